@@ -1,0 +1,68 @@
+"""The plugin API of local-websearch-mcp. A plugin imports from here and nowhere below."""
+
+from local_websearch.api.context import Browser, Context, Http, Library, Models, Setting
+from local_websearch.api.documents import Document, Heading, Source
+from local_websearch.api.errors import (
+    BlockedError,
+    FetchError,
+    GuardError,
+    LimitError,
+    NotReadyError,
+    StalledError,
+    StatusError,
+    UnreachableError,
+    UnreadableError,
+    UnrecognisedError,
+    WebSearchError,
+)
+from local_websearch.api.hooks import hookimpl
+from local_websearch.api.http import Request, Response
+from local_websearch.api.lexical import bm25
+from local_websearch.api.plugins import (
+    Classifier,
+    Extractor,
+    Fetcher,
+    Provider,
+    Reranker,
+    Translator,
+)
+from local_websearch.api.search import Query, SearchResult, TimeRange
+from local_websearch.api.text import fold, words
+
+__all__ = [
+    "BlockedError",
+    "Browser",
+    "Classifier",
+    "Context",
+    "Document",
+    "Extractor",
+    "FetchError",
+    "Fetcher",
+    "GuardError",
+    "Heading",
+    "Http",
+    "Library",
+    "LimitError",
+    "Models",
+    "NotReadyError",
+    "Provider",
+    "Query",
+    "Request",
+    "Reranker",
+    "Response",
+    "SearchResult",
+    "Setting",
+    "Source",
+    "StalledError",
+    "StatusError",
+    "TimeRange",
+    "Translator",
+    "UnreachableError",
+    "UnreadableError",
+    "UnrecognisedError",
+    "WebSearchError",
+    "bm25",
+    "fold",
+    "hookimpl",
+    "words",
+]

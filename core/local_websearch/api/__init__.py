@@ -1,0 +1,1 @@
+"""What plugins build on. Import these names from `local_websearch` itself."""

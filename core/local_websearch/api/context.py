@@ -1,0 +1,88 @@
+"""The host's services, as a plugin sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Literal, Protocol
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    import numpy as np
+    from numpy.typing import NDArray
+
+    from local_websearch.api.http import Request, Response
+    from local_websearch.api.search import Query, SearchResult
+
+ModelKind = Literal["embedder", "cross_encoder"]
+
+
+class Http(Protocol):
+    """Guarded HTTP, with the user's proxies, certificates and size limits applied."""
+
+    async def send(self, request: Request) -> Response:
+        """Return the reply whatever its status, or raise `FetchError` or `LimitError`."""
+
+
+class Browser(Protocol):
+    """The shared Chromium. No cookies or storage carry over between calls."""
+
+    async def render(self, request: Request) -> Response:
+        """GET a page and return its DOM once scripts have run. `NotReadyError`: no browser."""
+
+
+class Models(Protocol):
+    """Local models. No method waits for a download: it starts one and raises `NotReadyError`."""
+
+    @property
+    def embedder_name(self) -> str:
+        """Vectors compare only with those made under the same name."""
+
+    def warm(self, kind: ModelKind) -> None:
+        """Start loading a model that will be needed soon. Returns at once and never raises."""
+
+    async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """One unit vector a text."""
+
+    async def cross_encode(self, query: str, texts: Sequence[str]) -> list[float]:
+        """The cross-encoder's logit for the query with each text."""
+
+    async def files(self, name: str, wanted: Sequence[str]) -> Path:
+        """The folder that holds these files of a hub repository, or of a local folder."""
+
+
+class Library(Protocol):
+    """The pages in the store."""
+
+    async def search(self, query: Query) -> list[SearchResult]:
+        """The best pages, each with its matching passage as the snippet."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setting:
+    """A variable that a plugin reads. It resolves like the host's own."""
+
+    name: str
+    description: str
+    default: str | None = None
+    secret: bool = False
+    """Never shown in status, logs or errors."""
+    required: bool = False
+    """Without it the plugin is not set up, and is passed over."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """Everything the host hands to one plugin."""
+
+    http: Http
+    browser: Browser
+    models: Models
+    library: Library
+    settings: Mapping[str, str]
+    """The plugin's declared settings that have a value."""
+    options: Mapping[str, Any]
+    """The profile's `options` under the plugin's name."""
+    data_dir: Path
+    """A folder of the plugin's own for what `setup` installs. It may not exist yet."""

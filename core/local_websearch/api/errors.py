@@ -1,0 +1,71 @@
+"""The errors that plugins and the host exchange. A message is a short cause, shown to the model.
+
+WebSearchError
+├── BlockedError         an engine refused us
+├── UnrecognisedError    an engine's reply holds neither results nor a no-match notice
+├── UnreadableError      bytes that cannot become text
+├── NotReadyError        something is not installed, switched off or still downloading
+├── LimitError           past a stated limit
+└── FetchError           a request failed
+    ├── GuardError           the address may not be contacted
+    ├── UnreachableError     no name, route or connection
+    ├── StalledError         no complete reply in time
+    └── StatusError          an HTTP error status
+"""
+
+
+class WebSearchError(Exception):
+    """An expected failure, whose message says what happened."""
+
+
+class BlockedError(WebSearchError):
+    """An engine refused us: a CAPTCHA, a consent wall, a rate limit. The host rests it."""
+
+    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class UnrecognisedError(WebSearchError):
+    """An engine's reply holds neither results nor its own no-match notice."""
+
+    def __init__(self, message: str = "neither results nor a no-match notice") -> None:
+        super().__init__(message)
+
+
+class UnreadableError(WebSearchError):
+    """A document cannot become text: it is damaged, encrypted, scanned or empty."""
+
+
+class NotReadyError(WebSearchError):
+    """A model, browser or program cannot be used now. The host goes on without it."""
+
+
+class LimitError(WebSearchError):
+    """The input is past a stated limit, which the message names."""
+
+
+class FetchError(WebSearchError):
+    """A request failed."""
+
+
+class GuardError(FetchError):
+    """The URL is not http(s) or leads to an address that is not public."""
+
+
+class UnreachableError(FetchError):
+    """The name did not resolve, the connection failed, or the network is switched off."""
+
+
+class StalledError(FetchError):
+    """The reply did not arrive whole in time."""
+
+
+class StatusError(FetchError):
+    """The server answered with an error status."""
+
+    def __init__(self, status: int, *, retry_after: float | None = None) -> None:
+        wait = "" if retry_after is None else f", Retry-After {retry_after:.0f} s"
+        super().__init__(f"HTTP {status}{wait}")
+        self.status = status
+        self.retry_after = retry_after

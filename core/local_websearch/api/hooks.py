@@ -1,0 +1,52 @@
+"""The hooks. Each runs once at start-up and only hands over what it registers."""
+
+from collections.abc import Iterable
+from importlib.resources.abc import Traversable
+from typing import Protocol
+
+import pluggy
+
+from local_websearch.api.plugins import (
+    Classifier,
+    Extractor,
+    Fetcher,
+    Provider,
+    Reranker,
+    Translator,
+)
+
+GROUP = "local_websearch"
+"""The entry-point group, and pluggy's project name."""
+
+hookspec = pluggy.HookspecMarker(GROUP)
+hookimpl = pluggy.HookimplMarker(GROUP)
+
+
+class Hooks(Protocol):
+    @hookspec
+    def register_providers(self) -> Iterable[type[Provider]]:
+        """Search engines."""
+
+    @hookspec
+    def register_fetchers(self) -> Iterable[type[Fetcher]]:
+        """Fast paths for URLs."""
+
+    @hookspec
+    def register_extractors(self) -> Iterable[type[Extractor]]:
+        """Readers of media types."""
+
+    @hookspec
+    def register_rerankers(self) -> Iterable[type[Reranker]]:
+        """Scorers of results and passages."""
+
+    @hookspec
+    def register_classifiers(self) -> Iterable[type[Classifier]]:
+        """Intent classifiers."""
+
+    @hookspec
+    def register_translators(self) -> Iterable[type[Translator]]:
+        """Query translators."""
+
+    @hookspec
+    def register_profiles(self) -> Iterable[Traversable]:
+        """YAML files. A profile goes by its file's name, less the extension."""

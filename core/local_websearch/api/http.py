@@ -1,0 +1,80 @@
+"""Requests and replies as plain data. The host does the sending."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from functools import cached_property
+from typing import Any, Literal
+
+from local_websearch.api.errors import StatusError, UnrecognisedError
+from local_websearch.api.text import decode
+
+_CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """One HTTP request. The host encodes `params` and `form`."""
+
+    url: str
+    method: Literal["GET", "POST"] = "GET"
+    params: Mapping[str, str] = field(default_factory=dict)
+    form: Mapping[str, str] | None = None
+    json: Mapping[str, Any] | None = None
+    headers: Mapping[str, str] = field(default_factory=dict)
+    cookies: Mapping[str, str] = field(default_factory=dict)
+    follow_redirects: bool = True
+    timeout: float = 10.0
+    """Seconds for the whole exchange, redirects and body included."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Response:
+    """A whole, decompressed reply, whatever its status."""
+
+    url: str
+    """Where the reply came from, after redirects."""
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """Names are in lower case."""
+    body: bytes = b""
+
+    @property
+    def media_type(self) -> str:
+        """The declared type without its parameters, or an empty string."""
+        return self.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+    @property
+    def charset(self) -> str | None:
+        declared = _CHARSET.search(self.headers.get("content-type", ""))
+        return declared[1] if declared else None
+
+    @cached_property
+    def text(self) -> str:
+        return decode(self.body, self.media_type, self.charset)
+
+    @property
+    def retry_after(self) -> float | None:
+        """The seconds that the `Retry-After` header asks us to wait."""
+        value = self.headers.get("retry-after", "").strip()
+        if value.isdecimal():
+            return float(value)
+        try:
+            moment = parsedate_to_datetime(value)
+        except ValueError:
+            return None
+        wait = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)
+        return max(0.0, wait.total_seconds())
+
+    def json(self) -> Any:
+        try:
+            return json.loads(self.text)
+        except ValueError as error:
+            raise UnrecognisedError("the reply is not JSON") from error
+
+    def raise_for_status(self) -> None:
+        if not 200 <= self.status < 300:
+            raise StatusError(self.status, retry_after=self.retry_after)

@@ -1,0 +1,131 @@
+"""The kinds of plugin. Subclass one, name it, and return the class from its hook.
+
+The host makes one instance for each application. Import anything heavy inside the method that
+needs it: every installed plugin is loaded at start-up.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
+from typing import ClassVar
+
+from local_websearch.api.context import Context, Setting
+from local_websearch.api.documents import Document, Source
+from local_websearch.api.errors import BlockedError
+from local_websearch.api.http import Request, Response
+from local_websearch.api.search import Query, SearchResult, TimeRange
+
+_REFUSALS = frozenset({401, 402, 403, 429})
+
+
+class Plugin:
+    """What all kinds share."""
+
+    name: ClassVar[str]
+    """Lower-case letters, digits and `_`; unique within its kind. Profiles use it."""
+    settings: ClassVar[tuple[Setting, ...]] = ()
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    def unavailable(self) -> str | None:
+        """Why the plugin must be passed over now, with the fix. It is asked often: be quick."""
+        return None
+
+    def setup(self) -> None:
+        """Install what the plugin needs, or raise `NotReadyError`. Only `setup` calls this."""
+
+
+class Provider(Plugin):
+    """A search engine: `build_request` and `parse`, or `search` if one request is not enough."""
+
+    rate_per_min: ClassVar[float] = 30
+    """Searches a minute that the engine tolerates; 0 for no pacing."""
+    time_ranges: ClassVar[tuple[TimeRange, ...]] = ()
+    """The ranges that the engine applies. For others the host filters by date, and says so."""
+    applies_language: ClassVar[bool] = False
+    impersonate: ClassVar[str | None] = None
+    """A curl_cffi browser profile, for an engine that refuses Python's TLS handshake."""
+    serves_decoys: ClassVar[bool] = False
+    """The engine may answer with results about something else, so the host checks each list."""
+    uses_network: ClassVar[bool] = True
+
+    def build_request(self, query: Query) -> Request:
+        raise NotImplementedError
+
+    def parse(self, response: Response) -> list[SearchResult]:
+        """Read a reply. An empty list means that the engine itself said "nothing found".
+
+        Raise `BlockedError` for a challenge and `UnrecognisedError` for any other page.
+        """
+        raise NotImplementedError
+
+    def check_status(self, response: Response) -> None:
+        """Raise for a status that is not worth parsing."""
+        if response.status in _REFUSALS:
+            raise BlockedError(f"HTTP {response.status}", retry_after=response.retry_after)
+        response.raise_for_status()
+
+    async def search(self, query: Query) -> list[SearchResult]:
+        response = await self.context.http.send(self.build_request(query))
+        self.check_status(response)
+        return self.parse(response)
+
+
+class Fetcher(Plugin, ABC):
+    """A fast path: a better source for some URLs than their HTML."""
+
+    origins: ClassVar[Mapping[str, str]] = MappingProxyType({})
+    """Variables that can stand in for a service: `{"X_BASE_URL": "https://api.x.example"}`."""
+
+    @abstractmethod
+    async def fetch(self, url: str) -> Document | Response | None:
+        """Return the document, or a reply for the extractors to read, or None for "not mine".
+
+        After None or an error, the next fetcher runs, and at last plain HTTP.
+        """
+
+
+class Extractor(Plugin, ABC):
+    """Turns the bytes of some media types into a document."""
+
+    media_types: ClassVar[tuple[str, ...]]
+    """Such as `application/pdf`, `text/*` or `*+json`. An exact type beats a pattern."""
+    keeps_whole_page: ClassVar[bool] = False
+    """It keeps all visible text, so it serves `mode=full`."""
+
+    @abstractmethod
+    def extract(self, source: Source) -> Document | None:
+        """Runs in a worker thread. None passes to the next; `UnreadableError` says why not."""
+
+
+class Reranker(Plugin, ABC):
+    """Scores search results and passages against a query."""
+
+    weight: ClassVar[float] = 0.5
+    """Its share of the blend with the engines' order, from 0 to 1."""
+    answers_above: ClassVar[float | None] = None
+    """The score from which a passage seems to answer. None: the host judges by shared words."""
+
+    def warm(self) -> None:
+        """Called as a search begins, so that a model can load while the engines are asked."""
+
+    @abstractmethod
+    async def score(self, query: str, texts: Sequence[str]) -> Sequence[float]:
+        """One score a text, higher for better, on any scale. `NotReadyError` passes to the next."""
+
+
+class Classifier(Plugin, ABC):
+    """Decides what a query is after, for the `auto` strategy."""
+
+    @abstractmethod
+    async def classify(self, query: str) -> str | None:
+        """The name of one of the profile's intents, or None to leave it to the next."""
+
+
+class Translator(Plugin, ABC):
+    """Translates queries into English, for cross-lingual search."""
+
+    @abstractmethod
+    async def translate(self, text: str, language: str) -> str | None:
+        """Translate from a language such as `tr`. None: that language is not covered."""

@@ -1,0 +1,60 @@
+"""What a provider is asked, and what it answers."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import Literal
+
+TimeRange = Literal["day", "week", "month", "year"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Query:
+    """One search."""
+
+    text: str
+    """The words as typed, without a `site:` operator for `domain`."""
+    domain: str | None = None
+    """A host. Results elsewhere are dropped after the provider has answered."""
+    language: str | None = None
+    """Asked for or detected, such as `tr`. None when unknown: do not restrict results."""
+    region: str | None = None
+    """Such as `TR`: asked for, or the usual one for `language`."""
+    time_range: TimeRange | None = None
+    since: datetime | None = None
+    """Where `time_range` begins, for engines that take a date."""
+    limit: int = 10
+    """How many results are wanted, for engines that can be told. More or fewer is fine."""
+
+    @property
+    def text_with_site(self) -> str:
+        """The query as a general web engine takes it."""
+        return f"{self.text} site:{self.domain}" if self.domain else self.text
+
+    @property
+    def market(self) -> str:
+        """Such as `tr-TR`; `en-US` when the language is unknown."""
+        if self.language is None:
+            return "en-US"
+        return f"{self.language}-{self.region}" if self.region else self.language
+
+    @property
+    def accept_language(self) -> str:
+        """A value for the `Accept-Language` header."""
+        language = self.language or "en"
+        wanted = [self.market]
+        if language != self.market:
+            wanted.append(f"{language};q=0.9")
+        if language != "en":
+            wanted.append("en;q=0.7")
+        return ",".join(wanted)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchResult:
+    """One hit, in plain text. The host tidies white space and drops links it cannot open."""
+
+    title: str
+    url: str
+    snippet: str = ""
+    published: date | None = None
+    """Only when the engine gives a date as data. The host finds dates in the text itself."""

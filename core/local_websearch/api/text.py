@@ -1,0 +1,43 @@
+"""Bytes to text, and text to comparable words."""
+
+import re
+import unicodedata
+
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: scripts where spaces do not mark each word.
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30fa\u30fc-\u30ff"
+    "\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
+)
+# The vowel signs of Indic scripts are part of a word, though not of `\w`.
+_WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f]")
+
+
+def decode(body: bytes, media_type: str, charset: str | None) -> str:
+    """Decode by BOM, then the declared charset, then (HTML and XML only) the document's own."""
+    from w3lib.encoding import html_to_unicode
+
+    markup = media_type.endswith(("html", "xml"))
+    declared = charset or (None if markup else "utf-8")
+    return html_to_unicode(f"charset={declared}" if declared else None, body)[1]
+
+
+def fold(text: str) -> str:
+    """Drop case and accents, so that `IŞIK`, `ışık` and `isik` are equal."""
+    if text.isascii():
+        return text.lower()
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).replace("ı", "i")
+
+
+def words(text: str) -> list[str]:
+    """The folded words of a text. Scripts without spaces give overlapping character pairs."""
+    found: list[str] = []
+    for run, word in _WORD.findall(fold(text)):
+        if word:
+            found.append(word)
+        else:
+            found.extend(run[i : i + 2] for i in range(max(1, len(run) - 1)))
+    return found

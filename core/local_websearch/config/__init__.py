@@ -1,0 +1,1 @@
+"""Settings and profiles: what the user asked for, validated."""

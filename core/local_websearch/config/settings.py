@@ -1,0 +1,196 @@
+"""The host's settings, parsed. No bad value stops start-up."""
+
+import math
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, Self
+from urllib.parse import urlsplit
+
+import platformdirs
+
+from local_websearch.config.variables import APP_NAME, Variables
+
+WaitUntil = Literal["networkidle", "domcontentloaded"]
+
+_BOOLEANS = {
+    **dict.fromkeys(("true", "1", "yes", "on"), True),
+    **dict.fromkeys(("false", "0", "no", "off"), False),
+}
+_LOG_LEVELS = ("debug", "info", "warning", "error", "critical")
+_PROXY_SCHEMES = ("http", "https", "socks", "socks4", "socks4a", "socks5", "socks5h")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings:
+    allow_hosts: tuple[str, ...] = ()
+    http_proxy: str | None = field(default=None, repr=False)
+    https_proxy: str | None = field(default=None, repr=False)
+    no_proxy: tuple[str, ...] = ()
+    ca_file: Path | None = None
+    enable_browser: bool = True
+    browser_path: Path | None = None
+    wait_until: WaitUntil = "networkidle"
+
+    @classmethod
+    def read(cls, variables: Variables) -> Self:
+        all_proxy = variables.parse("ALL_PROXY", _proxy, None)
+        return cls(
+            allow_hosts=variables.parse("FETCH_ALLOW_HOSTS", _names, ()),
+            http_proxy=variables.parse("HTTP_PROXY", _proxy, all_proxy),
+            https_proxy=variables.parse("HTTPS_PROXY", _proxy, all_proxy),
+            no_proxy=variables.parse("NO_PROXY", _names, ()),
+            ca_file=variables.parse("SSL_CERT_FILE", _file, None),
+            enable_browser=variables.parse("ENABLE_BROWSER", _boolean, True),
+            browser_path=variables.parse("BROWSER_PATH", _file, None),
+            wait_until=variables.parse("FETCH_WAIT_UNTIL", _wait_until, cls.wait_until),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelSettings:
+    cache_dir: Path
+    enabled: bool = True
+    embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+    reranker_model: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+    idle_seconds: float = 600.0
+
+    @classmethod
+    def read(cls, variables: Variables) -> Self:
+        cache_dir = platformdirs.user_cache_path(APP_NAME, appauthor=False) / "models"
+        return cls(
+            cache_dir=variables.parse("MODEL_CACHE_DIR", _path, cache_dir),
+            enabled=variables.parse("ENABLE_MODELS", _boolean, True),
+            embedding_model=variables.get("EMBEDDING_MODEL") or cls.embedding_model,
+            reranker_model=variables.get("RERANKER_MODEL") or cls.reranker_model,
+            idle_seconds=variables.parse("MODEL_IDLE_SECONDS", _positive, cls.idle_seconds),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    network: NetworkSettings
+    models: ModelSettings
+    profile: str
+    providers: tuple[str, ...]
+    disabled_plugins: tuple[str, ...]
+    searches_per_min: int
+    fetches_per_min: int
+    crosslingual: bool
+    force_browser: bool
+    respect_robots: bool
+    data_dir: Path
+    store_path: str
+    cleanup_hours: float
+    http_token: str | None = field(repr=False)
+    http_allowed_hosts: tuple[str, ...]
+    log_level: str
+
+    @classmethod
+    def read(cls, variables: Variables) -> Self:
+        data_dir = platformdirs.user_data_path(APP_NAME, appauthor=False)
+        return cls(
+            network=NetworkSettings.read(variables),
+            models=ModelSettings.read(variables),
+            profile=variables.get("SEARCH_PROFILE") or "v1",
+            providers=variables.parse("SEARCH_PROVIDERS", _names, ()),
+            disabled_plugins=variables.parse("DISABLED_PLUGINS", _names, ()),
+            searches_per_min=_rate_limit(variables, "RATE_LIMIT_SEARCH_PER_MIN", 10),
+            fetches_per_min=_rate_limit(variables, "RATE_LIMIT_FETCH_PER_MIN", 20),
+            crosslingual=variables.parse("ENABLE_CROSSLINGUAL", _boolean, False),
+            force_browser=variables.parse("FORCE_PLAYWRIGHT", _boolean, False),
+            respect_robots=variables.parse("RESPECT_ROBOTS_TXT", _boolean, False),
+            data_dir=data_dir,
+            store_path=str(variables.parse("CACHE_DB_PATH", _path, data_dir / "store.db")),
+            cleanup_hours=variables.parse("CACHE_CLEANUP_INTERVAL_HOURS", _hours, 24.0),
+            http_token=variables.get("HTTP_AUTH_TOKEN", secret=True),
+            http_allowed_hosts=variables.parse("HTTP_ALLOWED_HOSTS", _names, ()),
+            log_level=variables.parse("LOG_LEVEL", _log_level, "warning"),
+        )
+
+
+def base_url(value: str) -> str:
+    parts = urlsplit(value)
+    if parts.scheme not in ("http", "https") or not parts.hostname:
+        raise ValueError("expected a URL that starts with http:// or https://")
+    return value.rstrip("/")
+
+
+def rate(value: str) -> float:
+    if not re.fullmatch(r"\d+(\.\d+)?", value):
+        raise ValueError("expected a number, or 0 for no pacing")
+    return float(value)
+
+
+def _rate_limit(variables: Variables, name: str, default: int) -> int:
+    """The TypeScript server's rule: leading digits count, and anything else means no limit."""
+    value = variables.get(name)
+    if value is None:
+        return default
+    digits = re.match(r"\+?\d{1,18}", value)
+    limit = int(digits[0]) if digits else 0
+    if limit == 0:
+        variables.report(name, "not a positive number, so this limit is off")
+    return limit
+
+
+def _boolean(value: str) -> bool:
+    if value.lower() not in _BOOLEANS:
+        raise ValueError("expected true or false")
+    return _BOOLEANS[value.lower()]
+
+
+def _names(value: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(re.findall(r"[^\s,;\"']+", value.lower())))
+
+
+def _path(value: str) -> Path:
+    try:
+        return Path(value).expanduser()
+    except RuntimeError as error:
+        raise ValueError("that home folder is unknown") from error
+
+
+def _file(value: str) -> Path:
+    path = _path(value)
+    if not path.is_file():
+        raise ValueError("no such file")
+    return path
+
+
+def _positive(value: str) -> float:
+    if not re.fullmatch(r"\d*\.?\d+", value) or not 0 < float(value) < math.inf:
+        raise ValueError("expected a number above 0")
+    return float(value)
+
+
+def _hours(value: str) -> float:
+    """The TypeScript server read `12h` as 12."""
+    return _positive(re.sub(r"(?<=\d)\s*[a-zA-Z]+$", "", value))
+
+
+def _wait_until(value: str) -> WaitUntil:
+    if value.lower() == "domcontentloaded":
+        return "domcontentloaded"
+    if value.lower() == "networkidle":
+        return "networkidle"
+    raise ValueError("expected networkidle or domcontentloaded")
+
+
+def _log_level(value: str) -> str:
+    level = "warning" if value.lower() == "warn" else value.lower()
+    if level not in _LOG_LEVELS:
+        raise ValueError(f"expected one of {', '.join(_LOG_LEVELS)}")
+    return level
+
+
+def _proxy(value: str) -> str:
+    url = value if "://" in value else f"http://{value}"
+    try:
+        parts = urlsplit(url)
+        understood = parts.scheme in _PROXY_SCHEMES and parts.hostname and parts.port != 0
+    except ValueError:  # Its message may quote the password.
+        understood = False
+    if not understood:
+        raise ValueError("expected a URL such as http://host:port or socks5://host:port")
+    return url

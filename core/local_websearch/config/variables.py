@@ -1,0 +1,100 @@
+"""Where settings come from: the environment, else `settings.env` in the configuration folder."""
+
+import io
+import re
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import TypeVar
+from urllib.parse import unquote
+
+import platformdirs
+
+APP_NAME = "local-websearch-mcp"
+
+_T = TypeVar("_T")
+_CREDENTIALS = re.compile(r"(?:(?<=://)|^)[^/\s]*@")
+
+
+def settings_file() -> Path:
+    return platformdirs.user_config_path(APP_NAME, appauthor=False) / "settings.env"
+
+
+def hide_credentials(url: str) -> str:
+    return _CREDENTIALS.sub("***@", url)
+
+
+class Variables:
+    """Named values in any letter case. It remembers what it could not understand."""
+
+    def __init__(self, environment: Mapping[str, str], file: Path | None = None) -> None:
+        self.problems: list[str] = []
+        self._secrets: set[str] = set()
+        self._origins: dict[str, str] = {}
+        self._values = self._read(file) if file else {}
+        # Upper case sorts first, so it is applied last: `HTTP_PROXY` beats `http_proxy`.
+        for name, value in sorted(environment.items(), reverse=True):
+            if cleaned := _clean(value):
+                self._values[name.upper()] = cleaned
+                self._origins.pop(name.upper(), None)
+
+    def get(self, name: str, *, secret: bool = False) -> str | None:
+        value = self._values.get(name.upper())
+        if value and secret:
+            self._secrets.add(value)
+        elif value and (credentials := _CREDENTIALS.search(value)):
+            password = credentials[0].removesuffix("@").partition(":")[2]
+            self._secrets.update(filter(None, (password, unquote(password))))
+        return value
+
+    def parse(self, name: str, parser: Callable[[str], _T], default: _T) -> _T:
+        """Parse a value. After a `ValueError` that says what is expected, use the default."""
+        value = self.get(name)
+        if value is None:
+            return default
+        try:
+            return parser(value)
+        except ValueError as error:
+            self.report(name, f"{error}; using the default")
+            return default
+
+    def report(self, name: str, problem: str) -> None:
+        shown = hide_credentials(self._values.get(name, ""))
+        message = f"{self._origins.get(name, '')}{name}={shown}: {problem}"
+        if message not in self.problems:
+            self.problems.append(message)
+
+    def redact(self, text: str) -> str:
+        """Hide every secret that has been read so far."""
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "***", text)
+        return text
+
+    def _read(self, file: Path) -> dict[str, str]:
+        if not file.exists():
+            return {}
+        from dotenv.parser import parse_stream
+
+        from local_websearch.api.text import decode
+
+        try:
+            text = decode(file.read_bytes(), "text/plain", None)
+        except OSError as error:
+            self.problems.append(f"{file}: {error.strerror}")
+            return {}
+        values = {}
+        for binding in parse_stream(io.StringIO(text, newline=None)):
+            source = binding.original.string
+            blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
+            origin = f"{file}, line {binding.original.line + blank_lines}: "
+            if binding.error or (binding.key and binding.value is None):
+                self.problems.append(f"{origin}expected NAME=value; the line is ignored")
+            elif binding.key and (value := _clean(binding.value or "")):
+                values[binding.key.upper()] = value
+                self._origins[binding.key.upper()] = origin
+        return values
+
+
+def _clean(value: str) -> str:
+    value = value.strip()
+    quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
+    return value[1:-1].strip() if quoted else value

@@ -1,0 +1,1 @@
+"""Loads the plugins and builds the application from its parts."""

@@ -1,0 +1,1 @@
+"""Adds sources to the store and searches the pages in it."""

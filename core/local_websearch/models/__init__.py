@@ -1,0 +1,1 @@
+"""The only code that knows fastembed and the hub: download, load, unload."""

@@ -1,0 +1,1 @@
+"""The only code that opens sockets: the guard, HTTP clients and the browser pool."""

@@ -1,0 +1,1 @@
+"""Passages and score blending, shared by searching and reading."""

@@ -1,0 +1,1 @@
+"""From a URL to Markdown: fast paths, HTTP, extraction, the browser, parts."""

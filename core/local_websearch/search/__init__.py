@@ -1,0 +1,1 @@
+"""Plan, ask the providers, fuse, rerank and quote."""

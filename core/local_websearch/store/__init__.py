@@ -1,0 +1,1 @@
+"""The only code that knows SQL: queries, pages, rests and the library."""

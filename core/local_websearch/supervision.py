@@ -1,0 +1,95 @@
+"""Runs plugins so that one that raises or prints is reported, and the host carries on."""
+
+import io
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from typing import Generic, TypeVar
+
+from local_websearch.api.errors import WebSearchError
+from local_websearch.api.plugins import Plugin
+
+P = TypeVar("P", bound=Plugin)
+
+_KEPT_FAULTS = 5
+_running: ContextVar[tuple["Faults", str] | None] = ContextVar("running_plugin", default=None)
+
+
+class PluginError(WebSearchError):
+    """A plugin raised something that is not one of the API's errors."""
+
+
+class Faults:
+    """What has gone wrong, by entry point."""
+
+    def __init__(self) -> None:
+        self._entry_points: dict[type[Plugin], str] = {}
+        self._recorded: defaultdict[str, list[str]] = defaultdict(list)
+
+    def assign(self, plugin: type[Plugin], entry_point: str) -> None:
+        self._entry_points[plugin] = entry_point
+
+    def of(self, entry_point: str) -> list[str]:
+        return list(self._recorded.get(entry_point, ()))
+
+    def record(self, entry_point: str, fault: str) -> None:
+        recorded = self._recorded[entry_point]
+        if fault not in recorded:
+            recorded.append(fault)
+            del recorded[:-_KEPT_FAULTS]
+
+    @contextmanager
+    def watch(self, culprit: Plugin | str, *, action: str = "raised") -> Iterator[None]:
+        """Record what a plugin or entry point prints, and turn its bugs into `PluginError`."""
+        if not isinstance(culprit, str):
+            culprit = self._entry_points.get(type(culprit), culprit.name)
+        token = _running.set((self, culprit))
+        try:
+            yield
+        except WebSearchError:
+            raise
+        except (Exception, SystemExit) as error:
+            import structlog
+
+            fault = f"{action} {type(error).__name__}: {error}"[:300]
+            self.record(culprit, fault)
+            structlog.get_logger().warning("plugin failed", plugin=culprit, exc_info=error)
+            raise PluginError(f"plugin {culprit} {fault}") from error
+        finally:
+            _running.reset(token)
+
+
+class Chain(Generic[P]):
+    """Plugins of one kind in the profile's order. Iterating passes over unavailable ones."""
+
+    def __init__(self, plugins: Iterable[P], faults: Faults | None = None) -> None:
+        self.all = tuple(plugins)
+        self.watch = (faults or Faults()).watch
+
+    def __iter__(self) -> Iterator[P]:
+        return (plugin for plugin in self.all if self.unavailable(plugin) is None)
+
+    def unavailable(self, plugin: P) -> str | None:
+        try:
+            with self.watch(plugin):
+                return plugin.unavailable()
+        except WebSearchError as error:
+            return str(error)
+
+
+class StrayOutput(io.TextIOWrapper):
+    """Stands in for `sys.stdout`: what is printed goes to stderr and is put down to its plugin."""
+
+    def __init__(self) -> None:
+        raw = io.FileIO(sys.stderr.fileno(), "w", closefd=False)
+        super().__init__(raw, encoding="utf-8", errors="replace", write_through=True)
+
+    def write(self, text: str) -> int:
+        if text.strip() and (running := _running.get()):
+            faults, entry_point = running
+            faults.record(entry_point, "printed to stdout (sent to stderr instead)")
+        with suppress(OSError):
+            super().write(text)
+        return len(text)

@@ -1,0 +1,130 @@
+"""Test a plugin against saved replies, with no network and no running host.
+
+results = search(MyProvider, "tide tables", reply(Path("results.html")))
+"""
+
+import asyncio
+import gzip
+import mimetypes
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NoReturn, TypeVar
+
+from local_websearch.api.context import Context, ModelKind, Models
+from local_websearch.api.documents import Document, Source
+from local_websearch.api.errors import NotReadyError, UnreachableError
+from local_websearch.api.http import Request, Response
+from local_websearch.api.plugins import Extractor, Fetcher, Plugin, Provider
+from local_websearch.api.search import Query, SearchResult
+
+__all__ = ["Replay", "build", "extract", "fetch", "reply", "search"]
+
+_P = TypeVar("_P", bound=Plugin)
+
+
+def reply(
+    body: str | bytes | Path = b"",
+    *,
+    status: int = 200,
+    media_type: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    url: str = "",
+) -> Response:
+    """A saved reply: text, bytes or a file (gzipped or not), whose name suggests its type.
+
+    Without `url`, it comes from wherever it is asked for.
+    """
+    if isinstance(body, Path):
+        guessed, packing = mimetypes.guess_type(body.name)
+        media_type = media_type or guessed
+        body = gzip.decompress(body.read_bytes()) if packing == "gzip" else body.read_bytes()
+    content_type = media_type or "text/html"
+    if isinstance(body, str):
+        body, content_type = body.encode(), f"{content_type}; charset=utf-8"
+    given = {name.lower(): value for name, value in (headers or {}).items()}
+    return Response(
+        url=url, status=status, body=body, headers={"content-type": content_type, **given}
+    )
+
+
+class Replay:
+    """Stands in for the HTTP client or the browser: gives its replies in turn."""
+
+    def __init__(self, *replies: Response) -> None:
+        self._replies = list(replies)
+        self.requests: list[Request] = []
+
+    async def send(self, request: Request) -> Response:
+        self.requests.append(request)
+        if not self._replies:
+            raise UnreachableError(f"no saved reply is left for {request.url}")
+        response = self._replies.pop(0)
+        return replace(response, url=response.url or request.url)
+
+    render = send
+
+
+class _Absent:
+    """Stands in for a service that the test did not supply."""
+
+    embedder_name = "absent"
+
+    def warm(self, kind: ModelKind) -> None:
+        """There is nothing to load."""
+
+    async def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
+        raise NotReadyError("this test supplies no such service")
+
+    embed = cross_encode = files = render = search = _refuse
+
+
+def build(
+    plugin: type[_P],
+    *,
+    http: Replay | None = None,
+    browser: Replay | None = None,
+    models: Models | None = None,
+    settings: Mapping[str, str] | None = None,
+    options: Mapping[str, Any] | None = None,
+    data_dir: Path = Path("plugin-data"),
+) -> _P:
+    """Make a plugin as the host would, with its settings' defaults filled in."""
+    defaults = {each.name: each.default for each in plugin.settings if each.default is not None}
+    return plugin(
+        Context(
+            http=http or Replay(),
+            browser=browser or _Absent(),
+            models=models or _Absent(),
+            library=_Absent(),
+            settings={**defaults, **(settings or {})},
+            options=options or {},
+            data_dir=data_dir,
+        )
+    )
+
+
+def search(
+    provider: type[Provider], query: str | Query, *replies: Response, **context: Any
+) -> Sequence[SearchResult]:
+    """Run a provider against replies. Keywords go to `build`."""
+    plugin = build(provider, **{"http": Replay(*replies), **context})
+    return asyncio.run(plugin.search(Query(text=query) if isinstance(query, str) else query))
+
+
+def fetch(
+    fetcher: type[Fetcher], url: str, *replies: Response, **context: Any
+) -> Document | Response | None:
+    """Run a fast path against replies. Keywords go to `build`."""
+    return asyncio.run(build(fetcher, **{"http": Replay(*replies), **context}).fetch(url))
+
+
+def extract(extractor: type[Extractor], response: Response, **context: Any) -> Document | None:
+    """Run an extractor on a reply. Keywords go to `build`."""
+    source = Source(
+        url=response.url or "https://example.com/",
+        body=response.body,
+        media_type=response.media_type,
+        charset=response.charset,
+    )
+    return build(extractor, **context).extract(source)

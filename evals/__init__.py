@@ -1,0 +1,1 @@
+"""Quality and speed measurements. Each is one command that prints a table."""

@@ -1,0 +1,1 @@
+"""Extractors: bytes of one media type to Markdown."""

@@ -1,0 +1,1 @@
+"""Fast paths: sites with a cheaper or better source than their HTML."""

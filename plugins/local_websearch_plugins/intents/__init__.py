@@ -1,0 +1,1 @@
+"""Intent classifiers for the `auto` strategy."""

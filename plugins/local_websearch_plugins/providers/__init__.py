@@ -1,0 +1,1 @@
+"""Search providers, one engine a file."""

@@ -1,0 +1,1 @@
+"""Rerankers: how well each text suits a query."""
