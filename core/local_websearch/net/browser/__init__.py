@@ -1,0 +1,1 @@
+"""One shared Chromium, whose only way out is a gateway that applies the guard."""

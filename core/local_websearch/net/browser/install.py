@@ -1,0 +1,89 @@
+"""Finds a Chromium, or installs Playwright's."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+from local_websearch.api.errors import NotReadyError
+from local_websearch.config.settings import NetworkSettings
+
+_PLAYWRIGHT_PROGRAMS = (
+    "chrome-linux*/chrome",
+    "chrome-mac*/*.app/Contents/MacOS/*",
+    "chrome-win*/chrome.exe",
+)
+_COMMANDS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "microsoft-edge",
+    "chrome",
+    "msedge",
+)
+_MAC_APPLICATIONS = ("Chromium", "Google Chrome", "Microsoft Edge")
+_WINDOWS_PROGRAMS = (
+    "Google/Chrome/Application/chrome.exe",
+    "Microsoft/Edge/Application/msedge.exe",
+)
+
+
+def find_browser(settings: NetworkSettings) -> Path | None:
+    """BROWSER_PATH, else Playwright's Chromium, else one that is installed. It starts nothing."""
+    return settings.browser_path or next(filter(Path.is_file, _candidates()), None)
+
+
+def install_browser() -> None:
+    """Run Playwright's installer, with its progress on stderr."""
+    # The headless shell is left out: it cannot be told to trust an extra CA.
+    command = [sys.executable, "-m", "playwright", "install", "--no-shell", "chromium"]
+    cause = ""
+    with subprocess.Popen(
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+    ) as installer:
+        for line in installer.stdout or ():
+            sys.stderr.write(line)
+            if not cause and re.search("error|failed", line, re.IGNORECASE):
+                cause = line.strip()[:200]
+    if installer.returncode:
+        raise NotReadyError(
+            f"Playwright could not install Chromium ({cause or f'exit {installer.returncode}'}); "
+            "install Chromium or Chrome yourself, or set BROWSER_PATH"
+        )
+
+
+def _candidates() -> Iterator[Path]:
+    builds = _playwright_folder().glob("chromium-*/INSTALLATION_COMPLETE")
+    for marker in sorted(builds, key=lambda path: (len(str(path)), path), reverse=True):
+        for pattern in _PLAYWRIGHT_PROGRAMS:
+            yield from marker.parent.glob(pattern)
+    yield from map(Path, filter(None, map(shutil.which, _COMMANDS)))
+    for name in _MAC_APPLICATIONS:
+        for folder in ("/Applications", "~/Applications"):
+            yield Path(os.path.expanduser(folder), f"{name}.app/Contents/MacOS/{name}")  # noqa: PTH111 (no home is fine)
+    for program in _WINDOWS_PROGRAMS:
+        for variable in ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"):
+            if root := os.environ.get(variable):
+                yield Path(root, program)
+
+
+def _playwright_folder() -> Path:
+    import platformdirs
+
+    chosen = os.environ.get("PLAYWRIGHT_BROWSERS_PATH")
+    if chosen == "0":
+        import playwright
+
+        return Path(playwright.__file__).with_name("driver") / "package/.local-browsers"
+    if chosen:
+        return Path(chosen)
+    return platformdirs.user_cache_path("ms-playwright", appauthor=False, opinion=False)

@@ -1,0 +1,85 @@
+"""The private-address guard: only global unicast is contacted, unless the user lists a host."""
+
+from collections.abc import Iterable, Sequence
+from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
+
+from local_websearch.api.errors import GuardError
+from local_websearch.net.hostlist import HostList, as_address
+
+# VPN clients with fake-IP DNS answer every name from this range, and route it themselves.
+_FAKE_IP = IPv4Network("198.18.0.0/15")
+_NAT64 = IPv6Network("64:ff9b::/96")
+_GLOBAL_UNICAST = IPv6Network("2000::/3")
+# Protocol assignments, tunnels and documentation, which some Python versions call global.
+_SPECIAL = (
+    IPv4Network("192.0.0.0/24"),
+    IPv4Network("192.88.99.0/24"),
+    IPv6Network("2001::/23"),
+    IPv6Network("2002::/16"),
+    IPv6Network("3fff::/20"),
+)
+_LOOPBACK_NAMES = (".localhost", ".localhost6", ".ip6-localhost", ".ip6-loopback")
+_LOCAL_DOMAINS = (".local", ".localdomain", ".localdomain6", ".internal", ".lan", ".home.arpa")
+
+
+def is_public(address: IPv4Address | IPv6Address) -> bool:
+    if isinstance(address, IPv6Address):
+        if address.ipv4_mapped or address in _NAT64:
+            return is_public(IPv4Address(address.packed[-4:]))
+        if address not in _GLOBAL_UNICAST:
+            return False
+    special = address.is_multicast or any(address in network for network in _SPECIAL)
+    return address.is_global and not special
+
+
+def is_loopback_name(host: str) -> bool:
+    return f".{host.removesuffix('.')}".endswith(_LOOPBACK_NAMES)
+
+
+def _is_local_name(host: str) -> bool:
+    name = host.removesuffix(".")
+    return "." not in name or name.endswith(_LOCAL_DOMAINS)
+
+
+class Guard:
+    def __init__(self, allow_hosts: Iterable[str]) -> None:
+        self.allowed = HostList(allow_hosts)
+
+    def check(self, host: str, port: int, *, proxied: bool) -> None:
+        """Refuse what the canonical host alone shows to be private."""
+        if self.allowed.has(host, port):
+            return
+        if address := as_address(host):
+            if not is_public(address):
+                raise _refusal("not a public address", host)
+        elif is_loopback_name(host):
+            if not self.allowed.has_in_range("127.0.0.1"):
+                raise _refusal("a local name", host)
+        # A listed range may hold the name's address, but a proxy never says what that is.
+        elif _is_local_name(host) and (proxied or not self.allowed.ranges):
+            raise _refusal("a local name", host)
+
+    def admit(self, host: str, port: int, answers: Sequence[str]) -> list[str]:
+        """Those of a name's addresses that may be connected to. With none, refuse."""
+        if self.allowed.has(host, port):
+            return list(answers)
+        admitted = [answer for answer in answers if self._admits(host, port, answer)]
+        if not admitted:
+            raise _refusal("the name leads to an address that is not public", host)
+        return admitted
+
+    def _admits(self, host: str, port: int, answer: str) -> bool:
+        address = ip_address(answer)
+        if self.allowed.has(str(address), port):
+            return True
+        return not _is_local_name(host) and (is_public(address) or address in _FAKE_IP)
+
+
+def blocked_redirect(error: GuardError) -> GuardError:
+    return GuardError(f"redirect to a {error}")
+
+
+def _refusal(reason: str, host: str) -> GuardError:
+    return GuardError(
+        f"URL blocked for security reasons ({reason}; FETCH_ALLOW_HOSTS can allow it): {host}"
+    )

@@ -1,0 +1,110 @@
+"""One request on the wire and its reply, which is held to the size limits as it arrives."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import IO, Protocol
+
+from local_websearch.api.errors import FetchError
+from local_websearch.config import limits
+from local_websearch.net import failures
+from local_websearch.net.proxies import Proxy
+from local_websearch.net.urls import Url
+
+HTML_TYPES = ("text/html", "application/xhtml+xml")
+REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+
+_MEDIA = re.compile(r"(image/(?!svg)|audio/|video/)")
+_LEADING_BYTES = 4096
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hop:
+    method: str
+    url: Url
+    headers: Mapping[str, str]
+    body: bytes | None
+    proxy: Proxy | None
+    trusted: bool
+
+
+class Reception:
+    """A transport reports here what it receives, and stops once `wants_more` is false."""
+
+    def __init__(self, *, follow_redirects: bool) -> None:
+        self.connected = False
+        self.status = 0
+        self.headers: dict[str, str] = {}
+        self.set_cookies: list[str] = []
+        self.location: str | None = None
+        """Where a redirect that is to be followed leads."""
+        self.wants_more = True
+        self._follow_redirects = follow_redirects
+        self._kind, self._limit = "document", limits.DOCUMENT_BYTES
+        self._leading_bytes_only = False
+        self._size = 0
+        self._chunks: list[bytes] = []
+        self._overflow: IO[bytes] | None = None
+
+    def head(self, status: int, fields: Iterable[tuple[bytes, bytes]]) -> None:
+        self.status = status
+        for raw_name, raw_value in fields:
+            name, value = raw_name.decode("latin-1").lower(), raw_value.decode(errors="replace")
+            if name == "set-cookie":
+                self.set_cookies.append(value)
+            elif name == "location" and status in REDIRECT_STATUSES and self._follow_redirects:
+                self.location = raw_value.decode(errors="surrogateescape")
+            repeated = name in self.headers and name not in ("content-type", "location")
+            self.headers[name] = f"{self.headers[name]}, {value}" if repeated else value
+        media_type = self.headers.get("content-type", "").lower()
+        if media_type.startswith(HTML_TYPES):
+            self._kind, self._limit = "HTML page", limits.HTML_BYTES
+        self._leading_bytes_only = bool(_MEDIA.match(media_type))
+        self.wants_more = self.location is None
+        declared = self.headers.get("content-length", "")
+        if self.wants_more and not self._leading_bytes_only and declared.isdecimal():
+            self._refuse_past_limit(float(declared))
+
+    def feed(self, chunk: bytes) -> None:
+        """Take a piece of the decompressed body."""
+        if self._leading_bytes_only:
+            chunk = chunk[: _LEADING_BYTES - self._size]
+            self.wants_more = self._size + len(chunk) < _LEADING_BYTES
+        self._size += len(chunk)
+        self._refuse_past_limit(self._size)
+        if self._size <= limits.HTML_BYTES:
+            self._chunks.append(chunk)
+        else:
+            self._spill(chunk)
+
+    def body(self) -> bytes:
+        if self._overflow is None:
+            return b"".join(self._chunks)
+        self._overflow.seek(0)
+        return self._overflow.read()
+
+    def close(self) -> None:
+        self._chunks.clear()
+        if self._overflow:
+            self._overflow.close()
+
+    def _refuse_past_limit(self, size: float) -> None:
+        if size > self._limit:
+            raise failures.too_large(self._kind, self._limit)
+
+    def _spill(self, chunk: bytes) -> None:
+        """A large body waits on disk, so that one that ends up refused never fills memory."""
+        import tempfile
+
+        try:
+            self._overflow = self._overflow or tempfile.TemporaryFile()  # noqa: SIM115
+            self._overflow.writelines([*self._chunks, chunk])
+        except OSError as error:
+            cause = failures.reason(error)
+            raise FetchError(f"a large download needs a temporary file: {cause}") from error
+        self._chunks.clear()
+
+
+class Transport(Protocol):
+    async def exchange(self, hop: Hop, reception: Reception) -> None:
+        """Send one request, follow nothing, and raise only the API's errors."""

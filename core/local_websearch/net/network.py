@@ -1,0 +1,109 @@
+"""Hands out HTTP clients and browsers. Nothing is loaded or started before its first use."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import partial
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from local_websearch.api.context import Browser, Http
+from local_websearch.api.errors import UnreachableError
+from local_websearch.api.http import Request, Response
+from local_websearch.config.settings import NetworkSettings
+from local_websearch.config.variables import hide_credentials
+from local_websearch.net.browser.pool import BrowserPool, RoutedBrowser
+from local_websearch.net.client import Client
+from local_websearch.net.egress import Egress
+from local_websearch.net.hop import Transport
+from local_websearch.net.on_demand import OnDemand
+from local_websearch.net.resolver import Resolver, system_resolver
+from local_websearch.net.route import Route
+from local_websearch.net.urls import Url
+
+if TYPE_CHECKING:
+    from local_websearch.net.transports.impersonated import Curls
+    from local_websearch.net.transports.plain import Plain
+
+_DIRECT = Route()
+_IDLE_SECONDS = 300.0
+
+
+class Network:
+    def __init__(
+        self,
+        settings: NetworkSettings,
+        *,
+        enabled: bool = True,
+        resolver: Resolver | None = None,
+        idle_seconds: float = _IDLE_SECONDS,
+    ) -> None:
+        self._settings = settings
+        self._enabled = enabled
+        self._egress = Egress(settings, resolver or system_resolver)
+        self._plain = OnDemand(self._start_plain, idle_seconds)
+        self._curls = OnDemand(self._start_curls, idle_seconds)
+        self._browsers = BrowserPool(settings, self._egress, idle_seconds)
+
+    def client(self, route: Route = _DIRECT) -> Http:
+        if not self._enabled:
+            return _SwitchedOff()
+        if route.impersonate:
+            return Client(self._egress, route, partial(self._impersonated, route.impersonate))
+        return Client(self._egress, route, self._plain.use)
+
+    def browser(self, route: Route = _DIRECT) -> Browser:
+        if not self._enabled:
+            return _SwitchedOff()
+        return RoutedBrowser(self._browsers, route, self.client(route))
+
+    def check(self, url: str) -> None:
+        """Refuse a URL that is plainly not allowed. A name is judged when it is connected to."""
+        self._egress.check(Url.parse(url))
+
+    @property
+    def browser_running(self) -> bool:
+        return self._browsers.running
+
+    def describe(self) -> dict[str, object]:
+        settings = self._settings
+        described: dict[str, object] = {
+            "enabled": self._enabled,
+            "httpProxy": settings.http_proxy and hide_credentials(settings.http_proxy),
+            "httpsProxy": settings.https_proxy and hide_credentials(settings.https_proxy),
+            "noProxy": list(settings.no_proxy),
+            "caFile": settings.ca_file and str(settings.ca_file),
+            "allowHosts": [hide_credentials(entry) for entry in settings.allow_hosts],
+        }
+        if ignored := self._egress.guard.allowed.not_understood:
+            described["allowHostsNotUnderstood"] = [hide_credentials(entry) for entry in ignored]
+        return described
+
+    async def aclose(self) -> None:
+        await asyncio.gather(self._browsers.aclose(), self._plain.aclose(), self._curls.aclose())
+
+    async def _start_plain(self) -> Plain:
+        await asyncio.to_thread(import_module, "local_websearch.net.transports.plain")
+        from local_websearch.net.transports.plain import Plain
+
+        return Plain(self._egress)
+
+    async def _start_curls(self) -> Curls:
+        await asyncio.to_thread(import_module, "local_websearch.net.transports.impersonated")
+        from local_websearch.net.transports.impersonated import Curls
+
+        return await asyncio.to_thread(Curls, self._egress)
+
+    @asynccontextmanager
+    async def _impersonated(self, profile: str) -> AsyncIterator[Transport]:
+        async with self._curls.use() as curls:
+            yield curls.as_profile(profile)
+
+
+class _SwitchedOff:
+    async def send(self, request: Request) -> Response:
+        raise UnreachableError("nothing is sent, because the profile has `network: false`")
+
+    render = send

@@ -1,0 +1,1 @@
+"""What puts one request on the wire. Each module loads its library, so import it late."""
