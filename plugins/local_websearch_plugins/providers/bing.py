@@ -1,0 +1,117 @@
+"""Bing, through its result page. Without its home page's cookies it mostly serves decoys."""
+
+from __future__ import annotations
+
+import time
+from base64 import urlsafe_b64decode
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from local_websearch import (
+    Context,
+    Provider,
+    Query,
+    Request,
+    Response,
+    SearchResult,
+    WebSearchError,
+    hookimpl,
+)
+from local_websearch_plugins.providers.markup import (
+    first_text,
+    href_of,
+    is_on,
+    parameter,
+    split,
+    text_of,
+)
+from local_websearch_plugins.providers.scraper import CAPTCHA, Scraper
+
+if TYPE_CHECKING:
+    from bs4 import Tag
+
+CHALLENGE = "div.captcha, .captcha_header, #turnstile-widget"
+
+_HOME = "https://www.bing.com/"
+_COOKIES_LAST = 30 * 60
+_WARM_UP_TIMEOUT = 2.0
+_PERIODS = {"day": "ez1", "week": "ez2", "month": "ez3"}
+
+
+class Bing(Scraper):
+    name = "bing"
+    rate_per_min = 20
+    time_ranges = ("day", "week", "month", "year")
+    applies_language = True
+    impersonate = "edge"
+    serves_decoys = True
+
+    def __init__(self, context: Context, clock: Callable[[], float] = time.monotonic) -> None:
+        super().__init__(context)
+        self._clock = clock
+        self._warm_until = 0.0
+
+    async def search(self, query: Query) -> list[SearchResult]:
+        if self._clock() >= self._warm_until:
+            headers = {"Accept-Language": query.accept_language}
+            with suppress(WebSearchError):
+                await self.context.http.send(
+                    Request(url=_HOME, headers=headers, timeout=_WARM_UP_TIMEOUT)
+                )
+                self._warm_until = self._clock() + _COOKIES_LAST
+        return await super().search(query)
+
+    def build_request(self, query: Query) -> Request:
+        # `form` marks a search from the home page's box. Adding `count` brings decoys back.
+        params = {"q": query.text_with_site, "form": "QBRE", "setlang": query.language or "en"}
+        if "-" in query.market:
+            params["mkt"] = query.market
+        if query.time_range in _PERIODS:
+            params["filters"] = f'ex1:"{_PERIODS[query.time_range]}"'
+        elif query.since:
+            first_day = int(query.since.timestamp() // 86_400)
+            params["filters"] = f'ex1:"ez5_{first_day}_{first_day + 366}"'
+        return Request(
+            url=f"{_HOME}search",
+            params=params,
+            headers={"Accept-Language": query.accept_language, "Referer": _HOME},
+        )
+
+    def results(self, page: Tag) -> Iterator[SearchResult]:
+        for label in page.select(".b_algo .algoSlug_icon"):
+            label.extract()
+        for card in page.select("li.b_algo:not(.b_ad, .b_ad *, .b_ans *, #b_context *)"):
+            link = card.select_one("h2 a, a:has(> h2)")
+            yield SearchResult(
+                title=text_of(link),
+                url=_target(href_of(link)),
+                snippet=first_text(card, ".b_caption p", "p"),
+            )
+
+    def wall(self, page: Tag, response: Response) -> str | None:
+        return CAPTCHA if page.select_one(CHALLENGE) else None
+
+    def says_no_match(self, page: Tag) -> bool:
+        return bool(page.select_one(".b_no"))
+
+
+def is_advertisement(url: str) -> bool:
+    link = split(url)
+    return is_on(link, "bing.com") and link.path.startswith(("/aclick", "/aclk"))
+
+
+def _target(href: str) -> str:
+    link = split(href, _HOME)
+    if is_on(link, "bing.com") and link.path == "/ck/a":
+        packed = parameter(link, "u").removeprefix("a1")
+        try:
+            href = urlsafe_b64decode(f"{packed}==").decode()
+        except ValueError:
+            return ""
+    return "" if is_advertisement(href) else href
+
+
+@hookimpl
+def register_providers() -> list[type[Provider]]:
+    return [Bing]

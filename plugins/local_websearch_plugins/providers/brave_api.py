@@ -1,0 +1,103 @@
+"""Brave's Search API, for users who have a key."""
+
+from local_websearch import (
+    BlockedError,
+    Provider,
+    Query,
+    Request,
+    Response,
+    SearchResult,
+    Setting,
+    hookimpl,
+)
+from local_websearch_plugins.providers.markup import iso_date, plain
+from local_websearch_plugins.providers.scraper import Engine
+from local_websearch_plugins.providers.service import IDENTITY, Record
+from local_websearch_plugins.providers.wording import within
+
+# It refuses a request that names any other country or language.
+_COUNTRIES = """
+    AR AT AU BE BR CA CH CL CN DE DK ES FI FR GB HK ID IN IT JP KR MX MY NL NO NZ PH PL PT RU SA SE
+    TR TW US ZA
+"""
+_LANGUAGES = """
+    ar bg bn ca cs da de en es et eu fi fr gl gu he hi hr hu is it jp kn ko lt lv ml mr ms nb nl pa
+    pl pt-br pt-pt ro ru sk sl sr sv ta te th tr uk vi zh-hans zh-hant
+"""
+_SPELLINGS = {
+    "ja": "jp",
+    "no": "nb",
+    "pt": "pt-br",
+    "pt-PT": "pt-pt",
+    "zh": "zh-hans",
+    "zh-HK": "zh-hant",
+    "zh-TW": "zh-hant",
+}
+
+
+class BraveApi(Engine):
+    name = "brave_api"
+    settings = (
+        Setting(
+            name="BRAVE_API_KEY",
+            description="A key for the Brave Search API",
+            secret=True,
+            required=True,
+        ),
+    )
+    rate_per_min = 60
+    time_ranges = ("day", "week", "month", "year")
+    applies_language = True
+
+    def build_request(self, query: Query) -> Request:
+        params = {
+            "q": within(query, characters=400, words=50).text_with_site,
+            "count": str(min(query.limit, 20)),
+        }
+        if query.time_range:
+            params["freshness"] = f"p{query.time_range[0]}"
+        if query.region and query.region in _COUNTRIES.split():
+            params["country"] = query.region
+        if query.language:
+            language = _SPELLINGS.get(query.market) or _SPELLINGS.get(
+                query.language, query.language
+            )
+            if language in _LANGUAGES.split():
+                params["search_lang"] = language
+        return Request(
+            url="https://api.search.brave.com/res/v1/web/search",
+            params=params,
+            headers={
+                **IDENTITY,
+                "Accept": "application/json",
+                "X-Subscription-Token": self.context.settings["BRAVE_API_KEY"],
+            },
+            follow_redirects=False,  # The key goes nowhere else.
+        )
+
+    def check_status(self, response: Response) -> None:
+        if response.status in (401, 422):
+            code = Record.of_error(response).child("error").text("code")
+            if response.status == 401 or "TOKEN" in code:
+                raise BlockedError(f"BRAVE_API_KEY was not accepted (HTTP {response.status})")
+        super().check_status(response)
+
+    def parse(self, response: Response) -> list[SearchResult]:
+        reply = Record(response.json())
+        if reply.text("type") == "search" and "web" not in reply:
+            return []
+        return reply.child("web").results("results", web_result)
+
+
+def web_result(entry: Record) -> SearchResult:
+    return SearchResult(
+        title=entry.text("title"),
+        url=entry.text("url"),
+        snippet=plain(entry.text("description")),
+        published=iso_date(entry.text("page_age")),
+    )
+
+
+@hookimpl
+def register_providers() -> list[type[Provider]]:
+    return [BraveApi]

@@ -1,0 +1,93 @@
+"""Reads text, links and dates out of an engine's HTML or XML."""
+
+from __future__ import annotations
+
+from datetime import date
+from typing import TYPE_CHECKING
+from urllib.parse import SplitResult, unquote, urljoin, urlsplit
+
+if TYPE_CHECKING:
+    from bs4 import Tag
+
+_BREAKS = frozenset({"br", "div", "p", "li", "pre", "tr", "td", "h1", "h2", "h3", "blockquote"})
+_SNIPPET_CHARACTERS = 400
+
+
+def parse_html(markup: str) -> Tag:
+    from bs4 import BeautifulSoup
+
+    # After a doctype, nothing is taken for XML, a URL or a file name, which draws warnings.
+    return BeautifulSoup(f"<!doctype html>{markup}", "lxml")
+
+
+def parse_xml(body: bytes) -> Tag:
+    from bs4 import BeautifulSoup
+
+    return BeautifulSoup(body, "xml")
+
+
+def text_of(element: Tag | None) -> str:
+    """The text that a reader sees, on one line. Highlighting does not split a word."""
+    from bs4.element import NavigableString
+
+    pieces = []
+    for node in element.descendants if element else ():
+        if any(getattr(each, "name", None) in _BREAKS for each in (node, node.previous_sibling)):
+            pieces.append(" ")
+        if type(node) is NavigableString:  # Comments, scripts and styles are subclasses.
+            pieces.append(node)
+    return " ".join("".join(pieces).split())
+
+
+def first_text(element: Tag, *selectors: str) -> str:
+    """The text of the first selector that finds any."""
+    found = (text_of(match) for selector in selectors for match in element.select(selector))
+    return next(filter(None, found), "")
+
+
+def plain(fragment: str) -> str:
+    """The text of a piece of HTML."""
+    return text_of(parse_html(f"<body>{fragment}"))
+
+
+def shorten(text: str) -> str:
+    """Cut an abstract or a post to the length of a snippet."""
+    if len(text) <= _SNIPPET_CHARACTERS:
+        return text
+    cut = text[:_SNIPPET_CHARACTERS]
+    return f"{cut.rpartition(' ')[0] or cut} …"
+
+
+def href_of(link: Tag | None) -> str:
+    return str(link.get("href", "")).strip() if link else ""
+
+
+def split(url: str, base: str = "") -> SplitResult:
+    """The parts of a link, all empty if it is malformed."""
+    try:
+        return urlsplit(urljoin(base, url))
+    except ValueError:
+        return urlsplit("")
+
+
+def is_on(url: SplitResult, domain: str) -> bool:
+    return f".{url.hostname}".endswith(f".{domain}")
+
+
+def is_web_link(url: str) -> bool:
+    parts = split(url)
+    return parts.scheme in ("http", "https") and bool(parts.hostname)
+
+
+def parameter(url: SplitResult, name: str) -> str:
+    """A query parameter that holds a link: decoded once, with `+` left as it is."""
+    pairs = (pair.partition("=") for pair in url.query.split("&"))
+    return next((unquote(value) for key, _, value in pairs if key == name), "")
+
+
+def iso_date(value: object) -> date | None:
+    """The day with which an ISO 8601 timestamp begins."""
+    try:
+        return date.fromisoformat(value[:10]) if isinstance(value, str) else None
+    except ValueError:
+        return None

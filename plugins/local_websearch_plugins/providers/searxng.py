@@ -1,0 +1,75 @@
+"""The user's own SearXNG instance, through its JSON API."""
+
+from local_websearch import (
+    BlockedError,
+    Provider,
+    Query,
+    Request,
+    Response,
+    SearchResult,
+    Setting,
+    WebSearchError,
+    hookimpl,
+)
+from local_websearch_plugins.providers.markup import iso_date, shorten
+from local_websearch_plugins.providers.scraper import Engine
+from local_websearch_plugins.providers.service import IDENTITY, Record
+
+
+class Searxng(Engine):
+    name = "searxng"
+    settings = (
+        Setting(
+            name="SEARXNG_BASE_URL",
+            description="The address of a SearXNG instance that has the JSON format enabled",
+            required=True,
+        ),
+    )
+    rate_per_min = 0
+    time_ranges = ("day", "week", "month", "year")
+    applies_language = True
+
+    def build_request(self, query: Query) -> Request:
+        base = self.context.settings["SEARXNG_BASE_URL"].rstrip("/")
+        params = {"q": query.text_with_site, "format": "json"}
+        if query.language:
+            params["language"] = query.market
+        if query.time_range:
+            params["time_range"] = query.time_range
+        return Request(
+            url=base if base.endswith("/search") and base.count("/") > 2 else f"{base}/search",
+            params=params,
+            headers={**IDENTITY, "Accept-Language": query.accept_language},
+        )
+
+    def check_status(self, response: Response) -> None:
+        if response.status == 403:
+            raise BlockedError(
+                "HTTP 403: add json to search.formats in the instance's settings.yml"
+            )
+        super().check_status(response)
+
+    def parse(self, response: Response) -> list[SearchResult]:
+        reply = Record(response.json())
+        results = reply.results("results", _result)
+        failed = [
+            ": ".join(map(str, engine)) if isinstance(engine, list) else str(engine)
+            for engine in reply.values("unresponsive_engines")
+        ]
+        if failed and not results:
+            raise WebSearchError(shorten(f"the instance's engines failed ({'; '.join(failed)})"))
+        return results
+
+
+def _result(entry: Record) -> SearchResult:
+    return SearchResult(
+        title=entry.text("title"),
+        url=entry.text("url"),
+        snippet=entry.text("content"),
+        published=iso_date(entry.text("publishedDate")),
+    )
+
+
+@hookimpl
+def register_providers() -> list[type[Provider]]:
+    return [Searxng]

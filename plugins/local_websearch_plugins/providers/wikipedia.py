@@ -1,0 +1,72 @@
+"""Wikipedia's search API, in the edition of the query's language."""
+
+import re
+from functools import partial
+from urllib.parse import quote
+
+from local_websearch import (
+    BlockedError,
+    Provider,
+    Query,
+    Request,
+    Response,
+    SearchResult,
+    WebSearchError,
+    hookimpl,
+)
+from local_websearch_plugins.providers.markup import iso_date, plain, shorten, split
+from local_websearch_plugins.providers.scraper import Engine
+from local_websearch_plugins.providers.service import IDENTITY, Record
+from local_websearch_plugins.providers.wording import within
+
+_EDITION = re.compile(r"[a-z-]+\.wikipedia\.org")
+
+
+class Wikipedia(Engine):
+    name = "wikipedia"
+    rate_per_min = 10
+    applies_language = True
+
+    def build_request(self, query: Query) -> Request:
+        language = "no" if query.language == "nb" else query.language or "en"
+        return Request(
+            url=f"https://{_edition(query.domain, language)}/w/api.php",
+            params={
+                "action": "query",
+                "list": "search",
+                "srsearch": within(query, 300).text,
+                "srlimit": str(query.limit),
+                "format": "json",
+            },
+            headers=IDENTITY,
+        )
+
+    def parse(self, response: Response) -> list[SearchResult]:
+        reply = Record(response.json())
+        if "error" in reply:
+            error = reply.child("error")
+            if error.text("code") == "ratelimited":
+                raise BlockedError("rate limit", retry_after=response.retry_after)
+            raise WebSearchError(shorten(f"API error: {error.text('info') or error.text('code')}"))
+        edition = _edition(split(response.url).hostname, "en")
+        return reply.child("query").results("search", partial(_result, edition))
+
+
+def _edition(host: str | None, language: str) -> str:
+    return host if host and _EDITION.fullmatch(host) else f"{language}.wikipedia.org"
+
+
+def _result(edition: str, entry: Record) -> SearchResult:
+    title = entry.text("title")
+    path = quote(title.replace(" ", "_"), safe=";@$!*(),/:", errors="replace")
+    return SearchResult(
+        title=title,
+        url=f"https://{edition}/wiki/{path}",
+        snippet=plain(entry.text("snippet")),
+        published=iso_date(entry.text("timestamp")),
+    )
+
+
+@hookimpl
+def register_providers() -> list[type[Provider]]:
+    return [Wikipedia]
