@@ -1,0 +1,100 @@
+"""Where a model's files are, and which of them to use."""
+
+import hashlib
+import json
+import platform
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+SAFETENSORS = "model.safetensors"
+TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
+POOLING_FILE = "1_Pooling/config.json"
+SIDE_FILES = (*TOKENIZER_FILES, "config.json", "special_tokens_map.json", POOLING_FILE)
+FLOAT_FILES = ("onnx/model.onnx", "model.onnx", "model_optimized.onnx")
+
+_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?", re.ASCII)
+_MANIFEST = "installed.json"
+
+
+def int8_file(files: Collection[str]) -> str | None:
+    """The published int8 file that suits this processor, if there is one."""
+    arm = platform.machine().lower() in ("arm64", "aarch64")
+    native = "model_qint8_arm64.onnx" if arm else "model_quint8_avx2.onnx"
+    names = (native, "model_quantized.onnx", "model_int8.onnx")
+    paths = (folder + name for name in names for folder in ("onnx/", ""))
+    return next((path for path in paths if path in files), None)
+
+
+def float_file(files: Collection[str]) -> str | None:
+    return next((path for path in FLOAT_FILES if path in files), None)
+
+
+def files_in(folder: Path) -> set[str]:
+    found = (*folder.glob("*"), *folder.glob("*/*"))
+    return {path.relative_to(folder).as_posix() for path in found}
+
+
+@dataclass(frozen=True)
+class Installed:
+    folder: Path
+    onnx_file: str
+
+
+@dataclass(frozen=True)
+class Location:
+    """A model by its name in the settings: a repository on the hub, or a folder."""
+
+    name: str
+    cache_dir: Path
+
+    @property
+    def own_folder(self) -> Path | None:
+        """The user's folder, which is only ever read. None for a name on the hub."""
+        if _HUB_NAME.fullmatch(self.name) and not Path(self.name).is_dir():
+            return None
+        try:
+            return Path(self.name).expanduser().absolute()
+        except RuntimeError:  # Somebody's home that is unknown here.
+            return Path(self.name).absolute()
+
+    @property
+    def cache_folder(self) -> Path:
+        """For what is downloaded or converted. New weights in a user's folder get a new one."""
+        own = self.own_folder
+        if own is None:
+            return self.cache_dir / self.name.replace("/", "--")
+        weights = own / SAFETENSORS
+        version = weights.stat().st_mtime_ns if weights.is_file() else 0
+        digest = hashlib.sha256(f"{own!a} {version}".encode()).hexdigest()
+        return self.cache_dir / f"converted--{digest[:16]}"
+
+    def installed(self) -> Installed | None:
+        """The model, if it is whole and needs no conversion."""
+        if own := self.own_folder:
+            files = files_in(own)
+            if ready := int8_file(files) or float_file(files):
+                return Installed(own, ready)
+        folder = self.cache_folder
+        try:
+            manifest = json.loads((folder / _MANIFEST).read_bytes())
+            sizes = manifest["sizes"].items()
+            whole = all((folder / name).stat().st_size == size for name, size in sizes)
+        except (OSError, ValueError, KeyError):
+            return None
+        return Installed(folder, manifest["onnx_file"]) if whole else None
+
+    def record(self, onnx_file: str, files: Collection[str]) -> None:
+        """The last step of an installation: until then, the model counts as absent."""
+        folder = self.cache_folder
+        sizes = {name: (folder / name).stat().st_size for name in files}
+        manifest = json.dumps({"onnx_file": onnx_file, "sizes": sizes})
+        (folder / _MANIFEST).write_text(manifest, encoding="utf-8")
+
+    def forget(self) -> None:
+        (self.cache_folder / _MANIFEST).unlink(missing_ok=True)
+
+    def folder_with(self, wanted: Sequence[str]) -> Path | None:
+        folder = self.own_folder or self.cache_folder
+        return folder if all((folder / name).is_file() for name in wanted) else None

@@ -1,0 +1,101 @@
+"""The child process that holds one model. The first request loads it; the rest bring texts."""
+
+import ctypes
+import json
+import os
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from local_websearch.models.child import Message, serve
+from local_websearch.models.layout import POOLING_FILE
+
+_NAME = "local/model"
+_MOST_THREADS = 4
+
+Run = Callable[[str, str], Any]
+
+
+class Runner:
+    """Runs each text alone, on a single thread, with several texts at a time.
+
+    That is faster than padded batches, and an int8 result then depends on no other text.
+    """
+
+    def __init__(self) -> None:
+        self._threads = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+        self._run: Run | None = None
+
+    def answer(self, request: Message) -> Message:
+        if (run := self._run) is None:
+            load = load_embedder if request["kind"] == "embedder" else load_cross_encoder
+            self._run = load(Path(request["folder"]), request["onnx_file"])
+            _return_free_memory()
+            return {"loaded": True}
+        results = self._threads.map(lambda text: run(request["query"], text), request["texts"])
+        return {"results": list(results)}
+
+
+def load_embedder(folder: Path, onnx_file: str) -> Run:
+    from fastembed import TextEmbedding
+    from fastembed.common.model_description import ModelSource, PoolingType
+
+    pooling = folder / POOLING_FILE
+    first = pooling.is_file() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
+    TextEmbedding.add_custom_model(
+        _NAME,
+        pooling=PoolingType.CLS if first else PoolingType.MEAN,
+        normalization=True,
+        sources=ModelSource(hf=_NAME),
+        dim=0,  # It is only a description: the model decides.
+        model_file=onnx_file,
+    )
+    model = TextEmbedding(_NAME, **_options(folder))
+
+    def embed(query: str, text: str) -> Any:
+        return next(iter(model.embed([text]))).tolist()
+
+    if not isinstance(embed("", "trial")[0], float):
+        raise TypeError("it is not an embedder")
+    return embed
+
+
+def load_cross_encoder(folder: Path, onnx_file: str) -> Run:
+    from fastembed.common.model_description import ModelSource
+    from fastembed.rerank.cross_encoder import TextCrossEncoder
+
+    TextCrossEncoder.add_custom_model(_NAME, sources=ModelSource(hf=_NAME), model_file=onnx_file)
+    model = TextCrossEncoder(_NAME, **_options(folder))
+
+    def score(query: str, text: str) -> float:
+        return float(next(iter(model.rerank(query, [text]))))
+
+    try:
+        score("trial", "trial")
+    except TypeError as error:
+        raise TypeError("it is not a cross-encoder") from error
+    return score
+
+
+def _options(folder: Path) -> dict[str, Any]:
+    return {
+        "specific_model_path": str(folder),
+        "cache_dir": str(folder),
+        "local_files_only": True,
+        "providers": ["CPUExecutionProvider"],
+        "threads": 1,
+    }
+
+
+def _return_free_memory() -> None:
+    """Reading a large vocabulary leaves much freed memory, which glibc keeps unless told."""
+    if sys.platform == "linux":
+        with suppress(AttributeError):
+            ctypes.CDLL(None).malloc_trim(0)
+
+
+if __name__ == "__main__":
+    serve(Runner().answer)

@@ -1,0 +1,190 @@
+"""The embedder, the cross-encoder and other models' files, as the host and plugins use them."""
+
+from __future__ import annotations
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from local_websearch.api.context import ModelKind
+from local_websearch.api.errors import NotReadyError
+from local_websearch.config.settings import ModelSettings, NetworkSettings
+from local_websearch.models.child import ChildError, Message
+from local_websearch.models.download import Download
+from local_websearch.models.layout import Location
+from local_websearch.models.worker import Worker
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+# Callers take turns of this many texts, so a long batch delays a search by one turn at a time.
+_TURN = 8
+# More than any of these models reads: the rest would be tokenised only to be dropped.
+_LONGEST_TEXT = 4_000
+_TITLES = {"embedder": "the embedding model", "cross_encoder": "the reranking model"}
+
+
+class SwitchedOffError(NotReadyError):
+    """The user wants no models, so their absence is not worth a note."""
+
+
+class LocalModels:
+    """It belongs to no event loop, and starts nothing until a model is wanted."""
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        network: NetworkSettings,
+        *,
+        allow_download: bool = True,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._settings = settings
+        self._network = network
+        self._allow_download = allow_download
+        self._clock = clock
+        self._models: dict[ModelKind, Download] = {
+            "embedder": self._download(settings.embedding_model),
+            "cross_encoder": self._download(settings.reranker_model),
+        }
+        self._workers = {kind: Worker(settings.idle_seconds, clock) for kind in self._models}
+        self._files: dict[str, tuple[Download, Sequence[str]]] = {}
+
+    @property
+    def embedder_name(self) -> str:
+        location = self._models["embedder"].location
+        return str(location.own_folder or location.name)
+
+    def warm(self, kind: ModelKind) -> None:
+        with suppress(NotReadyError):
+            self._workers[kind].submit(self._locate(kind))
+
+    async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return await asyncio.to_thread(_as_matrix, await self._run("embedder", "", texts))
+
+    async def cross_encode(self, query: str, texts: Sequence[str]) -> list[float]:
+        return await self._run("cross_encoder", query, texts)
+
+    async def files(self, name: str, wanted: Sequence[str]) -> Path:
+        self._check_enabled()
+        download = self._files[name][0] if name in self._files else self._download(name)
+        self._files[name] = download, wanted
+        if folder := download.location.folder_with(wanted):
+            return folder
+        if own := download.location.own_folder:
+            missing = next(file for file in wanted if not (own / file).is_file())
+            download.setback.record(f"it has no {missing}" if own.is_dir() else "no such folder")
+            raise NotReadyError(f"{name} cannot be used: {download.setback.cause}")
+        raise self._begin(download, name, wanted)
+
+    def states(self) -> dict[str, dict[str, str]]:
+        """Each model's `name`, `state` and `detail`: by kind, and by name for `files`."""
+        states: dict[str, dict[str, str]] = {
+            kind: self._state(download, self.is_on_disk(kind), self._workers[kind])
+            for kind, download in self._models.items()
+        }
+        for name, (download, wanted) in self._files.items():
+            states[name] = self._state(download, bool(download.location.folder_with(wanted)))
+        return states
+
+    def is_on_disk(self, kind: ModelKind) -> bool:
+        try:
+            return self._models[kind].location.installed() is not None
+        except OSError:
+            return False
+
+    def install(self, kind: ModelKind) -> None:
+        """Download and convert now, with progress on stderr."""
+        self._check_enabled()
+        download = self._models[kind]
+        if self.is_on_disk(kind):
+            return
+        name = download.location.name
+        if not self._may_install(download):
+            raise NotReadyError(f"{name} is not installed, and the profile is offline")
+        try:
+            download.run(show_progress=True)
+        except ChildError as error:
+            raise NotReadyError(f"{name} could not be installed: {error}") from error
+
+    async def aclose(self) -> None:
+        downloads = (*self._models.values(), *(each for each, _ in self._files.values()))
+        parts: list[Download | Worker] = [*downloads, *self._workers.values()]
+        await asyncio.gather(*(asyncio.to_thread(part.close) for part in parts))
+
+    async def _run(self, kind: ModelKind, query: str, texts: Sequence[str]) -> list[Any]:
+        model = self._locate(kind)
+        results: list[Any] = []
+        for first in range(0, len(texts), _TURN):
+            turn = [_readable(text) for text in texts[first : first + _TURN]]
+            job = self._workers[kind].submit(model, {"query": _readable(query), "texts": turn})
+            try:
+                results += (await asyncio.wrap_future(job))["results"]
+            except ChildError as error:
+                raise NotReadyError(f"{_TITLES[kind]} failed: {error}") from error
+        return results
+
+    def _locate(self, kind: ModelKind) -> Message:
+        """What a worker needs to load the model. If it is absent, its download begins."""
+        self._check_enabled()
+        download = self._models[kind]
+        with suppress(OSError):  # The installer meets the same fault, and reports it.
+            if installed := download.location.installed():
+                folder, onnx_file = str(installed.folder), installed.onnx_file
+                return {"kind": kind, "folder": folder, "onnx_file": onnx_file}
+        raise self._begin(download, _TITLES[kind])
+
+    def _begin(
+        self, download: Download, title: str, wanted: Sequence[str] | None = None
+    ) -> NotReadyError:
+        """Start a download if that is allowed, and return what to tell the caller."""
+        if not self._may_install(download):
+            return NotReadyError(f"{title} is not installed, and the profile is offline")
+        download.start(wanted)
+        if not download.running and download.setback.cause:
+            return NotReadyError(f"{title} could not be installed: {download.setback.cause}")
+        doing = "being converted" if download.location.own_folder else "downloading"
+        return NotReadyError(f"{title} is still {doing}")
+
+    def _state(
+        self, download: Download, on_disk: bool, worker: Worker | None = None
+    ) -> dict[str, str]:
+        failure = (worker and worker.setback.cause) if on_disk else download.setback.cause
+        if not self._settings.enabled:
+            state, detail = "disabled", "ENABLE_MODELS is false"
+        elif worker and worker.state:
+            state, detail = worker.state, ""
+        elif download.running and not on_disk:
+            state, detail = "downloading", f"trying again after: {failure}" if failure else ""
+        elif failure:
+            state, detail = "failed", failure
+        elif on_disk:
+            state, detail = "on disk", ""
+        else:
+            state, detail = "absent", "`local-websearch-mcp setup` installs it"
+        return {"name": download.location.name, "state": state, "detail": detail}
+
+    def _may_install(self, download: Download) -> bool:
+        return self._allow_download or download.location.own_folder is not None
+
+    def _download(self, name: str) -> Download:
+        return Download(Location(name, self._settings.cache_dir), self._network, self._clock)
+
+    def _check_enabled(self) -> None:
+        if not self._settings.enabled:
+            raise SwitchedOffError("models are switched off (ENABLE_MODELS)")
+
+
+def _readable(text: str) -> str:
+    """Tokenisers refuse lone surrogates."""
+    return text[:_LONGEST_TEXT].encode(errors="replace").decode()
+
+
+def _as_matrix(vectors: list[list[float]]) -> NDArray[np.float32]:
+    import numpy as np
+
+    return np.array(vectors, np.float32) if vectors else np.empty((0, 0), np.float32)

@@ -1,0 +1,180 @@
+"""Orders search results and chooses passages, with the first reranker that is ready."""
+
+import asyncio
+import math
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from local_websearch.api.context import Models
+from local_websearch.api.documents import Document
+from local_websearch.api.errors import NotReadyError, WebSearchError
+from local_websearch.api.plugins import Reranker
+from local_websearch.models.service import SwitchedOffError
+from local_websearch.rank.blend import blend, standing_among_engines
+from local_websearch.rank.candidates import Candidate, Candidates, find_candidates
+from local_websearch.rank.meaning import Meanings
+from local_websearch.supervision import Chain
+
+_BY_WORDS = 16
+_BY_MEANING = 10
+_EMBEDDED_CHARACTERS = 24_000
+_EMBEDDED_CHARACTERS_ABROAD = 120_000
+_SAME_LANGUAGE = 0.6
+_ENOUGH_COVERAGE = 0.4
+_FULL_COVERAGE = 0.99
+# Each step may take this share of the time that is left, so that the next still has some.
+_SHARE_OF_TIME = 0.8
+_LEAST_SECONDS = 0.1
+
+
+@dataclass(frozen=True)
+class Ordering:
+    indexes: list[int]
+    reranker: str | None
+    notes: list[str]
+
+
+@dataclass(frozen=True)
+class Passage:
+    page: int
+    start: int
+    end: int
+    heading: str
+    answers: bool
+
+
+@dataclass(frozen=True)
+class Selection:
+    passages: list[Passage]
+    answered: bool
+    reranker: str | None
+    notes: list[str]
+
+
+class Ranker:
+    def __init__(self, rerankers: Chain[Reranker], models: Models) -> None:
+        self._rerankers = rerankers
+        self._models = models
+        self._meanings = Meanings(models)
+
+    def warm(self, *, passages: bool = False) -> None:
+        """Start loading what `order`, or `passages`, will use."""
+        if reranker := next(iter(self._rerankers), None):
+            with suppress(WebSearchError), self._rerankers.watch(reranker):
+                reranker.warm()
+            if passages and reranker.answers_above is not None:
+                self._models.warm("embedder")
+
+    async def order(
+        self, query: str, texts: Sequence[str], prior: Sequence[float], *, seconds: float
+    ) -> Ordering:
+        """`texts` come in the order of `prior`, their fused scores."""
+        deadline = time.monotonic() + seconds
+        notes: list[str] = []
+        for reranker in self._rerankers if texts else ():
+            with _passing_over(reranker, notes):
+                scores = await self._score(reranker, query, texts, deadline)
+                indexes = blend(scores, standing_among_engines(prior), reranker.weight)
+                return Ordering(indexes, reranker.name, notes)
+        return Ordering(list(range(len(texts))), None, notes)
+
+    async def passages(
+        self, query: str, pages: Sequence[Document], *, limit: int, seconds: float
+    ) -> Selection:
+        """The quotations that bear most on the query, from all the pages together."""
+        deadline = time.monotonic() + seconds
+        found = await asyncio.to_thread(
+            find_candidates, query, pages, time.monotonic() + _SHARE_OF_TIME * seconds
+        )
+        notes = [] if found.complete else ["Time ran out before the end of a very long page."]
+        shortlist = found.ranked[: max(_BY_WORDS, limit)]
+        for reranker in self._rerankers if shortlist else ():
+            with _passing_over(reranker, notes):
+                judged = await self._judge(reranker, query, found, shortlist, deadline)
+                return _select(judged[:limit], reranker.name, notes)
+        return _select([(each, _shares_words(each)) for each in shortlist[:limit]], None, notes)
+
+    async def _judge(
+        self,
+        reranker: Reranker,
+        query: str,
+        found: Candidates,
+        shortlist: list[Candidate],
+        deadline: float,
+    ) -> list[tuple[Candidate, bool]]:
+        """The candidates in their final order, each with whether it seems to answer."""
+        scores = await self._score(reranker, query, [each.text for each in shortlist], deadline)
+        bar = reranker.answers_above
+        # Only scores on a fixed scale compare between two calls, and can vouch for other words.
+        if bar is not None:
+            with suppress(NotReadyError, TimeoutError):
+                if more := await self._by_meaning(query, found, shortlist, deadline):
+                    scores += await self._score(reranker, query, [m.text for m in more], deadline)
+                    shortlist = shortlist + more
+        judged = [
+            (each, _shares_words(each) if bar is None else score >= bar or _has_all_words(each))
+            for each, score in zip(shortlist, scores, strict=True)
+        ]
+        order = blend(scores, [each.score for each in shortlist], reranker.weight)
+        return sorted((judged[index] for index in order), key=lambda pair: not pair[1])
+
+    async def _by_meaning(
+        self, query: str, found: Candidates, shortlist: list[Candidate], deadline: float
+    ) -> list[Candidate]:
+        if len(found.ranked) <= len(shortlist) + _BY_MEANING:
+            return found.ranked[len(shortlist) :]
+        abroad = found.known < _SAME_LANGUAGE
+        return (
+            await self._meanings.nearest(
+                query,
+                found.ranked[len(shortlist) :],
+                characters=_EMBEDDED_CHARACTERS_ABROAD if abroad else _EMBEDDED_CHARACTERS,
+                seconds=(deadline - time.monotonic()) * _SHARE_OF_TIME**2,
+            )
+        )[:_BY_MEANING]
+
+    async def _score(
+        self, reranker: Reranker, query: str, texts: Sequence[str], deadline: float
+    ) -> list[float]:
+        seconds = max(_LEAST_SECONDS, _SHARE_OF_TIME * (deadline - time.monotonic()))
+        async with asyncio.timeout(seconds):
+            with self._rerankers.watch(reranker):
+                scores = [float(score) for score in await reranker.score(query, texts)]
+                if len(scores) != len(texts):
+                    raise ValueError(f"{len(scores)} scores for {len(texts)} texts")
+                if not all(map(math.isfinite, scores)):
+                    raise ValueError("a score is not a finite number")
+        return scores
+
+
+@contextmanager
+def _passing_over(reranker: Reranker, notes: list[str]) -> Iterator[None]:
+    try:
+        yield
+    except SwitchedOffError:
+        pass
+    except TimeoutError:
+        notes.append(f"Ranked without {reranker.name}: it ran out of time.")
+    except WebSearchError as error:
+        notes.append(f"Ranked without {reranker.name}: {error}.")
+
+
+def _shares_words(candidate: Candidate) -> bool:
+    return candidate.coverage >= _ENOUGH_COVERAGE
+
+
+def _has_all_words(candidate: Candidate) -> bool:
+    """A model that has learnt from questions and prose may undervalue a name, or code."""
+    return candidate.coverage >= _FULL_COVERAGE
+
+
+def _select(
+    judged: list[tuple[Candidate, bool]], reranker: str | None, notes: list[str]
+) -> Selection:
+    passages = [
+        Passage(each.page, each.section.start, each.section.end, each.section.heading, answers)
+        for each, answers in judged
+    ]
+    return Selection(passages, bool(passages) and passages[0].answers, reranker, notes)

@@ -1,0 +1,115 @@
+"""Cuts a document into pieces that can be ranked and quoted."""
+
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from local_websearch.api.documents import Document, Heading
+from local_websearch.rank.structure import Block, blocks, headings
+
+_LONGEST_HEADING = 200
+
+# Where to cut a block that is too long, best first. The cut falls at the end of the match.
+_PROSE_CUTS = (
+    re.compile(
+        r"\n(?= {0,8}(?:[-*+|] |\d{1,9}[.)] ))"
+        r"|(?<!\b[A-Z])(?<!\b[A-Z][a-z])(?<!\bMrs)(?<!\.\w)(?<!\b\d)(?<!\b\d\d)"
+        r"[.!?؟।][\"'”’)*]{0,3}(?:\[\d{1,3}\]){0,4}\s(?![a-zçğıöşü])"
+        r"|[。！？][」』”）]?"
+    ),
+    re.compile(r"[.!?;:]\s|\n|；"),
+    re.compile(r",\s|[，、،]"),
+    re.compile(r"\s(?![^\[\]]{0,100}\]\()"),  # Not inside a link's text.
+    re.compile(r"\s"),
+)
+_CODE_CUTS = (re.compile(r"\n[ \t]{0,16}\n"), re.compile(r"\n"), re.compile(r"[,;]\s?|\s"))
+_VISIBLE = re.compile(r"\S")
+
+
+@dataclass(frozen=True, slots=True)
+class Section:
+    start: int
+    end: int
+    heading: str
+    """The nearest heading above, or nothing."""
+    parent: str = ""
+    """The heading above that one."""
+
+
+def sections(document: Document, *, size: int = 600) -> list[Section]:
+    """Pieces of at most `size` characters, in order. None crosses a heading.
+
+    Small blocks are joined and large ones are cut between sentences or lines. A heading's own line
+    is part of a section only when nothing stands under it.
+    """
+    return list(iter_sections(document, size=size))
+
+
+def iter_sections(document: Document, *, size: int) -> Iterator[Section]:
+    content = document.content
+    outline = headings(content) if document.outline is None else document.outline
+    marks = [mark for mark in outline if 0 <= mark.start_index < len(content)]
+    marks.sort(key=lambda mark: mark.start_index)
+    trail: list[Heading] = []
+    for mark, following in zip([None, *marks], [*marks, None], strict=True):
+        if mark:
+            trail = [*(above for above in trail if above.level < mark.level), mark]
+        titles = [above.title[:_LONGEST_HEADING] for above in trail[:-3:-1]] or [""]
+        offset = mark.start_index if mark else 0
+        text = content[offset : following.start_index if following else len(content)]
+        has_children = bool(mark and following and following.level > mark.level)
+        body = _body(text, has_children) if mark else blocks(text)
+        for start, end in _pack(text, body, size):
+            yield Section(offset + start, offset + end, *titles)
+
+
+def _body(text: str, has_children: bool) -> Iterator[Block]:
+    """The blocks under a heading. One that heads nothing, or is a text in itself, is kept."""
+    found = blocks(text)
+    first, second = next(found, None), next(found, None)
+    if first and not (
+        first.kind == "heading"
+        and (second or has_children)
+        and first.end - first.start <= _LONGEST_HEADING
+    ):
+        yield first
+    if second:
+        yield second
+    yield from found
+
+
+def _pack(text: str, body: Iterator[Block], size: int) -> Iterator[tuple[int, int]]:
+    start = end = -1
+    for block in body:
+        for piece_start, piece_end in _cut(text, block, size):
+            if start < 0 or piece_end - start > size:
+                if start >= 0:
+                    yield start, end
+                start = piece_start
+            end = piece_end
+    if start >= 0:
+        yield start, end
+
+
+def _cut(text: str, block: Block, size: int) -> Iterator[tuple[int, int]]:
+    """Pieces of about equal length, so that none is a scrap."""
+    patterns = _CODE_CUTS if block.kind == "code" else _PROSE_CUTS
+    start = block.start
+    while visible := _VISIBLE.search(text, start, block.end):
+        start, end = visible.start(), block.end
+        if (left := end - start) > size:
+            ideal = start + left // math.ceil(left / size)
+            end = _best_cut(text, patterns, start + size // 4, ideal, start + size)
+        yield start, start + len(text[start:end].rstrip())
+        start = end
+
+
+def _best_cut(
+    text: str, patterns: tuple[re.Pattern[str], ...], first: int, ideal: int, last: int
+) -> int:
+    for pattern in patterns:
+        matches = pattern.finditer(text, first, last + 12)  # Patterns look a little ahead.
+        if cuts := [match.end() for match in matches if match.end() <= last]:
+            return min(cuts, key=lambda cut: abs(cut - ideal))
+    return ideal

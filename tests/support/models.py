@@ -1,0 +1,33 @@
+"""The real models, from the user's own cache folder. Nothing here downloads."""
+
+import os
+from dataclasses import replace
+
+from local_websearch.config.settings import ModelSettings, NetworkSettings
+from local_websearch.config.variables import Variables
+from local_websearch.models.service import LocalModels
+from local_websearch.rank.ranker import Ranker
+from local_websearch.supervision import Chain
+from local_websearch.testing import build
+from local_websearch_plugins.rerankers.bm25 import Bm25
+from local_websearch_plugins.rerankers.cross_encoder import CrossEncoder
+from local_websearch_plugins.rerankers.embedding import Embedding
+
+MODEL_CACHE_DIR = ModelSettings.read(Variables(os.environ)).cache_dir
+NOT_INSTALLED = "the default models are not installed: run `local-websearch-mcp setup`"
+RERANKERS = {plugin.name: plugin for plugin in (CrossEncoder, Embedding, Bm25)}
+
+
+def local_models(**settings):
+    """The default models, unless `settings` name others."""
+    chosen = replace(ModelSettings(cache_dir=MODEL_CACHE_DIR), **settings)
+    return LocalModels(chosen, NetworkSettings(), allow_download=False)
+
+
+def models_installed() -> bool:
+    models = local_models()
+    return models.is_on_disk("embedder") and models.is_on_disk("cross_encoder")
+
+
+def ranker(models, *rerankers):
+    return Ranker(Chain(build(plugin, models=models) for plugin in rerankers), models)
