@@ -8,6 +8,11 @@ from local_websearch.net.proxies import Proxy
 from local_websearch.net.urls import Url, bracketed
 
 
+class BrowserLostError(FetchError):
+    def __init__(self) -> None:
+        super().__init__("the browser stopped unexpectedly")
+
+
 def reason(error: BaseException) -> str:
     """The operating system's words for an error, without the addresses that asyncio adds."""
     if isinstance(error, ConnectionRefusedError):

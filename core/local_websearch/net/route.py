@@ -17,6 +17,10 @@ class Route:
     keep_cookies: bool = False
     """Cookies outlast the redirects of one request."""
 
+    @property
+    def bases(self) -> list[Url]:
+        return [Url.parse(base) for base in (self.base_url, *self.origins.values()) if base]
+
     def base_for(self, url: Url) -> Url | None:
         """The trusted base that receives requests for `url`, if there is one."""
         for origin, base in self.origins.items():

@@ -11,6 +11,7 @@ from local_websearch.api.context import Http
 from local_websearch.api.errors import NotReadyError, StalledError
 from local_websearch.api.http import Request, Response
 from local_websearch.config.settings import NetworkSettings
+from local_websearch.net import failures
 from local_websearch.net.browser.install import find_browser
 from local_websearch.net.egress import Egress
 from local_websearch.net.on_demand import OnDemand
@@ -42,13 +43,21 @@ class BrowserPool:
         if not self._settings.enable_browser:
             raise NotReadyError("the browser is switched off by ENABLE_BROWSER=false")
         deadline = asyncio.get_running_loop().time() + request.timeout
+        try:
+            return await self._render(request, route, deadline)
+        except failures.BrowserLostError:  # It may have died just before this call.
+            return await self._render(request, route, deadline)
+
+    async def _render(self, request: Request, route: Route, deadline: float) -> Response | None:
         waiting_for = "start"
         try:
             async with asyncio.timeout_at(deadline) as wait, self._chromium.use() as chromium:
                 waiting_for = "finish other pages"
-                async with self._pages, chromium.tab() as tab:
-                    wait.reschedule(None)  # The visit keeps the deadline, and knows the cause.
-                    return await tab.visit(request, url, route, self._settings.wait_until, deadline)
+                async with self._pages:
+                    waiting_for = "open a page"
+                    async with chromium.tab() as tab:
+                        wait.reschedule(None)  # The visit keeps the deadline, and knows the cause.
+                        return await tab.visit(request, route, self._settings.wait_until, deadline)
         except TimeoutError:
             raise StalledError(f"timed out waiting for the browser to {waiting_for}") from None
 

@@ -1,0 +1,162 @@
+"""The running Chromium. Every page gets a context and a gateway of its own, used once."""
+
+import asyncio
+import base64
+import json
+import os
+import re
+import tempfile
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
+
+from local_websearch.api.errors import NotReadyError
+from local_websearch.net import failures
+from local_websearch.net.browser.gateway import Gateway
+from local_websearch.net.browser.tab import Tab, proxy_settings
+from local_websearch.net.egress import Egress
+
+_ARGUMENTS = (
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",  # Its UDP would bypass the gateway.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # The gateway resolves names.
+    "--blink-settings=imagesEnabled=false",
+    "--disable-remote-fonts",
+    "--disable-gpu",
+    "--disable-blink-features=AutomationControlled",
+)
+_START_SECONDS = 30.0
+
+
+class Chromium:
+    def __init__(self, browser: Browser, egress: Egress, agent: str, parts: AsyncExitStack) -> None:
+        self.alive = True
+        self._browser = browser
+        self._egress = egress
+        self._agent = agent
+        self._parts = parts
+        self._spare: asyncio.Task[Tab] | None = None
+        self._tabs: set[Tab] = set()
+        self._closing: set[asyncio.Task[None]] = set()
+        browser.on("disconnected", lambda _: self._give_up())
+
+    @classmethod
+    async def start(cls, program: Path, egress: Egress) -> Self:
+        try:
+            async with AsyncExitStack() as parts:
+                profile = parts.enter_context(
+                    tempfile.TemporaryDirectory(
+                        prefix="local-websearch-", ignore_cleanup_errors=True
+                    )
+                )
+                # It has no route, so what Chromium asks for by itself goes nowhere.
+                dead_end = await Gateway(egress).start()
+                parts.callback(dead_end.close)
+                await asyncio.to_thread(_write_preferences, Path(profile), egress)
+                playwright = await async_playwright().start()
+                parts.push_async_callback(playwright.stop)
+                browser = (await _launch(playwright, program, profile, dead_end)).browser
+                assert browser is not None
+                session = await browser.new_browser_cdp_session()
+                agent = (await session.send("Browser.getVersion"))["userAgent"]
+                return cls(browser, egress, agent.replace("Headless", ""), parts.pop_all())
+        except Exception as error:  # A driver that dies raises a bare Exception.
+            raise NotReadyError(
+                f"the browser {program} did not start ({_cause(error)}); "
+                "run `local-websearch-mcp setup`, or set BROWSER_PATH"
+            ) from error
+
+    @asynccontextmanager
+    async def tab(self) -> AsyncIterator[Tab]:
+        opening, self._spare = self._spare or asyncio.create_task(self._open()), None
+        try:
+            yield await asyncio.shield(opening)
+        finally:
+            # In a task of its own, which the caller's cancellation cannot cut short.
+            closing = asyncio.create_task(self._replace(opening))
+            self._closing.add(closing)
+            closing.add_done_callback(self._closing.discard)
+
+    async def aclose(self) -> None:
+        self._give_up()
+        pending = [task for task in (self._spare, *self._closing) if task]
+        for task in pending:
+            task.cancel()
+        await asyncio.gather(*pending, return_exceptions=True)
+        await self._parts.aclose()
+
+    def _give_up(self) -> None:
+        self.alive = False
+        for tab in self._tabs:
+            tab.abandon()
+
+    async def _open(self) -> Tab:
+        gateway = await Gateway(self._egress).start()
+        try:
+            if self.alive:
+                tab = await Tab.open(self._browser, gateway, self._egress, self._agent)
+                self._tabs.add(tab)
+                return tab
+        except Exception:  # noqa: BLE001 (a driver that died raises a bare Exception)
+            self._give_up()
+        finally:
+            if not any(tab.gateway is gateway for tab in self._tabs):
+                gateway.close()
+        raise failures.BrowserLostError
+
+    async def _replace(self, opening: asyncio.Task[Tab]) -> None:
+        """Close a used tab, and have the next one ready."""
+        try:
+            tab = await asyncio.wait_for(opening, _START_SECONDS)
+            self._tabs.discard(tab)
+            await asyncio.wait_for(tab.aclose(), _START_SECONDS)
+        except Exception:  # noqa: BLE001 (whatever the cause, this browser cannot be relied on)
+            self._give_up()
+        if self.alive and self._spare is None:
+            self._spare = asyncio.create_task(self._open())
+
+
+async def _launch(
+    playwright: Playwright, program: Path, profile: str, gateway: Gateway
+) -> BrowserContext:
+    async def launch(*, sandbox: bool) -> BrowserContext:
+        return await playwright.chromium.launch_persistent_context(
+            profile,
+            executable_path=program,
+            args=_ARGUMENTS,
+            ignore_default_args=["--disable-popup-blocking"],
+            proxy=proxy_settings(gateway),
+            chromium_sandbox=sandbox,
+            timeout=_START_SECONDS * 1000,
+        )
+
+    # The sandbox is unavailable to root, and in many containers.
+    if os.name != "posix" or os.geteuid() != 0:
+        with suppress(Error):
+            return await launch(sandbox=True)
+    return await launch(sandbox=False)
+
+
+def _write_preferences(profile: Path, egress: Egress) -> None:
+    """Chromium reads neither SSL_CERT_FILE nor, on Linux, the system's bundle."""
+    authorities = [base64.b64encode(each).decode() for each in egress.trust.certificates()]
+    preferences = {
+        "certificates": {"ca_certificates": authorities},
+        # These would ask Google's servers about the page, through the page's own gateway.
+        "autofill": {"profile_enabled": False, "credit_card_enabled": False},
+        "credentials_enable_service": False,
+        "alternate_error_pages": {"enabled": False},
+        "safebrowsing": {"enabled": False},
+        "translate": {"enabled": False},
+        "net": {"network_prediction_options": 2},
+    }
+    (profile / "Default").mkdir()
+    (profile / "Default/Preferences").write_text(json.dumps(preferences), encoding="ascii")
+
+
+def _cause(error: Exception) -> str:
+    """The browser's own first complaint, else Playwright's."""
+    complaint = re.search(r"\[err\] (.*(?:error|fatal).*)", str(error), re.IGNORECASE)
+    return (complaint[1] if complaint else str(error).partition("\n")[0])[:200]

@@ -1,0 +1,221 @@
+"""Follows a tab's main document through redirects, and applies the route and the limits to it."""
+
+import asyncio
+import re
+from contextlib import suppress
+from typing import Any
+
+from playwright.async_api import CDPSession, Error, Page
+from playwright.async_api import Request as PageRequest
+
+from local_websearch.api.errors import FetchError, GuardError, WebSearchError
+from local_websearch.api.http import Request, Response
+from local_websearch.config import limits
+from local_websearch.net import failures
+from local_websearch.net.browser.gateway import Gateway
+from local_websearch.net.egress import Egress
+from local_websearch.net.guard import blocked_redirect
+from local_websearch.net.headers import cookie_text, outgoing
+from local_websearch.net.hop import HTML_TYPES, Reception
+from local_websearch.net.route import Route
+from local_websearch.net.urls import Url
+
+_Event = dict[str, Any]
+
+_NET_ERROR = re.compile(r"net::(ERR_\w+)")
+_CUT_SHORT = re.compile(r"ERR_(EMPTY_RESPONSE|CONNECTION_|CONTENT_LENGTH|INCOMPLETE_CHUNKED)")
+_ABOUT_THE_SOURCE = ("content-length", "content-encoding", "transfer-encoding")
+
+
+class Navigation:
+    def __init__(
+        self,
+        request: Request,
+        route: Route,
+        egress: Egress,
+        page: Page,
+        session: CDPSession,
+        frame: str,
+        gateway: Gateway,
+    ) -> None:
+        self.url = self._first = Url.parse(request.url).with_params(request.params)
+        self.count = 0
+        """How many requests the main frame has made."""
+        self.status: int | None = None
+        self.received = asyncio.Event()
+        """Set while the whole of the current document is there."""
+        self.verdict: asyncio.Future[Response | None] = asyncio.get_running_loop().create_future()
+        """Settled when there is no point in rendering any further."""
+        self._request = request
+        self._route = route
+        self._egress = egress
+        self._page = page
+        self._session = session
+        self._frame = frame
+        self._gateway = gateway
+        self._shown: Response | None = None
+        self._redirected = False
+        self._document_id = ""
+        self._document_bytes = self._total_bytes = 0
+
+    async def begin(self) -> None:
+        self._session.on("Fetch.requestPaused", self._paused)
+        self._session.on("Network.dataReceived", self._count_bytes)
+        self._session.on("Network.loadingFinished", self._finished)
+        self._page.on("requestfailed", self._failed)
+        self._page.on("crash", lambda _: self.fail(FetchError("the page crashed the browser tab")))
+        patterns = [{"resourceType": "Document", "requestStage": "Response"}]
+        # Otherwise the gateway sees to subresources, without a round trip to this process.
+        types = ({},) if self._route.bases else ({"resourceType": t} for t in ("Document", "Media"))
+        await self._session.send("Fetch.enable", {"patterns": [*patterns, *types]})
+        outgoing(self._request, same_site=True)  # Refuses a header that cannot be sent.
+        if cookies := self._request.cookies.items():
+            site = self._sent_to.origin
+            await self._page.context.add_cookies(
+                [{"name": cookie_text(k), "value": cookie_text(v), "url": site} for k, v in cookies]
+            )
+        await self._page.goto(str(self.url), wait_until="commit")
+
+    def response(self, body: bytes) -> Response:
+        assert self._shown is not None
+        url = self._shown.url
+        with suppress(WebSearchError):  # Scripts can change the address without a request.
+            url = str(self._route.follow(Url.parse(url), self._page.url))
+        headers = {k: v for k, v in self._shown.headers.items() if k not in _ABOUT_THE_SOURCE}
+        headers["content-type"] = "text/html; charset=utf-8"
+        return Response(url=url, status=self._shown.status, headers=headers, body=body)
+
+    def fail(self, error: WebSearchError) -> None:
+        if isinstance(error, GuardError) and (self.count > 1 or self._redirected):
+            error = blocked_redirect(error)
+        if not self.verdict.done():
+            self.verdict.set_exception(error)
+
+    def explain(self, message: str) -> WebSearchError:
+        """The cause behind one of Chromium's errors."""
+        url = self._sent_to
+        code = found[1] if (found := _NET_ERROR.search(message)) else ""
+        if not code:
+            return failures.BrowserLostError()
+        if refusal := self._gateway.refusals.get((url.host, url.port)):
+            return refusal
+        if code.startswith("ERR_CERT"):
+            return self._egress.trust.refusal(url.host, code)
+        if code.startswith("ERR_SSL"):
+            return failures.handshake_failed(url, code)
+        if _CUT_SHORT.match(code):
+            return failures.cut_short(url)
+        if code.startswith("ERR_CONTENT_DECODING"):
+            return failures.undecodable(url)
+        return FetchError(f"the browser could not load {url.host} ({code})")
+
+    def timed_out(self) -> FetchError:
+        url = self._sent_to
+        connected = (url.host, url.port) in self._gateway.reached
+        answered = self.status is not None
+        return failures.timed_out(
+            url, self._request.timeout, connected=connected, answered=answered
+        )
+
+    @property
+    def _sent_to(self) -> Url:
+        return self._route.destination(self.url) or self.url
+
+    def _conclude(self, response: Response | None) -> None:
+        if not self.verdict.done():
+            self.verdict.set_result(response)
+
+    async def _paused(self, event: _Event) -> None:
+        main = event["frameId"] == self._frame and event["resourceType"] == "Document"
+        changes: _Event | None = None
+        try:
+            if "responseStatusCode" in event:
+                changes = {} if not main or self._accept_reply(event) else None
+            elif "responseErrorReason" in event:
+                changes = {}
+            elif event["resourceType"] != "Media":
+                changes = self._prepare_request(event, main=main)
+        except WebSearchError as error:
+            if main:
+                self.fail(error)
+        command = "Fetch.failRequest" if changes is None else "Fetch.continueRequest"
+        arguments = {"errorReason": "Aborted"} if changes is None else changes
+        with suppress(Exception):  # The tab may be closing.
+            await self._session.send(command, {"requestId": event["requestId"], **arguments})
+
+    def _prepare_request(self, event: _Event, *, main: bool) -> _Event:
+        asked = event["request"]
+        if main:
+            self.count += 1
+            self.status, self._document_id, self._document_bytes = None, event["networkId"], 0
+            self.received.clear()
+            if self.count > limits.REDIRECTS + 1:
+                raise failures.too_many_redirects()
+        url = self._route.follow(self.url, asked["url"] + asked.get("urlFragment", ""))
+        destination = self._route.destination(url)
+        if destination is None:
+            self._egress.check(url)
+        added = {}
+        if main:
+            self.url = url
+            added = outgoing(self._request, same_site=self._first.shares_secrets_with(url))
+        if authorization := (destination or url).authorization:
+            added.setdefault("Authorization", authorization)
+        changes: _Event = {"url": str(destination)} if destination else {}
+        if added:
+            headers = {name.title(): value for name, value in asked["headers"].items()} | added
+            changes["headers"] = [{"name": key, "value": value} for key, value in headers.items()]
+        return changes
+
+    def _accept_reply(self, event: _Event) -> bool:
+        reply = Reception(follow_redirects=self._request.follow_redirects)
+        fields = event.get("responseHeaders", ())
+        reply.head(
+            event["responseStatusCode"],
+            ((f["name"].encode(), f["value"].encode(errors="replace")) for f in fields),
+        )
+        if reply.location is not None:
+            self._redirected = True
+            self._route.follow(self.url, reply.location)  # Refuses another scheme in our words.
+            return True
+        self.status = reply.status
+        head = Response(url=str(self.url), status=reply.status, headers=reply.headers)
+        if _is_rendered(head):
+            self._shown = head
+            return True
+        if self._shown:  # A page that starts a download stays on the screen.
+            self.url = Url.parse(self._shown.url)
+            self.received.set()
+        else:
+            self._conclude(None if reply.status < 300 else head)
+        return False
+
+    def _count_bytes(self, event: _Event) -> None:
+        self._total_bytes += event["dataLength"]
+        if event["requestId"] == self._document_id:
+            self._document_bytes += event["dataLength"]
+        if self._document_bytes > limits.HTML_BYTES:
+            self.fail(failures.too_large("HTML page", limits.HTML_BYTES))
+        elif self._total_bytes > limits.DOCUMENT_BYTES:
+            self.fail(failures.too_large("page with its resources", limits.DOCUMENT_BYTES))
+
+    def _finished(self, event: _Event) -> None:
+        if event["requestId"] == self._document_id:
+            self.received.set()
+
+    def _failed(self, request: PageRequest) -> None:
+        with suppress(Error):  # A service worker's request has no frame.
+            if not request.is_navigation_request() or request.frame != self._page.main_frame:
+                return
+            failure = request.failure or ""
+            if "ERR_HTTP_RESPONSE_CODE_FAILURE" in failure:  # An error status with no body.
+                self._conclude(self._shown)
+            elif "ERR_ABORTED" not in failure and request.url.startswith("http"):
+                self.fail(self.explain(failure))
+
+
+def _is_rendered(head: Response) -> bool:
+    download = head.headers.get("content-disposition", "").lower().startswith("attachment")
+    asks_for_login = head.status == 401 and "www-authenticate" in head.headers
+    has_page = head.status not in (204, 205) and head.status // 100 != 3 and not asks_for_login
+    return has_page and head.media_type in HTML_TYPES and not download

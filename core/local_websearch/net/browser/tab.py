@@ -1,0 +1,142 @@
+"""A page that serves one visit: it loads a URL, waits for it to settle and reads its DOM."""
+
+import asyncio
+from contextlib import suppress
+from importlib.resources import files
+from typing import Self
+
+from playwright.async_api import Browser, CDPSession, Error, Page, ProxySettings
+
+from local_websearch.api.errors import FetchError, StalledError
+from local_websearch.api.http import Request, Response
+from local_websearch.config import limits
+from local_websearch.config.settings import WaitUntil
+from local_websearch.net import failures
+from local_websearch.net.browser.gateway import Gateway
+from local_websearch.net.browser.navigation import Navigation
+from local_websearch.net.egress import Egress
+from local_websearch.net.route import Route
+
+_SNAPSHOT = files("local_websearch.net.browser").joinpath("snapshot.js").read_text("utf-8")
+_SECONDS_FOR_SCRIPTS = 6.0
+_SECONDS_FOR_IDLE = 3.0
+_SECONDS_FOR_SNAPSHOT = 2.0
+
+
+def proxy_settings(gateway: Gateway) -> ProxySettings:
+    """Without this bypass rule, Chromium would reach loopback directly."""
+    return {"server": gateway.address, "bypass": "<-loopback>"}
+
+
+class Tab:
+    def __init__(
+        self, page: Page, session: CDPSession, frame: str, gateway: Gateway, egress: Egress
+    ) -> None:
+        self.gateway = gateway
+        self._page = page
+        self._session = session
+        self._frame = frame
+        self._egress = egress
+        self._navigation: Navigation | None = None
+        self._unresponsive = False
+
+    @classmethod
+    async def open(cls, browser: Browser, gateway: Gateway, egress: Egress, agent: str) -> Self:
+        context = await browser.new_context(
+            proxy=proxy_settings(gateway), user_agent=agent, accept_downloads=False
+        )
+        context.set_default_timeout(0)
+        page = await context.new_page()
+        session = await context.new_cdp_session(page)
+        frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
+        await session.send("Network.enable", {"maxTotalBufferSize": 0})
+        return cls(page, session, frame, gateway, egress)
+
+    async def visit(
+        self, request: Request, route: Route, wait_until: WaitUntil, deadline: float
+    ) -> Response | None:
+        """The rendered page, or None if the reply is not one that a browser renders."""
+        navigation = self._navigation = Navigation(
+            request, route, self._egress, self._page, self._session, self._frame, self.gateway
+        )
+        self.gateway.route = route
+        remaining = deadline - asyncio.get_running_loop().time()
+        settle_by = deadline - min(_SECONDS_FOR_SNAPSHOT, remaining / 4)
+        reading = asyncio.create_task(self._read(navigation, wait_until, settle_by))
+        reading.add_done_callback(lambda task: task.cancelled() or task.exception())
+        try:
+            outcomes = (navigation.verdict, reading)
+            await asyncio.wait(outcomes, timeout=remaining, return_when=asyncio.FIRST_COMPLETED)
+            for outcome in outcomes:
+                if outcome.done():
+                    return outcome.result()
+        except Error as error:
+            raise navigation.explain(error.message) from error
+        finally:
+            reading.cancel()
+            navigation.verdict.cancel()
+        if self._unresponsive:
+            raise StalledError(
+                f"timed out: scripts on {navigation.url.host} kept the CPU busy "
+                f"for all of {round(request.timeout, 1):g} s"
+            )
+        raise navigation.timed_out()
+
+    def abandon(self) -> None:
+        self.gateway.close()
+        if self._navigation:
+            self._navigation.fail(failures.BrowserLostError())
+
+    async def aclose(self) -> None:
+        self.gateway.close()
+        await self._page.context.close()
+
+    async def _read(
+        self, navigation: Navigation, wait_until: WaitUntil, settle_by: float
+    ) -> Response:
+        await navigation.begin()
+        while True:  # A page's scripts may replace it with another at any moment.
+            started = navigation.count
+            await self._settle(navigation, wait_until, settle_by)
+            try:
+                body = await self._snapshot(navigation)
+            except Error:
+                if navigation.count == started:
+                    raise
+            else:
+                if navigation.count == started:
+                    return navigation.response(body)
+
+    async def _settle(
+        self, navigation: Navigation, wait_until: WaitUntil, settle_by: float
+    ) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout_at(settle_by):
+                await navigation.received.wait()
+                async with asyncio.timeout(_SECONDS_FOR_SCRIPTS):
+                    await self._page.wait_for_load_state("domcontentloaded")
+                async with asyncio.timeout(_SECONDS_FOR_IDLE):
+                    await self._page.wait_for_load_state(wait_until)
+
+    async def _snapshot(self, navigation: Navigation) -> bytes:
+        self._unresponsive = navigation.status is not None
+        # In a world of its own, the script sees the DOM but nothing that the page has redefined.
+        world = await self._session.send("Page.createIsolatedWorld", {"frameId": self._frame})
+        self._unresponsive = False
+        await navigation.received.wait()
+        self._unresponsive = True
+        reply = await self._session.send(
+            "Runtime.evaluate",
+            {
+                "expression": f"({_SNAPSHOT})({limits.HTML_BYTES})",
+                "contextId": world["executionContextId"],
+                "returnByValue": True,
+            },
+        )
+        self._unresponsive = False
+        if "exceptionDetails" in reply:
+            raise FetchError("the rendered page could not be read")
+        body: bytes = reply["result"]["value"].encode(errors="replace")
+        if not body or len(body) > limits.HTML_BYTES:
+            raise failures.too_large("rendered page", limits.HTML_BYTES)
+        return body
