@@ -1,0 +1,188 @@
+"""Takes out of a page the text that a person looking at it would never see.
+
+Such text is where instructions aimed at a model get planted. What a reader can open, such as a
+tab or a collapsed section, is content, and so is what the page shows as it loads.
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from local_websearch_plugins.extractors.webpage.styles import Concealment, StyleSheet, concealment
+from local_websearch_plugins.extractors.webpage.tags import WITHOUT_PROSE
+
+REVEALED = (
+    "The page shows no text of its own without scripts; this is text that it marks as hidden."
+)
+
+# Frameworks define these in style sheets that we do not fetch.
+_FOLDING_CLASSES = frozenset({"hidden", "d-none", "is-hidden"})
+_SCREEN_READER_CLASSES = frozenset(
+    {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only"}
+)
+_SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table|contents)")
+_SHOWN_INLINE = re.compile(r"display\s*:\s*+(?!none)|opacity\s*:\s*1|visibility\s*:\s*visible")
+_OPENABLE = re.compile(
+    r"(?<![a-z])tab(?:s|bed|pane|panel|content|item)?(?![a-z])|accordion|collaps|expand|spoiler"
+    r"|faq|disclosure|toggle|(?:read|show)[-_]?more|carousel|swiper|(?<![a-z])slide(?![a-z])"
+)
+_OPENERS = "[aria-controls], [data-target], [data-bs-target], [data-toggle], [data-bs-toggle]"
+_FADES_IN = frozenset({"data-w-id", "data-aos", "data-sal", "data-framer-appear-id"})
+_FURNITURE = WITHOUT_PROSE | {"a", "aside", "button", "footer", "header", "label", "nav"}
+_PLACEHOLDER = re.compile(r"\W*+(?:(?:loading|please wait)\W*+)?", re.IGNORECASE)
+
+
+def remove_hidden(tree: LexborHTMLParser, body: LexborNode) -> tuple[str, ...]:
+    """Remove what is hidden, and return the notes that the reader should get.
+
+    A page that is blank until its scripts run has its text in `<noscript>` or in a hidden wrapper,
+    and that text stays. A single visible word outside the page's furniture rules this out, so no
+    amount of hidden text can outweigh a short page.
+    """
+    hidden = set(_Judge(tree, body).hidden())
+    fallbacks = set(body.css("noscript"))
+    notes: tuple[str, ...] = ()
+    if (hidden or fallbacks) and not _has_own_text(body, hidden | fallbacks):
+        if any(_has_own_text(fallback, hidden) for fallback in fallbacks):
+            fallbacks = set()
+        elif wrappers := _wrappers(body, hidden, fallbacks):
+            hidden -= wrappers
+            notes = (REVEALED,)
+    for node in hidden | fallbacks:
+        _empty(node)
+    return notes
+
+
+def _empty(node: LexborNode) -> None:
+    """A cell keeps its column, and an id keeps its place for links that lead to it."""
+    if node.tag in ("td", "th") or (node.is_element_node and node.id and node.tag != "img"):
+        for child in list(node.iter(include_text=True)):
+            child.decompose(recursive=False)
+    else:
+        node.decompose(recursive=False)
+
+
+def _outside_furniture(root: LexborNode, hidden: set[LexborNode]) -> Iterator[LexborNode]:
+    """The nodes under a root, less furniture and the insides of hidden ones."""
+    pending = [root]
+    while pending:
+        for node in pending.pop().iter(include_text=True):
+            if node.tag not in _FURNITURE or (node.tag == "header" and node.css_first("h1")):
+                yield node
+                if node not in hidden:
+                    pending.append(node)
+
+
+def _has_own_text(root: LexborNode, hidden: set[LexborNode]) -> bool:
+    texts = (node.text_content for node in _outside_furniture(root, hidden) if node not in hidden)
+    return any(text and not _PLACEHOLDER.fullmatch(text) for text in texts)
+
+
+def _wrappers(body: LexborNode, hidden: set[LexborNode], rest: set[LexborNode]) -> set[LexborNode]:
+    """The outermost hidden elements that are built like a page, not like a planted remark."""
+    return {
+        node
+        for node in _outside_furniture(body, hidden | rest)
+        if node in hidden and node.is_element_node and node.css_first("main, article, h1, h2")
+    }
+
+
+class _Judge:
+    def __init__(self, tree: LexborHTMLParser, body: LexborNode) -> None:
+        self._body = body
+        styles = (style for style in tree.tags("style") if _is_in_force(style))
+        self._sheet = StyleSheet("\n".join(style.text() for style in styles))
+
+    def hidden(self) -> Iterator[LexborNode]:
+        for node, how in self._concealed():
+            if node.tag == "body" or self._comes_into_view(node, how):
+                continue
+            if how is Concealment.TINY and _may_reset_font(node):
+                yield from (child for child in node.iter(include_text=True) if child.is_text_node)
+            else:
+                yield node
+
+    def _concealed(self) -> Iterator[tuple[LexborNode, Concealment]]:
+        for node in self._body.css('[hidden], [aria-hidden="true" i], dialog:not([open])'):
+            if node.tag != "svg" and node.attrs.get("hidden") != "until-found":
+                yield node, Concealment.FOLDED
+        verdicts: dict[str, Concealment | None] = {}
+        for node in self._body.css("[style]"):
+            style = node.attrs.get("style") or ""
+            if style not in verdicts:
+                verdicts[style] = concealment(style)
+            if how := verdicts[style]:
+                yield node, how
+        for node in self._named_in_rules():
+            if how := self._by_rule(node):
+                yield node, how
+
+    def _named_in_rules(self) -> Iterator[LexborNode]:
+        suspects = self._sheet.classes | _FOLDING_CLASSES | _SCREEN_READER_CLASSES
+        for node in self._body.css("[class]"):
+            if not suspects.isdisjoint((node.attrs["class"] or "").split()):
+                yield node
+        if self._sheet.ids:
+            yield from (node for node in self._body.css("[id]") if node.id in self._sheet.ids)
+
+    def _by_rule(self, node: LexborNode) -> Concealment | None:
+        classes = node.attrs.get("class") or ""
+        if _SHOWN_WHEN_WIDE.search(classes) or _SHOWN_INLINE.search(node.attrs.get("style") or ""):
+            return None
+        if not _SCREEN_READER_CLASSES.isdisjoint(classes.split()):
+            return Concealment.DISPLACED
+        if not _FOLDING_CLASSES.isdisjoint(classes.split()):
+            return Concealment.FOLDED
+        return self._sheet.concealment(node)
+
+    def _comes_into_view(self, node: LexborNode, how: Concealment) -> bool:
+        if how in (Concealment.DISPLACED, Concealment.TINY):
+            return False
+        attributes = node.attributes
+        if how is Concealment.TRANSPARENT and not _FADES_IN.isdisjoint(attributes):
+            return True
+        if attributes.get("role") == "tabpanel" or (
+            node.id and node.id in self._opened_by_controls
+        ):
+            return True
+        if _OPENABLE.search(f"{attributes.get('class')} {node.id}".lower()):
+            return True
+        return node.tag in ("div", "section", "dd") and _follows_opener(node)
+
+    @cached_property
+    def _opened_by_controls(self) -> set[str]:
+        names = ("aria-controls", "data-target", "data-bs-target", "href")
+        values = (node.attrs.get(name) or "" for node in self._body.css(_OPENERS) for name in names)
+        return {target.lstrip("#") for value in values for target in value.split()}
+
+
+def _is_in_force(style: LexborNode) -> bool:
+    media = style.attrs.get("media") or ""
+    in_fallback = style.parent is not None and style.parent.tag == "noscript"
+    return not in_fallback and "print" not in media and "max-width" not in media
+
+
+def _may_reset_font(node: LexborNode) -> bool:
+    return any("class" in c.attrs or "style" in c.attrs for c in node.iter() if c.is_element_node)
+
+
+def _follows_opener(node: LexborNode) -> bool:
+    """It is one of a set of tabs, or comes right after something to click."""
+    before = node.prev
+    while before is not None and not before.is_element_node:
+        before = before.prev
+    parent = node.parent
+    if parent is not None and _TAB_SET.search((parent.attrs.get("class") or "").lower()):
+        return True
+    if before is None:
+        return False
+    return before.tag == "button" or any(
+        "aria-expanded" in each.attrs or _OPENABLE.search((each.attrs.get("class") or "").lower())
+        for each in (before, *before.iter())
+        if each.is_element_node
+    )
+
+
+_TAB_SET = re.compile(r"(?<![a-z])tab(?:s|bed|[-_]*content|[-_]*panels|[-_]*container)|accordion")

@@ -1,0 +1,119 @@
+"""What a page declares about itself. Nothing here is guessed from its prose."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from email.utils import parsedate
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser
+
+_PUBLISHED = (
+    "article:published_time",
+    "og:article:published_time",
+    "datepublished",
+    "citation_publication_date",
+    "citation_date",
+    "dcterms.issued",
+    "dc.date.issued",
+    "dcterms.created",
+    "dc.date",
+    "parsely-pub-date",
+    "sailthru.date",
+    "pubdate",
+    "publishdate",
+    "publish-date",
+    "publish_date",
+    "date",
+)
+_MARKED_DATE = '[itemprop="datePublished"], time[pubdate], time.published, time.dt-published'
+_DATE = re.compile(r"\s*(\d{4})[-/.]?(\d\d?)[-/.]?(\d\d?)(?!\d)")
+_SEPARATOR = re.compile(r" (?:[-|–—·•»/]|::) |｜")
+_NOT_THE_PAGE = ("Comment", "Review", "Answer", "ImageObject", "WebSite", "Organization")
+_LONGEST_TITLE = 300
+
+
+@dataclass(frozen=True, slots=True)
+class Metadata:
+    title: str
+    published: date | None
+    description: str
+    kinds: str
+    """Its Open Graph and schema.org types, in lower case."""
+
+
+def read_metadata(tree: LexborHTMLParser) -> Metadata:
+    meta: dict[str, str] = {}
+    for node in tree.tags("meta"):
+        attributes = node.attributes
+        name = attributes.get("property") or attributes.get("name") or attributes.get("itemprop")
+        if name and (content := attributes.get("content")):
+            meta.setdefault(name.lower(), content)
+    things = list(_linked_data(tree))
+    return Metadata(
+        title=_title(tree, meta),
+        published=next(filter(None, map(_date, _declared_dates(tree, meta, things))), None),
+        description=_tidy(meta.get("description") or meta.get("og:description", "")),
+        kinds=" ".join([meta.get("og:type", ""), *(str(t.get("@type")) for t in things)]).lower(),
+    )
+
+
+def _tidy(text: str) -> str:
+    return " ".join(text[: 10 * _LONGEST_TITLE].split())[:_LONGEST_TITLE]
+
+
+def _title(tree: LexborHTMLParser, meta: dict[str, str]) -> str:
+    """The declared title, less the site's name where the page shows which part that is."""
+    tags = (tag for tag in tree.tags("title") if tag.parent and tag.parent.tag in ("head", "body"))
+    tab = _tidy(next((tag.text() for tag in tags), ""))
+    social = _tidy(meta.get("og:title") or meta.get("twitter:title", ""))
+    site = _tidy(meta.get("og:site_name", "")).casefold()
+    title = social if social and (social.casefold() != site or not tab) else tab
+    heading = _tidy(h1.text() if (h1 := tree.css_first("h1")) else "").rstrip("¶# ").casefold()
+    for separator in reversed(list(_SEPARATOR.finditer(title))):
+        before, after = title[: separator.start()], title[separator.end() :]
+        if after.casefold() == site or (before.casefold() == heading and heading != site):
+            return before
+        if before.casefold() == site:
+            return after
+    return title
+
+
+def _linked_data(tree: LexborHTMLParser) -> Iterator[dict[str, Any]]:
+    """The things that JSON-LD describes at its top level."""
+    for script in tree.css('script[type="application/ld+json" i]'):
+        try:
+            data = json.loads(script.text(), strict=False)
+        except (ValueError, RecursionError):
+            continue
+        for thing in _objects(data):
+            yield thing
+            yield from _objects(thing.get("@graph"))
+            yield from _objects(thing.get("mainEntity"))
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    return [v for v in (value if isinstance(value, list) else [value]) if isinstance(v, dict)]
+
+
+def _declared_dates(
+    tree: LexborHTMLParser, meta: dict[str, str], things: list[dict[str, Any]]
+) -> Iterator[object]:
+    yield meta.get(_PUBLISHED[0])
+    yield from (t.get("datePublished") for t in things if t.get("@type") not in _NOT_THE_PAGE)
+    yield from (meta.get(name) for name in _PUBLISHED[1:])
+    if marked := tree.css_first(_MARKED_DATE):
+        yield marked.attrs.get("datetime") or marked.attrs.get("content") or marked.text()
+
+
+def _date(value: object) -> date | None:
+    if not isinstance(value, str):
+        return None
+    with suppress(ValueError, OverflowError):
+        fields = found.groups() if (found := _DATE.match(value)) else parsedate(value[:100])
+        if fields and (day := date(*map(int, fields[:3]))).year > 1000:
+            return day
+    return None

@@ -1,0 +1,52 @@
+"""A parsed page, as every HTML extractor starts from it."""
+
+import re
+from dataclasses import dataclass
+
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from local_websearch import Document, Source
+from local_websearch_plugins.extractors.webpage.formulas import write_as_tex
+from local_websearch_plugins.extractors.webpage.hidden import remove_hidden
+from local_websearch_plugins.extractors.webpage.links import Links
+from local_websearch_plugins.extractors.webpage.metadata import Metadata, read_metadata
+from local_websearch_plugins.extractors.webpage.ornaments import remove_ornaments
+from local_websearch_plugins.extractors.webpage.streaming import assemble
+
+# To an HTML parser XHTML's `<script/>` never ends, and swallows the page.
+_SELF_CLOSED = re.compile(r"<(?!br\b)([a-zA-Z][\w:-]*+)([^<>]*+)(?<=/)>")
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    body: LexborNode
+    """Without hidden text and ornaments, and with formulas as TeX."""
+    metadata: Metadata
+    links: Links
+    notes: tuple[str, ...]
+
+    def document(self, content: str, anchors: dict[str, int]) -> Document | None:
+        if not content:
+            return None
+        return Document(
+            content=content,
+            title=self.metadata.title,
+            published=self.metadata.published,
+            anchors=anchors,
+            notes=self.notes,
+        )
+
+
+def read_page(source: Source) -> Page:
+    html = source.text
+    if source.media_type == "application/xhtml+xml":
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    body = tree.body or tree.create_node("body")  # A frameset has none.
+    base = tree.css_first("base[href]")
+    metadata = read_metadata(tree)
+    assemble(body)
+    write_as_tex(tree, body)
+    notes = remove_hidden(tree, body)
+    remove_ornaments(tree, body)
+    return Page(body, metadata, Links(source.url, base.attrs["href"] if base else None), notes)

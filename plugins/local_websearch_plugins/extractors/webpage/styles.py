@@ -1,0 +1,194 @@
+"""Reads as much CSS as it takes to tell what a page's own styles conceal."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import Enum
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+# Style sheets are long, so this finds the few rules worth reading. It starts with a literal, which
+# the regex engine scans for quickly.
+_SUSPECT = re.compile(
+    r":(?:(?<=display:)\s*none|(?<=visibility:)\s*[hc]|(?<=opacity:)\s*[0.]"
+    r"|(?<=-size:)\s*(?:[0.]|1px)|(?<=font:)\s*0|(?<=height:)\s*[01](?:px)?\s*[;}!]"
+    r"|(?<=width:)\s*0|(?<=clip:)|(?<=-path:)|(?<=color:)\s*transparent(?<![-\w]color:transparent)"
+    r"|(?<=transform:)\s*(?:scale\(0\)|translate\w*\(-?\d{4})|\s*-?\d{3,}(?:(?<=\d{4})|(?<=999)|[ev])"
+    r"|(?<=\s:))",
+    re.IGNORECASE,
+)
+_COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
+_AT_RULE = re.compile(r"@([^{};@]*+)\{((?:[^{}@]*+\{[^{}]*+\})*+)\s*+\}")
+_ON_A_DESKTOP = re.compile(
+    r"(?:layer|supports(?! not))\b.*|media\s*(?:only |screen|all|and|\s|\(min-width:[^()]*+\))*+",
+    re.IGNORECASE | re.DOTALL,
+)
+_COMPOUND = re.compile(r"([a-zA-Z][\w-]*+)?((?:[.#][\w-]++)*+)")
+_NAME = re.compile(r"[.#][\w-]+")
+_LENGTH = re.compile(r"(-?(?:\d{1,12}(?:\.\d*)?|\.\d+))([a-z%]*)")
+_PIXELS_PER = {"em": 16, "rem": 16, "vw": 12, "vh": 8, "pt": 1.33, "in": 96, "cm": 38}
+_OFFSETS = ("left", "right", "top", "text-indent", "margin-left", "margin-top")
+_CLIPPED = re.compile(r"rect\((?:[01](?:px)?[ ,]*){4}\)|inset\((?:50|100)%\)|circle\(0\w*\)")
+_TRANSFORMED_AWAY = re.compile(r"scale[xy]?\(0\)|translate\w*\((?:[^(),]*, ?)?-?\d{4}")
+_SHOWS = re.compile(
+    r"display\s*:\s*+(?!none)|visibility\s*:\s*visible|opacity\s*:\s*1|max-height\s*:\s*+(?!0)"
+)
+_OFF_SCREEN = 999
+
+# Bounds on the work that a hostile style sheet can cause.
+_RULES_PER_NAME = 8
+_ANCESTORS_SEARCHED = 32
+_MENTIONS_SEARCHED = 32
+_NAMES_SEARCHED = 200
+
+
+class Concealment(Enum):
+    FOLDED = "takes no room, as a closed tab or section does"
+    TRANSPARENT = "cannot be seen, as before it fades in"
+    TINY = "has letters of no size, which its children may reset"
+    DISPLACED = "is off the screen, clipped away or in the background's colour"
+
+
+def concealment(declarations: str) -> Concealment | None:
+    """How a `style` attribute, or the body of a rule, conceals its element."""
+    if not _SUSPECT.search(declarations + ";") and "background" not in declarations:
+        return None
+    pairs = (part.partition(":") for part in _COMMENT.sub("", declarations).lower().split(";"))
+    style = {name.strip(): value.partition("!")[0].strip() for name, _, value in pairs}
+    if style.get("display") == "none" or style.get("visibility") in ("hidden", "collapse"):
+        return Concealment.FOLDED
+    if _is_displaced(style) or _is_camouflaged(style):
+        return Concealment.DISPLACED
+    if _has_no_room(style):
+        return Concealment.FOLDED
+    if _pixels(style.get("font-size") or style.get("font"), 16) <= 1:
+        return Concealment.TINY
+    animated = any(name.startswith(("animation", "transform", "will-change")) for name in style)
+    if _pixels(style.get("opacity"), 1) <= 0.05 and not animated:
+        return Concealment.TRANSPARENT
+    return None
+
+
+def _pixels(value: str | None, default: float) -> float:
+    length = _LENGTH.match(value) if value else None
+    return float(length[1]) * _PIXELS_PER.get(length[2], 1) if length else default
+
+
+def _is_displaced(style: dict[str, str]) -> bool:
+    return bool(
+        any(_pixels(style[name], 0) <= -_OFF_SCREEN for name in _OFFSETS if name in style)
+        or _pixels(style.get("left"), 0) >= 9 * _OFF_SCREEN
+        or _CLIPPED.match(style.get("clip") or style.get("clip-path", ""))
+        or _TRANSFORMED_AWAY.match(style.get("transform", ""))
+    )
+
+
+def _is_camouflaged(style: dict[str, str]) -> bool:
+    colour = style.get("color")
+    if colour == "transparent":  # Unless the letters are cut out of a gradient.
+        return not any(name.endswith("background-clip") for name in style)
+    background = style.get("background-color") or style.get("background")
+    return colour == background and colour not in (None, "inherit", "initial", "unset", "revert")
+
+
+def _has_no_room(style: dict[str, str]) -> bool:
+    flat = _pixels(style.get("max-height") or style.get("height"), 9) <= 1
+    thin = _pixels(style.get("max-width") or style.get("width"), 9) <= 1
+    clips = any(style.get(name) in ("hidden", "clip") for name in ("overflow", "overflow-y"))
+    padded = any(_pixels(style.get(name), 0) for name in ("padding-top", "padding-bottom"))
+    return (flat and thin) or ((flat or thin) and clips and not padded)
+
+
+def names_of(node: LexborNode) -> set[str]:
+    """An element's tag, `.classes` and `#id`, as a selector would write them."""
+    classes = (node.attrs.get("class") or "").split()
+    return {node.tag or "", f"#{node.id or ''}", *(f".{name}" for name in classes)}
+
+
+@dataclass(frozen=True, slots=True)
+class _Rule:
+    compounds: list[frozenset[str]]
+    """What the element must be named, last, after what its ancestors must."""
+    concealment: Concealment
+    end: int
+
+    def matches(self, node: LexborNode) -> bool:
+        *wanted, own = self.compounds
+        if not own <= names_of(node):
+            return False
+        ancestor = node.parent
+        for _ in range(_ANCESTORS_SEARCHED):
+            if not wanted or ancestor is None or not ancestor.is_element_node:
+                break
+            if wanted[-1] <= names_of(ancestor):
+                wanted.pop()
+            ancestor = ancestor.parent
+        return not wanted
+
+
+class StyleSheet:
+    """The rules that conceal elements by class or id, on a desktop screen."""
+
+    def __init__(self, css: str) -> None:
+        self._css = _AT_RULE.sub(_applicable, _COMMENT.sub("", css))
+        self._rules: defaultdict[str, list[_Rule]] = defaultdict(list)
+        self._shown_later: dict[tuple[str, int], bool] = {}
+        for selectors, how, end in self._concealing_rules():
+            for selector in selectors.split(","):
+                self._add(selector, how, end)
+        self.classes = frozenset(name[1:] for name in self._rules if name[0] == ".")
+        self.ids = frozenset(name[1:] for name in self._rules if name[0] == "#")
+
+    def concealment(self, node: LexborNode) -> Concealment | None:
+        for name in sorted(names_of(node) & self._rules.keys()):
+            for rule in self._rules[name]:
+                if rule.matches(node) and not self._is_shown_later(name, rule):
+                    return rule.concealment
+        return None
+
+    def _concealing_rules(self) -> Iterator[tuple[str, Concealment, int]]:
+        css, done = self._css, 0
+        while suspect := _SUSPECT.search(css, done):
+            end = css.find("}", suspect.start()) + 1 or len(css)
+            start = max(done, css.rfind("}", done, suspect.start()) + 1)
+            head, _, declarations = css[start:end].rstrip("}").rpartition("{")
+            if "{" not in head and (how := concealment(declarations)):
+                yield head.rpartition(";")[2], how, end
+            done = end
+
+    def _add(self, selector: str, how: Concealment, end: int) -> None:
+        parts = [_COMPOUND.fullmatch(part) for part in selector.replace(">", " ").split()]
+        compounds = [[(p[1] or "").lower(), *_NAME.findall(p[2])] for p in parts if p]
+        if compounds and len(compounds) == len(parts) and len(compounds[-1]) > 1:
+            rules = self._rules[compounds[-1][-1]]
+            if len(rules) < _RULES_PER_NAME:
+                rules.append(_Rule([frozenset(filter(None, c)) for c in compounds], how, end))
+
+    def _is_shown_later(self, name: str, rule: _Rule) -> bool:
+        """A later rule, such as `.panel.open` or `:checked + .panel`, brings it into view."""
+        key = (name, rule.end)
+        if key not in self._shown_later and len(self._shown_later) < _NAMES_SEARCHED:
+            bodies = islice(self._bodies_for(name, rule.end), _MENTIONS_SEARCHED)
+            undoable = rule.concealment in (Concealment.FOLDED, Concealment.TRANSPARENT)
+            self._shown_later[key] = undoable and any(
+                _SHOWS.search(body) and not concealment(body) for body in bodies
+            )
+        return self._shown_later.get(key, False)
+
+    def _bodies_for(self, name: str, start: int) -> Iterator[str]:
+        """For each mention of a name, the rule's declarations if they are for that element."""
+        while (found := self._css.find(name, start)) >= 0:
+            start = found + len(name)
+            rule = _REST_OF_RULE.match(self._css, start, start + 2000)
+            yield rule[1] if rule else ""
+
+
+_REST_OF_RULE = re.compile(
+    r"(?:[.\[][^\s,{}:>]*+|:(?!:|before|after)[^\s,{}:>]*+)*+\s*+(?:,[^{}]*+)?\{([^{}]*+)"
+)
+
+
+def _applicable(at_rule: re.Match[str]) -> str:
+    return at_rule[2] if _ON_A_DESKTOP.fullmatch(at_rule[1]) else ""

@@ -1,0 +1,24 @@
+"""All the visible text of a page, through markdownify."""
+
+from collections.abc import Iterable
+
+from local_websearch import Document, Extractor, Source, hookimpl
+from local_websearch_plugins.extractors.webpage import MEDIA_TYPES
+
+
+class Whole(Extractor):
+    name = "whole"
+    media_types = MEDIA_TYPES
+    keeps_whole_page = True
+
+    def extract(self, source: Source) -> Document | None:
+        from local_websearch_plugins.extractors.webpage.conversion import convert
+        from local_websearch_plugins.extractors.webpage.page import read_page
+
+        page = read_page(source)
+        return page.document(*convert(page.body, page.links))
+
+
+@hookimpl
+def register_extractors() -> Iterable[type[Extractor]]:
+    return [Whole]
