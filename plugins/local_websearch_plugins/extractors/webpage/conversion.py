@@ -90,16 +90,17 @@ class _Copy:
             target = self._links.target(node.attrs.get("href"))
             return new("a", href=target) if target else None
         if tag == "ol":
-            start = (node.attrs.get("start") or "")[:9]
-            return new("ol", next=start if start.isdecimal() else "1")
+            return new("ol", next=str(syntax.first_number(node)))
         if tag == "table" and (rows := data_rows(node)):
             self.tables.append(rows)
             self._cells.update(cell.mem_id for row in rows for cell in row)
             return new("table", number=str(len(self.tables) - 1))
         if node.mem_id in self._cells:
             return new("td", key=str(node.mem_id))
-        if tag in _CONVERTED or tag in tags.CODE:
-            return new("code" if tag in tags.CODE else tag)
+        if tag in tags.CODE:  # markdownify drops links inside code.
+            return None if node.css_first("a[href]") else new("code")
+        if tag in _CONVERTED:
+            return new(tag)
         return new("div") if tag in tags.BLOCK_LEVEL else None
 
     def _close(self, copy: Tag) -> None:

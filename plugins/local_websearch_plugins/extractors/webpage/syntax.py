@@ -71,3 +71,8 @@ def _longer_run(code: str, least: int) -> str:
 def superscript(text: str) -> str:
     """`10^3` must not read as 103. Ordinals, marks and footnote links need no sign."""
     return f"^{text}" if _EXPONENT.match(text) else text
+
+
+def first_number(ordered_list: LexborNode) -> int:
+    start = (ordered_list.attrs.get("start") or "").strip()[:8]
+    return int(start) if start.isdecimal() else 1

@@ -1,0 +1,1 @@
+"""Trains the `blocks` extractor's model, and measures the extractor."""

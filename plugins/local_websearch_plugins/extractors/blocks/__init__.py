@@ -1,0 +1,37 @@
+"""The main content of a page, chosen block by block by a small trained model.
+
+`pipeline` runs the steps: `walk`, `features`, `model`, `selection`, `markdown`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from local_websearch import Document, Extractor, Source, hookimpl
+from local_websearch_plugins.extractors.webpage import MEDIA_TYPES
+
+if TYPE_CHECKING:
+    from local_websearch_plugins.extractors.blocks.model import Model
+
+
+class Blocks(Extractor):
+    name = "blocks"
+    media_types = MEDIA_TYPES
+
+    @cached_property
+    def model(self) -> Model:
+        from local_websearch_plugins.extractors.blocks.model import Model
+
+        return Model.shipped()
+
+    def extract(self, source: Source) -> Document | None:
+        from local_websearch_plugins.extractors.blocks.pipeline import extract
+
+        return extract(source, self.model)
+
+
+@hookimpl
+def register_extractors() -> Iterable[type[Extractor]]:
+    return [Blocks]

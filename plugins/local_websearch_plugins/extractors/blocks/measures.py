@@ -1,0 +1,131 @@
+"""A page's layout as columns of numbers, with sums over its boxes."""
+
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from local_websearch_plugins.extractors.blocks import roles
+from local_websearch_plugins.extractors.blocks.walk import LINK, Layout
+
+Column = NDArray[Any]
+
+LETTER, SPACE, CAPITAL, DIGIT, STOP, COMMA, CURRENCY, SYMBOL, IDEOGRAPH = range(_KINDS := 9)
+_IDEOGRAPH_WIDTH = 3
+"""A Chinese, Japanese or Korean character says about as much as this many letters."""
+_SHORTEST_PROSE = 60
+
+
+def _character_kinds() -> NDArray[np.uint8]:
+    kinds = np.full(0x10000, LETTER, dtype=np.uint8)
+    kinds[0x21:0x41] = kinds[0x5B:0x61] = kinds[0x7B:0xC0] = kinds[0x2020:0x2C00] = SYMBOL
+    kinds[0x3040:0xA000] = kinds[0xAC00:0xD7B0] = IDEOGRAPH
+    kinds[0x41:0x5B] = kinds[0xC0:0xDF] = kinds[0x400:0x430] = CAPITAL
+    kinds[0x30:0x3A] = DIGIT
+    for kind, characters in (
+        (SPACE, " \t\n\r\f\xa0\u200b\u3000"),
+        (STOP, ".!?。！？؟۔।"),
+        (COMMA, ",;，、；،؛"),
+        (CURRENCY, "$€£¥₹₺"),
+    ):
+        kinds[[ord(character) for character in characters]] = kind
+    kinds.flags.writeable = False
+    return kinds
+
+
+_KIND_OF = _character_kinds()
+
+
+class Measures:
+    """Attributes hold one value a block, unless they are named `box_…` or `run_…`."""
+
+    def __init__(self, layout: Layout) -> None:
+        self.box = np.array(layout.block_box)
+        self.box_parent = np.array(layout.box_parent)
+        self.box_start = np.array(layout.box_start)
+        self.box_end = np.array(layout.box_end)
+        self.run_style = np.array(layout.run_style)
+        self._first_run = np.array(layout.block_edges[:-1])
+        self._measure_text(layout)
+        self._read_labels(layout)
+        self._leaps = [self.box_parent]  # Each box's parent, 2nd ancestor, 4th, 8th…
+        while self._leaps[-1].any():
+            self._leaps.append(self._leaps[-1][self._leaps[-1]])
+        # A wrapper of most of the page is not furniture, whatever its name (`with-sidebar`).
+        minor = self.by_box(self.prose) <= 0.6 * self.prose.sum()
+        minor &= self.by_box(self.length) <= 0.9 * self.length.sum()
+        self.in_furniture = self.within(self.box_has_role(*roles.FURNITURE) & minor)
+
+    def _measure_text(self, layout: Layout) -> None:
+        whole, runs = "".join(layout.run_text), len(layout.run_text)
+        sizes = np.fromiter(map(len, layout.run_text), dtype=np.intp, count=runs)
+        codes = np.frombuffer(whole.encode("utf-32-le"), dtype="<u4")
+        cells = np.repeat(np.arange(0, runs * _KINDS, _KINDS), sizes)
+        cells += _KIND_OF.take(codes, mode="clip")
+        counts = np.bincount(cells, minlength=runs * _KINDS).reshape(runs, _KINDS)
+        self.run_length = sizes - counts[:, SPACE] + (_IDEOGRAPH_WIDTH - 1) * counts[:, IDEOGRAPH]
+        self.characters = self.by_block(counts).T
+        """How many of each kind."""
+        self.length = self.by_block(self.run_length)
+        self.linked = self.by_block(self.run_length * (self.run_style >= LINK))
+        unlinked = self.length - self.linked
+        self.prose = unlinked * (unlinked >= _SHORTEST_PROSE)
+        edges = [*(np.cumsum(sizes) - sizes)[self._first_run].tolist(), len(whole)]
+        self.text = [whole[start:end].strip() for start, end in pairwise(edges)]
+        last = "".join([text[-1:] or " " for text in self.text]).encode("utf-32-le")
+        self.last_character = _KIND_OF.take(np.frombuffer(last, dtype="<u4"), mode="clip")
+
+    def _read_labels(self, layout: Layout) -> None:
+        labels: list[str] = []
+        looks: dict[tuple[str, str], int] = {}
+        box_look = []
+        for node, tag in zip(layout.box_node, layout.box_tag, strict=True):
+            label = classes = ""
+            if attributes := node.attributes:
+                get = attributes.get
+                label = classes = get("class") or ""
+                if len(attributes) > bool(classes):
+                    label += f" {get('id') or ''} {get('role') or ''} {get('itemprop') or ''}"
+            labels.append(label)
+            box_look.append(looks.setdefault((tag, classes.partition(" ")[0]), len(looks)))
+        labels[0] = ""  # The body's classes describe the whole page.
+        self.box_roles = roles.roles(layout.box_tag, labels)
+        self.box_look = np.array(box_look)
+        """Equal for boxes with the same tag and first class."""
+        self._tags = {tag: number for number, tag in enumerate(set(layout.box_tag))}
+        self._box_tag = np.array([self._tags[tag] for tag in layout.box_tag])
+
+    def box_is(self, *tags: str) -> Column:
+        return np.array([tag in tags for tag in self._tags]).take(self._box_tag)
+
+    def box_has_role(self, *names: str) -> Column:
+        return np.asarray(self.box_roles[:, [roles.NAMES.index(n) for n in names]].any(axis=1))
+
+    def box_holds(self, block: int) -> Column:
+        return (self.box_start <= block) & (block < self.box_end)
+
+    def by_block(self, of_runs: Column) -> Column:
+        """Sum over the runs of each block."""
+        return np.add.reduceat(of_runs, self._first_run, dtype=np.intp)
+
+    def by_box(self, of_blocks: Column) -> Column:
+        """Sum over the blocks in each box."""
+        running = np.concatenate(([0], np.cumsum(of_blocks)))
+        return np.asarray(running[self.box_end] - running[self.box_start])
+
+    def inherit(self, combine: np.ufunc, of_boxes: Column) -> Column:
+        """Combine each box's value with those of all its ancestors, in log(depth) steps."""
+        for ancestor in self._leaps:
+            of_boxes = combine(of_boxes, of_boxes.take(ancestor, axis=0))
+        return of_boxes
+
+    def within(self, box_chosen: Column) -> Column:
+        """Whether each block is inside any of the chosen boxes."""
+        count = len(self.box) + 1
+        opened = np.bincount(self.box_start[box_chosen], minlength=count)
+        return np.cumsum(opened - np.bincount(self.box_end[box_chosen], minlength=count))[:-1] > 0
+
+    def nearest(self, box_chosen: Column) -> Column:
+        """For each box, the innermost chosen one that is or holds it; 0 if there is none."""
+        return self.inherit(np.maximum, np.arange(len(box_chosen)) * box_chosen)
