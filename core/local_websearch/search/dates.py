@@ -14,73 +14,45 @@ _EARLIEST_YEAR = 1990
 _SEARCHED_CHARACTERS = 2000
 
 # English, Turkish, German, French, Spanish, Italian, Portuguese, Dutch, Polish and Russian, folded.
-_MONTHS = (
-    (
-        "january jan ocak oca januar janvier janv enero ene gennaio gen janeiro januari stycznia sty"
-        " января янв"
-    ),
-    (
-        "february feb subat sub februar fevrier fevr febrero febbraio fevereiro fev februari lutego lut"
-        " февраля февр фев"
-    ),
-    "march mar mart marz mrz mars marzo marco maart mrt marca марта мар",
-    "april apr nisan nis avril avr abril abr aprile kwietnia kwi апреля апр",
-    "may mayis mai mayo maggio mag maio mei maja maj мая",
-    "june jun haziran haz juni juin junio giugno giu junho czerwca cze июня июн",
-    "july jul temmuz tem juli juillet juil julio luglio lug julho lipca lip июля июл",
-    "august aug agustos agu aout agosto ago augustus sierpnia sie августа авг",
-    (
-        "september sep sept eylul eyl septembre septiembre settembre set setembro wrzesnia wrz"
-        " сентября сент сен"
-    ),
-    (
-        "october oct ekim eki oktober okt octobre octubre ottobre ott outubro out pazdziernika paz"
-        " октября окт"
-    ),
-    "november nov kasim kas novembre noviembre novembro listopada lis ноября нояб ноя",
-    (
-        "december dec aralik ara dezember dez decembre diciembre dic dicembre dezembro grudnia gru"
-        " декабря дек"
-    ),
-)
-_UNITS = (
-    (
-        (0, 0),
-        (
-            "second seconds minute minutes min mins hour hours hr hrs saniye dakika saat minuten stunde"
-            " stunden std heure heures minuto minutos hora horas minuti ora ore uur phut gio минут"
-            " минуты час часа часов 分钟 分鐘 分 小时 小時 時間 분 시간"
-        ),
-    ),
-    (
-        (0, 1),
-        (
-            "day days gun tag tagen jour jours dia dias giorno giorni dag dagen ngay день дня днеи"
-            " 天 日 일"
-        ),
-    ),
-    (
-        (0, 7),
-        (
-            "week weeks hafta woche wochen semaine semaines semana semanas settimana settimane weken"
-            " tuan неделю недели недель 周 週 週間 주"
-        ),
-    ),
-    (
-        (1, 0),
-        (
-            "month months ay monat monaten mois mes meses mese mesi maand maanden thang месяц месяца"
-            " месяцев 个月 個月 か月 ヶ月 개월"
-        ),
-    ),
-    (
-        (12, 0),
-        "year years yil sene jahr jahren an ans ano anos anno anni jaar nam год года лет 年 년",
-    ),
-)
-_MONTH_NUMBERS = {name: n for n, names in enumerate(_MONTHS, 1) for name in names.split()}
-_SPANS = {name: span for span, names in _UNITS for name in names.split()}
-"""The months and days that a unit of time stands for."""
+_MONTHS = """
+    january jan ocak oca januar janvier janv enero ene gennaio gen janeiro januari stycznia sty
+        января янв;
+    february feb subat sub februar fevrier fevr febrero febbraio fevereiro fev februari lutego lut
+        февраля февр фев;
+    march mar mart marz mrz mars marzo marco maart mrt marca марта мар;
+    april apr nisan nis avril avr abril abr aprile kwietnia kwi апреля апр;
+    may mayis mai mayo maggio mag maio mei maja maj мая;
+    june jun haziran haz juni juin junio giugno giu junho czerwca cze июня июн;
+    july jul temmuz tem juli juillet juil julio luglio lug julho lipca lip июля июл;
+    august aug agustos agu aout agosto ago augustus sierpnia sie августа авг;
+    september sep sept eylul eyl septembre septiembre settembre set setembro wrzesnia wrz сентября
+        сент сен;
+    october oct ekim eki oktober okt octobre octubre ottobre ott outubro out pazdziernika paz
+        октября окт;
+    november nov kasim kas novembre noviembre novembro listopada lis ноября нояб ноя;
+    december dec aralik ara dezember dez decembre diciembre dic dicembre dezembro grudnia gru
+        декабря дек
+"""
+# Each unit of time, after the months and days that it stands for.
+_UNITS = """
+    0 0 second seconds minute minutes min mins hour hours hr hrs saniye dakika saat
+        minuten stunde stunden std heure heures minuto minutos hora horas minuti ora ore
+        uur phut gio минут минуты час часа часов 分钟 分鐘 分 小时 小時 時間 분 시간;
+    0 1 day days gun tag tagen jour jours dia dias giorno giorni dag dagen ngay день дня
+        днеи 天 日 일;
+    0 7 week weeks hafta woche wochen semaine semaines semana semanas settimana
+        settimane weken tuan неделю недели недель 周 週 週間 주;
+    1 0 month months ay monat monaten mois mes meses mese mesi maand maanden thang месяц
+        месяца месяцев 个月 個月 か月 ヶ月 개월;
+    12 0 year years yil sene jahr jahren an ans ano anos anno anni jaar nam год года лет
+        年 년
+"""
+_MONTH_NUMBERS = {name: n for n, row in enumerate(_MONTHS.split(";"), 1) for name in row.split()}
+_SPANS = {
+    name: (int(months), int(days))
+    for months, days, *names in map(str.split, _UNITS.split(";"))
+    for name in names
+}
 
 
 @cache

@@ -13,10 +13,13 @@ from local_websearch.api.search import SearchResult
 from local_websearch.api.text import words
 
 _FEWEST_RESULTS = 3
+_JUDGED_CHARACTERS = 200
 _LEAST_SHARE = 0.3
 """Of real results, half or more mention a later term of the query; of decoys, a fifth or fewer."""
+_LEAST_COVERAGE = 0.4
+"""Between them, real results have nearly all of the query's words."""
 _STEM = 5
-"""Words that begin alike for this long count as one, which covers inflection in any language."""
+"""Words that begin alike for at least this long count as one, whatever their endings."""
 
 _OPERATOR = re.compile(
     r"(?<!\S)(?:-?(?:site|filetype|ext|lang|language|loc|location|before|after):\S+"
@@ -35,15 +38,22 @@ _FILLER_WORDS = frozenset(_FILLERS.split())
 
 def is_decoy(query: str, results: Sequence[SearchResult]) -> bool:
     """Whether the results, taken together, ignore all of the query but its beginning."""
-    later = _later_terms(_OPERATOR.sub(" ", query))
+    query = _OPERATOR.sub(" ", query)[:_JUDGED_CHARACTERS]
+    later = _later_terms(query)
     if not later or len(results) < _FEWEST_RESULTS:
         return False
     texts = [_words_of(result) for result in results]
-    counts = [sum(any(_same(term, word) for word in text) for term in later) for text in texts]
+    counts = [sum(_has(text, term) for term in later) for text in texts]
+    whole = set().union(*texts)
+    asked = {word for word in words(query) if len(word) > 2 and _is_telling(word)}
     if len(later) == 1:
-        # A good list can pass over one word ("python tutorial"), but hardly in every result,
-        # unless the engine corrected its spelling.
-        return not any(counts) and not get_close_matches(later[0], set().union(*texts), 1, 0.8)
+        # A good list can pass over one word ("python tutorial"), but hardly in every result.
+        if sum(counts) >= _LEAST_SHARE * len(results):
+            return False
+        return not all(_has(whole, term) or _is_corrected(whole, term) for term in {*asked, *later})
+    # One common word, such as a year, can be in every result of an unrelated list.
+    if sum(_has(whole, term) for term in asked) < _LEAST_COVERAGE * len(asked):
+        return True
     needed = _beyond_chance(later)
     return sum(count >= needed for count in counts) < _LEAST_SHARE * len(results)
 
@@ -73,10 +83,20 @@ def _words_of(result: SearchResult) -> set[str]:
     return set(words(f"{result.title} {result.snippet} {address}"))
 
 
+def _has(text: set[str], term: str) -> bool:
+    return term in text or any(_same(term, word) for word in text)
+
+
+def _is_corrected(text: set[str], term: str) -> bool:
+    return bool(get_close_matches(term, text, n=1, cutoff=0.8))
+
+
 def _same(term: str, word: str) -> bool:
     if len(term) == 1:  # A whole word in a script whose text comes as pairs.
         return len(word) <= 2 and term in word
     if len(term) >= _STEM:
         # Within a word too: compounds, and names run together in an address.
-        return term in word or word.startswith(term[:_STEM]) or word == term[:-1]
+        stem = term[: max(_STEM, round(0.6 * len(term)))]
+        is_root = len(word) >= min(_STEM, len(term) - 1) and term.startswith(word)
+        return is_root or term in word or word.startswith(stem)
     return word == term or (len(term) == _STEM - 1 and word.startswith(term))

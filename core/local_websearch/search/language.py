@@ -24,6 +24,7 @@ from local_websearch.search.language_clues import (
 _TAG = re.compile(r"([a-z]{2})(?:[-_]([a-z]{4}))?(?:[-_]([a-z]{2}|\d{3}))?(?:\.[\w-]+)?")
 # Operators, addresses and identifiers are in no language.
 _NOT_PROSE = re.compile(r"[a-z][:./\\_@][\w/]", re.IGNORECASE | re.ASCII)
+_ACCENTED = re.compile("[À-ɏ]")
 _WORD = re.compile(r"[^\W\d_]+")
 
 _WEAK = 0.4
@@ -68,8 +69,10 @@ def detect_language(text: str) -> str | None:
     if score >= 1 and score - second >= _CLEAR_LEAD:
         return best
     foreign = max(points for language, points in scores.items() if language != "en")
-    accented = sum(1 if word.islower() else _WEAK for word in words if not word.isascii())
-    if len(words) < 2 or scores["en"] >= 1 or foreign + accented < 1:
+    accented = sum(word.islower() and bool(_ACCENTED.search(word)) for word in words)
+    # One accented word among plain ones is more likely a name or a loan: "beyoncé tour dates".
+    is_foreign = foreign + _CLEAR_LEAD * accented >= 1 or 2 * accented > len(words)
+    if len(words) < 2 or scores["en"] >= 1 or not is_foreign:
         return None
     language, confidence = _model().classify(prose)
     return str(language) if confidence >= _MODEL_CONFIDENCE else None
@@ -92,7 +95,9 @@ def _clues(word: str) -> dict[str, float]:
             clues[language] = _CLEAR_LEAD if word.istitle() else 1.0
     if len(word) <= 3 and word.isupper():
         return clues  # An abbreviation, such as MIT or DER.
-    clues.update({language: 1.0 for language, known in TELLING_WORDS.items() if bare in known})
+    for language, known in TELLING_WORDS.items():
+        if bare in known or word.lower() in known:
+            clues[language] = 1.0
     if TURKISH_FORMS.fullmatch(bare):
         clues["tr"] = 1.0
     return clues
@@ -105,7 +110,7 @@ def _by_script(text: str, *, english: float) -> str | None:
         return None
     script, count = letters.most_common(1)[0]
     # English that quotes a foreign word, or a symbol such as π.
-    if latin and (count < 2 or (english >= 1 and latin > 1.5 * count and _is_quoted(text))):
+    if latin and (count < 2 or (english >= 2 and _is_quoted(text))):
         return None
     if letters["HIRAGANA"] or letters["KATAKANA"]:
         return "ja"
@@ -118,7 +123,7 @@ def _by_script(text: str, *, english: float) -> str | None:
 
 
 def _is_quoted(text: str) -> bool:
-    """Whether the foreign script is one word among English, rather than a question about it."""
+    """Whether just one word is in the foreign script."""
     return sum(not word.isascii() for word in text.split()) == 1
 
 

@@ -1,4 +1,4 @@
-"""What gives a language away. Words are folded: lower case, with no accents."""
+"""What gives a language away. Words are folded, unless only an accent sets them apart."""
 
 import re
 from types import MappingProxyType
@@ -87,25 +87,25 @@ TELLING_WORDS = _table(
     """,
     tr="""
         nasil nedir neden nicin niye nerede nereden nereye neresi nerenin neler nelerdir hangi
-        hangisi hangileri kac kaca kactir kacta kimdir kimin kadar icin ile veya degil olan olarak
-        olur oldu mudur midir gibi gore sonra bugun bugunku yarin simdi hakkinda arasinda arasindaki
-        demek anlami farki iyi ucuz yeni guncel dakika hava durumu dolar kuru altin ceyrek doviz
-        borsa faiz enflasyon maas asgari ucret ucreti ucretsiz tarifi yemek yapimi hatasi cozumu
-        kurulum kurulumu kullanimi ornegi ornek giris girisi resmi sitesi indir izle oku satin
+        hangisi hangileri kac kaca kactir kacta kimdir kimin kadar icin veya degil olan olarak
+        olur oldu mudur midir gibi göre sonra bugun bugunku yarin simdi hakkinda arasinda arasindaki
+        demek anlami farki iyi ucuz yeni guncel dakika durumu kuru altin ceyrek doviz
+        faiz enflasyon maas asgari ucret ucreti ucretsiz tarifi yemek yapimi hatasi cozumu
+        kurulum kurulumu kullanimi ornegi ornek giris girisi resmi sitesi indir izle oku
         satilik kiralik yakin yakinimda nobetci eczane hastane randevu sorgulama basvuru deprem
         secim maci sonucu puan tarihi zaman bilet bileti ucak otobus gezilecek yerler turkce turkiye
         sarki kitap dizi egitim sinav belgesi yazilim bilgisayar araba kredi vergi saglik
     """,
     de="""
-        und oder nicht ist sind wird werden wurde wurden ein eine einen einem einer eines fur auf
-        aus bei nach uber ohne zum zur vom wie warum wann welche welcher welches welchen wieviel
+        und oder nicht sind wird werden wurde wurden eine einen einem einer eines für auf
+        bei beim nach über ohne zum zur vom wie warum wann welche welcher welches welchen wieviel
         viele kann ich mein meine sich gibt heute wetter kaufen preis preise kosten kostet gunstig
         gunstige rezept nachrichten anleitung erfahrungen vergleich offnungszeiten nahe fehler
         zwischen unterschied installieren bedeutung deutsch deutschland
     """,
     fr="""
-        une avec dans sont quel quelle quels quelles pourquoi quand combien quoi aux chez cette
-        aujourd meilleur meilleure meilleurs meilleures recette meteo acheter cher gratuit horaires
+        une avec dans sont quel quelle quels quelles pourquoi quand combien quoi chez cette
+        aujourd meilleur meilleure meilleurs meilleures recette meteo acheter gratuit horaires
         actualites erreur francais francaise etre fonctionne
     """,
     es="""
@@ -114,35 +114,55 @@ TELLING_WORDS = _table(
         espana
     """,
     it="""
-        della delle degli dello nella nel che perche quale quali gli sono migliore migliori prezzo
+        delle degli dello nella perche quale quali gli sono migliore migliori prezzo
         prezzi ricetta oggi notizie funziona vicino
     """,
     pt="""
-        nao uma voce qual quais onde fazer melhor melhores preco precos receita hoje previsao perto
+        nao voce qual quais onde fazer melhor melhores preco precos receita hoje previsao perto
         portugues
     """,
-    nl="het een voor niet zijn waarom wanneer welke hoeveel vandaag kopen prijs nieuws naar maken",
+    nl="""
+        het een voor niet zijn waarom wanneer welke hoeveel vandaag kopen prijs nieuws naar maken
+    """,
 )
 """Words that are common in queries and belong to one language."""
 
 SHARED_WORDS = _table(
     en="a an in on to for by at do it as or was has me vs",
-    tr="ve bir bu ne mi mu en de da ki kim son al var yok cok daha gram saat",
-    de="der die das den dem des im in am an mit von zu was wer wo war hat man es um als beste",
-    fr="le la les un de du des et en au est ou que qui pour sur par pas comment prix faire sans",
+    tr="""
+        ve bir bu ne mi mu en de da ki kim son al var yok cok daha gram saat ile satin hava dolar
+        borsa
+    """,
+    de="""
+        der die das den dem des im in am an mit von zu was wer wo war hat man es um als beste ist
+        ein aus
+    """,
+    fr="""
+        le la les un de du des et en au est ou que qui pour sur par pas comment prix faire sans aux
+        cher
+    """,
     es="el la los las un de del y en es que como por para con se al su lo comprar noticias",
-    it="il lo la le un una di del dei e in per con come cosa dove quando quanto non si fare",
-    pt="o a os as um de do da dos das e em no na que como por para com quando comprar noticias",
+    it="""
+        il lo la le un una di del dei e in per con come cosa dove quando quanto non si fare nel che
+        della
+    """,
+    pt="""
+        o a os as um uma de do da dos das e em no na que como por para com quando comprar noticias
+    """,
     nl="de en van in op is met te wat hoe waar wie beste weer",
 )
 """Common words that other languages or names have too: "Los Angeles", "Die Hard"."""
 
 TURKISH_FORMS = re.compile(
     r"""
-      (?:fiyat|haberl|indirim|kampanya|yorum|ozellik|karsilastir|kullanil|yapil|calis|gerek)\w*
-    | \w{3,}(?:lari|leri|larin|lerin|larinin|lerinin|lar(?:in)?dan?|ler(?:in)?den?|[iu]ndaki)
+      (?:fiyat|haberl|indirim|kampanya|yorum|ozellik|karsilastir|kullanil|yapil|calis(?:[mi]|an)|gerek)\w*
+    | (?:universitesi|belediye|hastane|bakanlig|mudurlug|takvimi|sinavi|ogrenci|ogretmen)\w*
+    | \w{3,}(?:(?<![ou])lari|leri|larinin|lerinin|lar(?:in)?dan?|ler(?:in)?den?|[iu]ndaki)
     | \w{2,}(?:[iu]yor(?:um|lar)?|[ae]bilir|m[ae]kt[ae]dir|m[iu]st[iu]r)
     """,
     re.VERBOSE,
 )
-"""Stems that take many suffixes, and suffixes that survive typing without Turkish letters."""
+"""Stems that take many suffixes, and suffixes that survive typing without Turkish letters.
+
+Not those that German ("Spielerin") or Italian ("cellulari") words end in.
+"""

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from bs4 import Tag
 
 _BREAKS = frozenset({"br", "div", "p", "li", "pre", "tr", "td", "h1", "h2", "h3", "blockquote"})
-_SNIPPET_CHARACTERS = 400
+_SNIPPET_CHARACTERS = 280
 
 
 def parse_html(markup: str) -> Tag:

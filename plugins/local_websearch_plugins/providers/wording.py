@@ -25,4 +25,4 @@ def keywords(text: str) -> list[str]:
     """The words and quoted phrases that matter, for an engine that demands every one."""
     terms = [term for found in _TERM.findall(text) if (term := found.rstrip("?!,;."))]
     stop_words = _STOP_WORDS.split()
-    return [term for term in terms if term.lower() not in stop_words] or terms
+    return [term for term in terms if term.strip("()").lower() not in stop_words] or terms

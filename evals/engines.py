@@ -1,0 +1,144 @@
+"""Replays each saved engine reply from a loopback server, through the installed command.
+
+python -m evals.engines [--command PATH]
+"""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from importlib.metadata import entry_points
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from evals.material import material, read
+from evals.table import print_table
+from local_websearch.search.urls import merge_key
+from local_websearch.testing import build, reply
+from tests.support.site import Reply, Site
+
+MEDIA_TYPES = {".json": "application/json", ".xml": "application/xml"}
+REFUSALS = {
+    "captcha": "CAPTCHA",
+    "consent": "consent",
+    "degraded": "temporary problems",
+    "denied": "denied",
+    "js_required": "JavaScript",
+}
+"""The manifest's kinds of refusal, and the words by which the attempt must name each."""
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--command", default=Path(sys.executable).with_name("local-websearch-mcp"))
+    command = parser.parse_args().command
+    folder = material("serp")
+    providers = installed_providers()
+    rows = []
+    for page in json.loads(read(folder / "manifest.json"))["pages"]:
+        if provider := providers.get(page["engine"]):
+            path = folder / page["file"]
+            answer = replay(command, page, path)
+            expected, got, fault = compare(page, answer)
+            if not fault and page["kind"] == "results" and not in_order(provider, page, path):
+                fault = "order differs"
+            rows.append((page["file"], expected, got, fault or "ok"))
+    print_table(("Reply", "Expected", "Got", "Verdict"), rows)
+    matches = sum(row[-1] == "ok" for row in rows)
+    print(f"\n{matches} of {len(rows)} replies match.")
+    sys.exit(0 if rows and matches == len(rows) else 1)
+
+
+def installed_providers():
+    points = entry_points(group="local_websearch")
+    modules = [point.load() for point in points if ".providers." in point.value]
+    return {each.name: each for module in modules for each in module.register_providers()}
+
+
+def replay(command, page, path):
+    name = page["engine"]
+    media_type = MEDIA_TYPES.get(path.suffix, "text/html")
+    routes = {
+        "*": Reply(read(path), page.get("serve_status", 200), f"{media_type}; charset=utf-8"),
+        "/goto": lambda seen: Reply(status=302, headers={"Location": target(seen.params["url"])}),
+    }
+    with Site(routes) as site, tempfile.TemporaryDirectory() as home:
+        environment = {
+            **os.environ,
+            **dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"), home),
+            "SEARCH_PROFILE": "v1",
+            "SEARCH_PROVIDERS": name,
+            f"{name.upper()}_BASE_URL": site.url,
+            "BRAVE_API_KEY": "replayed",
+            "CACHE_DB_PATH": ":memory:",
+            "ENABLE_MODELS": "false",
+            "ENABLE_BROWSER": "false",
+            "NO_PROXY": "127.0.0.1",
+        }
+        arguments = ["search", page["query"] or "example", "--json", "--max-results", "20"]
+        done = subprocess.run(
+            [command, *arguments], env=environment, capture_output=True, timeout=60, check=False
+        )
+    try:
+        return json.loads(done.stdout)
+    except ValueError:
+        sys.exit(f"{page['file']}: no JSON from {command}\n{done.stderr.decode(errors='replace')}")
+
+
+def target(token):
+    """Where the replay server sends an encrypted link."""
+    return f"https://resolved.example/{token}"
+
+
+def compare(page, answer):
+    """What was expected, what came, and what is wrong with it, if anything."""
+    attempt = next(each for each in answer["attempts"] if each["provider"] == page["engine"])
+    outcome, detail = attempt["outcome"], attempt["detail"] or ""
+    if page["kind"] == "results":
+        found = answer.get("results", [])
+        got = f"{len(found)} results" if outcome == "ok" else f"{outcome}: {detail}"
+        return f"{page['expected']['count']} results", got, difference(page, found)
+    if page["kind"] == "empty":
+        expected, words = "empty", ""
+    elif page["block"] == "decoy":
+        expected, words = "irrelevant", "decoy"
+    else:
+        expected, words = "blocked", REFUSALS[page["block"]]
+    right = outcome == expected and words in detail and ("error" in answer) == bool(words)
+    return (
+        f"{expected}: {words}".rstrip(": "),
+        f"{outcome}: {detail}".rstrip(": "),
+        None if right else "wrong outcome",
+    )
+
+
+def difference(page, found):
+    """Results come back reranked and with duplicates merged, so they compare as sets."""
+    allowed, required = {}, set()
+    for row in page["expected"]["results"]:
+        key = merge_key(row["url"] or target(urlsplit(row["href"]).query.removeprefix("url=")))
+        allowed.setdefault(key, set()).add(row["title"])
+        if not row.get("optional"):
+            required.add(key)
+    titles = {merge_key(result["url"]): result["title"] for result in found}
+    faults = {
+        "missing": len(required - titles.keys()),
+        "unexpected": len(titles.keys() - allowed.keys()),
+        "mistitled": sum(title not in allowed.get(key, {title}) for key, title in titles.items()),
+    }
+    return ", ".join(f"{count} {fault}" for fault, count in faults.items() if count)
+
+
+def in_order(provider, page, path):
+    """Whether the parser alone gives the page's order, which the command's reranking hides."""
+    response = reply(path)
+    titles = [result.title for result in build(provider).parse(response)]
+    rows = page["expected"]["results"]
+    kept = iter(titles)
+    return all(row["title"] in kept for row in rows if not row.get("optional"))
+
+
+if __name__ == "__main__":
+    main()
