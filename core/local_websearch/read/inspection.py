@@ -49,7 +49,7 @@ _PLACEHOLDER = re.compile(
     re.IGNORECASE,
 )
 _NEEDS_SCRIPTS = re.compile(
-    r"(?:enable|turn on|activate|requires?|needs?|without)\b.{0,30}javascript"
+    r"(?:enable|turn on|activate|requires?|needs?|n[o'’]t\b.{0,30}without)\b.{0,30}javascript"
     r"|javascript.{0,30}(?:required|enabled|disabled|aktivier)|(?:activ|habilit).{0,20}javascript",
     re.IGNORECASE,
 )

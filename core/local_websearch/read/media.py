@@ -12,6 +12,7 @@ _PDF = "application/pdf"
 _OFFICE = "application/vnd.openxmlformats-officedocument"
 _DOCX = f"{_OFFICE}.wordprocessingml.document"
 _HTML = "text/html"
+_XHTML = "application/xhtml+xml"
 _PLAIN = "text/plain"
 _MARKDOWN = "text/markdown"
 _CSV = "text/csv"
@@ -66,15 +67,17 @@ _ARCHIVE_MEMBERS = (
     ("META-INF/container.xml", "application/epub+zip"),
 )
 _EXTENSIONS = {
-    **dict.fromkeys((".html", ".htm", ".xhtml"), _HTML),
+    **dict.fromkeys((".html", ".htm"), _HTML),
     **dict.fromkeys((".md", ".markdown", ".mdown", ".mkd", ".mdx"), _MARKDOWN),
     **dict.fromkeys((".csv", ".tsv"), _CSV),
     **dict.fromkeys((".xml", ".rss", ".atom", ".svg"), _XML),
+    ".xhtml": _XHTML,
     ".json": _JSON,
     ".txt": _PLAIN,
 }
 _DECLARED = {
-    **dict.fromkeys((_HTML, "application/xhtml+xml"), _HTML),
+    _HTML: _HTML,
+    _XHTML: _XHTML,
     **dict.fromkeys((_MARKDOWN, "text/x-markdown"), _MARKDOWN),
     **dict.fromkeys((_CSV, "application/csv", "text/tab-separated-values"), _CSV),
 }
@@ -172,7 +175,7 @@ def _feed_type(head: str, body: bytes, claimed: str | None) -> str | None:
 
 
 def _text_type(head: str, body: bytes, claimed: str | None) -> str:
-    if claimed in (_PLAIN, _MARKDOWN):
+    if claimed in (_PLAIN, _MARKDOWN, _XHTML):
         return claimed
     root = _root_element(head)
     if root == "html" or _HTML_DOCTYPE.match(head):

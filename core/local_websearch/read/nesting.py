@@ -12,13 +12,15 @@ from local_websearch.config.limits import NESTING_DEPTH
 
 _ATTRIBUTES = r"""[^>=]*+(?:=\s*+(?:"[^"]*+"|'[^']*+')?[^>=]*+)*+"""
 _NAME_END = r"(?![^\s/>])"
+_RAW_TEXT = "script|style|textarea|title|xmp|iframe|noembed|noframes"
 _VOID = "area|base|br|col|embed|hr|img|input|link|meta|param|source|track|wbr"
-# Nothing here can fail once it has begun, so no stretch of the page is scanned again and again.
+# Unfinished markup matches to the page's end, so that no stretch is scanned again and again.
 _TOKEN = re.compile(
     r"<(?:!--(?:-?>|.*?(?:--!?>|\Z))"
-    rf"|(?P<raw>script|style|textarea|xmp){_NAME_END}(?P<text>.*?)(?:</(?P=raw){_NAME_END}|\Z)"
+    rf"|(?P<raw>{_RAW_TEXT}){_NAME_END}{_ATTRIBUTES}(?<!/)"
+    rf"(?P<text>.*?)(?:</(?P=raw){_NAME_END}|\Z)"
     rf"|(?:{_VOID}|html|head|body){_NAME_END}{_ATTRIBUTES}"
-    rf"|/(?P<end>[a-z][^\s/>]*+)"
+    rf"|/(?P<end>[a-z][^\s/>]*+){_ATTRIBUTES}"
     rf"|(?P<start>[a-z][^\s/>]*+){_ATTRIBUTES}(?P<empty>(?<=/))?(?P<leaf>>[^<]*+</(?P=start)>)?)",
     re.IGNORECASE | re.DOTALL | re.ASCII,
 )

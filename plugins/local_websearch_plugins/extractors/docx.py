@@ -1,0 +1,83 @@
+"""Word documents: mammoth makes HTML of them, which becomes Markdown like any other."""
+
+import io
+from datetime import date
+from typing import IO, Any
+
+from local_websearch import Document, Extractor, LimitError, Source, UnreadableError, hookimpl
+from local_websearch_plugins.extractors.text import read_markdown
+from local_websearch_plugins.extractors.verbatim import file_name
+from local_websearch_plugins.providers.markup import iso_date, parse_xml, text_of
+
+_UNZIPPED_BYTES = 50_000_000
+_PROPERTIES = "docProps/core.xml"
+_STYLES = "p[style-name='Title'] => h1:fresh\np[style-name='Quote'] => blockquote > p:fresh"
+
+
+class Docx(Extractor):
+    name = "docx"
+    media_types = ("application/vnd.openxmlformats-officedocument.wordprocessingml.document",)
+
+    def extract(self, source: Source) -> Document:
+        from local_websearch_plugins.extractors.fragments import to_markdown
+
+        try:
+            title, created = _open(source.body)
+            html = _to_html(source.body)
+        except LimitError:
+            raise
+        except Exception as error:  # zipfile, zlib, expat and mammoth each have their own.
+            raise UnreadableError("the Word file is damaged or encrypted") from error
+        content, anchors = to_markdown(html, source.url)
+        if not content.strip():
+            raise UnreadableError("the Word file holds no text")
+        title = title or read_markdown(content, fallback_title=file_name(source.url)).title
+        return Document(content=content, title=title, published=created, anchors=anchors)
+
+
+def _open(body: bytes) -> tuple[str, date | None]:
+    """Check the size, and return the declared title and date."""
+    import zipfile
+
+    with zipfile.ZipFile(io.BytesIO(body)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > _UNZIPPED_BYTES:
+            raise LimitError(
+                f"the Word file unzips to over {_UNZIPPED_BYTES // 10**6} MB, the limit"
+            )
+        for member in archive.infolist():
+            _verify(archive.open(member))
+        if _PROPERTIES not in archive.namelist():
+            return "", None
+        properties = parse_xml(archive.read(_PROPERTIES))
+    return text_of(properties.find("title")), iso_date(text_of(properties.find("created")))
+
+
+def _verify(member: IO[bytes]) -> None:
+    """Read in pieces, which fails at a false size. One whole read would unpack all of it first."""
+    with member:
+        while member.read(1 << 20):
+            pass
+
+
+def _to_html(body: bytes) -> str:
+    import mammoth
+
+    result = mammoth.convert_to_html(
+        io.BytesIO(body),
+        style_map=_STYLES,
+        include_embedded_style_map=False,
+        convert_image=_describe,
+    )
+    return str(result.value)
+
+
+def _describe(image: Any) -> list[Any]:
+    """A picture's description stands in for its data."""
+    from mammoth import html
+
+    return [html.text(f"[Image: {image.alt_text}]")] if image.alt_text else []
+
+
+@hookimpl
+def register_extractors() -> list[type[Extractor]]:
+    return [Docx]

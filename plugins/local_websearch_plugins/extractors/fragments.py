@@ -1,0 +1,26 @@
+"""Reads the pieces of HTML that feeds, APIs and Word files hold, as a whole page would be read."""
+
+from local_websearch import Source
+from local_websearch_plugins.extractors.webpage import tags
+from local_websearch_plugins.extractors.webpage.conversion import convert
+from local_websearch_plugins.extractors.webpage.page import Page, read_page
+
+
+def to_markdown(html: str, url: str) -> tuple[str, dict[str, int]]:
+    """The Markdown, and where each id lands in it."""
+    page = _page(html, url)
+    return convert(page.body, page.links)
+
+
+def visible_text(html: str, url: str) -> str:
+    body = _page(html, url).body
+    body.strip_tags(list(tags.WITHOUT_PROSE))
+    for block in body.css(",".join({*tags.BLOCK_LEVEL, "br"} - {"body", "html"})):
+        block.insert_before(" ")
+        block.insert_after(" ")
+    return body.text()
+
+
+def _page(html: str, url: str) -> Page:
+    body = f"<body>{html}".encode(errors="replace")
+    return read_page(Source(url=url, body=body, charset="utf-8"))

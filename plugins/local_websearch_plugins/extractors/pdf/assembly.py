@@ -1,0 +1,70 @@
+"""Puts a PDF's pages, bookmarks and metadata together as one document."""
+
+import re
+from collections.abc import Iterator
+
+from local_websearch import Document, Heading, UnreadableError
+from local_websearch_plugins.extractors.pdf.paragraphs import page_text
+from local_websearch_plugins.extractors.pdf.reading import Bookmark, Contents
+from local_websearch_plugins.extractors.verbatim import file_name
+from local_websearch_plugins.providers.markup import iso_date
+
+_DAY = re.compile(r"(?:D:)?(\d{4})-?(\d\d)-?(\d\d)")
+_LISTED_PAGES = 10
+
+
+def assemble(contents: Contents, url: str) -> Document:
+    texts = [page_text(lines) for lines in contents.pages]
+    if not any(texts):
+        raise UnreadableError("the PDF has no text layer: it is probably scanned, and needs OCR")
+    pages, starts, offset = [], [], 0
+    for number, text in enumerate(texts, 1):
+        pages.append(f"[Page {number}]\n\n{text}".rstrip())
+        starts.append(offset)
+        offset += len(pages[-1]) + 2
+    outline = [
+        Heading(
+            title=mark.title,
+            level=mark.level,
+            start_index=starts[mark.page_index] + _place(mark, pages[mark.page_index]),
+        )
+        for mark in contents.bookmarks
+        if mark.title and mark.page_index < len(pages)
+    ]
+    day = _DAY.match(contents.created)
+    return Document(
+        content="\n\n".join(pages),
+        title=contents.title if contents.title.lower() not in ("", "untitled") else file_name(url),
+        published=iso_date("-".join(day.groups())) if day else None,
+        anchors={f"page={number}": start for number, start in enumerate(starts, 1)},
+        outline=tuple(sorted(outline, key=lambda heading: heading.start_index)),
+        notes=tuple(_notes(texts, contents.page_count)),
+    )
+
+
+def _place(bookmark: Bookmark, page: str) -> int:
+    """Where the bookmark's heading stands on its page, else the top."""
+    title = _letters(bookmark.title)
+    offset, opening = 0, 0
+    for line in page.split("\n") if title else ():
+        letters = _letters(line)
+        if letters == title:
+            return offset
+        if not opening and letters.startswith(title):
+            opening = offset
+        offset += len(line) + 1
+    return opening
+
+
+def _letters(text: str) -> str:
+    """A page and its bookmark often number and space a heading differently."""
+    return "".join(filter(str.isalpha, text)).casefold()
+
+
+def _notes(texts: list[str], page_count: int) -> Iterator[str]:
+    if len(texts) < page_count:
+        yield f"Only the first {len(texts):,} of {page_count:,} pages could be read in time."
+    if empty := [str(number) for number, text in enumerate(texts, 1) if not text]:
+        more = f" and {len(empty) - _LISTED_PAGES:,} more" if len(empty) > _LISTED_PAGES else ""
+        listed = ", ".join(empty[:_LISTED_PAGES])
+        yield f"Pages with no text layer (blank, scanned or damaged): {listed}{more}."
