@@ -24,8 +24,8 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _TAGS = {code: 0xE0000 + code for code in range(128)}
 _FLAGS = "|".join(f"{region}\x7f".translate(_TAGS) for region in ("gbeng", "gbsct", "gbwls"))
 _ALONE = f"(?![{_SUSPECT}])"
-# What writing needs, at the start of a run.
-_NEEDED = re.compile(
+# What writing needs, at the start of a run. Slow to compile, so that is left to its first use.
+_NEEDED = (
     f"(?<=\U0001f3f4)(?:{_FLAGS})"
     f"|(?<=[{_EMOJI}])(?:\ufe0f?\u200d(?=[{_EMOJI}])|[\ufe0e\ufe0f]|[\ufe00-\ufe0d]{_ALONE})"
     "|(?<=[0-9#*])\ufe0f(?=\u20e3)"
@@ -78,7 +78,7 @@ def _replacement(run: re.Match[str]) -> str:
     text, start = run.string, run.start()
     if "\ud800" <= text[start] <= "\udfff":
         return "\ufffd"
-    if needed := _NEEDED.match(text, start):
+    if needed := re.compile(_NEEDED).match(text, start):
         return needed[0]
     if run[0] in _DIRECTION_MARKS:
         nearby = _RIGHT_TO_LEFT.search(text, max(0, start - _MARK_REACH), start + _MARK_REACH)
