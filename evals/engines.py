@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 from evals.material import material, read
 from evals.table import print_table
+from local_websearch.read.invisible import strip_invisible
 from local_websearch.search.urls import merge_key
 from local_websearch.testing import build, reply
 from tests.support.site import Reply, Site
@@ -99,7 +100,9 @@ def compare(page, answer):
     if page["kind"] == "results":
         found = answer.get("results", [])
         got = f"{len(found)} results" if outcome == "ok" else f"{outcome}: {detail}"
-        return f"{page['expected']['count']} results", got, difference(page, found)
+        counts = [page["expected"].get(key) for key in ("count", "count_with_optional")]
+        expected = " to ".join(str(count) for count in counts if count)
+        return f"{expected} results", got, difference(page, found)
     if page["kind"] == "empty":
         expected, words = "empty", ""
     elif page["block"] == "decoy":
@@ -119,7 +122,8 @@ def difference(page, found):
     allowed, required = {}, set()
     for row in page["expected"]["results"]:
         key = merge_key(row["url"] or target(urlsplit(row["href"]).query.removeprefix("url=")))
-        allowed.setdefault(key, set()).add(row["title"])
+        # The host removes invisible characters, which some titles have.
+        allowed.setdefault(key, set()).add(" ".join(strip_invisible(row["title"]).split()))
         if not row.get("optional"):
             required.add(key)
     titles = {merge_key(result["url"]): result["title"] for result in found}
