@@ -1,6 +1,7 @@
 """Runs plugins so that one that raises or prints is reported, and the host carries on."""
 
 import io
+import logging
 import sys
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -14,6 +15,7 @@ from local_websearch.api.plugins import Plugin
 P = TypeVar("P", bound=Plugin)
 
 _KEPT_FAULTS = 5
+_log = logging.getLogger(__name__)
 _running: ContextVar[tuple["Faults", str] | None] = ContextVar("running_plugin", default=None)
 
 
@@ -41,21 +43,22 @@ class Faults:
             del recorded[:-_KEPT_FAULTS]
 
     @contextmanager
-    def watch(self, culprit: Plugin | str, *, action: str = "raised") -> Iterator[None]:
+    def watch(
+        self, culprit: Plugin | type[Plugin] | str, *, action: str = "raised"
+    ) -> Iterator[None]:
         """Record what a plugin or entry point prints, and turn its bugs into `PluginError`."""
         if not isinstance(culprit, str):
-            culprit = self._entry_points.get(type(culprit), culprit.name)
+            plugin = culprit if isinstance(culprit, type) else type(culprit)
+            culprit = self._entry_points.get(plugin, plugin.name)
         token = _running.set((self, culprit))
         try:
             yield
         except WebSearchError:
             raise
         except (Exception, SystemExit) as error:
-            import structlog
-
             fault = f"{action} {type(error).__name__}: {error}"[:300]
             self.record(culprit, fault)
-            structlog.get_logger().warning("plugin failed", plugin=culprit, exc_info=error)
+            _log.warning("plugin failed", exc_info=error, extra={"plugin": culprit})
             raise PluginError(f"plugin {culprit} {fault}") from error
         finally:
             _running.reset(token)

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
+from local_websearch.config.limits import STORE_BYTES
 from local_websearch.config.variables import APP_NAME, Variables
 
 WaitUntil = Literal["networkidle", "domcontentloaded"]
@@ -41,7 +42,7 @@ class NetworkSettings:
             https_proxy=variables.parse("HTTPS_PROXY", _proxy, all_proxy),
             no_proxy=variables.parse("NO_PROXY", _names, ()),
             ca_file=variables.parse("SSL_CERT_FILE", _file, None),
-            enable_browser=variables.parse("ENABLE_BROWSER", _boolean, True),
+            enable_browser=variables.parse("ENABLE_BROWSER", boolean, True),
             browser_path=variables.parse("BROWSER_PATH", _file, None),
             wait_until=variables.parse("FETCH_WAIT_UNTIL", _wait_until, cls.wait_until),
         )
@@ -60,7 +61,7 @@ class ModelSettings:
         cache_dir = platformdirs.user_cache_path(APP_NAME, appauthor=False) / "models"
         return cls(
             cache_dir=variables.parse("MODEL_CACHE_DIR", _path, cache_dir),
-            enabled=variables.parse("ENABLE_MODELS", _boolean, True),
+            enabled=variables.parse("ENABLE_MODELS", boolean, True),
             embedding_model=variables.get("EMBEDDING_MODEL") or cls.embedding_model,
             reranker_model=variables.get("RERANKER_MODEL") or cls.reranker_model,
             idle_seconds=variables.parse("MODEL_IDLE_SECONDS", _positive, cls.idle_seconds),
@@ -81,6 +82,7 @@ class Settings:
     respect_robots: bool
     data_dir: Path
     store_path: str
+    store_bytes: int
     cleanup_hours: float
     http_token: str | None = field(repr=False)
     http_allowed_hosts: tuple[str, ...]
@@ -97,11 +99,12 @@ class Settings:
             disabled_plugins=variables.parse("DISABLED_PLUGINS", _names, ()),
             searches_per_min=_rate_limit(variables, "RATE_LIMIT_SEARCH_PER_MIN", 10),
             fetches_per_min=_rate_limit(variables, "RATE_LIMIT_FETCH_PER_MIN", 20),
-            crosslingual=variables.parse("ENABLE_CROSSLINGUAL", _boolean, False),
-            force_browser=variables.parse("FORCE_PLAYWRIGHT", _boolean, False),
-            respect_robots=variables.parse("RESPECT_ROBOTS_TXT", _boolean, False),
+            crosslingual=variables.parse("ENABLE_CROSSLINGUAL", boolean, False),
+            force_browser=variables.parse("FORCE_PLAYWRIGHT", boolean, False),
+            respect_robots=variables.parse("RESPECT_ROBOTS_TXT", boolean, False),
             data_dir=data_dir,
             store_path=str(variables.parse("CACHE_DB_PATH", _path, data_dir / "store.db")),
+            store_bytes=variables.parse("CACHE_MAX_MB", _megabytes, STORE_BYTES),
             cleanup_hours=variables.parse("CACHE_CLEANUP_INTERVAL_HOURS", _hours, 24.0),
             http_token=variables.get("HTTP_AUTH_TOKEN", secret=True),
             http_allowed_hosts=variables.parse("HTTP_ALLOWED_HOSTS", _names, ()),
@@ -134,7 +137,7 @@ def _rate_limit(variables: Variables, name: str, default: int) -> int:
     return limit
 
 
-def _boolean(value: str) -> bool:
+def boolean(value: str) -> bool:
     if value.lower() not in _BOOLEANS:
         raise ValueError("expected true or false")
     return _BOOLEANS[value.lower()]
@@ -162,6 +165,10 @@ def _positive(value: str) -> float:
     if not re.fullmatch(r"\d*\.?\d+", value) or not 0 < float(value) < math.inf:
         raise ValueError("expected a number above 0")
     return float(value)
+
+
+def _megabytes(value: str) -> int:
+    return round(_positive(value) * 1_000_000)
 
 
 def _hours(value: str) -> float:

@@ -1,0 +1,1 @@
+"""Deadlines, pacing and shared calls: the control of work in time."""
