@@ -1,0 +1,114 @@
+"""Opens a store file, bringing it up to the current schema, or refuses it untouched."""
+
+import importlib.util
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import apsw
+
+from local_websearch.store.schema import APPLICATION_ID
+
+_BUSY_SECONDS = 15
+
+
+class ForeignFileError(Exception):
+    """The file is a sound database, but not one that this release may write to."""
+
+
+def connect(path: Path, migrations: Sequence[str]) -> apsw.Connection:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    had_log = Path(f"{path}-wal").exists()
+    db = _open(str(path))
+    try:
+        version = checked_version(db, migrations)
+        if db.readonly("main"):
+            raise apsw.ReadOnlyError("the file is read-only")
+        if version < len(migrations):
+            _migrate(db, migrations)
+        _use_write_ahead_log(db)
+    except BaseException:
+        # Closing would otherwise fold an existing log into a file that we must leave as it is.
+        db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, int(had_log))
+        db.close()
+        raise
+    return db
+
+
+def connect_memory(migrations: Sequence[str], seed: apsw.Connection | None) -> apsw.Connection:
+    """A store in memory, which starts as a copy of `seed` if that can be read."""
+    db = _open(":memory:")
+    if seed:
+        with suppress(apsw.Error, ForeignFileError):
+            checked_version(seed, migrations)
+            with db.backup("main", seed, "main") as backup:
+                backup.step()
+    _migrate(db, migrations)
+    return db
+
+
+def connect_frozen(path: Path) -> apsw.Connection:
+    """Reads a file where not even SQLite's side files can be made."""
+    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+    return apsw.Connection(f"{path.absolute().as_uri()}?immutable=1", flags=flags)
+
+
+def checked_version(db: apsw.Connection, migrations: Sequence[str]) -> int:
+    owner, version, objects = db.execute(
+        "select application_id, user_version, (select count(*) from sqlite_schema)"
+        " from pragma_application_id, pragma_user_version"
+    ).get
+    if owner != APPLICATION_ID and (owner or version or objects):
+        raise ForeignFileError("belongs to another program, such as the TypeScript server")
+    if version > len(migrations):
+        raise ForeignFileError("was written by a newer version")
+    return int(version)
+
+
+@contextmanager
+def transaction(db: apsw.Connection, *, write: bool) -> Iterator[None]:
+    # A writer takes the lock first: SQLite does not wait when a reader asks for it later.
+    db.execute("begin immediate" if write else "begin")
+    try:
+        yield
+        db.execute("commit")
+    finally:
+        if db.in_transaction:
+            db.execute("rollback")
+
+
+def _open(name: str) -> apsw.Connection:
+    db = apsw.Connection(name)
+    db.set_busy_timeout(_BUSY_SECONDS * 1000)
+    db.pragma("foreign_keys", True)
+    # Importing sqlite_vec for this path would import numpy with it.
+    package = importlib.util.find_spec("sqlite_vec")
+    assert package is not None
+    db.enable_load_extension(True)
+    db.load_extension(str(Path(str(package.origin)).with_name("vec0")))
+    db.enable_load_extension(False)
+    return db
+
+
+def _migrate(db: apsw.Connection, migrations: Sequence[str]) -> None:
+    db.pragma("auto_vacuum", "incremental")
+    with transaction(db, write=True):
+        for step in migrations[checked_version(db, migrations) :]:
+            db.execute(step)
+        db.pragma("application_id", APPLICATION_ID)
+        db.pragma("user_version", len(migrations))
+
+
+def _use_write_ahead_log(db: apsw.Connection) -> None:
+    give_up = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            db.pragma("journal_mode", "wal")
+            break
+        except apsw.BusyError:  # The busy handler does not cover this change.
+            if time.monotonic() > give_up:
+                raise
+            time.sleep(0.01)
+    db.pragma("synchronous", "normal")
+    db.pragma("journal_size_limit", 8_000_000)

@@ -1,0 +1,68 @@
+"""The store's thread: every statement runs there, in a transaction, off the event loop."""
+
+from __future__ import annotations
+
+import asyncio
+import logging
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from local_websearch.store.schema import MIGRATIONS
+
+if TYPE_CHECKING:
+    from apsw import Connection
+
+    from local_websearch.store.recovery import RecoveringConnection
+
+IN_MEMORY = ":memory:"
+
+_T = TypeVar("_T")
+
+
+class Database:
+    """Opens on first use. `notes` tell what it had to do about the file."""
+
+    def __init__(self, path: str, migrations: Sequence[str] = MIGRATIONS) -> None:
+        self._wanted = None if path == IN_MEMORY else Path(path)
+        self._migrations = migrations
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
+        self.notes: list[str] = []
+        self._told = 0
+
+    @property
+    def path(self) -> Path | None:
+        """The file in use, or None when the store is in memory."""
+        return self._connection.path
+
+    def new_notes(self) -> list[str]:
+        """The notes that no reply has carried yet."""
+        new = self.notes[self._told :]
+        self._told += len(new)
+        return new
+
+    async def read(self, work: Callable[[Connection], _T]) -> _T:
+        return await self._in_thread(lambda: self._connection.run(work, write=False))
+
+    async def write(self, work: Callable[[Connection], _T]) -> _T:
+        return await self._in_thread(lambda: self._connection.run(work, write=True))
+
+    async def aclose(self) -> None:
+        if "_connection" in self.__dict__:
+            await self._in_thread(self._connection.close)
+        self._thread.shutdown(wait=False)
+
+    async def _in_thread(self, work: Callable[[], _T]) -> _T:
+        return await asyncio.get_running_loop().run_in_executor(self._thread, work)
+
+    @cached_property
+    def _connection(self) -> RecoveringConnection:
+        from local_websearch.store.recovery import RecoveringConnection
+
+        return RecoveringConnection(self._wanted, self._migrations, self._report)
+
+    def _report(self, note: str) -> None:
+        logging.getLogger(__name__).warning(note)
+        self.notes.append(note)

@@ -1,0 +1,125 @@
+"""Keeps a usable connection whatever has happened to the file, and says what it did."""
+
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TypeVar
+
+import apsw
+
+from local_websearch.api.errors import WebSearchError
+from local_websearch.store.connection import (
+    ForeignFileError,
+    checked_version,
+    connect,
+    connect_frozen,
+    connect_memory,
+    transaction,
+)
+
+_T = TypeVar("_T")
+_DAMAGED = (apsw.CorruptError, apsw.NotADBError)
+_UNWRITABLE = (
+    apsw.CantOpenError,
+    apsw.FullError,
+    apsw.IOError,
+    apsw.PermissionsError,
+    apsw.ReadOnlyError,
+    OSError,
+)
+_COPIED_TO_MEMORY_BYTES = 300_000_000
+_RECOVERIES = 4
+
+
+class RecoveringConnection:
+    """Use it from one thread. `path` is None while the store is in memory."""
+
+    def __init__(
+        self, path: Path | None, migrations: Sequence[str], report: Callable[[str], None]
+    ) -> None:
+        self.path = self._wanted = path
+        self._migrations = migrations
+        self._report = report
+        self._db: apsw.Connection | None = None
+        self._inode: int | None = None
+
+    def run(self, work: Callable[[apsw.Connection], _T], *, write: bool) -> _T:
+        for _ in range(_RECOVERIES):
+            try:
+                db = self._connect(write=write)
+                with transaction(db, write=write):
+                    if write:  # A newer server may have upgraded the file since we opened it.
+                        checked_version(db, self._migrations)
+                    return work(db)
+            except ForeignFileError as error:
+                self._move_beside(error)
+            except _DAMAGED as error:
+                self._set_aside(error)
+            except _UNWRITABLE as error:
+                self._use_memory(error)
+            except apsw.BusyError as error:
+                raise WebSearchError("another program holds the store's lock") from error
+        raise WebSearchError("the store cannot be used; run `local-websearch-mcp doctor`")
+
+    def close(self) -> None:
+        if self._db:
+            self._db.close(force=True)
+        self._db = None
+
+    def _connect(self, *, write: bool) -> apsw.Connection:
+        if write and self._db and self._inode != self._current_inode():
+            self.close()  # Another server set the file aside, or the user removed it.
+        if self._db is None and self.path is None:
+            self._db = connect_memory(self._migrations, None)
+        elif self._db is None and self.path is not None:
+            self._inode = self._current_inode()
+            self._db = connect(self.path, self._migrations)
+            self._inode = self._current_inode()
+        assert self._db is not None
+        return self._db
+
+    def _current_inode(self) -> int | None:
+        with suppress(OSError):
+            return self.path.stat().st_ino if self.path else None
+        return None
+
+    def _move_beside(self, error: ForeignFileError) -> None:
+        self.close()
+        if self.path is None or self.path != self._wanted:
+            self._use_memory(error)
+            return
+        own = self.path.with_stem(f"{self.path.stem}.v{len(self._migrations)}")
+        self._report(f"{self.path} {error}. It is left untouched; this server uses {own}.")
+        self.path = own
+
+    def _set_aside(self, error: Exception) -> None:
+        if self._db:
+            self._db.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1)
+        self.close()
+        if self.path is None or self._inode != self._current_inode():
+            return
+        kept = f"{self.path}.damaged-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}"
+        try:
+            for suffix in ("-wal", "-shm", ""):
+                with suppress(FileNotFoundError):
+                    Path(f"{self.path}{suffix}").rename(kept + suffix)
+        except OSError as failure:
+            self._use_memory(failure)
+        else:
+            self._report(f"The store was damaged ({error}). It is kept as {kept}; starting afresh.")
+
+    def _use_memory(self, error: Exception) -> None:
+        """Carry on in memory, with a copy of the file so that the library stays readable."""
+        seed = None
+        with suppress(apsw.Error, OSError):
+            if self.path and self.path.stat().st_size <= _COPIED_TO_MEMORY_BYTES:
+                seed = self._db = self._db or connect_frozen(self.path)
+        memory = connect_memory(self._migrations, seed)
+        self.close()
+        cause = getattr(error, "strerror", None) or error
+        self._report(
+            f"Cannot write to {self.path} ({cause}). Running from memory: nothing is kept."
+        )
+        self.path, self._inode, self._db = None, None, memory

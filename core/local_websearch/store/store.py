@@ -1,0 +1,23 @@
+"""The store's tables behind one object."""
+
+from local_websearch.config.limits import STORE_BYTES
+from local_websearch.store.database import Database
+from local_websearch.store.pages import Pages
+from local_websearch.store.queries import Queries
+from local_websearch.store.rests import Rests
+from local_websearch.store.sections import Sections
+from local_websearch.store.sources import Sources
+from local_websearch.store.upkeep import Upkeep
+
+
+class Store:
+    def __init__(
+        self, path: str, *, cap_bytes: int = STORE_BYTES, cleanup_hours: float = 24
+    ) -> None:
+        self.database = database = Database(path)
+        self.pages = Pages(database)
+        self.queries = Queries(database)
+        self.rests = Rests(database)
+        self.sections = Sections(database)
+        self.sources = Sources(database)
+        self.upkeep = Upkeep(database, cap_bytes=cap_bytes, cleanup_seconds=cleanup_hours * 3600)

@@ -1,0 +1,100 @@
+"""Keeps the cache within its size and age. The library's pages are never touched."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from local_websearch.store.database import Database
+from local_websearch.store.pages import IN_LIBRARY
+
+if TYPE_CHECKING:
+    from apsw import Connection
+
+_KEPT_SECONDS = 30 * 86400
+_KEPT_QUERIES = 5_000
+
+
+@dataclass(frozen=True)
+class Counts:
+    pages: int
+    queries: int
+    library_pages: int
+    sources: int
+    file_bytes: int
+
+
+class Upkeep:
+    def __init__(self, database: Database, *, cap_bytes: int, cleanup_seconds: float) -> None:
+        self._database = database
+        self.cap_bytes = cap_bytes
+        self._cleanup_seconds = cleanup_seconds
+
+    async def counts(self) -> Counts:
+        row = await self._database.read(
+            lambda db: (
+                db.execute(
+                    "select (select count(*) from pages), (select count(*) from queries),"
+                    " (select count(distinct page) from source_pages),"
+                    " (select count(*) from sources), page_count * page_size"
+                    " from pragma_page_count, pragma_page_size"
+                ).get
+            )
+        )
+        return Counts(*row)
+
+    async def run(self, now: float) -> None:
+        """Evict down to the cap, and clean up if that is due."""
+
+        def work(db: Connection) -> None:
+            done_at: float | None = db.execute(
+                "select done_at from chores where name = 'cleanup'"
+            ).get
+            if done_at is None or done_at + self._cleanup_seconds <= now:
+                _delete_older(db, now - _KEPT_SECONDS)
+                db.execute("insert or replace into chores values ('cleanup', ?)", (now,))
+            self._evict(db)
+            _shrink(db)
+
+        await self._database.write(work)
+
+    async def clear(self) -> tuple[int, int]:
+        """Empty the cache, and return how many pages and searches it held."""
+
+        def work(db: Connection) -> tuple[int, int]:
+            deleted = _delete_older(db, float("inf"))
+            db.execute("insert into section_terms (section_terms) values ('optimize')")
+            _shrink(db)
+            return deleted
+
+        return await self._database.write(work)
+
+    async def problems(self) -> list[str]:
+        """What SQLite's own check of the file finds."""
+        rows: list[Any] = await self._database.read(
+            lambda db: list(db.execute("pragma quick_check(5)"))
+        )
+        return [finding for (finding,) in rows if finding != "ok"]
+
+    def _evict(self, db: Connection) -> None:
+        db.execute(
+            "delete from queries where id <= (select max(id) from queries) - ?", (_KEPT_QUERIES,)
+        )
+        query_bytes = db.execute("select total(octet_length(answer)) from queries").get
+        db.execute(
+            "delete from pages where id in (select id from ("
+            " select id, sum(footprint) over (order by fetched_at desc) as newer_bytes"
+            f" from pages where not {IN_LIBRARY}) where newer_bytes > ?)",
+            (self.cap_bytes - query_bytes,),
+        )
+
+
+def _delete_older(db: Connection, moment: float) -> tuple[int, int]:
+    db.execute(f"delete from pages where fetched_at < ? and not {IN_LIBRARY}", (moment,))
+    pages = db.changes()
+    db.execute("delete from queries where stored_at < ?", (moment,))
+    return pages, db.changes()
+
+
+def _shrink(db: Connection) -> None:
+    db.execute("pragma incremental_vacuum").fetchall()
