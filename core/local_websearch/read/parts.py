@@ -1,0 +1,71 @@
+"""Cuts a stored page into parts, and finds where a fragment points. Pure."""
+
+import re
+from collections.abc import Sequence
+
+from local_websearch.api.documents import Document, Heading
+from local_websearch.api.text import words
+from local_websearch.rank.structure import blocks
+
+_NEAR = 0.3
+"""How much of a part may be given up to end it at a boundary."""
+_LINES = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?")
+
+
+def part_end(content: str, start: int, max_length: int) -> int:
+    """Where the part from `start` ends: between blocks, else lines, else words."""
+    limit = start + max_length
+    if limit >= len(content):
+        return len(content)
+    earliest = limit - int(max_length * _NEAR)
+    # Whether a line is inside a code fence shows only from the top, which is too far in a huge
+    # page; there, the part's own start has to do.
+    origin = 0 if limit < 500_000 else start
+    after_heading, boundary = False, 0
+    for block in blocks(content[origin : limit + 1]):
+        if origin + block.start >= earliest and not after_heading:
+            boundary = content.rfind("\n", 0, origin + block.start + 1) + 1
+        after_heading = block.kind == "heading"
+    if start < boundary <= limit:
+        return boundary
+    for separator in ("\n", ". ", "。", " "):
+        if (found := content.rfind(separator, earliest, limit)) >= 0:
+            return found + len(separator)
+    return limit
+
+
+def locate(document: Document, fragment: str) -> tuple[int, int | None] | None:
+    """Where a fragment starts and, for a range of lines such as `L10-L20`, where it ends."""
+    for name in (fragment, f"user-content-{fragment}"):
+        if name in document.anchors:
+            return document.anchors[name], None
+    if lines := _LINES.fullmatch(fragment):
+        return _line_range(document.content, int(lines[1]), int(lines[2]) if lines[2] else None)
+    # Markdown has no ids: its renderers make them from the headings.
+    slug = "".join(words(fragment))
+    for heading in document.outline or ():
+        if slug and "".join(words(heading.title)) == slug:
+            return heading.start_index, None
+    return None
+
+
+def shorten(outline: Sequence[Heading], most: int) -> list[Heading]:
+    """The highest levels that fit, then an even spread of the next level to fill what is left."""
+    kept: list[Heading] = []
+    for level in sorted({heading.level for heading in outline}):
+        peers = [heading for heading in outline if heading.level == level]
+        room = most - len(kept)
+        if len(peers) > room:
+            if len(kept) < most / 3:
+                kept += [peers[index * len(peers) // room] for index in range(room)]
+            break
+        kept += peers
+    return sorted(kept, key=lambda heading: heading.start_index)
+
+
+def _line_range(content: str, first: int, last: int | None) -> tuple[int, int | None] | None:
+    starts = [0, *(match.end() for match in re.finditer("\n(?=.)", content, re.DOTALL))]
+    first, last = (first, None) if last is None else sorted((first, last))
+    if not 1 <= first <= len(starts):
+        return None
+    return starts[first - 1], starts[last] if last and last < len(starts) else None

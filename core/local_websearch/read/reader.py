@@ -1,0 +1,100 @@
+"""Reads a URL through the store: one copy serves every part, and stands in for a dead site."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from local_websearch.api.errors import (
+    GuardError,
+    StalledError,
+    StatusError,
+    UnreachableError,
+    WebSearchError,
+)
+from local_websearch.flow.deadline import Deadline
+from local_websearch.flow.durations import describe_duration
+from local_websearch.flow.pacing import Toll
+from local_websearch.flow.tasks import SharedCalls
+from local_websearch.read.retrieval import Errand, Retrieval
+from local_websearch.store.pages import Page, Pages
+
+
+@dataclass(frozen=True)
+class Reading:
+    page: Page
+    cached: bool
+    stand_in: str | None = None
+    """Why an old copy is given, with its age."""
+
+
+@dataclass(kw_only=True)
+class Reader:
+    pages: Pages
+    retrieval: Retrieval
+    check_url: Callable[[str], None]
+    online: bool
+    on_stored: Callable[[], None]
+    clock: Callable[[], float] = time.time
+
+    def __post_init__(self) -> None:
+        self._in_flight = SharedCalls[Page]()
+
+    async def read(
+        self,
+        url: str,
+        *,
+        mode: str = "auto",
+        refresh: bool = False,
+        any_age: bool = False,
+        toll: Toll,
+        deadline: Deadline,
+    ) -> Reading:
+        """`any_age` keeps to the stored copy, as the later parts of a page must."""
+        if url.startswith("file:"):
+            return Reading(await self._library_file(url), cached=True)
+        stored = await self.pages.get(url, mode)
+        if stored and not refresh and (any_age or stored.expires_at > self.clock()):
+            if not stored.in_library:  # Another server may have had a wider allow-list.
+                self.check_url(url)
+            return Reading(stored, cached=True)
+        try:
+            if not self.online:
+                raise UnreachableError("the profile has `network: false`")
+            self.check_url(url)
+            errand = Errand(
+                url=url, mode=mode, deadline=deadline, known=None if refresh else stored
+            )
+            page = await self._in_flight.run((url, mode), lambda: self._retrieve(errand, toll))
+        except WebSearchError as error:
+            if not _is_down(error):
+                raise
+            if stored is None:
+                hint = "" if self.online else ", and this page is not stored"
+                error.args = (f"{error}{hint}",)
+                raise
+            age = describe_duration(self.clock() - stored.fetched_at)
+            note = f"This is a stored copy from {age} ago: the site was not reached ({error})."
+            return Reading(stored, cached=True, stand_in=note)
+        return Reading(page, cached=stored is not None and page.document is stored.document)
+
+    async def _retrieve(self, errand: Errand, toll: Toll) -> Page:
+        toll.pay()
+        page = await self.retrieval.retrieve(errand)
+        await self.pages.put(page)
+        self.on_stored()
+        return page
+
+    async def _library_file(self, url: str) -> Page:
+        """From the store alone: no tool ever reads the disk."""
+        page = await self.pages.get(url)
+        if page is None or not page.in_library:
+            raise GuardError(
+                "blocked for security reasons: a file: URL opens only what `library add` stored"
+            )
+        return page
+
+
+def _is_down(error: WebSearchError) -> bool:
+    if isinstance(error, StatusError):
+        return error.status >= 500 or error.status in (408, 429)
+    return isinstance(error, UnreachableError | StalledError)

@@ -1,0 +1,180 @@
+"""Gets a page by the cheapest route: a fast path, plain HTTP, or the browser."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from local_websearch.api.context import Browser, Http
+from local_websearch.api.documents import Document, Source
+from local_websearch.api.errors import (
+    FetchError,
+    GuardError,
+    LimitError,
+    NotReadyError,
+    StatusError,
+    UnreadableError,
+    WebSearchError,
+)
+from local_websearch.api.http import Request, Response
+from local_websearch.api.plugins import Fetcher
+from local_websearch.api.text import HTML_TYPES
+from local_websearch.config.limits import REDIRECTS
+from local_websearch.flow.deadline import Deadline
+from local_websearch.net.robots import Robots
+from local_websearch.read.extraction import Extracted, Extraction, ScriptShellError, finish
+from local_websearch.read.inspection import inspect, meta_refresh
+from local_websearch.read.lifetimes import lifetime
+from local_websearch.read.media import sniff
+from local_websearch.store.pages import Page
+from local_websearch.supervision import Chain
+
+_FAST_PATH_SECONDS = 15
+_HTTP_SECONDS = 25
+_BROWSER_SECONDS = 30
+_WALL_BYTES = 200_000
+_ACCEPT_HTML = "text/html,application/xhtml+xml,*/*;q=0.8"
+_ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,application/xhtml+xml;q=0.9,*/*;q=0.8"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Errand:
+    url: str
+    mode: str = "auto"
+    deadline: Deadline
+    known: Page | None = None
+    """A stored copy, which the site may confirm instead of sending the page again."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Retrieval:
+    http: Http
+    browser: Browser
+    fetchers: Chain[Fetcher]
+    extraction: Extraction
+    robots: Robots | None
+    force_browser: bool
+    clock: Callable[[], float] = time.time
+
+    async def retrieve(self, errand: Errand) -> Page:
+        if self.robots and not await self.robots.allows(errand.url):
+            raise FetchError("the site's robots.txt disallows it, and RESPECT_ROBOTS_TXT is on")
+        if errand.mode == "render" or (self.force_browser and errand.mode != "raw"):
+            try:
+                return await self._render(errand, errand.url)
+            except NotReadyError as error:
+                if errand.mode == "render":
+                    raise
+                page = await self._download(errand)
+                notes = (*page.document.notes, f"Read without the browser: {error}")
+                return replace(page, document=replace(page.document, notes=notes))
+        if errand.mode == "auto" and (fast := await self._fast_path(errand)):
+            return fast
+        return await self._download(errand)
+
+    async def read_reply(self, errand: Errand, response: Response, via: str = "http") -> Page:
+        """Extract a reply that is already here, going to the browser if it is a script shell."""
+        if response.status == 304 and (known := errand.known):
+            now = self.clock()
+            expires_at = now + known.expires_at - known.fetched_at
+            return replace(known, fetched_at=now, expires_at=expires_at)
+        source = to_source(response)
+        await _check_status(response, source)
+        try:
+            extracted = await self.extraction.run(source, errand.mode, rendered=via == "browser")
+        except ScriptShellError as shell:
+            try:
+                return await self._render(errand, response.url)
+            except NotReadyError as error:
+                raise UnreadableError(f"{shell}, and {error}") from error
+        page = self._page(errand, extracted, response.url, via, source.media_type)
+        if via != "http":
+            return page
+        headers = response.headers
+        return replace(page, etag=headers.get("etag"), last_modified=headers.get("last-modified"))
+
+    async def send(self, errand: Errand, accept: str = _ACCEPT_HTML) -> Response:
+        """GET the page, following `<meta>` refreshes like redirects."""
+        url, headers = errand.url, {"Accept": accept, **_conditions(errand.known)}
+        for _ in range(REDIRECTS + 1):
+            seconds = errand.deadline.allow(_HTTP_SECONDS)
+            response = await self.http.send(Request(url=url, headers=headers, timeout=seconds))
+            if response.status != 200 or errand.mode == "raw":
+                return response
+            source = to_source(response)
+            target = meta_refresh(source) if source.media_type in HTML_TYPES else None
+            if target is None:
+                return response
+            url, headers = target, {"Accept": accept}
+        raise LimitError(f"more than {REDIRECTS} redirects")
+
+    async def _download(self, errand: Errand) -> Page:
+        # Markdown's own links and ids differ, so the modes that ask for the page get HTML.
+        accept = _ACCEPT_MARKDOWN if errand.mode == "auto" else _ACCEPT_HTML
+        return await self.read_reply(errand, await self.send(errand, accept))
+
+    async def _render(self, errand: Errand, url: str) -> Page:
+        request = Request(url=url, timeout=errand.deadline.allow(_BROWSER_SECONDS))
+        response = await self.browser.render(request)
+        # The browser hands anything but a page, such as a PDF, back to plain HTTP.
+        via = "browser" if response.media_type in HTML_TYPES else "http"
+        return await self.read_reply(errand, response, via)
+
+    async def _fast_path(self, errand: Errand) -> Page | None:
+        for fetcher in self.fetchers:
+            try:
+                async with asyncio.timeout(errand.deadline.allow(_FAST_PATH_SECONDS, share=0.5)):
+                    with self.fetchers.watch(fetcher):
+                        found = await fetcher.fetch(errand.url)
+                        if found is not None and not isinstance(found, Response):
+                            found = await asyncio.to_thread(finish, found)
+                if isinstance(found, Response):
+                    return await self.read_reply(errand, found, fetcher.name)
+                if isinstance(found, Document) and found.content.strip():
+                    return self._page(errand, Extracted(found, None), errand.url, fetcher.name, "")
+            except (GuardError, LimitError):
+                raise
+            except (WebSearchError, TimeoutError):
+                continue
+        return None
+
+    def _page(
+        self, errand: Errand, extracted: Extracted, final_url: str, via: str, media_type: str
+    ) -> Page:
+        now = self.clock()
+        return Page(
+            url=errand.url,
+            mode=errand.mode,
+            final_url=final_url,
+            document=extracted.document,
+            via=via,
+            extractor=extracted.extractor,
+            fetched_at=now,
+            expires_at=now + lifetime(final_url, extracted.document.title, media_type),
+        )
+
+
+def to_source(response: Response) -> Source:
+    return Source(
+        url=response.url,
+        body=response.body,
+        media_type=sniff(response.media_type, response.url, response.body),
+        charset=response.charset,
+    )
+
+
+def _conditions(known: Page | None) -> dict[str, str]:
+    if known is None:
+        return {}
+    validators = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
+    return {name: value for name, value in validators.items() if value}
+
+
+async def _check_status(response: Response, source: Source) -> None:
+    try:
+        response.raise_for_status()
+    except StatusError as error:
+        may_be_wall = source.media_type in HTML_TYPES and len(source.body) < _WALL_BYTES
+        if may_be_wall and (await asyncio.to_thread(inspect, source)).challenge:
+            error.args = (f"{error}: a bot challenge (CAPTCHA), not the page",)
+        raise
