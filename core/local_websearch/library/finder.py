@@ -1,0 +1,79 @@
+"""Searches the stored pages: by words and by meaning, fused, with one section for each page."""
+
+import asyncio
+from collections import defaultdict
+from contextlib import suppress
+
+from local_websearch.api.context import Models
+from local_websearch.api.errors import NotReadyError
+from local_websearch.api.lexical import terms
+from local_websearch.api.search import Query, SearchResult
+from local_websearch.flow.deadline import Deadline
+from local_websearch.library.indexer import Indexer
+from local_websearch.rank.structure import plain
+from local_websearch.store.sections import Sections, StoredSection
+
+_SECTIONS = 60
+_DAMPING = 10
+_CATCH_UP_SECONDS = 5
+_EMBEDDING_SECONDS = 6
+_LEAST_SIMILARITY = 0.4
+_CLEAR_SIMILARITY = 0.55
+_CLEAR_COVERAGE = 0.5
+
+
+class Finder:
+    def __init__(self, stored: Sections, indexer: Indexer, models: Models) -> None:
+        self._stored = stored
+        self._indexer = indexer
+        self._models = models
+
+    async def search(self, query: Query) -> list[SearchResult]:
+        return [
+            SearchResult(
+                title=section.title,
+                url=section.url,
+                snippet=plain(section.text),
+                published=section.published,
+            )
+            for section in await self.find(query)
+        ]
+
+    async def find(self, query: Query, *, strict: bool = False) -> list[StoredSection]:
+        """`strict` keeps only clear matches, for a caller who did not ask for stored pages."""
+        patience = Deadline(_CATCH_UP_SECONDS)
+        while patience.remaining and await self._indexer.index_some():
+            pass
+        wanted = terms(query.text)
+        by_words, by_meaning = await asyncio.gather(
+            self._stored.matching(wanted, query.domain, _SECTIONS), self._by_meaning(query)
+        )
+        scores: defaultdict[int, float] = defaultdict(float)
+        for ranking in (by_words, by_meaning):
+            for rank, section_id in enumerate(ranking, 1):
+                scores[section_id] += 1 / (_DAMPING + rank)
+        ranked = sorted(scores, key=lambda section_id: -scores[section_id])
+        found = await self._stored.load(ranked, pages=query.limit)
+        if not strict:
+            return found
+        return [
+            section
+            for section in found
+            if by_meaning.get(section.id, 0) >= _CLEAR_SIMILARITY
+            or _coverage(set(wanted), section) > _CLEAR_COVERAGE
+        ]
+
+    async def _by_meaning(self, query: Query) -> dict[int, float]:
+        embedder = self._models.embedder_name
+        if await self._stored.has_vectors(embedder):
+            with suppress(NotReadyError, TimeoutError):
+                async with asyncio.timeout(_EMBEDDING_SECONDS):
+                    vector = (await self._models.embed([query.text])).tobytes()
+                near = await self._stored.nearest(embedder, vector, query.domain, _SECTIONS)
+                return {section: cosine for section, cosine in near if cosine >= _LEAST_SIMILARITY}
+        return {}
+
+
+def _coverage(wanted: set[str], section: StoredSection) -> float:
+    present = terms(f"{section.title} {section.heading} {section.text}")
+    return len(wanted.intersection(present)) / max(1, len(wanted))

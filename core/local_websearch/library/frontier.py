@@ -1,0 +1,82 @@
+"""Which pages of a site are still to be read, and the links that lead to more. Pure."""
+
+import html
+import re
+from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from urllib.parse import urljoin, urlsplit
+
+from local_websearch.read.addresses import split_address
+
+_ASSET = re.compile(
+    r"\.(?:png|jpe?g|gif|webp|avif|svg|ico|css|js|map|woff2?|ttf|zip|gz|tgz|bz2|xz|tar|whl|exe|dmg"
+    r"|mp[34]|webm|epub|xml|rss|atom|json)$",
+    re.IGNORECASE,
+)
+# `guide`, `guide/`, `guide/index.html` and `guide.md` are one page.
+_SPELLING = re.compile(r"(?:/index)?(?:\.html?)?(?:\.md)?/?$")
+_MARKDOWN_LINK = re.compile(r"\]\(<?([^()\s<>]++)")
+_LOCATION = re.compile(r"<(?:\w+:)?loc>\s*+(?:<!\[CDATA\[)?([^<\]\s]++)")
+
+
+class Frontier:
+    """The pages on the start page's site and under its path, each once, first found first."""
+
+    def __init__(self, start: str) -> None:
+        parts = urlsplit(start)
+        folder, _, last = parts.path.rpartition("/")
+        names_a_file = not last or re.search(r"\.[A-Za-z]{2,5}$", last)
+        self.root = f"{parts.scheme}://{parts.netloc}{folder if names_a_file else parts.path}/"
+        self.waiting: deque[str] = deque()
+        self._seen = {_identity(start)}
+
+    def covers(self, url: str) -> bool:
+        return f"{_bare(url).partition('?')[0]}/".startswith(_bare(self.root))
+
+    def within(self, base: str, links: Iterable[str]) -> list[str]:
+        found = []
+        for link in links:
+            with suppress(ValueError):
+                url = split_address(urljoin(base, link.strip()))[0]
+                if self.covers(url) and not _ASSET.search(urlsplit(url).path):
+                    found.append(url)
+        return list(dict.fromkeys(found))
+
+    def extend(self, urls: Iterable[str]) -> None:
+        for url in urls:
+            if (identity := _identity(url)) not in self._seen:
+                self._seen.add(identity)
+                self.waiting.append(url)
+
+
+def html_links(base: str, markup: str) -> list[str]:
+    from selectolax.lexbor import LexborHTMLParser
+
+    tree = LexborHTMLParser(markup)
+    links = []
+    for node in tree.css("base[href], a[href]"):
+        with suppress(ValueError):
+            link = urljoin(base, (node.attributes["href"] or "").strip())
+            if node.tag == "base":
+                base = link
+            else:
+                links.append(link)
+    return links
+
+
+def markdown_links(markdown: str) -> list[str]:
+    return _MARKDOWN_LINK.findall(markdown)
+
+
+def sitemap_links(sitemap: str) -> list[str]:
+    return [html.unescape(location) for location in _LOCATION.findall(sitemap)]
+
+
+def _bare(url: str) -> str:
+    return url.removeprefix("https://").removeprefix("http://")
+
+
+def _identity(url: str) -> str:
+    path, _, query = _bare(url).partition("?")
+    return f"{_SPELLING.sub('', path, count=1)}?{query}"

@@ -1,0 +1,11 @@
+"""What became of each page of a source."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    result: Literal["added", "updated", "unchanged", "removed", "skipped", "failed"]
+    cause: str = ""

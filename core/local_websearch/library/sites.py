@@ -1,0 +1,158 @@
+"""Reads a page, or politely crawls a documentation site, into the library."""
+
+import asyncio
+import hashlib
+import time
+import zlib
+from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from urllib.parse import urljoin
+
+from local_websearch.api.errors import FetchError, WebSearchError
+from local_websearch.api.http import Request, Response
+from local_websearch.api.text import HTML_TYPES
+from local_websearch.config.limits import CALL_SECONDS, DOCUMENT_BYTES
+from local_websearch.flow.deadline import Deadline
+from local_websearch.library.frontier import Frontier, html_links, markdown_links, sitemap_links
+from local_websearch.library.progress import Step
+from local_websearch.net.robots import Robots
+from local_websearch.read.retrieval import Errand, Retrieval, to_source
+from local_websearch.store.pages import Page
+from local_websearch.store.sources import Holding, LibrarySource
+from local_websearch.store.store import Store
+
+DEFAULT_DELAY = 0.5
+DEFAULT_MAX_PAGES = 200
+_RESUMED_WITHIN = 86400
+_SITEMAPS = 20
+
+
+class _DisallowedError(FetchError):
+    pass
+
+
+@dataclass(kw_only=True)
+class SiteReading:
+    """One pass over one source."""
+
+    source: LibrarySource
+    store: Store
+    retrieval: Retrieval
+    robots: Robots
+    delay: float
+
+    def __post_init__(self) -> None:
+        self._held: dict[str, Holding] = {}
+        self._pause = Deadline(0)
+        self._frontier = Frontier(self.source.location)
+
+    async def steps(self) -> AsyncIterator[Step]:
+        self._held = await self.store.sources.holdings(self.source)
+        yield (first := await self._step(self.source.location))
+        if self.source.crawl and first.result != "failed":
+            tally = Counter[str]([first.result])
+            await self._seed()
+            while self._frontier.waiting and not self._full(tally):
+                yield (step := await self._step(self._frontier.waiting.popleft()))
+                tally[step.result] += 1
+            if left := len(self._frontier.waiting):
+                cause = f"{left} more pages are known, but --max-pages is {self.source.max_pages}"
+                yield Step(self.source.location, "skipped", cause)
+        # A page that has left the site stays: having it is what the library is for.
+        await self.store.sources.complete(self.source, (), time.time())
+
+    def _full(self, tally: Counter[str]) -> bool:
+        missed = tally["failed"] + tally["skipped"]
+        most = self.source.max_pages
+        return tally.total() - missed >= most or missed >= max(most, DEFAULT_MAX_PAGES)
+
+    async def _step(self, url: str) -> Step:
+        held = self._held.get(url)
+        known = await self.store.pages.get(url) if held else None
+        if held and known and self._read_before_interruption(held):
+            self._follow(url, known, list(held.links))
+            return Step(url, "unchanged")
+        try:
+            page, links = await self._fetch(url, known)
+        except _DisallowedError as error:
+            return Step(url, "failed" if url == self.source.location else "skipped", str(error))
+        except WebSearchError as error:
+            if held and known:
+                self._follow(url, known, list(held.links))
+            return Step(url, "failed", str(error))
+        if url != self.source.location and not self._frontier.covers(page.final_url):
+            return Step(url, "skipped", "it redirects out of the site's path")
+        links = self._follow(url, page, list(held.links) if held and links is None else links or [])
+        fingerprint = hashlib.sha256(page.document.content.encode()).hexdigest()
+        await self.store.sources.hold(self.source, page, Holding(fingerprint, links, time.time()))
+        if held is None:
+            return Step(url, "added")
+        return Step(url, "unchanged" if held.fingerprint == fingerprint else "updated")
+
+    def _read_before_interruption(self, held: Holding) -> bool:
+        began = max(self.source.completed_at or 0, time.time() - _RESUMED_WITHIN)
+        return held.checked_at > began
+
+    def _follow(self, url: str, page: Page, links: list[str]) -> list[str]:
+        if url == self.source.location:
+            self._frontier = Frontier(page.final_url)
+        links = self._frontier.within(page.final_url, links)
+        self._frontier.extend(links)
+        return links
+
+    async def _fetch(self, url: str, known: Page | None) -> tuple[Page, list[str] | None]:
+        """The page and its links. They are None when the site confirms the stored copy."""
+        if not self.source.crawl:
+            errand = Errand(url=url, deadline=Deadline(CALL_SECONDS), known=known)
+            return await self.retrieval.retrieve(errand), []
+        await self._wait_turn(url)
+        # A copy that was added without crawling has no links on record.
+        known = known if known and self._held[url].links else None
+        errand = Errand(url=url, deadline=Deadline(CALL_SECONDS), known=known)
+        response = await self.retrieval.send(errand)
+        if response.status in (429, 503):
+            self._pause = Deadline(min(response.retry_after or 10 * self.delay, 120))
+        page = await self.retrieval.read_reply(errand, response)
+        if response.status == 304:
+            return page, None
+        source, links = to_source(response), markdown_links(page.document.content)
+        if source.media_type in HTML_TYPES:
+            links = html_links(source.url, source.text) + links
+        return page, links
+
+    async def _wait_turn(self, url: str) -> None:
+        if not await self.robots.allows(url):
+            raise _DisallowedError("robots.txt disallows it")
+        await asyncio.sleep(self._pause.remaining)
+        self._pause = Deadline(max(self.delay, await self.robots.crawl_delay(url) or 0))
+
+    async def _seed(self) -> None:
+        """Add the pages that `llms.txt` and the sitemaps list."""
+        frontier = self._frontier
+        folders = list(dict.fromkeys((frontier.root, urljoin(frontier.root, "/"))))
+        for folder in folders:
+            if listing := await self._listing(f"{folder}llms.txt"):
+                frontier.extend(frontier.within(listing.url, markdown_links(listing.text)))
+        sitemaps = [f"{folder}sitemap.xml" for folder in folders]
+        with suppress(WebSearchError):
+            sitemaps = list(dict.fromkeys([*await self.robots.sitemaps(frontier.root), *sitemaps]))
+        for count, sitemap in enumerate(sitemaps):
+            if count < _SITEMAPS and (listing := await self._listing(sitemap)):
+                links = sitemap_links(listing.text)
+                if "sitemapindex" in listing.text[:2000]:
+                    sitemaps += [link for link in links if link not in sitemaps]
+                else:
+                    frontier.extend(frontier.within(listing.url, links))
+
+    async def _listing(self, url: str) -> Response | None:
+        with suppress(WebSearchError, zlib.error):
+            await self._wait_turn(url)
+            response = await self.retrieval.http.send(Request(url=url))
+            response.raise_for_status()
+            if response.body.startswith(b"\x1f\x8b"):
+                body = zlib.decompressobj(wbits=31).decompress(response.body, DOCUMENT_BYTES)
+                return replace(response, body=body)
+            return response
+        return None

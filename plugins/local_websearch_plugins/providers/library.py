@@ -1,0 +1,17 @@
+"""The pages in the store: what was added with `library add`, and whatever has been read."""
+
+from local_websearch import Provider, Query, SearchResult, hookimpl
+
+
+class StoredPages(Provider):
+    name = "library"
+    rate_per_min = 0
+    uses_network = False
+
+    async def search(self, query: Query) -> list[SearchResult]:
+        return await self.context.library.search(query)
+
+
+@hookimpl
+def register_providers() -> list[type[Provider]]:
+    return [StoredPages]
