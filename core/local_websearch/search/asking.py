@@ -1,0 +1,84 @@
+"""Asks one provider. Whatever happens becomes an attempt with one outcome."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from local_websearch.api.errors import (
+    BlockedError,
+    StalledError,
+    StatusError,
+    UnreachableError,
+    UnrecognisedError,
+    WebSearchError,
+)
+from local_websearch.api.plugins import Provider
+from local_websearch.api.search import Query, SearchResult
+from local_websearch.read.lines import one_line
+from local_websearch.search.decoys import is_decoy
+from local_websearch.search.model import Attempt, Outcome
+from local_websearch.search.screening import apply_filters, to_hits
+from local_websearch.supervision import Chain
+
+_OUTCOMES = (
+    (BlockedError, Outcome.BLOCKED),
+    (UnrecognisedError, Outcome.UNRECOGNISED),
+    (StalledError, Outcome.TIMEOUT),
+    (WebSearchError, Outcome.ERROR),
+)
+
+
+async def ask(
+    providers: Chain[Provider],
+    provider: Provider,
+    query: Query,
+    *,
+    blocked_domains: Sequence[str] = (),
+    seconds: float,
+) -> Attempt:
+    started = time.monotonic()
+    try:
+        async with asyncio.timeout(seconds):
+            # Judging is watched too: results of the wrong shape are the plugin's fault.
+            with providers.watch(provider):
+                results = list(await provider.search(query))
+                attempt = _judge(provider, query, results, blocked_domains)
+    except TimeoutError:
+        attempt = _failed(provider, StalledError(f"no answer in {seconds:.0f} s"))
+    except WebSearchError as error:
+        attempt = _failed(provider, error)
+    return replace(attempt, ms=round((time.monotonic() - started) * 1000))
+
+
+def _judge(
+    provider: Provider, query: Query, results: list[SearchResult], blocked_domains: Sequence[str]
+) -> Attempt:
+    name = provider.name
+    if not results:
+        return Attempt(provider=name, outcome=Outcome.EMPTY)
+    if provider.serves_decoys and is_decoy(query.text, results):
+        detail = "decoy results about something else"
+        return Attempt(provider=name, outcome=Outcome.IRRELEVANT, detail=detail)
+    hits = to_hits(results, provider, datetime.now(UTC).date())
+    if not hits:
+        raise UnrecognisedError("no result had a usable link")
+    by_date = query.time_range is not None and query.time_range not in provider.time_ranges
+    hits, cause = apply_filters(hits, query, blocked_domains, by_date=by_date)
+    if not hits:
+        return Attempt(provider=name, outcome=Outcome.FILTERED, detail=cause)
+    notes: tuple[str, ...] = ()
+    if by_date:
+        notes = (f"time_range was not applied by {name}; only results dated older were dropped.",)
+    return Attempt(provider=name, outcome=Outcome.OK, hits=tuple(hits), notes=notes)
+
+
+def _failed(provider: Provider, error: WebSearchError) -> Attempt:
+    return Attempt(
+        provider=provider.name,
+        outcome=next(outcome for kind, outcome in _OUTCOMES if isinstance(error, kind)),
+        detail=one_line(str(error), 200),
+        retry_after=error.retry_after if isinstance(error, BlockedError | StatusError) else None,
+        unreachable=isinstance(error, UnreachableError),
+    )

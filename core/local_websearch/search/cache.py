@@ -1,0 +1,114 @@
+"""Remembers searches, and recognises the same question in other words."""
+
+import asyncio
+import hashlib
+import json
+import time
+import unicodedata
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from datetime import date
+
+from local_websearch.api.context import Models
+from local_websearch.api.errors import WebSearchError
+from local_websearch.search.model import Hit
+from local_websearch.search.rewording import MIN_SIMILARITY, cache_text, same_question
+from local_websearch.store.queries import Queries, StoredQuery
+
+_EMBEDDING_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Remembered:
+    query: str
+    hits: list[Hit]
+    notes: list[str]
+    age: float
+    expired: bool
+
+
+def scope_of(*conditions: object) -> str:
+    """One name for everything besides the words that changes a search's answer."""
+    return hashlib.sha256(repr(conditions).encode()).hexdigest()[:32]
+
+
+class QueryCache:
+    def __init__(
+        self, queries: Queries, models: Models, clock: Callable[[], float] = time.time
+    ) -> None:
+        self._queries = queries
+        self._models = models
+        self._clock = clock
+
+    async def put(
+        self, scope: str, query: str, hits: Sequence[Hit], notes: Sequence[str], ttl: float
+    ) -> None:
+        answer = {"hits": [asdict(hit) for hit in hits], "notes": list(notes)}
+        with suppress(WebSearchError):  # A store that is locked must not cost us the results.
+            await self._queries.put(
+                scope,
+                _key(query),
+                query=query,
+                answer=json.dumps(answer, default=date.isoformat),
+                now=self._clock(),
+                ttl=ttl,
+            )
+
+    async def exact(self, scope: str, query: str) -> Remembered | None:
+        """Expired or not."""
+        stored = await self._queries.exact(scope, _key(query))
+        return self._remembered(stored) if stored else None
+
+    async def reworded(self, scope: str, query: str) -> Remembered | None:
+        """A fresh search for the same question: near in meaning, and passed by the guard.
+
+        The guard is cheap and the embedder is not, so the guard also looks first: the model is
+        loaded, and vectors are made, only once a hit is possible.
+        """
+        fresh = await self._queries.fresh(scope, self._clock())
+        possible = fresh and await asyncio.to_thread(
+            lambda: [stored for stored in fresh if same_question(query, stored[1])]
+        )
+        if not possible:
+            return None
+        try:
+            async with asyncio.timeout(_EMBEDDING_SECONDS):
+                near = await self._near(scope, query, possible)
+        except (WebSearchError, TimeoutError):
+            return None
+        same = (stored for stored in near if same_question(query, stored.query))
+        return next(map(self._remembered, same), None)
+
+    async def _near(
+        self, scope: str, query: str, possible: list[tuple[int, str, str | None]]
+    ) -> list[StoredQuery]:
+        embedder = self._models.embedder_name
+        for query_id, words, embedded_by in possible:
+            if embedded_by != embedder:
+                await self._queries.set_vector(query_id, embedder, await self._embed(words))
+        vector = await self._embed(query)
+        return await self._queries.near(
+            scope, embedder, vector, similarity=MIN_SIMILARITY, now=self._clock()
+        )
+
+    async def _embed(self, query: str) -> bytes:
+        # One at a time: an int8 model's vector depends on the rest of its batch.
+        return (await self._models.embed([cache_text(query)])).tobytes()
+
+    def _remembered(self, stored: StoredQuery) -> Remembered:
+        answer, now = json.loads(stored.answer), self._clock()
+        for hit in answer["hits"]:
+            hit["providers"] = tuple(hit["providers"])
+            hit["published"] = hit["published"] and date.fromisoformat(hit["published"])
+        return Remembered(
+            query=stored.query,
+            hits=[Hit(**hit) for hit in answer["hits"]],
+            notes=answer["notes"],
+            age=now - stored.stored_at,
+            expired=stored.expires_at <= now,
+        )
+
+
+def _key(query: str) -> str:
+    return " ".join(unicodedata.normalize("NFC", query).lower().split())

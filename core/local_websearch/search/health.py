@@ -1,0 +1,107 @@
+"""Which engines may be asked now: pacing, recent outcomes and rests."""
+
+import time
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from local_websearch.api.errors import WebSearchError
+from local_websearch.flow.durations import describe_duration
+from local_websearch.flow.pacing import TokenBucket
+from local_websearch.search.model import Attempt, Outcome
+from local_websearch.store.rests import Rest, Rests
+
+_WINDOW = 5
+_FAILURES_TO_REST = 3
+_LONGEST_REST_FACTOR = 20
+_FAILURE_REST_FACTOR = 1 / 6
+_LONGEST_RETRY_AFTER = 86400
+
+
+@dataclass(frozen=True)
+class Standing:
+    successes: int
+    failures: int
+    rest_seconds: float
+
+
+class Health:
+    """`rest` is the first rest of a blocked engine, in seconds; the others scale with it."""
+
+    def __init__(
+        self,
+        rests: Rests,
+        rates: Mapping[str, float],
+        *,
+        rest: float,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._store = rests
+        self._buckets = {name: TokenBucket(rate) for name, rate in rates.items()}
+        self._rest = rest
+        self._clock = clock
+        self._rests: dict[str, Rest] = {}
+        self._recent: defaultdict[str, deque[bool]] = defaultdict(lambda: deque(maxlen=_WINDOW))
+        self._failures_in_a_row: Counter[str] = Counter()
+
+    async def refresh(self) -> None:
+        """Learn of the rests that other servers have begun or ended."""
+        self._rests = await self._store.all()
+
+    def excuse(self, provider: str) -> str | None:
+        """Why the provider may not be asked now."""
+        if left := self._rest_left(provider):
+            return f"{describe_duration(left)} more, after {self._rests[provider].reason}"
+        if wait := self._buckets[provider].wait():
+            return f"paced; next in {describe_duration(wait)}"
+        return None
+
+    def admit(self, provider: str) -> str | None:
+        """Count one search against the provider's pace, or return its excuse."""
+        excuse = self.excuse(provider)
+        if excuse is None:
+            self._buckets[provider].take()
+        return excuse
+
+    def standing(self, provider: str) -> Standing:
+        recent = self._recent[provider]
+        return Standing(recent.count(True), recent.count(False), self._rest_left(provider))
+
+    async def record(self, attempt: Attempt) -> None:
+        name = attempt.provider
+        self._recent[name].append(attempt.outcome.answered)
+        # A reply to a request that was already under way changes nothing about a rest.
+        if self._rest_left(name):
+            return
+        with suppress(WebSearchError):  # A store that is locked must not cost us the results.
+            if attempt.outcome.answered:
+                self._failures_in_a_row[name] = 0
+                if self._rests.pop(name, None):
+                    await self._store.forget(name)
+            elif seconds := self._first_rest(attempt):
+                await self._begin_rest(attempt, seconds)
+
+    def _first_rest(self, attempt: Attempt) -> float:
+        if attempt.retry_after is not None:
+            return min(max(1.0, attempt.retry_after), _LONGEST_RETRY_AFTER)
+        if attempt.outcome is Outcome.BLOCKED:
+            return self._rest
+        if attempt.unreachable:  # Trying costs the engine nothing, and our network may return.
+            return 0
+        self._failures_in_a_row[attempt.provider] += 1
+        repeated = self._failures_in_a_row[attempt.provider] >= _FAILURES_TO_REST
+        return self._rest * _FAILURE_REST_FACTOR if repeated else 0
+
+    async def _begin_rest(self, attempt: Attempt, first: float) -> None:
+        previous = self._rests.get(attempt.provider)
+        strikes = previous.strikes if previous else 0
+        longest = max(first, min(first, self._rest) * _LONGEST_REST_FACTOR)
+        seconds = min(first * 2 ** min(strikes, 10), longest)
+        rest = Rest(self._clock() + seconds, strikes + 1, attempt.detail or attempt.outcome)
+        self._rests[attempt.provider] = rest
+        await self._store.put(attempt.provider, rest)
+
+    def _rest_left(self, provider: str) -> float:
+        rest = self._rests.get(provider)
+        return max(0.0, rest.until - self._clock()) if rest else 0.0
