@@ -1,8 +1,11 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import settings
 
+from tests.support.command import Session, environment
+from tests.support.host import Host
 from tests.support.loopback import stay_on_loopback
 from tests.support.site import Site
 
@@ -26,6 +29,43 @@ def outside_attempts(tmp_path_factory, monkeypatch):
 def site():
     with Site() as running:
         yield running
+
+
+@pytest.fixture
+def sites():
+    """Makes more servers: each answers every path with the reply that it is given."""
+    with ExitStack() as stack:
+        yield lambda reply: stack.enter_context(Site({"*": reply}))
+
+
+@pytest.fixture
+async def host(tmp_path, monkeypatch):
+    """Makes the whole application in this process. Those of one test share a store."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    made = []
+
+    def make(**keywords):
+        made.append(Host(tmp_path, **keywords))
+        return made[-1]
+
+    yield make
+    for each in made:
+        await each.app.aclose()
+
+
+@pytest.fixture
+def server(tmp_path):
+    """Starts the installed command on a real pipe, and checks that stdout stayed clean."""
+    started = []
+
+    def start(**variables):
+        started.append(Session(environment(tmp_path, **variables)))
+        return started[-1]
+
+    yield start
+    for session in started:
+        session.close()
+    assert [line for session in started for line in session.stray] == []
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,141 @@
+"""Loads the installed entry points and collects what their hooks register."""
+
+import re
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib import metadata
+from importlib.resources.abc import Traversable
+from typing import Any
+
+import pluggy
+
+from local_websearch.api.errors import WebSearchError
+from local_websearch.api.hooks import GROUP, Hooks
+from local_websearch.api.plugins import (
+    Classifier,
+    Extractor,
+    Fetcher,
+    Plugin,
+    Provider,
+    Reranker,
+    Translator,
+)
+from local_websearch.config.variables import APP_NAME
+from local_websearch.supervision import Faults, PluginError
+
+KINDS: dict[str, type[Plugin]] = {
+    "providers": Provider,
+    "fetchers": Fetcher,
+    "extractors": Extractor,
+    "rerankers": Reranker,
+    "classifiers": Classifier,
+    "translators": Translator,
+}
+"""A kind names both a profile key and, after `register_`, a hook."""
+
+
+@dataclass(frozen=True)
+class EntryPoint:
+    name: str
+    distribution: str
+    version: str
+    disabled: bool
+    registered: list[tuple[str, str]] = field(default_factory=list)
+    """Kinds and names."""
+
+
+class Registry:
+    def __init__(
+        self, disabled: Collection[str], found: Iterable[metadata.EntryPoint] | None = None
+    ) -> None:
+        self.faults = Faults()
+        self.classes: dict[str, dict[str, Any]] = {kind: {} for kind in KINDS}
+        self.profiles: dict[str, Traversable] = {}
+        self._disabled = disabled
+        found = metadata.entry_points(group=GROUP) if found is None else found
+        described = _describe(found, disabled)
+        self.entry_points = [entry for entry, _ in described]
+        for entry, loadable in described:
+            if not entry.disabled:
+                self._load(entry, loadable)
+
+    def why_absent(self, name: str) -> str:
+        if name in self._disabled:
+            return "disabled by DISABLED_PLUGINS"
+        if faults := self.faults.of(name):
+            return f"broken: {faults[0]}"
+        return "not installed, disabled or broken (see `local-websearch-mcp plugins`)"
+
+    def _load(self, entry: EntryPoint, loadable: metadata.EntryPoint) -> None:
+        # A manager for each, so that one entry point's failure cannot spoil another's hook call.
+        manager = pluggy.PluginManager(GROUP)
+        manager.add_hookspecs(Hooks)
+        try:
+            with self.faults.watch(entry.name, action="failed to load:"):
+                manager.register(loadable.load(), entry.name)
+                offered = [
+                    (kind, each)
+                    for kind in (*KINDS, "profiles")
+                    for result in getattr(manager.hook, f"register_{kind}")()
+                    for each in result
+                ]
+                manager.check_pending()
+        except PluginError:
+            return
+        except WebSearchError as error:
+            self.faults.record(entry.name, f"failed to load: {error}")
+            return
+        if not offered:
+            self.faults.record(entry.name, "registers nothing: is its hook marked @hookimpl?")
+        for kind, each in offered:
+            with suppress(PluginError), self.faults.watch(entry.name, action="failed to load:"):
+                self._register(entry, kind, each)
+
+    def _register(self, entry: EntryPoint, kind: str, offered: Any) -> None:
+        table: dict[str, Any]
+        if kind == "profiles":
+            table, name = self.profiles, offered.name.rpartition(".")[0].lower()
+        else:
+            table, name = self.classes[kind], _checked_name(offered, KINDS[kind])
+            self.faults.assign(offered, entry.name)
+        # Disabling `github` means its fast path too, but not another package's stand-in for it.
+        if any(
+            other.disabled and (other.name, other.distribution) == (name, entry.distribution)
+            for other in self.entry_points
+        ):
+            return
+        if name in table:
+            owner = next(each for each in self.entry_points if (kind, name) in each.registered)
+            clash = f"name clash: {name} is already among the {kind}, from {owner.distribution}"
+            self.faults.record(entry.name, clash)
+            return
+        table[name] = offered
+        entry.registered.append((kind, name))
+
+
+def _describe(
+    found: Iterable[metadata.EntryPoint], disabled: Collection[str]
+) -> list[tuple[EntryPoint, metadata.EntryPoint]]:
+    """The built-ins first and the rest by name, so that a clash never depends on chance."""
+    packages: dict[object, tuple[str, str]] = {None: ("unknown", "")}
+    described = []
+    for loadable in found:
+        if loadable.dist is not None and loadable.dist not in packages:
+            about = loadable.dist.metadata
+            packages[loadable.dist] = about["Name"], about["Version"]
+        package = packages[loadable.dist]
+        entry = EntryPoint(loadable.name, *package, disabled=loadable.name.lower() in disabled)
+        described.append((entry, loadable))
+    return sorted(described, key=lambda pair: (pair[0].distribution != APP_NAME, pair[0].name))
+
+
+def _checked_name(offered: Any, base: type[Plugin]) -> str:
+    if not (isinstance(offered, type) and issubclass(offered, base)):
+        raise TypeError(f"the hook must return subclasses of {base.__name__}, not {offered!r}")
+    name = getattr(offered, "name", "")
+    if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
+        raise ValueError(f"{offered.__name__}.name must be lower-case letters, digits and _")
+    if issubclass(offered, Extractor) and not isinstance(offered.media_types, tuple | list):
+        raise TypeError(f"{offered.__name__}.media_types must be a tuple")
+    return name

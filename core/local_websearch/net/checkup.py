@@ -1,0 +1,50 @@
+"""Checks for `doctor`. Each returns what it found, or raises with what is wrong."""
+
+import asyncio
+import subprocess
+
+from local_websearch.api.errors import NotReadyError, UnreachableError
+from local_websearch.config.settings import NetworkSettings
+from local_websearch.net.browser.install import find_browser
+from local_websearch.net.proxies import Proxy
+from local_websearch.net.trust import Trust
+
+_SECONDS = 10
+
+
+async def check_browser(settings: NetworkSettings) -> str:
+    if not settings.enable_browser:
+        return "switched off by ENABLE_BROWSER"
+    program = find_browser(settings)
+    if program is None:
+        raise NotReadyError("none is installed, so pages that need JavaScript cannot be read")
+    if program.suffix == ".exe":  # On Windows, --version opens a window.
+        return str(program)
+    try:
+        output = await asyncio.to_thread(
+            lambda: subprocess.check_output([program, "--version"], timeout=_SECONDS)
+        )
+    except (OSError, subprocess.SubprocessError) as error:
+        raise NotReadyError(f"{program} does not start: {error}") from error
+    return f"{program} ({output.decode(errors='replace').strip()})"
+
+
+async def check_proxies(settings: NetworkSettings, *, connect: bool) -> str:
+    urls = filter(None, (settings.https_proxy, settings.http_proxy))
+    proxies = list(dict.fromkeys(map(Proxy.parse, urls)))
+    for proxy in proxies if connect else ():
+        try:
+            async with asyncio.timeout(_SECONDS):
+                _, connection = await asyncio.open_connection(proxy.host, proxy.port)
+        except OSError as error:
+            raise UnreachableError(f"{proxy} does not accept connections") from error
+        connection.close()
+    return ", ".join(map(str, proxies)) or "none"
+
+
+async def check_ca(settings: NetworkSettings) -> str:
+    if settings.ca_file is None:
+        return "the system's trust store"
+    if not await asyncio.to_thread(Trust(settings.ca_file)._extra):
+        raise NotReadyError(f"{settings.ca_file} holds no certificate")
+    return f"the system's trust store and {settings.ca_file}"

@@ -1,0 +1,210 @@
+"""The commands and their options. What each one does lives beside this file."""
+
+from functools import partial
+from importlib import metadata
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer import Argument, Option
+
+from local_websearch.config.variables import APP_NAME
+from local_websearch.host.application import Application
+from local_websearch.library.sites import DEFAULT_DELAY, DEFAULT_MAX_PAGES
+from local_websearch.serve import server
+from local_websearch.serve.arguments import ArgumentError
+from local_websearch.serve.cli import doctor, installation, library, profiles
+from local_websearch.serve.cli.running import FAILURE, SUCCESS, WRONG_USAGE, configured, run
+from local_websearch.serve.cli.terminal import Terminal
+from local_websearch.serve.tools import Tools
+
+cli = typer.Typer(
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+profile_cli = typer.Typer(help="List, show and check profiles.", no_args_is_help=True)
+library_cli = typer.Typer(help="Keep files and sites searchable offline.", no_args_is_help=True)
+cache_cli = typer.Typer(help="Manage stored pages and searches.", no_args_is_help=True)
+cli.add_typer(profile_cli, name="profile")
+cli.add_typer(library_cli, name="library")
+cli.add_typer(cache_cli, name="cache")
+
+Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
+Format = Annotated[str | None, Option("--format", help="text or json.")]
+ProfileName = Annotated[
+    str | None, Argument(metavar="[NAME|PATH]", help="The one in use if absent.")
+]
+Delay = Annotated[float, Option(min=0, help="Seconds between requests to a site.")]
+Vectors = Annotated[bool, Option(help="Make vectors now, if the embedding model is installed.")]
+
+
+@cli.callback(invoke_without_command=True)
+def main(version: Annotated[bool, Option("--version", help="Print the version.")] = False) -> None:
+    """Web search and page reading with no API key. With no command, serves MCP on stdio."""
+    if version:
+        typer.echo(f"{APP_NAME} {metadata.version(APP_NAME)}")
+        raise typer.Exit
+
+
+@cli.command()
+def serve(
+    http: Annotated[bool, Option("--http", help="Streamable HTTP on /mcp, not stdio.")] = False,
+    host: Annotated[str, Option(help="Any but loopback needs HTTP_AUTH_TOKEN.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=1, max=65535)] = 8000,
+) -> None:
+    """Serve MCP."""
+    server.serve((host, port) if http else None)
+
+
+@cli.command()
+def search(
+    query: Annotated[list[str], Argument(metavar="QUERY")],
+    max_results: Annotated[str | None, Option(metavar="N", help="1 to 20; 5 if absent.")] = None,
+    strategy: Annotated[str | None, Option(help="fallback, aggregate or auto.")] = None,
+    domain: Annotated[str | None, Option(help="Only this host and its subdomains.")] = None,
+    deep: Annotated[bool, Option("--deep", help="Read the top pages and quote them.")] = False,
+    time_range: Annotated[str | None, Option(help="day, week, month or year.")] = None,
+    language: Annotated[str | None, Option(help="Such as tr or de-DE.")] = None,
+    reply_format: Format = None,
+    as_json: Json = False,
+) -> None:
+    """Search the web, or the library."""
+    _call(
+        "web_search",
+        query=" ".join(query),
+        max_results=max_results,
+        strategy=strategy,
+        domain=domain,
+        deep=deep,
+        time_range=time_range,
+        language=language,
+        format="json" if as_json else reply_format,
+    )
+
+
+@cli.command()
+def fetch(
+    url: str,
+    query: Annotated[str | None, Option(help="Only the excerpts that bear on this.")] = None,
+    start_index: Annotated[str | None, Option(metavar="N", help="Character offset.")] = None,
+    max_length: Annotated[str | None, Option(metavar="N", help="All if absent.")] = None,
+    mode: Annotated[str | None, Option(help="auto, full, render or raw.")] = None,
+    force_refresh: Annotated[bool, Option("--force-refresh", help="Download again.")] = False,
+    reply_format: Format = None,
+    as_json: Json = False,
+) -> None:
+    """Print a whole page as Markdown."""
+    _call(
+        "fetch_content",
+        url=url,
+        query=query,
+        start_index=start_index,
+        max_length=max_length,
+        mode=mode,
+        force_refresh=force_refresh,
+        format="json" if as_json else reply_format,
+    )
+
+
+@cli.command()
+def status(as_json: Annotated[bool, Option("--json", hidden=True)] = False) -> None:
+    """Print what server_status reports, as JSON."""
+    _call("server_status")
+
+
+@cli.command("doctor")
+def diagnose(
+    live: Annotated[bool, Option("--live", help="Also try each allowed engine once.")] = False,
+    save: Annotated[
+        Path | None, Option(file_okay=False, help="With --live, save each engine's reply here.")
+    ] = None,
+) -> None:
+    """Check the installation, and say how to mend what is wrong."""
+    if save and not live:
+        raise typer.BadParameter("it needs --live", param_hint="--save")
+    configured(partial(doctor.diagnose, live=live, save=save))
+
+
+@cli.command()
+def setup() -> None:
+    """Install the models, the browser and whatever plugins need."""
+    run(installation.setup, download_models=True)
+
+
+@cli.command()
+def plugins() -> None:
+    """List the installed plugins and their problems."""
+    configured(installation.list_plugins)
+
+
+@profile_cli.command("list")
+def list_profiles() -> None:
+    """List the profiles that have a name."""
+    configured(profiles.list_profiles)
+
+
+@profile_cli.command("show")
+def show_profile(name: ProfileName = None) -> None:
+    """Print a profile, merged with those it extends."""
+    configured(partial(profiles.show, reference=name))
+
+
+@profile_cli.command("check")
+def check_profile(name: ProfileName = None) -> None:
+    """Fail if a profile is invalid, or names a plugin that is missing, disabled or broken."""
+    configured(partial(profiles.check, reference=name))
+
+
+@library_cli.command("add")
+def add_sources(
+    sources: Annotated[list[str], Argument(metavar="PATH|URL...")],
+    crawl: Annotated[bool, Option("--crawl", help="Also the pages under a URL's path.")] = False,
+    max_pages: Annotated[int, Option(min=1, help="For each crawl.")] = DEFAULT_MAX_PAGES,
+    delay: Delay = DEFAULT_DELAY,
+    vectors: Vectors = True,
+) -> None:
+    """Add files, folders or URLs. Run it again to resume."""
+    options = library.Options(crawl=crawl, max_pages=max_pages, delay=delay, vectors=vectors)
+    run(partial(library.add, given=sources, options=options))
+
+
+@library_cli.command("list")
+def list_sources() -> None:
+    """List the sources."""
+    run(library.list_sources)
+
+
+@library_cli.command("refresh")
+def refresh_sources(
+    sources: Annotated[list[str] | None, Argument(metavar="[PATH|URL]...")] = None,
+    delay: Delay = DEFAULT_DELAY,
+    vectors: Vectors = True,
+) -> None:
+    """Read what has changed in these sources, or in all."""
+    options = library.Options(delay=delay, vectors=vectors)
+    run(partial(library.refresh, given=sources or [], options=options))
+
+
+@library_cli.command("remove")
+def remove_sources(sources: Annotated[list[str], Argument(metavar="PATH|URL...")]) -> None:
+    """Forget sources and their stored pages. No file is deleted."""
+    run(partial(library.remove, given=sources))
+
+
+@cache_cli.command("clear")
+def clear_cache() -> None:
+    """Forget cached pages and searches. The library stays."""
+    run(library.clear_cache)
+
+
+def _call(tool: str, **arguments: Any) -> None:
+    async def command(app: Application, terminal: Terminal) -> int:
+        reply = await Tools(app, whole_pages=True).call(tool, arguments)
+        as_json = str(arguments.get("format")).lower() == "json"
+        (terminal.show if reply.error is None or as_json else terminal.complain)(reply.text)
+        if reply.error is None:
+            return SUCCESS
+        return WRONG_USAGE if isinstance(reply.error, ArgumentError) else FAILURE
+
+    run(command)

@@ -1,0 +1,183 @@
+"""`doctor`: checks each part of the installation. Every finding comes with its fix."""
+
+import asyncio
+import mimetypes
+from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal
+
+from local_websearch.api.context import Http
+from local_websearch.api.errors import WebSearchError
+from local_websearch.api.http import Request, Response
+from local_websearch.api.plugins import Provider
+from local_websearch.api.search import Query
+from local_websearch.config.profile_file import ProfileError
+from local_websearch.host.application import Application
+from local_websearch.host.configuration import Configuration
+from local_websearch.net.checkup import check_browser, check_ca, check_proxies
+from local_websearch.search.asking import ask
+from local_websearch.search.model import Outcome
+from local_websearch.serve.cli.profiles import absent_plugins
+from local_websearch.serve.cli.running import FAILURE, SUCCESS, with_application
+from local_websearch.serve.cli.terminal import Terminal
+
+_LIVE_QUERY = Query(text="python programming language")
+_SETUP = "run `local-websearch-mcp setup`"
+_ENGINE_FIXES = {
+    Outcome.BLOCKED: "wait, or put an engine of your own first (SEARXNG_BASE_URL, BRAVE_API_KEY)",
+    Outcome.IRRELEVANT: "the engine distrusts this address; leave it out of SEARCH_PROVIDERS",
+    Outcome.UNRECOGNISED: "its markup may have changed: report the reply that --save DIR keeps",
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    state: Literal["ok", "warn", "fail"]
+    subject: str
+    detail: str
+    fix: str = ""
+
+    def __str__(self) -> str:
+        fix = f"\n      fix: {self.fix}" if self.fix else ""
+        return f"{self.state:5} {self.subject}: {self.detail}{fix}"
+
+
+def diagnose(
+    configuration: Configuration, terminal: Terminal, *, live: bool, save: Path | None
+) -> int:
+    try:
+        app = Application(configuration, download_models=False)
+    except ProfileError as error:
+        terminal.say(str(Finding("fail", "profile", str(error), "correct it, or SEARCH_PROFILE")))
+        return FAILURE
+
+    async def report(app: Application) -> int:
+        status = SUCCESS
+        async for finding in _findings(app, live, save):
+            terminal.say(str(finding))
+            status = FAILURE if finding.state == "fail" else status
+        return status
+
+    return with_application(app, report)
+
+
+async def _findings(app: Application, live: bool, save: Path | None) -> AsyncIterator[Finding]:
+    for finding in (*_configuration(app), await _store(app), *_models(app), *await _network(app)):
+        yield finding
+    if live:
+        for provider in app.federation.providers:
+            if provider.uses_network:
+                yield await _engine(app, provider, save)
+
+
+def _configuration(app: Application) -> Iterator[Finding]:
+    configuration, registry = app.configuration, app.configuration.registry
+    for problem in configuration.variables.problems:
+        fix = f"correct it in the environment or in {configuration.file}"
+        yield Finding("fail", "settings", problem, fix)
+    if not configuration.variables.problems:
+        absent = "" if configuration.file.exists() else " (absent)"
+        yield Finding("ok", "settings", f"the environment, then {configuration.file}{absent}")
+
+    for problem in absent_plugins(configuration, app.settings.profile):
+        state: Literal["warn", "fail"] = "warn" if "DISABLED_PLUGINS" in problem else "fail"
+        yield Finding(state, "profile", problem, "install or enable it, or remove the name")
+    if names := app.federation.roster().names:
+        yield Finding("ok", "profile", f"{app.profile.name}, asking {', '.join(names)}")
+    else:
+        reasons = "; ".join(f"{name}: {why}" for name, why in app.lineup.passed_over().items())
+        fix = "set one up, or change SEARCH_PROVIDERS"
+        yield Finding("fail", "profile", f"no provider can be asked ({reasons})", fix)
+
+    for entry in registry.entry_points:
+        for fault in registry.faults.of(entry.name):
+            fix = f"upgrade {entry.distribution}, or add {entry.name} to DISABLED_PLUGINS"
+            yield Finding("fail", f"plugin {entry.name}", fault, fix)
+    loaded = sum(bool(entry.registered) for entry in registry.entry_points)
+    yield Finding("ok", "plugins", f"{loaded} loaded")
+
+
+async def _store(app: Application) -> Finding:
+    database = app.store.database
+    try:
+        problems, counts = await app.store.upkeep.problems(), await app.store.upkeep.counts()
+    except WebSearchError as error:
+        return Finding("fail", "store", str(error), "close that program, or set CACHE_DB_PATH")
+    if problems:
+        fix = f"move {database.path} away, then add the library's sources again"
+        return Finding("fail", "store", f"damaged: {problems[0]}", fix)
+    if database.notes:
+        fix = "point CACHE_DB_PATH at a new file in a writable folder with free space"
+        return Finding("warn" if database.path else "fail", "store", " ".join(database.notes), fix)
+    size = f"{counts.pages} pages, {counts.file_bytes / 1e6:.1f} MB"
+    return Finding("ok", "store", f"{database.path or 'in memory'} ({size})")
+
+
+def _models(app: Application) -> Iterator[Finding]:
+    for kind, model in app.models.states().items():
+        detail = f"{model['name']} is {model['state']}"
+        if model["state"] in ("absent", "failed"):
+            yield Finding("warn", f"models, {kind}", f"{detail}; words alone are used", _SETUP)
+        else:
+            yield Finding("ok", f"models, {kind}", detail)
+
+
+async def _network(app: Application) -> list[Finding]:
+    settings = app.settings.network
+    checks = [
+        ("browser", check_browser(settings), "warn", f"{_SETUP}, or set BROWSER_PATH"),
+        (
+            "proxy",
+            check_proxies(settings, connect=app.profile.network),
+            "fail",
+            "start the proxy, or correct HTTPS_PROXY, HTTP_PROXY or ALL_PROXY",
+        ),
+        ("CA", check_ca(settings), "fail", "point SSL_CERT_FILE at a PEM file of certificates"),
+    ]
+    findings = []
+    for subject, check, severity, fix in checks:
+        try:
+            findings.append(Finding("ok", subject, await check))
+        except WebSearchError as error:
+            findings.append(Finding(severity, subject, str(error), fix))  # type: ignore[arg-type]
+    return findings
+
+
+async def _engine(app: Application, provider: Provider, save: Path | None) -> Finding:
+    recorder = _Recorder(provider.context.http)
+    provider.context = replace(provider.context, http=recorder)
+    attempt = await ask(app.federation.providers, provider, _LIVE_QUERY, seconds=20)
+    detail = (
+        f"{attempt.outcome}, {attempt.detail or f'{len(attempt.hits)} results'}, {attempt.ms} ms"
+    )
+    if save and recorder.replies:
+        redact = app.configuration.variables.redact
+        path = await asyncio.to_thread(_save, recorder.replies, save / provider.name, redact)
+        detail += f"; saved as {path}"
+    if attempt.outcome.answered:
+        return Finding("ok", f"engine {provider.name}", detail)
+    fix = _ENGINE_FIXES.get(attempt.outcome, "check the connection, the proxy and any _BASE_URL")
+    return Finding("fail", f"engine {provider.name}", detail, fix)
+
+
+@dataclass(frozen=True)
+class _Recorder:
+    http: Http
+    replies: list[Response] = field(default_factory=list)
+
+    async def send(self, request: Request) -> Response:
+        self.replies.append(response := await self.http.send(request))
+        return response
+
+
+def _save(replies: list[Response], stem: Path, redact: Callable[[str], str]) -> Path:
+    """The last reply that is not a redirect: those before it are warm-ups."""
+    reply = next((each for each in reversed(replies) if each.status // 100 != 3), replies[-1])
+    path = stem.with_suffix(mimetypes.guess_extension(reply.media_type) or ".txt")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(redact(reply.text), encoding="utf-8")
+    except OSError as error:
+        raise WebSearchError(f"Could not save {path}: {error.strerror}") from error
+    return path

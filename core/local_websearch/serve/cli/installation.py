@@ -1,0 +1,72 @@
+"""`setup` and `plugins`: what is installed."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import get_args
+
+from local_websearch.api.context import ModelKind
+from local_websearch.api.errors import WebSearchError
+from local_websearch.api.plugins import Plugin
+from local_websearch.host.application import Application
+from local_websearch.host.configuration import Configuration
+from local_websearch.net.browser.install import find_browser, install_browser
+from local_websearch.serve.cli.running import FAILURE, SUCCESS
+from local_websearch.serve.cli.terminal import Terminal
+
+
+async def setup(app: Application, terminal: Terminal) -> int:
+    """Fails for want of a model or a browser. What plugins need is an extra."""
+    if not app.profile.network:
+        raise WebSearchError(
+            f"The profile {app.profile.name} has `network: false`, so nothing is downloaded. "
+            "Run setup with SEARCH_PROFILE=v1."
+        )
+    steps: list[tuple[str, Callable[[], object], str]] = []
+    if app.settings.models.enabled:
+        names = app.models.states()
+        steps += [
+            (f"model {names[kind]['name']}", partial(app.models.install, kind), "fail")
+            for kind in get_args(ModelKind)
+        ]
+    if app.settings.network.enable_browser:
+        found = find_browser(app.settings.network)
+        steps.append((f"browser {found or ''}".strip(), str if found else install_browser, "fail"))
+    steps += [
+        (f"plugin {plugin.name}", partial(_set_up, app, plugin), "warn")
+        for plugin in app.lineup.plugins()
+        if type(plugin).setup is not Plugin.setup
+    ]
+    status = SUCCESS
+    for name, step, severity in steps:
+        try:
+            await asyncio.to_thread(step)
+        except WebSearchError as error:
+            terminal.say(f"{severity:5} {name}: {error}")
+            status = FAILURE if severity == "fail" else status
+        else:
+            terminal.say(f"ok    {name}")
+    return status
+
+
+def list_plugins(configuration: Configuration, terminal: Terminal) -> int:
+    with suppress(WebSearchError):  # Some faults show only once a plugin is made.
+        Application(configuration)
+    registry = configuration.registry
+    rows = [
+        (
+            entry.name,
+            f"{entry.distribution} {entry.version}",
+            ", ".join(f"{kind.removesuffix('s')} {name}" for kind, name in entry.registered),
+            "disabled" if entry.disabled else "; ".join(registry.faults.of(entry.name)) or "ok",
+        )
+        for entry in registry.entry_points
+    ]
+    terminal.table(("entry point", "package", "registers", "state"), rows)
+    return SUCCESS
+
+
+def _set_up(app: Application, plugin: Plugin) -> None:
+    with app.configuration.registry.faults.watch(plugin):
+        plugin.setup()

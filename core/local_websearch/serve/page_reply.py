@@ -1,0 +1,96 @@
+"""A view of a page as text for a model, or as JSON for a program."""
+
+from dataclasses import asdict
+from datetime import UTC, datetime
+from typing import Any
+
+from local_websearch.api.documents import Document
+from local_websearch.api.text import words
+from local_websearch.rank.structure import headings
+from local_websearch.read.lines import one_line
+from local_websearch.read.parts import shorten
+from local_websearch.read.reader import Reading
+from local_websearch.read.views import View
+from local_websearch.serve.untrusted import defuse, label, remarks
+
+_TEXT_OUTLINE = 25
+_JSON_OUTLINE = 200
+
+
+def as_text(reading: Reading, view: View, notes: list[str], *, first: bool) -> str:
+    """`first` is true unless the caller is paging on from an offset."""
+    page, document = reading.page, reading.page.document
+    title = defuse(document.title) or "Untitled Page"
+    if view.excerpts is None:
+        parts = [_without_title(view.content, document)]
+    else:
+        parts = [
+            f"[{one_line(each.heading, 100) or 'Top'} | start_index={each.start_index}]\n"
+            + each.text
+            for each in view.excerpts
+        ]
+    wants_outline = view.excerpts == [] or (
+        first and view.next_start_index and not view.start_index
+    )
+    if wants_outline and document.outline:
+        parts.append(_outline(document))
+    facts = [f"Published: {document.published}"] if document.published and first else []
+    if page.final_url != page.url:
+        facts.append(f"URL: {one_line(page.final_url, 500)}")
+    body = "\n\n".join(filter(None, [*parts, "\n".join(facts)]))
+    lines = [f"# {title}\n", label(body, "third-party text, as is the title"), *remarks(notes)]
+    return "\n".join(filter(None, [*lines, _position(view, document, page.mode)]))
+
+
+def as_json(reading: Reading, view: View, notes: list[str]) -> dict[str, Any]:
+    page, document = reading.page, reading.page.document
+    outline = [] if view.excerpts else shorten(document.outline or (), _JSON_OUTLINE)
+    excerpts = {} if view.excerpts is None else {"excerpts": list(map(asdict, view.excerpts))}
+    return {
+        "url": page.final_url,
+        "title": document.title,
+        "content": view.content,
+        "start_index": view.start_index,
+        "next_start_index": view.next_start_index,
+        "total_length": len(document.content),
+        **excerpts,
+        "outline": list(map(asdict, outline)),
+        "published": document.published and document.published.isoformat(),
+        "fetched_at": datetime.fromtimestamp(page.fetched_at, UTC).isoformat(timespec="seconds"),
+        "via": page.via,
+        "extractor": page.extractor,
+        "cached": reading.cached,
+        "notes": notes,
+    }
+
+
+def _without_title(content: str, document: Document) -> str:
+    """The reply shows the title itself, so the page's own heading for it would be a repeat."""
+    line, _, rest = content.partition("\n")
+    leading = headings(line) if document.outline and document.content.startswith(line) else ()
+    if leading and rest.strip() and words(leading[0].title) == words(document.title):
+        return rest.lstrip("\r\n")
+    return content
+
+
+def _outline(document: Document) -> str:
+    outline = shorten(document.outline or (), _TEXT_OUTLINE)
+    top = min(heading.level for heading in outline)
+    lines = (
+        f"{'  ' * (h.level - top)}- {one_line(h.title, 60)} ({h.start_index})" for h in outline
+    )
+    return "\n".join(["Outline (start_index):", *lines])
+
+
+def _position(view: View, document: Document, mode: str) -> str:
+    total = len(document.content)
+    same_copy = "" if mode == "auto" else f", mode={mode}"
+    if view.excerpts is not None:
+        return f"*The page has {total} characters. To read from a place, give its start_index.*"
+    span = f"Characters {view.start_index} to {view.start_index + len(view.content)} of {total}"
+    if view.next_start_index is not None:
+        return (
+            f"*{span}. Continue with start_index={view.next_start_index}{same_copy}, "
+            "or give a query to get only what you need.*"
+        )
+    return f"*{span}: the end.*" if view.start_index else ""

@@ -1,0 +1,47 @@
+"""The MCP server: three tools and nothing else."""
+
+import asyncio
+import itertools
+from contextlib import suppress
+from importlib import metadata
+from typing import Any
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+
+from local_websearch.config.variables import APP_NAME
+from local_websearch.serve.schemas import TOOLS
+from local_websearch.serve.tools import Tools
+
+_PROGRESS_SECONDS = 1
+_DOING = {"web_search": "Searching", "fetch_content": "Reading the page"}
+
+
+def build_server(tools: Tools) -> Server[Any]:
+    async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in TOOLS])
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        progress = asyncio.create_task(_report_progress(context, params.name))
+        try:
+            reply = await tools.call(params.name, params.arguments or {})
+        finally:
+            progress.cancel()
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=reply.text)],
+            is_error=reply.error is not None,
+        )
+
+    version = metadata.version(APP_NAME)
+    return Server(APP_NAME, version=version, on_list_tools=list_tools, on_call_tool=call_tool)
+
+
+async def _report_progress(context: ServerRequestContext[Any], tool: str) -> None:
+    """Sends nothing unless the client asked. Some clients extend their timeout on progress."""
+    with suppress(Exception):  # The client may have gone; the call finds that out for itself.
+        for seconds in itertools.count(_PROGRESS_SECONDS, _PROGRESS_SECONDS):
+            await asyncio.sleep(_PROGRESS_SECONDS)
+            message = f"{_DOING.get(tool, 'Working')} ({seconds} s)"
+            await context.session.report_progress(seconds, None, message)

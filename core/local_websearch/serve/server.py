@@ -1,0 +1,69 @@
+"""The life of a server process, from claiming its streams to leaving nothing behind."""
+
+import asyncio
+import gc
+import os
+import sys
+from collections.abc import Coroutine
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from local_websearch.api.errors import WebSearchError
+from local_websearch.serve.streams import claim_stdin, claim_stdout
+
+if TYPE_CHECKING:
+    from local_websearch.host.application import Application
+
+_SWITCH_SECONDS = 0.001
+_CLOSING_SECONDS = 8
+
+
+def serve(address: tuple[str, int] | None = None) -> NoReturn:
+    """Serve on stdio, or on HTTP when given a host and port."""
+    stdin, stdout = claim_stdin(), claim_stdout()
+    # Nothing imported at start-up is garbage: not scanning it saves time now and in every pass.
+    gc.disable()
+    from local_websearch.host.application import Application
+    from local_websearch.host.configuration import Configuration
+    from local_websearch.serve.tools import Tools
+
+    try:
+        app = Application(Configuration())
+    except WebSearchError as error:
+        _fail(error)
+    from local_websearch.serve.protocol import build_server
+    from local_websearch.serve.stdio import serve_stdio
+
+    server = build_server(Tools(app))
+    gc.freeze()
+    gc.enable()
+    # The event loop waits this long for the interpreter each time that extraction holds it.
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    if address is None:
+        asyncio.run(_run(app, serve_stdio(server, stdin, stdout)))
+    from local_websearch.serve.http import serve_http
+
+    assert address is not None
+    asyncio.run(_run(app, serve_http(server, app.settings, *address)))
+
+
+async def _run(app: "Application", serving: Coroutine[Any, Any, None]) -> NoReturn:
+    app.housekeeping.start()
+    try:
+        try:
+            await serving
+        finally:
+            await asyncio.wait([asyncio.create_task(app.aclose())], timeout=_CLOSING_SECONDS)
+    except WebSearchError as error:
+        _fail(error)
+    _exit(0)
+
+
+def _fail(error: WebSearchError) -> NoReturn:
+    sys.stderr.write(f"{error}\n")
+    _exit(1)
+
+
+def _exit(status: int) -> NoReturn:
+    """Without waiting for threads: one may be deep in a page that nobody wants any more."""
+    sys.stderr.flush()
+    os._exit(status)

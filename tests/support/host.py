@@ -1,0 +1,44 @@
+"""The whole application in the test's own process: everything but the pipe."""
+
+from local_websearch.host.application import Application
+from local_websearch.host.configuration import Configuration
+from local_websearch.serve.tools import Tools
+from tests.support.command import Result, environment
+
+
+class Host:
+    """`profile` is YAML for the keys that differ from v1; other keywords are variables."""
+
+    def __init__(self, home, *, profile=None, seconds=45, resolver=None, **variables):
+        if profile:
+            path = variables["SEARCH_PROFILE"] = home / "profile.yaml"
+            path.write_text(f"schema: 1\nname: test\n{profile}\n", encoding="utf-8")
+        variables = environment(home, **{"CACHE_DB_PATH": home / "store.db", **variables})
+        configuration = Configuration(variables, home / "settings.env")
+        self.app = Application(configuration, download_models=False, resolver=resolver)
+        self._tools = Tools(self.app, seconds=seconds)
+
+    async def call(self, tool, **arguments):
+        reply = await self._tools.call(tool, arguments)
+        return Result(reply.text, reply.error is not None)
+
+    async def search(self, query="tide tables", **arguments):
+        return (await self.call("web_search", query=query, format="json", **arguments)).json
+
+    async def fetch(self, url, **arguments):
+        return (await self.call("fetch_content", url=url, format="json", **arguments)).json
+
+    async def status(self):
+        return (await self.call("server_status")).json
+
+    async def add(self, source, *, crawl=False, max_pages=50, delay=0):
+        steps = self.app.curator.add(str(source), crawl=crawl, max_pages=max_pages, delay=delay)
+        return [step async for step in steps]
+
+
+def outcomes(reply):
+    return [(attempt["provider"], attempt["outcome"]) for attempt in reply["attempts"]]
+
+
+def urls(reply):
+    return [result["url"] for result in reply["results"]]
