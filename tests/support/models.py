@@ -1,7 +1,12 @@
 """The real models, from the user's own cache folder. Nothing here downloads."""
 
+import asyncio
 import os
+import time
+from contextlib import suppress
 from dataclasses import replace
+
+import psutil
 
 from local_websearch.config.settings import ModelSettings, NetworkSettings
 from local_websearch.config.variables import Variables
@@ -31,3 +36,20 @@ def models_installed() -> bool:
 
 def ranker(models, *rerankers):
     return Ranker(Chain(build(plugin, models=models) for plugin in rerankers), models)
+
+
+async def until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "it did not come to pass"
+        await asyncio.sleep(0.01)
+
+
+def model_processes(parent=None):
+    """The children that run or install a model."""
+    found = []
+    for child in psutil.Process(parent).children(recursive=True):
+        with suppress(psutil.Error):
+            if "local_websearch.models." in " ".join(child.cmdline()):
+                found.append(child)
+    return found

@@ -30,13 +30,16 @@ _TURKISH_ENDINGS = tuple(
     re.compile(f"(?:{group})$")
     for group in (
         "[dt][iu]r|y?[dt][iu]|ki",
-        "n?[dt][ae]n?|n?[iu]n|yl[ae]|[ny]?[aeiu]",
+        "n?[dt][ae]n?|n?[iu]n|yl[ae]|(?<=[aeiu])(?:s[iu]|y[aeiu])|(?<=[iu])n[aeiu]|[aeiu]",
         "s?[iu]|[iu]m[iu]z",
         "l[ae]r",
         "m[iu]s|m[ae]k|[iu]?yor|y?[ae]c[ae][gk]",
         "[aeiu]",
     )
 )
+# Turkish endings that the English stemmer would cut in half, and English words that look the same.
+_LOOKS_TURKISH = re.compile(r"\w{4}(?:ler|[ei]ye|(?<![aiou])de|(?<=[fhkps])te)$")
+_ENGLISH_AGENTS = ("assembler", "compiler", "controller", "installer", "profiler", "scheduler")
 _NAME_WITH_SIGNS = re.compile(r"(?<![^\W_])([cf])(\+\+|#)(?![^\W\d])", re.IGNORECASE)
 
 
@@ -78,8 +81,9 @@ def score_counts(
 def _stem(word: str) -> str:
     if not (word.isascii() and word.isalpha() and len(word) <= _LONGEST_WORD):
         return word
-    # English takes `-ler` for its own `-er`, and would leave half of the Turkish plural behind.
-    stem = word if len(word) > 7 and word.endswith("ler") else _english()(word)
+    stem = word.removesuffix("s")
+    if stem.endswith(_ENGLISH_AGENTS) or not _LOOKS_TURKISH.search(stem):
+        stem = _english()(word)
     for ending in _TURKISH_ENDINGS:
         if found := ending.search(stem, _SHORTEST_STEM):
             stem = stem[: found.start()]

@@ -18,7 +18,6 @@ from typing import Any, NoReturn
 Message = dict[str, Any]
 
 _QUIET_LIBRARIES = {
-    "ORT_DISABLE_TELEMETRY": "1",
     "HF_HUB_DISABLE_TELEMETRY": "1",
     "TOKENIZERS_PARALLELISM": "false",
     "OPENBLAS_NUM_THREADS": "1",

@@ -13,6 +13,8 @@ from typing import Any
 from local_websearch.models.child import Message, serve
 from local_websearch.models.layout import POOLING_FILE
 
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads it on import.
+
 _NAME = "local/model"
 _MOST_THREADS = 4
 

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 
 from local_websearch.api.documents import Document
 from local_websearch.api.lexical import rarities, score_counts, terms
@@ -23,7 +23,8 @@ _PREFIX_WEIGHT = 0.5
 _PAIR_WEIGHT = 0.25
 _LINK_LIST_PENALTY = 0.8
 
-_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_CAMEL_CASE = re.compile(r"\b[A-Za-z][a-z]*+[A-Z]\w*")
+_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _LINK_TEXT = re.compile(r"\[([^\[\]]*+)\]\(")
 
 
@@ -38,7 +39,7 @@ class Candidate:
     coverage: float
     """The share of the query's terms that it holds, with rare ones counting for more."""
     links: float
-    """The share of its text that is links. A table of contents names everything, and says nothing."""
+    """The share of its text that is links: a table of contents names all and says nothing."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,8 @@ def find_candidates(query: str, pages: Sequence[Document], deadline: float) -> C
             break
         markdown = pages[page].content[section.start : section.end]
         body = plain(markdown)
-        text = f"{section.heading}\n{body}" if section.heading else body
+        subject = section.term or section.heading
+        text = body if body.startswith(subject) else f"{subject}\n{body}"
         if text in seen:
             continue
         seen.add(text)
@@ -104,14 +106,15 @@ class _Matcher:
     def __init__(self, query: str) -> None:
         self._split: Callable[[str], list[str]] = terms if terms(query) else words
         self.terms = list(dict.fromkeys(self._split(query)))
+        self._beginnings = {term[:_PREFIX_LENGTH] for term in self.terms + self._parts(query)}
         self._wanted = frozenset(self._features(query)[0])
         self._count_title = cache(lambda title: self._count(title)[0])
 
     def count(self, body: str, section: Section, title: str) -> tuple[dict[str, float], int]:
         count, length = self._count(body)
         for text, worth in (
-            (section.heading, _HEADING_COUNT),
-            (section.parent, _PARENT_COUNT),
+            (section.term or section.heading, _HEADING_COUNT),
+            (section.heading if section.term else section.parent, _PARENT_COUNT),
             (title, _TITLE_COUNT),
         ):
             for feature in self._count_title(text):
@@ -134,11 +137,19 @@ class _Matcher:
         return dict(Counter(filter(self._wanted.__contains__, features))), length
 
     def _features(self, text: str) -> tuple[list[str], int]:
+        """Only those that could match the query are spelt out. Also the length in terms."""
         found = self._split(text)
-        names = [word for word in text.split() if not word.islower() and _CAMEL_CASE.search(word)]
-        parts = self._split(_CAMEL_CASE.sub(" ", " ".join(names))) if names else []
-        pairs = [f"+{first} {second}" for first, second in zip(found, found[1:], strict=False)]
-        return [*found, *map(_beginning, found + parts), *pairs], len(found)
+        near = [
+            term for term in found + self._parts(text) if term[:_PREFIX_LENGTH] in self._beginnings
+        ]
+        exact = set(near)
+        pairs = [f"+{a} {b}" for a, b in pairwise(found) if a in exact and b in exact]
+        return [*filter(exact.__contains__, found), *map(_beginning, near), *pairs], len(found)
+
+    def _parts(self, text: str) -> list[str]:
+        """`poolSize` also answers to `pool` and `size`."""
+        names = " ".join(_CAMEL_CASE.findall(text))
+        return self._split(_CAMEL_HUMP.sub(" ", names)) if names else []
 
 
 def _beginning(term: str) -> str:

@@ -12,9 +12,10 @@ from local_websearch.api.documents import Document
 from local_websearch.api.errors import NotReadyError, WebSearchError
 from local_websearch.api.plugins import Reranker
 from local_websearch.models.service import SwitchedOffError
-from local_websearch.rank.blend import blend, standing_among_engines
+from local_websearch.rank.blend import blend, is_named_by, standing_among_engines
 from local_websearch.rank.candidates import Candidate, Candidates, find_candidates
 from local_websearch.rank.meaning import Meanings
+from local_websearch.rank.sections import Section
 from local_websearch.supervision import Chain
 
 _BY_WORDS = 16
@@ -68,15 +69,23 @@ class Ranker:
                 self._models.warm("embedder")
 
     async def order(
-        self, query: str, texts: Sequence[str], prior: Sequence[float], *, seconds: float
+        self,
+        query: str,
+        texts: Sequence[str],
+        prior: Sequence[float],
+        *,
+        seconds: float,
+        first_url: str = "",
     ) -> Ordering:
-        """`texts` come in the order of `prior`, their fused scores."""
+        """`texts` are sorted by `prior`, their fused scores. The first is at `first_url`."""
         deadline = time.monotonic() + seconds
         notes: list[str] = []
         for reranker in self._rerankers if texts else ():
             with _passing_over(reranker, notes):
                 scores = await self._score(reranker, query, texts, deadline)
                 indexes = blend(scores, standing_among_engines(prior), reranker.weight)
+                if is_named_by(query, texts[0], first_url):
+                    indexes = [0, *(index for index in indexes if index != 0)]
                 return Ordering(indexes, reranker.name, notes)
         return Ordering(list(range(len(texts))), None, notes)
 
@@ -174,7 +183,11 @@ def _select(
     judged: list[tuple[Candidate, bool]], reranker: str | None, notes: list[str]
 ) -> Selection:
     passages = [
-        Passage(each.page, each.section.start, each.section.end, each.section.heading, answers)
+        Passage(each.page, each.section.start, each.section.end, _heading(each.section), answers)
         for each, answers in judged
     ]
     return Selection(passages, bool(passages) and passages[0].answers, reranker, notes)
+
+
+def _heading(section: Section) -> str:
+    return " › ".join(filter(None, (section.heading, section.term)))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from local_websearch.api.documents import Document, Heading
-from local_websearch.rank.structure import Block, blocks, headings
+from local_websearch.rank.structure import Block, blocks, headings, plain
 
 _LONGEST_HEADING = 200
 
@@ -25,6 +25,7 @@ _PROSE_CUTS = (
 )
 _CODE_CUTS = (re.compile(r"\n[ \t]{0,16}\n"), re.compile(r"\n"), re.compile(r"[,;]\s?|\s"))
 _VISIBLE = re.compile(r"\S")
+_DEFINED_TERM = re.compile(r" *+([^\n]{1,400}+)\n(?:[^\n]{1,400}+\n){0,3}? *+: ")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +36,8 @@ class Section:
     """The nearest heading above, or nothing."""
     parent: str = ""
     """The heading above that one."""
+    term: str = ""
+    """What it defines, in a definition list. Many manuals give a function that and no heading."""
 
 
 def sections(document: Document, *, size: int = 600) -> list[Section]:
@@ -55,13 +58,13 @@ def iter_sections(document: Document, *, size: int) -> Iterator[Section]:
     for mark, following in zip([None, *marks], [*marks, None], strict=True):
         if mark:
             trail = [*(above for above in trail if above.level < mark.level), mark]
-        titles = [above.title[:_LONGEST_HEADING] for above in trail[:-3:-1]] or [""]
+        *_, parent, heading = "", "", *(above.title[:_LONGEST_HEADING] for above in trail)
         offset = mark.start_index if mark else 0
         text = content[offset : following.start_index if following else len(content)]
         has_children = bool(mark and following and following.level > mark.level)
         body = _body(text, has_children) if mark else blocks(text)
-        for start, end in _pack(text, body, size):
-            yield Section(offset + start, offset + end, *titles)
+        for start, end, term in _pack(text, body, size):
+            yield Section(offset + start, offset + end, heading, parent, term)
 
 
 def _body(text: str, has_children: bool) -> Iterator[Block]:
@@ -79,17 +82,31 @@ def _body(text: str, has_children: bool) -> Iterator[Block]:
     yield from found
 
 
-def _pack(text: str, body: Iterator[Block], size: int) -> Iterator[tuple[int, int]]:
-    start = end = -1
-    for block in body:
+def _pack(text: str, body: Iterator[Block], size: int) -> Iterator[tuple[int, int, str]]:
+    start, end, term = -1, -1, ""
+    for block, block_term in _with_terms(text, body):
         for piece_start, piece_end in _cut(text, block, size):
-            if start < 0 or piece_end - start > size:
+            new_subject = block_term != term and end - start > size // 4
+            if start < 0 or piece_end - start > size or new_subject:
                 if start >= 0:
-                    yield start, end
-                start = piece_start
+                    yield start, end, term
+                start, term = piece_start, block_term
             end = piece_end
     if start >= 0:
-        yield start, end
+        yield start, end, term
+
+
+def _with_terms(text: str, body: Iterator[Block]) -> Iterator[tuple[Block, str]]:
+    """Each block with the innermost term that it is indented under."""
+    open_terms: list[tuple[int, str]] = []
+    for block in body:
+        opening = text[block.start : min(block.end, block.start + _LONGEST_HEADING)]
+        indent = len(opening) - len(opening.lstrip(" "))
+        while open_terms and open_terms[-1][0] >= indent:
+            open_terms.pop()
+        if block.kind == "text" and (defined := _DEFINED_TERM.match(text, block.start, block.end)):
+            open_terms.append((indent, plain(defined[1]).strip()[:_LONGEST_HEADING]))
+        yield block, open_terms[-1][1] if open_terms else ""
 
 
 def _cut(text: str, block: Block, size: int) -> Iterator[tuple[int, int]]:

@@ -43,7 +43,8 @@ _CONNECTIVES = _LINKS | _set(
 _VERBS = _set(
     "add bake build buy change check choose clean configure convert cook copy create delete "
     "disable enable find fix get grow install learn make merge open parse read remove rename "
-    "replace reset reverse run set sort split start stop tie undo uninstall update upgrade use write"
+    "replace reset reverse run set sort split start stop tie undo uninstall update upgrade use "
+    "write"
 )
 # After `for` or `in`, these show that it is the subject, as in `python for loop`.
 _SYNTAX = _set(
@@ -51,14 +52,15 @@ _SYNTAX = _set(
 )
 # A glass of wine is not a wine glass.
 _CONTAINERS = _set("bag bottle bowl box can case cup glass house jar pack piece pot")
-_NOT_PLURALS = _set(
+_NOT_INFLECTED = _set(
     "arms blues customs goods glasses https jobs means news pandas rails sales sheets steps teams "
-    "times windows woods works"
+    "times windows woods works building reading running setting"
 )
 _SPELLINGS = {"versus": "vs", "&": "and"}
+_DATA_UNIT = re.compile(r"(?<![^\W\d])[KMGT]([bB])(?:ps|/s)?\b")
 
 _TOKEN = re.compile(r'\S*?"[^"]*"|\S+')
-_SENTENCE_MARKS = re.compile(r"^[¿¡]|(?<=[^\W\d])[!.]$|(?<=[\w+#\")])[?,？。]$|(?<=\d)\.$")
+_SENTENCE_MARKS = re.compile(r"^[¿¡]|(?<=\w)\.$|(?<=[\w+#\")])[?,？。]$")
 _POSSESSIVE = re.compile(r"(?<=\w\w)'(?:s|n?[iuü]n)$")
 _QUOTES = str.maketrans("’‘“”", "''\"\"")
 
@@ -80,6 +82,10 @@ def same_question(a: str, b: str) -> bool:
         (first.frame and second.frame) or min(len(first.words), len(second.words)) < 2
     ):
         return False
+    if set(_DATA_UNIT.findall(a)) ^ set(_DATA_UNIT.findall(b)) and all(
+        map(_DATA_UNIT.search, (a, b))
+    ):
+        return False  # Bits and bytes differ only in case.
     names = first.names | second.names
 
     def alike(these: list[str], those: list[str]) -> bool:
@@ -141,24 +147,18 @@ def _unframed(tokens: list[str]) -> tuple[str | None, list[str]]:
 def _plain_verb(word: str) -> str:
     """`installing` as `install`. Only known verbs: `booking` is not `book`."""
     stem = word.removesuffix("ing")
-    forms = (stem, f"{stem}e", stem[:-1]) if stem != word and word != "building" else ()
+    forms = (stem, f"{stem}e", stem[:-1]) if stem != word and word not in _NOT_INFLECTED else ()
     return next((form for form in forms if form in _VERBS), word)
 
 
 def _is_plural(plural: str, word: str) -> bool:
-    if len(word) < 3 or not word.isalpha() or plural in _NOT_PLURALS or word in _CONNECTIVES:
+    if len(word) < 3 or not word.isalpha() or plural in _NOT_INFLECTED or word in _CONNECTIVES:
         return False
     if word.endswith(("s", "x", "ch", "sh")):
         return plural == f"{word}es"
-    return (
-        plural == f"{word}s" if len(word) > 3 and word[-1] != "y" else _short_plural(plural, word)
-    )
-
-
-def _short_plural(plural: str, word: str) -> bool:
-    if word.endswith("y"):
-        return plural in (f"{word}s", f"{word[:-1]}ies")
-    return plural == f"{word}s" and word[1] in "aeiou"  # `cars`, but not `ftps`
+    if word.endswith("y") and plural == f"{word[:-1]}ies":
+        return True
+    return plural == f"{word}s" and (len(word) > 3 or word[1] in "aeiou")  # Not `ftps`.
 
 
 def _rearranged(words: list[str]) -> Iterator[list[str]]:

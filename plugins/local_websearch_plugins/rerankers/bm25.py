@@ -8,7 +8,7 @@ from local_websearch import Reranker, bm25, hookimpl
 
 class Bm25(Reranker):
     name = "bm25"
-    weight = 0.2
+    weight = 0.4
 
     async def score(self, query: str, texts: Sequence[str]) -> Sequence[float]:
         return await asyncio.to_thread(bm25, query, texts)

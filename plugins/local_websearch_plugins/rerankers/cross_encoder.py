@@ -10,7 +10,7 @@ _LONGEST_QUERY = 400
 
 class CrossEncoder(Reranker):
     name = "cross_encoder"
-    weight = 0.75
+    weight = 0.7
     answers_above = -2.0
 
     def warm(self) -> None:

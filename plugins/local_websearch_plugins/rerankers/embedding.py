@@ -7,7 +7,7 @@ from local_websearch import Reranker, hookimpl
 
 class Embedding(Reranker):
     name = "embedding"
-    weight = 0.5
+    weight = 0.4
     answers_above = 0.4
 
     def warm(self) -> None:

@@ -1,0 +1,150 @@
+import asyncio
+import math
+import subprocess
+import sys
+
+import numpy as np
+import psutil
+import pytest
+
+from local_websearch import NotReadyError
+from tests.support.hub import WORDS, save, tiny_model, tiny_weights
+from tests.support.models import local_models, model_processes, until
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    root = tmp_path_factory.mktemp("tiny")
+    settings = {
+        "cache_dir": root / "cache",
+        "embedding_model": str(save(tiny_model(), root / "embedder")),
+        "reranker_model": str(save(tiny_model(classifier=True), root / "reranker")),
+    }
+    for kind in ("embedder", "cross_encoder"):
+        local_models(**settings).install(kind)
+    return settings
+
+
+@pytest.fixture(scope="module")
+def models(tiny):
+    running = local_models(**tiny)
+    yield running
+    asyncio.run(running.aclose())
+
+
+def plain_bert(first, second=""):
+    """The tiny model's token states and logit, in exact arithmetic."""
+    weights = tiny_weights(classifier=True)
+
+    def dense(x, name):
+        return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
+
+    def normalise(x, name):
+        x = (x - x.mean(-1, keepdims=True)) / x.std(-1, keepdims=True)
+        return x * weights[f"{name}.LayerNorm.weight"] + weights[f"{name}.LayerNorm.bias"]
+
+    ids = [WORDS.index(word) for word in f"{first} {second}".split()]
+    types = [0] * len(first.split()) + [1] * len(second.split())
+    rows = {"word": ids, "position": range(len(ids)), "token_type": types}
+    x = sum(weights[f"embeddings.{name}_embeddings.weight"][rows[name]] for name in rows)
+    x, layer = normalise(x, "embeddings"), "encoder.layer.0"
+    query, key, value = (
+        dense(x, f"{layer}.attention.self.{part}").reshape(len(x), 2, 8).swapaxes(0, 1)
+        for part in ("query", "key", "value")
+    )
+    attention = np.exp(query @ key.swapaxes(1, 2) / math.sqrt(8))
+    mixed = (attention / attention.sum(-1, keepdims=True) @ value).swapaxes(0, 1).reshape(x.shape)
+    x = normalise(x + dense(mixed, f"{layer}.attention.output.dense"), f"{layer}.attention.output")
+    wide = dense(x, f"{layer}.intermediate.dense")
+    wide *= (1 + np.vectorize(math.erf)(wide / math.sqrt(2))) / 2
+    x = normalise(x + dense(wide, f"{layer}.output.dense"), f"{layer}.output")
+    return x, dense(np.tanh(dense(x[0], "pooler.dense")), "classifier")[0]
+
+
+async def test_a_converted_model_computes_what_its_checkpoint_does(models):
+    models.warm("cross_encoder")
+    (vector,) = await models.embed(["tide tables for the harbour"])
+    pooled = plain_bert("tide tables for the harbour")[0].mean(axis=0)
+    assert vector == pytest.approx(pooled / np.linalg.norm(pooled), abs=0.02)
+    texts = ["the harbour", "tide tables for the harbour", "for"]
+    expected = [plain_bert("tide tables", text)[1] for text in texts]
+    assert await models.cross_encode("tide tables", texts) == pytest.approx(expected, abs=0.05)
+
+
+async def test_a_vector_does_not_depend_on_its_batch(models):
+    texts = ["tide", "the harbour " * 9_000, "lone \ud800 surrogate", *WORDS, *WORDS]
+    together = await models.embed(texts)
+    assert together.dtype == np.float32
+    assert np.array_equal(together, [(await models.embed([text]))[0] for text in texts])
+    assert len(await models.embed([])) == 0
+
+
+async def test_a_long_batch_neither_starves_a_search_nor_outlives_its_cancellation(models):
+    indexing = asyncio.create_task(models.embed(["tide tables"] * 1_000_000))
+    await asyncio.sleep(0.05)
+    before = await models.embed(["harbour"])
+    assert not indexing.done()
+    indexing.cancel()
+    assert np.array_equal(await models.embed(["harbour"]), before)
+
+
+async def test_a_crashed_child_is_replaced(models):
+    before = await models.embed(["tide"])
+    for child in model_processes():
+        child.kill()
+    assert np.array_equal(await models.embed(["tide"]), before)
+
+
+async def test_an_idle_model_is_unloaded_and_comes_back(tiny):
+    others = model_processes()
+    models = local_models(**tiny, idle_seconds=0.2)
+    models.warm("embedder")
+    assert models.states()["embedder"]["state"] == "loading"
+    await models.embed(["tide"])
+    assert models.states()["embedder"]["state"] == "loaded"
+    await until(lambda: models.states()["embedder"]["state"] == "on disk")
+    assert model_processes() == others
+    await models.embed(["tide"])
+    await models.aclose()
+    with pytest.raises(NotReadyError, match="stopping"):
+        await models.embed(["tide"])
+    assert model_processes() == others
+
+
+async def test_an_embedder_set_as_the_reranker_is_refused(tiny):
+    models = local_models(**{**tiny, "reranker_model": tiny["embedding_model"]})
+    with pytest.raises(NotReadyError, match="it is not a cross-encoder"):
+        await models.cross_encode("tide", ["tables"])
+    assert models.states()["cross_encoder"]["state"] == "failed"
+    await models.aclose()
+
+
+PARENT = """
+import asyncio, pathlib, sys
+from local_websearch.config.settings import ModelSettings, NetworkSettings
+from local_websearch.models.service import LocalModels
+settings = ModelSettings(cache_dir=pathlib.Path(sys.argv[1]), embedding_model=sys.argv[2])
+models = LocalModels(settings, NetworkSettings())
+asyncio.run(models.embed(["tide"]))
+print(input(), flush=True)
+input()
+"""
+
+
+async def test_a_child_leaves_the_streams_alone_and_ends_with_a_killed_parent(tiny):
+    command = [sys.executable, "-c", PARENT, tiny["cache_dir"], tiny["embedding_model"]]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        parent.stdin.write(b"for the parent\n")
+        parent.stdin.flush()
+        assert parent.stdout.readline().strip() == b"for the parent"
+        child, *_ = model_processes(parent.pid)
+        parent.kill()
+        assert parent.stdout.read() == b""
+
+    def ended():
+        try:
+            return child.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    await until(ended, 5)

@@ -1,0 +1,53 @@
+import asyncio
+
+import pytest
+
+from local_websearch import Document
+from tests.support.models import (
+    NOT_INSTALLED,
+    CrossEncoder,
+    Embedding,
+    local_models,
+    models_installed,
+    ranker,
+)
+
+FACT = "Honeybees tell each other where flowers are by performing a waggle dance."
+STOCK = Document(
+    content="".join(f"## Shelf {n}\n\nIt holds {n + 2} tins of paint.\n\n" for n in range(40))
+    + f"## Insects\n\n{FACT}"
+)
+
+
+@pytest.fixture(scope="module")
+def models(require):
+    require(models_installed(), NOT_INSTALLED)
+    running = local_models()
+    ranker(running, CrossEncoder).warm(passages=True)
+    yield running
+    asyncio.run(running.aclose())
+
+
+@pytest.mark.parametrize("plugin", [CrossEncoder, Embedding])
+async def test_the_result_that_answers_rises_to_the_top(models, plugin):
+    texts = ["Cheap tyres fitted today", "Share prices fell on Monday", "Learn the tango", FACT]
+    prior = [1 / (61 + place) for place in range(4)]
+    ordering = await ranker(models, plugin).order(
+        "how do bees communicate", texts, prior, seconds=60
+    )
+    assert (ordering.indexes[0], ordering.reranker) == (3, plugin.name)
+
+
+@pytest.mark.parametrize("plugin", [CrossEncoder, Embedding])
+async def test_a_turkish_question_finds_an_english_answer_with_no_word_in_common(models, plugin):
+    question = "Bal arıları çiçeklerin yerini birbirine nasıl anlatır?"
+    selection = await ranker(models, plugin).passages(question, [STOCK], limit=3, seconds=60)
+    best = selection.passages[0]
+    assert STOCK.content[best.start : best.end] == FACT
+    assert [passage.answers for passage in selection.passages] == [True, False, False]
+
+
+async def test_it_abstains_when_nothing_answers(models):
+    question = "who won the battle of Hastings"
+    selection = await ranker(models, CrossEncoder).passages(question, [STOCK], limit=3, seconds=60)
+    assert (selection.answered, len(selection.passages)) == (False, 3)
