@@ -17,13 +17,15 @@ from local_websearch_plugins.extractors.blocks.model import FILE_NAME, LEAVES, M
 from local_websearch_plugins.extractors.blocks.walk import walk
 from local_websearch_plugins.extractors.webpage.page import read_page
 
-COLLECTIONS = ("articles", "wcxb", "manuals")
-TREES = 128
+COLLECTIONS = {"articles": 2, "wcxb": 1, "manuals": 1}
+"""With the weight of a page in each. The articles are few, and their labels the strictest."""
+TREES = 160
 PARAMETERS = {
     "objective": "cross_entropy",
     "num_leaves": LEAVES,
     "max_depth": 8,
-    "learning_rate": 0.1,
+    "learning_rate": 0.12,
+    "extra_trees": True,
     "max_bin": 31,
     "feature_fraction": 0.3,
     "lambda_l2": 30,
@@ -56,7 +58,7 @@ def host_of(page):
     return (urlsplit(page["url"]).hostname or page["id"]).removeprefix("www.")
 
 
-def example_of(page):
+def example_of(page, importance):
     parsed = read_page(source_of(page))
     layout = walk(parsed.body)
     if not layout.block_box or not page["text"].strip():
@@ -71,14 +73,20 @@ def example_of(page):
     blanked = np.random.default_rng(len(rows)).random(len(rows)) < UNDECLARED_SHARE
     rows[np.ix_(blanked, declared)] = 0
     weights = words**0.8
-    weights *= 300 / weights.sum()  # Every page counts alike, as it does in the score.
+    # Every page counts about alike, as in the score, where a mistake costs more on a short text.
+    content = max(2 * (weights * labels).sum(), 0.2 * weights.sum())
+    weights *= importance * 300 / (weights.sum() ** 0.7 * content**0.3)
     wordy = words > 0
     return Example(host_of(page), list(features), rows[wordy], labels[wordy], weights[wordy])
 
 
 def examples():
-    pages = (page for collection in COLLECTIONS for page in labelled_pages(collection))
-    return [example for example in map(example_of, pages) if example]
+    made = (
+        example_of(page, importance)
+        for collection, importance in COLLECTIONS.items()
+        for page in labelled_pages(collection)
+    )
+    return [example for example in made if example]
 
 
 def fit(examples):

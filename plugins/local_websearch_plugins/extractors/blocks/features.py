@@ -19,7 +19,16 @@ _Named = Iterator[tuple[str, Column | float]]
 _WORD = re.compile(r"\w+")
 _FORUM_URL = re.compile(r"forum|thread|topic|discuss|communit|question|/t/|/comments/")
 _SHOP_URL = re.compile(r"product|collection|categor|shop|/p/|/c/")
+_PHRASES = {
+    "pointer_elsewhere": r"related|more (?:from|on|in|like|stories|news)|you (?:may|might)|read "
+    r"(?:more|next|also)|see (?:more|also)|recommended|popular|trending|latest|recent|similar|most ",
+    "comments_heading": r"(?:[\d,]+ )?(?:comments?|responses?|thoughts on)\b|leave a |top rated",
+    "appeal": r"subscribe|sign up|follow|share|join|get in touch|contact|ready to|about the author",
+    "credit": r"by |written by|posted|published|updated|last updated|photo|image|source|©|copyright",
+}
+_PHRASE = re.compile("|".join(f"({phrase})" for phrase in _PHRASES.values()), re.IGNORECASE)
 _TITLE_CANDIDATES = 40
+_LEAD_BLOCKS = 3
 _STEPS = 200
 """Shares that are kept for every role and box are bytes, in this many steps."""
 
@@ -35,6 +44,8 @@ def describe(page: Measures, metadata: Metadata, url: str) -> Features:
             _containers(page),
             _roles(page, title),
             _landmarks(page, title),
+            _lead(page, title),
+            _sections(page),
             _repetition(page),
             _whole_page(page),
             _declared(page, metadata, url),
@@ -194,13 +205,54 @@ def _landmarks(page: Measures, title: int) -> _Named:
         yield f"levels_up_to_box_shared_with_{name}", np.cumsum(box_around[::-1])[::-1][common]
 
 
+def _lead(page: Measures, title: int) -> _Named:
+    """How a block compares with the first paragraphs after the title, and what follows them."""
+    position = np.arange(len(page.length))
+    in_comments = page.within(page.box_has_role("named_comment") & ~page.box_holds(title))
+    prose = page.prose * (~page.in_furniture & (position > title))
+    opening = np.flatnonzero(prose)[:_LEAD_BLOCKS]
+    lead = int(opening[prose[opening].argmax()]) if len(opening) else title
+    parent = page.box_parent[page.box]
+    same_path = page.box_path[page.box] == page.box_path[page.box[lead]]
+    common = page.nearest(page.box_holds(lead))[page.box]
+    yield "same_path_as_lead", same_path
+    yield "same_parent_look_as_lead", page.box_look[parent] == page.box_look[parent[lead]]
+    yield "parents_on_lead_path", len(np.unique(parent[same_path]))
+    yield "prose_on_lead_path", prose[same_path].sum()
+    yield "blocks_after_lead", position - lead
+    yield "blocks_after_lead_path_ends", position - position[same_path][-1]
+    yield "prose_added_by_box_shared_with_lead", page.by_box(prose)[common] - prose[same_path].sum()
+    yield "in_comments", in_comments
+    yield "in_comments_apart_from_lead", in_comments & ~in_comments[lead]
+    yield "prose_outside_comments", prose[~in_comments].sum()
+    article = page.nearest(page.box_is("article", "main"))[page.box]
+    yield "in_article_of_lead", (article == article[lead]) * 1 + (article[lead] > 0) * 2
+
+
+def _sections(page: Measures) -> _Named:
+    """What the nearest heading above says, and what a short block says itself."""
+    position = np.arange(len(page.length))
+    is_heading = page.box_is(*HEADINGS)[page.box]
+    heading = np.maximum.accumulate(position * is_heading)
+    length = np.bincount(heading, page.length)[heading]
+    yield "blocks_since_heading", position - heading
+    yield "section_length", length
+    yield "section_link_share", _share(np.bincount(heading, page.linked)[heading], length)
+    yield "section_heading_link_share", _share(page.linked, page.length)[heading]
+    says = np.zeros((len(_PHRASES), len(position)), dtype=bool)
+    for block in np.flatnonzero((page.length < 120) & (page.length > page.linked)).tolist():
+        if phrase := _PHRASE.match(page.text[block]):
+            says[(phrase.lastindex or 0) - 1, block] = True
+    for name, said in zip(_PHRASES, says, strict=True):
+        yield (
+            f"blocks_since_{name}",
+            position - np.maximum.accumulate(np.where(said, position, -999)),
+        )
+
+
 def _repetition(page: Measures) -> _Named:
     """Templates repeat: an article's paragraphs, a thread's posts, a list's cards."""
-    paths: dict[tuple[int, int], int] = {}
-    box_path = [0]
-    for parent, look in zip(page.box_parent[1:].tolist(), page.box_look[1:].tolist(), strict=True):
-        box_path.append(paths.setdefault((box_path[parent], look), len(paths) + 1))
-    path = np.array(box_path)
+    path = page.box_path
     for name, group in (("path", path[page.box]), ("parent_path", path[page.box_parent[page.box]])):
         count, length = np.bincount(group)[group], np.bincount(group, page.length)[group]
         prose = np.bincount(group, page.prose)

@@ -92,7 +92,7 @@ class _Writer:
         if layout.box_tag[box] == "pre":
             self._add_listing(read_listing(layout.box_node[box]), setting, end)
         elif setting.heading:
-            if text := self._heading_text(start, end):
+            if text := self._inline.line(start, end, without=EMPHASES):
                 # In a list or a quotation, a heading would be lost to the outline.
                 self._add([(f"{'#' * setting.heading} {text}", end)], (), "heading")
         else:
@@ -102,13 +102,6 @@ class _Writer:
                     lines.append((syntax.escape_line(self._inline.line(start, run + 1)), run + 1))
                     start = run + 1
             self._add([line for line in lines if line[0]], setting.indents, layout.box_tag[box])
-
-    def _heading_text(self, start: int, end: int) -> str:
-        """A heading that is one link to a place on its own page is its own permalink."""
-        text = self._inline.line(start, end, without=EMPHASES)
-        label, link, target = text.rpartition("](#")
-        is_permalink = link and text[0] == "[" and "](" not in label and target.endswith(")")
-        return label[1:] if is_permalink else text
 
     def _add_listing(self, listing: Listing, setting: _Setting, end: int) -> None:
         if not listing.code:

@@ -81,18 +81,22 @@ class Measures:
         looks: dict[tuple[str, str], int] = {}
         box_look = []
         for node, tag in zip(layout.box_node, layout.box_tag, strict=True):
-            label = classes = ""
-            if attributes := node.attributes:
-                get = attributes.get
-                label = classes = get("class") or ""
-                if len(attributes) > bool(classes):
-                    label += f" {get('id') or ''} {get('role') or ''} {get('itemprop') or ''}"
-            labels.append(label)
+            get = node.attributes.get
+            classes = get("class") or ""
+            labels.append(
+                f"{classes} {get('id') or ''} {get('role') or ''} {get('itemprop') or ''}"
+            )
             box_look.append(looks.setdefault((tag, classes.partition(" ")[0]), len(looks)))
         labels[0] = ""  # The body's classes describe the whole page.
         self.box_roles = roles.roles(layout.box_tag, labels)
         self.box_look = np.array(box_look)
         """Equal for boxes with the same tag and first class."""
+        paths: dict[tuple[int, int], int] = {}
+        box_path = [0]
+        for parent, look in zip(layout.box_parent[1:], box_look[1:], strict=True):
+            box_path.append(paths.setdefault((box_path[parent], look), len(paths) + 1))
+        self.box_path = np.array(box_path)
+        """Equal for boxes that look alike, and whose ancestors do."""
         self._tags = {tag: number for number, tag in enumerate(set(layout.box_tag))}
         self._box_tag = np.array([self._tags[tag] for tag in layout.box_tag])
 

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache, reduce
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,28 +28,29 @@ _BY_WORD = {
     "named_content": "content contents",
     "named_main": "main primary",
     "named_article": "article story entry blog news",
-    "named_body": "body text copy prose markdown rich richtext rte wysiwyg editor cooked",
-    "named_post": "post posts message msg answer question thread topic postbody discussion forum",
-    "named_comment": "comment comments disqus reply replies respond commentlist",
+    "named_body": "body text copy prose markdown rich richtext rte wysiwyg editor",
+    "named_post": "post posts message msg question thread topic postbody discussion forum",
+    "named_comment": "comment comments disqus respond commentlist",
+    "named_reply": "reply replies answer answers",
     "named_documentation": "doc docs document documentation api reference manual section sect",
-    "named_navigation": "nav navbar navigation menu menus submenu megamenu subnav dropdown topbar",
+    "named_navigation": "nav navbar navigation menu menus submenu megamenu subnav topbar",
     "named_breadcrumb": "breadcrumb breadcrumbs crumbs crumb",
     "named_contents_table": "toc tableofcontents quickview jump",
-    "named_pagination": "pagination pager paging prev next previous navheader navfooter",
+    "named_pagination": "pagination pager paging prev next previous",
     "named_header": "header masthead banner head top",
     "named_footer": "footer foot bottom colophon contentinfo copyright legal",
-    "named_sidebar": "sidebar aside side rail complementary secondary sphinxsidebar",
+    "named_sidebar": "sidebar aside side rail complementary secondary",
     "named_widget": "widget widgets module",
-    "named_related": "related recommended recommendations recommend popular trending more similar"
-    " recent latest also recirc outbrain taboola upsell suggested",
+    "named_related": "related recommended recommendations recommend popular trending similar"
+    " recent latest also recirc upsell suggested",
     "named_teaser": "teaser card cards tile excerpt preview thumb thumbnail snippet",
     "named_listing": "list listing listings grid results result feed items collection archive",
     "named_item": "item",
-    "named_sharing": "share sharing social follow facebook twitter sharedaddy",
+    "named_sharing": "share sharing social follow facebook twitter",
     "named_advert": "ad ads advert advertisement sponsor sponsored promo promotion affiliate",
     "named_signup": "newsletter subscribe subscription signup login signin register paywall optin",
     "named_call_to_action": "cta button btn buttons action actions toolbar controls tools",
-    "named_consent": "cookie cookies consent gdpr privacy onetrust cky cmplz",
+    "named_consent": "cookie cookies consent gdpr privacy",
     "named_overlay": "modal popup dialog overlay drawer tooltip popover lightbox offcanvas flyout",
     "named_byline": "author byline bio profile user avatar signature username contributor",
     "named_meta": "meta metadata date time timestamp published info stats dateline",
@@ -92,29 +95,30 @@ FURNITURE = (
 
 _TAG_BITS = {t: 1 << NAMES.index(role) for role, tags in _BY_TAG.items() for t in tags.split()}
 _WORD_BITS = {w: 1 << NAMES.index(role) for role, words in _BY_WORD.items() for w in words.split()}
+# These also count inside a longer word, as in `leftsidebar` or `navfooter`.
+_PART = re.compile(r"sidebar|footer|header|comment(?!ary)|related|content|share|menu|cookie|^nav")
+_LONGEST_LABEL = 1000
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 
 
 def roles(tags: Iterable[str], labels: list[str]) -> NDArray[np.bool_]:
     """A row for each box and a column for each of `NAMES`. A label is its class, id and role."""
-    by_token: dict[str, int] = {}
-    by_label: dict[str, int] = {}
-    for label in set(labels):
-        bits = 0
-        for token in label.split():
-            if token not in by_token:
-                by_token[token] = _token_bits(token)
-            bits |= by_token[token]
-        by_label[label] = bits
+    by_label = {
+        label: reduce(or_, map(_token_bits, label[:_LONGEST_LABEL].split()), 0)
+        for label in set(labels)
+    }
     packed = [_TAG_BITS.get(tag, 0) | by_label[x] for tag, x in zip(tags, labels, strict=True)]
     octets = np.array(packed, dtype="<u8").view(np.uint8).reshape(-1, 8)
     return np.unpackbits(octets, axis=1, count=len(NAMES), bitorder="little").view(np.bool_)
 
 
+@lru_cache(maxsize=8192)
 def _token_bits(token: str) -> int:
     bits = 0
     # Utility classes (`text-sm`, `md:top-0`) and a post's own tags say nothing of its role.
     if ":" not in token and not token.startswith(("text-", "tag-", "category-", "has-", "top-")):
         for word in _WORD.findall(token):
-            bits |= _WORD_BITS.get(word.lower(), 0)
+            if not (known := _WORD_BITS.get(word := word.lower(), 0)) and len(word) > 6:
+                known = _WORD_BITS[part[0]] if (part := _PART.search(word)) else 0
+            bits |= known
     return bits

@@ -5,10 +5,18 @@ import numpy as np
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures
 from local_websearch_plugins.extractors.webpage.tags import HEADINGS
 
+_PLAIN_PAGE_LOOKS = 30
+"""A page with fewer kinds of box than this has no template to speak of."""
+_LONGEST_LINK_LIST = 40
+"""More rows of links than this may be a site's menu, and are left to the model."""
+
 
 def select(page: Measures, likelihood: Column) -> list[int]:
     kept = _best_cut(likelihood, page.length)
-    kept = _with_whole_tables(page, kept)
+    if page.box_look.max() < _PLAIN_PAGE_LOOKS:
+        kept = _whole_of_plain_page(page, kept, likelihood)
+    kept = _with_their_like(page, kept, likelihood)
+    kept = _with_whole_tables(page, kept, likelihood)
     kept = _with_listings(page, kept, likelihood)
     kept = _with_headings(page, kept, likelihood)
     return list(np.flatnonzero(_with_images(page, kept)).tolist())
@@ -30,8 +38,39 @@ def _beside(page: Measures, kept: Column) -> tuple[Column, Column]:
     return padded[texts_so_far - has_text], padded[texts_so_far + 1]
 
 
-def _with_whole_tables(page: Measures, kept: Column) -> Column:
-    """A table with cells missing would mislead."""
+def _whole_of_plain_page(page: Measures, kept: Column, likelihood: Column) -> Column:
+    """On a plain page all is content but its furniture, its banner and its rows of links."""
+    in_main = page.within(page.box_has_role("main_element", "article_element"))
+    is_title = page.box_is("h1")[page.box] & (page.linked < page.length)
+    banners = page.box_has_role("header_element", "named_header") & (page.box_parent == 0)
+    around = page.in_furniture | (page.within(banners) & ~is_title)
+    linked, length = page.by_box(page.linked), page.by_box(page.length)
+    is_link_row = (linked > 0.6 * length)[page.box] & ~page.box_is(*HEADINGS)[page.box]
+    body = ~around & ~is_link_row & (page.length > 0)
+    if (body & in_main).any():
+        body &= in_main | is_title | kept
+    if not body.any():
+        return kept
+    first, last = np.flatnonzero(body)[[0, -1]]
+    box = np.flatnonzero(page.box_holds(first) & page.box_holds(last))[-1]
+    position = np.arange(len(body))
+    follows = position >= first
+    amid = follows & (position <= last)
+    links = is_link_row & ~around & (in_main | (follows & (position < page.box_end[box])))
+    links &= links.sum() <= _LONGEST_LINK_LIST
+    vouched_for = kept & np.where(around, (in_main | amid) & (likelihood > 0.5), follows)
+    return np.asarray(body | links | vouched_for)
+
+
+def _with_their_like(page: Measures, kept: Column, likelihood: Column) -> Column:
+    """A short reply or paragraph stays with the longer ones that are marked up as it is."""
+    path = page.box_path[page.box]
+    mostly_kept = np.bincount(path, page.length * kept) > 0.7 * np.bincount(path, page.length)
+    return np.asarray(kept | (mostly_kept[path] & (likelihood > 0.2)))
+
+
+def _with_whole_tables(page: Measures, kept: Column, likelihood: Column) -> Column:
+    """A table with cells missing would mislead. One with headers stays if it adjoins kept text."""
     is_table = page.box_is("table")
     if not is_table.any():
         return kept
@@ -39,7 +78,12 @@ def _with_whole_tables(page: Measures, kept: Column) -> Column:
     cell_starts = np.bincount(page.box_start[cells], minlength=len(kept))
     of_data = is_table & (page.box_end - page.box_start <= 3 * page.by_box(cell_starts))
     of_data[page.nearest(is_table)[page.box_parent[is_table]]] = False
-    return kept | page.within(of_data & (page.by_box(page.length * kept) > 0.3 * length))
+    before, after = _beside(page, kept)
+    adjoins = before[page.box_start] | after[page.box_end - 1]
+    headed = page.by_box(page.within(page.box_is("th"))) > 0
+    plausible = page.by_box(page.length * likelihood) > 0.03 * length
+    mostly_kept = page.by_box(page.length * kept) > 0.3 * length
+    return kept | page.within(of_data & (mostly_kept | (headed & adjoins & plausible)))
 
 
 def _with_listings(page: Measures, kept: Column, likelihood: Column) -> Column:

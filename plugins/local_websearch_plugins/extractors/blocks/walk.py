@@ -121,6 +121,8 @@ def walk(body: LexborNode) -> Layout:  # noqa: C901 - the hot loop, where each c
                         style = style % LINK + LINK * len(layout.links)
                     elif tag in _STYLE_OF:
                         style |= _STYLE_OF[tag]
+                    elif in_block and not style & CODE and _is_set_apart(node, texts[-1]):
+                        layout.add_run(" ", style)
                     node = child
                     continue
         node = node.next
@@ -154,6 +156,16 @@ def _add_leaf(layout: Layout, node: LexborNode, box: int, style: int, in_block: 
             layout.close_box(listing)
         return False
     return in_block
+
+
+def _is_set_apart(node: LexborNode, before: str) -> bool:
+    """Style sheets put room between spans, as in `<span>Boots</span><span>Size 9</span>`."""
+    if len(before) < 2 or not before[-1].isalnum() or node.tag != "span":
+        return False
+    if node.prev is None or not node.prev.is_element_node:
+        return False
+    first = (node.first_child and node.first_child.text_content) or "A"
+    return first[0].isupper() or first[0].isdigit()
 
 
 def _ends_in_break(layout: Layout) -> bool:

@@ -171,9 +171,10 @@ class _Converter(MarkdownConverter):
         if el.parent.name == "ol":
             marker = f"{el.parent['next']}. "
             el.parent["next"] = str(int(el.parent["next"]) + 1)
-        first, *rest = text.strip().split("\n")
-        lines = [marker + first, *(line and " " * len(marker) + line for line in rest)]
-        return "\n".join(lines) + "\n" if first else ""
+        return _hanging(marker, text)
+
+    def convert_dd(self, el: Any, text: str, parent_tags: set[str]) -> str:
+        return _hanging(": ", text)
 
     def convert_td(self, el: Any, text: str, parent_tags: set[str]) -> str:
         self._cells[int(el["key"])] = text
@@ -183,3 +184,9 @@ class _Converter(MarkdownConverter):
         rows = self._tables[int(el["number"])]
         lines = pipe_table(rows, lambda cell: self._cells.pop(cell.mem_id, ""))
         return "\n\n".join(["", *filter(None, (text.strip(), "\n".join(filter(None, lines)))), ""])
+
+
+def _hanging(marker: str, text: str) -> str:
+    first, *rest = text.strip().split("\n")
+    lines = [marker + first, *(line and " " * len(marker) + line for line in rest)]
+    return "\n".join(lines) + "\n" if first else ""

@@ -8,7 +8,8 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from local_websearch_plugins.extractors.webpage.tags import TEX
+from local_websearch_plugins.extractors.webpage.styles import concealment
+from local_websearch_plugins.extractors.webpage.tags import TEX, clear
 
 _WRAPPERS = frozenset({"katex", "katex-display", "mwe-math-element", "MathJax"})
 _WRAPPER_DISTANCE = 3
@@ -41,11 +42,11 @@ def write_as_tex(tree: LexborHTMLParser, body: LexborNode) -> None:
         script.replace_with(_element(tree, script.text(), display=display), move=True)
     for math in tree.tags("math"):
         source = math.css_first('annotation[encoding*="tex" i]')
-        tex = (source.text() if source else math.attrs.get("alttext")) or _from_mathml(math, 0)
+        tex = source.text() if source else math.attrs.get("alttext")
+        tex = tex or "".join(_from_mathml(part, 0) for part in math.iter() if part.is_element_node)
         wrapper = _wrapper(math)
         display = math.attrs.get("display") == "block" or "katex-display" in _class_of(wrapper)
-        for child in list(wrapper.iter(include_text=True)):
-            child.decompose(recursive=False)
+        clear(wrapper)
         wrapper.insert_child(_element(tree, tex, display=display), move=True)
 
 
@@ -77,7 +78,7 @@ def _element(tree: LexborHTMLParser, tex: str, *, display: bool) -> LexborNode:
 def _from_mathml(node: LexborNode, depth: int) -> str:
     tag = node.tag or ""
     children = [child for child in node.iter() if child.is_element_node]
-    if tag in _SILENT:
+    if tag in _SILENT or "hidden" in node.attrs or concealment(node.attrs.get("style") or ""):
         return ""
     if not children or depth > _DEEPEST:
         text = node.text().strip()

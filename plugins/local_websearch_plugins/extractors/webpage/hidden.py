@@ -11,7 +11,7 @@ from functools import cached_property
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from local_websearch_plugins.extractors.webpage.styles import Concealment, StyleSheet, concealment
-from local_websearch_plugins.extractors.webpage.tags import WITHOUT_PROSE
+from local_websearch_plugins.extractors.webpage.tags import WITHOUT_PROSE, clear
 
 REVEALED = (
     "The page shows no text of its own without scripts; this is text that it marks as hidden."
@@ -28,9 +28,14 @@ _OPENABLE = re.compile(
     r"(?<![a-z])tab(?:s|bed|pane|panel|content|item)?(?![a-z])|accordion|collaps|expand|spoiler"
     r"|faq|disclosure|toggle|(?:read|show)[-_]?more|carousel|swiper|(?<![a-z])slide(?![a-z])"
 )
+_TAB_SET = re.compile(r"(?<![a-z])tab(?:s|bed|[-_]*content|[-_]*panels|[-_]*container)|accordion")
 _OPENERS = "[aria-controls], [data-target], [data-bs-target], [data-toggle], [data-bs-toggle]"
 _FADES_IN = frozenset({"data-w-id", "data-aos", "data-sal", "data-framer-appear-id"})
 _FURNITURE = WITHOUT_PROSE | {"a", "aside", "button", "footer", "header", "label", "nav"}
+_PAGE_PARTS = 'main, [role="main"], article, h1, h2, h3'
+_SLOGAN = 150
+"""The most text that a page shows while it loads, outside its furniture."""
+_SITE_CLASSES, _SITE_LINKS = 20, 5
 _PLACEHOLDER = re.compile(r"\W*+(?:(?:loading|please wait)\W*+)?", re.IGNORECASE)
 
 
@@ -38,16 +43,19 @@ def remove_hidden(tree: LexborHTMLParser, body: LexborNode) -> tuple[str, ...]:
     """Remove what is hidden, and return the notes that the reader should get.
 
     A page that is blank until its scripts run has its text in `<noscript>` or in a hidden wrapper,
-    and that text stays. A single visible word outside the page's furniture rules this out, so no
-    amount of hidden text can outweigh a short page.
+    and that text stays. The amount of hidden text never counts, so none can outweigh a short page.
     """
     hidden = set(_Judge(tree, body).hidden())
     fallbacks = set(body.css("noscript"))
     notes: tuple[str, ...] = ()
-    if (hidden or fallbacks) and not _has_own_text(body, hidden | fallbacks):
-        if any(_has_own_text(fallback, hidden) for fallback in fallbacks):
-            fallbacks = set()
-        elif wrappers := _wrappers(body, hidden, fallbacks):
+    if (hidden or fallbacks) and _own_text(body, hidden | fallbacks) <= _SLOGAN:
+        outermost = [n for n in _outside_furniture(body, hidden | fallbacks) if n.is_element_node]
+        stand_ins = {n for n in outermost if n in fallbacks and _is_more_than_notice(n, hidden)}
+        wrappers = {n for n in outermost if n in hidden and n.css_first(_PAGE_PARTS)}
+        if _own_text(body, hidden | fallbacks, _FURNITURE - {"header", "aside"}):
+            stand_ins, wrappers = set(filter(_is_site, stand_ins)), set(filter(_is_site, wrappers))
+        fallbacks -= stand_ins
+        if wrappers and not stand_ins:
             hidden -= wrappers
             notes = (REVEALED,)
     for node in hidden | fallbacks:
@@ -58,35 +66,48 @@ def remove_hidden(tree: LexborHTMLParser, body: LexborNode) -> tuple[str, ...]:
 def _empty(node: LexborNode) -> None:
     """A cell keeps its column, and an id keeps its place for links that lead to it."""
     if node.tag in ("td", "th") or (node.is_element_node and node.id and node.tag != "img"):
-        for child in list(node.iter(include_text=True)):
-            child.decompose(recursive=False)
+        clear(node)
     else:
         node.decompose(recursive=False)
 
 
-def _outside_furniture(root: LexborNode, hidden: set[LexborNode]) -> Iterator[LexborNode]:
+def _outside_furniture(
+    root: LexborNode, hidden: set[LexborNode], furniture: frozenset[str] = _FURNITURE
+) -> Iterator[LexborNode]:
     """The nodes under a root, less furniture and the insides of hidden ones."""
     pending = [root]
     while pending:
         for node in pending.pop().iter(include_text=True):
-            if node.tag not in _FURNITURE or (node.tag == "header" and node.css_first("h1")):
+            if node.tag not in furniture:
                 yield node
                 if node not in hidden:
                     pending.append(node)
 
 
-def _has_own_text(root: LexborNode, hidden: set[LexborNode]) -> bool:
-    texts = (node.text_content for node in _outside_furniture(root, hidden) if node not in hidden)
-    return any(text and not _PLACEHOLDER.fullmatch(text) for text in texts)
+def _own_text(
+    root: LexborNode, hidden: set[LexborNode], furniture: frozenset[str] = _FURNITURE
+) -> int:
+    """How much text shows outside the furniture, counted until it is more than a slogan."""
+    length = 0
+    for node in _outside_furniture(root, hidden, furniture):
+        if node in hidden:
+            continue
+        if (text := node.text_content) and not _PLACEHOLDER.fullmatch(text):
+            length += len(text.strip())
+        if length > _SLOGAN:
+            break
+    return length
 
 
-def _wrappers(body: LexborNode, hidden: set[LexborNode], rest: set[LexborNode]) -> set[LexborNode]:
-    """The outermost hidden elements that are built like a page, not like a planted remark."""
-    return {
-        node
-        for node in _outside_furniture(body, hidden | rest)
-        if node in hidden and node.is_element_node and node.css_first("main, article, h1, h2")
-    }
+def _is_more_than_notice(fallback: LexborNode, hidden: set[LexborNode]) -> bool:
+    """Most say only "Please enable JavaScript"."""
+    return bool(fallback.css_first(_PAGE_PARTS)) or _own_text(fallback, hidden) > _SLOGAN
+
+
+def _is_site(node: LexborNode) -> bool:
+    """It has the markup of a whole designed page, as a planted remark does not."""
+    classes = {each.attrs["class"] for each in node.css("[class]")}
+    return len(classes) >= _SITE_CLASSES and len(node.css("a[href]")) >= _SITE_LINKS
 
 
 class _Judge:
@@ -97,7 +118,7 @@ class _Judge:
 
     def hidden(self) -> Iterator[LexborNode]:
         for node, how in self._concealed():
-            if node.tag == "body" or self._comes_into_view(node, how):
+            if not _may_hold_text(node) or self._comes_into_view(node, how):
                 continue
             if how is Concealment.TINY and _may_reset_font(node):
                 yield from (child for child in node.iter(include_text=True) if child.is_text_node)
@@ -105,8 +126,10 @@ class _Judge:
                 yield node
 
     def _concealed(self) -> Iterator[tuple[LexborNode, Concealment]]:
-        for node in self._body.css('[hidden], [aria-hidden="true" i], dialog:not([open])'):
-            if node.tag != "svg" and node.attrs.get("hidden") != "until-found":
+        for node in self._body.css(
+            '[hidden], [aria-hidden="true" i]:not(a, svg), dialog:not([open])'
+        ):
+            if node.attrs.get("hidden") != "until-found":
                 yield node, Concealment.FOLDED
         verdicts: dict[str, Concealment | None] = {}
         for node in self._body.css("[style]"):
@@ -115,7 +138,7 @@ class _Judge:
                 verdicts[style] = concealment(style)
             if how := verdicts[style]:
                 yield node, how
-        for node in self._named_in_rules():
+        for node in filter(_may_hold_text, self._named_in_rules()):
             if how := self._by_rule(node):
                 yield node, how
 
@@ -158,6 +181,11 @@ class _Judge:
         return {target.lstrip("#") for value in values for target in value.split()}
 
 
+def _may_hold_text(node: LexborNode) -> bool:
+    """Most hidden elements are empty icons. The body is hidden only until the page has loaded."""
+    return node.tag == "img" if node.first_child is None else node.tag != "body"
+
+
 def _is_in_force(style: LexborNode) -> bool:
     media = style.attrs.get("media") or ""
     in_fallback = style.parent is not None and style.parent.tag == "noscript"
@@ -183,6 +211,3 @@ def _follows_opener(node: LexborNode) -> bool:
         for each in (before, *before.iter())
         if each.is_element_node
     )
-
-
-_TAB_SET = re.compile(r"(?<![a-z])tab(?:s|bed|[-_]*content|[-_]*panels|[-_]*container)|accordion")

@@ -4,6 +4,8 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from local_websearch_plugins.extractors.webpage.tags import BLOCK_LEVEL, HEADINGS, clear
+
 _PERMALINK_MARKS = " \n\t\xa0\u200b¶#§🔗⚓\ufe0e\ufe0f\uf0c1"
 _PERMALINKS = ("headerlink", "permalink", "anchor", "hash-link")
 _GUTTER = re.compile(
@@ -17,10 +19,17 @@ _LINE_TABLES = "td.blob-code, td.code > div.container"
 
 def remove_ornaments(tree: LexborHTMLParser, body: LexborNode) -> None:
     for node in body.css('a[href*="#"], .mw-editsection'):
-        if node.tag != "a":
-            node.decompose(recursive=False)
-        elif _is_permalink(node):
-            _clear(node)
+        if node.tag != "a" or _is_permalink(node):
+            clear(node)
+        elif _is_own_heading(node):
+            del node.attrs["href"]
+    _rebuild_listings(tree, body)
+    for pre in tree.tags("pre"):
+        _tidy_listing(pre)
+
+
+def _rebuild_listings(tree: LexborHTMLParser, body: LexborNode) -> None:
+    """Put in a `<pre>` the code that is set as a table of lines, or as a lone `<code>`."""
     tables = (_enclosing_table(cell) for cell in body.css(_LINE_TABLES))
     for table in {table.mem_id: table for table in tables if table}.values():
         listing = tree.create_node("pre")
@@ -28,14 +37,28 @@ def remove_ornaments(tree: LexborHTMLParser, body: LexborNode) -> None:
         for cell in table.css("td.blob-code, td.code div.line"):
             listing.insert_child(cell.text().strip("\n") + "\n")
         table.decompose(recursive=False)
-    for pre in tree.tags("pre"):
-        _tidy_listing(pre)
+    for code in tree.tags("code"):
+        if _stands_alone(code) and (code.css_first("br") or "\n" in code.text().strip()):
+            listing = tree.create_node("pre")
+            code.insert_before(listing, move=True)
+            listing.insert_child(code, move=True)
 
 
-def _clear(node: LexborNode) -> None:
-    """The element stays for the sake of its id."""
-    for child in list(node.iter(include_text=True)):
-        child.decompose(recursive=False)
+def _stands_alone(code: LexborNode) -> bool:
+    if code.parent is None or code.parent.tag not in ("div", "p", "figure", "section"):
+        return False
+    return all(
+        side is None or side.is_empty_text_node or side.tag in BLOCK_LEVEL
+        for side in (code.prev, code.next)
+    )
+
+
+def _is_own_heading(anchor: LexborNode) -> bool:
+    """All of a heading, linked to itself."""
+    heading = anchor.parent
+    if heading is None or heading.tag not in HEADINGS or anchor.prev or anchor.next:
+        return False
+    return (anchor.attrs["href"] or "").startswith("#")
 
 
 def _is_permalink(anchor: LexborNode) -> bool:
@@ -60,14 +83,14 @@ def _is_gutter(node: LexborNode) -> bool:
 def _tidy_listing(pre: LexborNode) -> None:
     for inner in pre.css(f"button, {_GUTTER_CANDIDATES}"):
         if inner.tag == "button" or _is_gutter(inner):
-            _clear(inner)
+            clear(inner)
     node: LexborNode | None = pre
     for _ in range(3):
         if node is None or node.tag in ("body", "html"):
             break
         for neighbour in _neighbours(node):
             if _is_gutter(neighbour) or (node.tag == "td" and _counts_lines(neighbour)):
-                _clear(neighbour)
+                clear(neighbour)
             elif neighbour.tag not in ("p", "pre"):
                 _remove_copy_buttons(neighbour)
         node = node.parent
@@ -93,4 +116,4 @@ def _remove_copy_buttons(toolbar: LexborNode) -> None:
         if (
             "copy" in (node.attrs.get("class") or "").lower() and node.tag == "button"
         ) or _COPY.fullmatch(node.text()):
-            _clear(node)
+            clear(node)

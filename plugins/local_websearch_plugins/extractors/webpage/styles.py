@@ -12,12 +12,17 @@ from selectolax.lexbor import LexborNode
 # Style sheets are long, so this finds the few rules worth reading. It starts with a literal, which
 # the regex engine scans for quickly.
 _SUSPECT = re.compile(
-    r":(?:(?<=display:)\s*none|(?<=visibility:)\s*[hc]|(?<=opacity:)\s*[0.]"
-    r"|(?<=-size:)\s*(?:[0.]|1px)|(?<=font:)\s*0|(?<=height:)\s*[01](?:px)?\s*[;}!]"
-    r"|(?<=width:)\s*0|(?<=clip:)|(?<=-path:)|(?<=color:)\s*transparent(?<![-\w]color:transparent)"
-    r"|(?<=transform:)\s*(?:scale\(0\)|translate\w*\(-?\d{4})|\s*-?\d{3,}(?:(?<=\d{4})|(?<=999)|[ev])"
-    r"|(?<=\s:))",
-    re.IGNORECASE,
+    r""":(?:
+        \s*+(?:none(?<=[y\s]:none)|(?<=\s)none|hidden|collapse|-\d{3}|\d{4}|rect|scale[xy]?\(0\))
+        | (?<=y:)\s*+0?(?:\.0|(?<=0)(?!\.))                     # opacity
+        | (?<=size:)\s*+(?:0?\.0|0(?!\.)|1px) | (?<=font:)\s*+0
+        | (?<=ht:|th:)\s*+[01](?:px)?\s*+[;}!]                  # height, width
+        | (?<=path:) | (?<=form:)\s*+translate[^;}]{0,20}\d{4}
+        | (?<=lor:)(?<!-color:)\s*+(?:transparent|rgba\([\d, ]{1,20},\s*+0\))
+        | (?<=lor:|und:)\s*+([\#\w]++)\s*+;\s*+(?:background-|background|)(?:color)?:\s*+\1
+        | (?<=\s:)
+    )""",
+    re.IGNORECASE | re.VERBOSE,
 )
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)", re.DOTALL)
 _AT_RULE = re.compile(r"@([^{};@]*+)\{((?:[^{}@]*+\{[^{}]*+\})*+)\s*+\}")
@@ -26,6 +31,10 @@ _ON_A_DESKTOP = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _COMPOUND = re.compile(r"([a-zA-Z][\w-]*+)?((?:[.#][\w-]++)*+)")
+_REST_OF_RULE = re.compile(
+    r"(?:[.\[][^\s,{}:>]*+|:(?!:|before|after)[^\s,{}:>]*+)*+\s*+(?:,[^{}]*+)?\{([^{}]*+)"
+)
+_ARGUMENTS = re.compile(r"\((?:[^()]++|\([^()]*+\))*+\)")
 _NAME = re.compile(r"[.#][\w-]+")
 _LENGTH = re.compile(r"(-?(?:\d{1,12}(?:\.\d*)?|\.\d+))([a-z%]*)")
 _PIXELS_PER = {"em": 16, "rem": 16, "vw": 12, "vh": 8, "pt": 1.33, "in": 96, "cm": 38}
@@ -35,7 +44,8 @@ _TRANSFORMED_AWAY = re.compile(r"scale[xy]?\(0\)|translate\w*\((?:[^(),]*, ?)?-?
 _SHOWS = re.compile(
     r"display\s*:\s*+(?!none)|visibility\s*:\s*visible|opacity\s*:\s*1|max-height\s*:\s*+(?!0)"
 )
-_OFF_SCREEN = 999
+_TRANSPARENT = re.compile(r"transparent|rgba\([\d, ]+,\s*0\)")
+_OFF_SCREEN = 500
 
 # Bounds on the work that a hostile style sheet can cause.
 _RULES_PER_NAME = 8
@@ -53,9 +63,11 @@ class Concealment(Enum):
 
 def concealment(declarations: str) -> Concealment | None:
     """How a `style` attribute, or the body of a rule, conceals its element."""
+    if "/*" in declarations:
+        declarations = _COMMENT.sub("", declarations)
     if not _SUSPECT.search(declarations + ";") and "background" not in declarations:
         return None
-    pairs = (part.partition(":") for part in _COMMENT.sub("", declarations).lower().split(";"))
+    pairs = (part.partition(":") for part in declarations.lower().split(";"))
     style = {name.strip(): value.partition("!")[0].strip() for name, _, value in pairs}
     if style.get("display") == "none" or style.get("visibility") in ("hidden", "collapse"):
         return Concealment.FOLDED
@@ -79,7 +91,7 @@ def _pixels(value: str | None, default: float) -> float:
 def _is_displaced(style: dict[str, str]) -> bool:
     return bool(
         any(_pixels(style[name], 0) <= -_OFF_SCREEN for name in _OFFSETS if name in style)
-        or _pixels(style.get("left"), 0) >= 9 * _OFF_SCREEN
+        or _pixels(style.get("left"), 0) >= 10 * _OFF_SCREEN
         or _CLIPPED.match(style.get("clip") or style.get("clip-path", ""))
         or _TRANSFORMED_AWAY.match(style.get("transform", ""))
     )
@@ -87,7 +99,7 @@ def _is_displaced(style: dict[str, str]) -> bool:
 
 def _is_camouflaged(style: dict[str, str]) -> bool:
     colour = style.get("color")
-    if colour == "transparent":  # Unless the letters are cut out of a gradient.
+    if _TRANSPARENT.match(colour or ""):  # Unless the letters are cut out of a gradient.
         return not any(name.endswith("background-clip") for name in style)
     background = style.get("background-color") or style.get("background")
     return colour == background and colour not in (None, "inherit", "initial", "unset", "revert")
@@ -101,7 +113,7 @@ def _has_no_room(style: dict[str, str]) -> bool:
     return (flat and thin) or ((flat or thin) and clips and not padded)
 
 
-def names_of(node: LexborNode) -> set[str]:
+def _names_of(node: LexborNode) -> set[str]:
     """An element's tag, `.classes` and `#id`, as a selector would write them."""
     classes = (node.attrs.get("class") or "").split()
     return {node.tag or "", f"#{node.id or ''}", *(f".{name}" for name in classes)}
@@ -114,18 +126,10 @@ class _Rule:
     concealment: Concealment
     end: int
 
-    def matches(self, node: LexborNode) -> bool:
-        *wanted, own = self.compounds
-        if not own <= names_of(node):
+    def matches(self, own: set[str], ancestors: Iterator[set[str]]) -> bool:
+        if not self.compounds[-1] <= own:
             return False
-        ancestor = node.parent
-        for _ in range(_ANCESTORS_SEARCHED):
-            if not wanted or ancestor is None or not ancestor.is_element_node:
-                break
-            if wanted[-1] <= names_of(ancestor):
-                wanted.pop()
-            ancestor = ancestor.parent
-        return not wanted
+        return all(any(map(wanted.issubset, ancestors)) for wanted in self.compounds[-2::-1])
 
 
 class StyleSheet:
@@ -134,19 +138,33 @@ class StyleSheet:
     def __init__(self, css: str) -> None:
         self._css = _AT_RULE.sub(_applicable, _COMMENT.sub("", css))
         self._rules: defaultdict[str, list[_Rule]] = defaultdict(list)
+        self._names: dict[int, set[str]] = {}
         self._shown_later: dict[tuple[str, int], bool] = {}
         for selectors, how, end in self._concealing_rules():
-            for selector in selectors.split(","):
+            for selector in _ARGUMENTS.sub("()", selectors).split(","):
                 self._add(selector, how, end)
         self.classes = frozenset(name[1:] for name in self._rules if name[0] == ".")
         self.ids = frozenset(name[1:] for name in self._rules if name[0] == "#")
 
     def concealment(self, node: LexborNode) -> Concealment | None:
-        for name in sorted(names_of(node) & self._rules.keys()):
+        own = _names_of(node)
+        for name in sorted(filter(self._rules.__contains__, own)):
             for rule in self._rules[name]:
-                if rule.matches(node) and not self._is_shown_later(name, rule):
+                if rule.matches(own, self._ancestors(node)) and not self._is_shown_later(
+                    name, rule
+                ):
                     return rule.concealment
         return None
+
+    def _ancestors(self, node: LexborNode) -> Iterator[set[str]]:
+        """The names of each, innermost first."""
+        for _ in range(_ANCESTORS_SEARCHED):
+            if (parent := node.parent) is None or not parent.is_element_node:
+                break
+            if parent.mem_id not in self._names:
+                self._names[parent.mem_id] = _names_of(parent)
+            yield self._names[parent.mem_id]
+            node = parent
 
     def _concealing_rules(self) -> Iterator[tuple[str, Concealment, int]]:
         css, done = self._css, 0
@@ -183,11 +201,6 @@ class StyleSheet:
             start = found + len(name)
             rule = _REST_OF_RULE.match(self._css, start, start + 2000)
             yield rule[1] if rule else ""
-
-
-_REST_OF_RULE = re.compile(
-    r"(?:[.\[][^\s,{}:>]*+|:(?!:|before|after)[^\s,{}:>]*+)*+\s*+(?:,[^{}]*+)?\{([^{}]*+)"
-)
 
 
 def _applicable(at_rule: re.Match[str]) -> str:

@@ -1,0 +1,147 @@
+"""What `blocks` keeps of a page, and what it leaves."""
+
+from concurrent.futures import ThreadPoolExecutor
+from html import escape
+
+import numpy as np
+import pytest
+
+from local_websearch import Source
+from local_websearch.testing import build
+from local_websearch_plugins.extractors.blocks import Blocks
+from local_websearch_plugins.extractors.blocks.model import LEAVES
+
+BLOCKS = build(Blocks)
+MENU = "".join(f'<li><a href="/{n}">Section {n}</a></li>' for n in range(12))
+FRAMES = {
+    "bare": "{}",
+    "wrapped": "<div><div>{}</div></div>",
+    "semantic": f"<header><a href='/'>Sitename</a><nav><ul>{MENU}</ul></nav></header>"
+    "<main><article>{}</article></main><aside><h3>Popular</h3><p>Sidebar words for you.</p></aside>"
+    "<footer><p>Copyright Sitename. All rights reserved, here and everywhere else.</p></footer>",
+    "classes": f'<div id="header"><div class="menu"><ul>{MENU}</ul></div></div>'
+    '<div class="cookie-banner"><p>Sitename uses cookies to improve your visit.</p></div>'
+    '<div id="content">{}</div><div class="footer">Copyright Sitename</div>',
+    "unnamed": f"<div><ul>{MENU}</ul></div>" + "<div>{}</div><footer>Copyright Sitename</footer>",
+    # As many kinds of box as a designed site has, so that the model decides.
+    "designed": '<header class="site-header"><nav>'
+    + "".join(f'<div class="m{n}"><a href="/{n}">Section {n}</a></div>' for n in range(60))
+    + '</nav></header><main class="main"><article class="entry-content">{}</article></main>'
+    '<footer class="site-footer"><p>Copyright Sitename</p></footer>',
+}
+FURNITURE = ("Sitename", "Section ", "Sidebar", "Popular")
+LANGUAGES = {
+    "tr": (
+        "İstanbul'da gelgit",
+        "Boğaz'da gelgit çok zayıftır; suyun yüksekliğini daha çok rüzgâr ve basınç belirler.",
+        "Işıklı şamandıralar, akıntının güçlü olduğu yerleri geceleri de gösterir.",
+        "Kısa bir not.",
+    ),
+    "ja": (
+        "潮汐の仕組み",
+        "潮の満ち引きは、月と太陽の引力によって起こり、一日にほぼ二回繰り返されます。",
+        "大潮の日には干満の差が大きくなるため、港に入る船は水深に注意が必要です。",
+        "以上です。",
+    ),
+    "zh": (
+        "潮汐的成因",
+        "潮汐是海水在月球和太阳引力作用下产生的周期性涨落，每天大约发生两次。",
+        "大潮期间潮差最大，进港的船只需要特别注意水深的变化。",
+        "就是这样。",
+    ),
+    "ar": (
+        "المد والجزر",
+        "يحدث المد والجزر بسبب جاذبية القمر والشمس، ويتكرر مرتين تقريبا في كل يوم.",
+        "في أيام المد العالي يكبر الفرق بين المستويين، فتنتبه السفن إلى عمق الماء.",
+        "هذا كل شيء.",
+    ),
+}
+FRAMED = pytest.mark.parametrize("frame", FRAMES.values(), ids=FRAMES)
+
+
+def read(html):
+    return BLOCKS.extract(Source(url="https://example.com/a", body=html.encode(), charset="utf-8"))
+
+
+def assert_whole(frame, body, parts):
+    content = read(frame.format(body)).content
+    assert [part for part in parts if part not in content] == []
+    assert [word for word in FURNITURE if word in content] == []
+
+
+@FRAMED
+def test_a_small_guide_comes_out_whole(frame):
+    body = (
+        "<h1>Installing the gauge</h1><p>The gauge reads the water level once a minute and sends "
+        "it to the harbour office.</p><p>You need:</p><ul><li>A post<li>Two bolts</ul>"
+        "<h2>Set-up</h2><pre><code>gauge init\ngauge start</code></pre>"
+        "<table><tr><th>Option<th>Default<tr><td>rate<td>60</table><p>That is all.</p>"
+    )
+    parts = ["# Installing the gauge", "harbour office.", "You need:\n\n- A post\n- Two bolts"]
+    parts += ["## Set-up", "```\ngauge init\ngauge start\n```", "| rate | 60 |", "That is all."]
+    assert_whole(frame, body, parts)
+
+
+@FRAMED
+@pytest.mark.parametrize("language", LANGUAGES)
+@pytest.mark.parametrize("repeats", [1, 12])
+def test_other_scripts_come_out_whole(frame, language, repeats):
+    title, *sentences = LANGUAGES[language]
+    paragraphs = [f"{n} {sentence}" for n in range(repeats) for sentence in sentences]
+    body = f"<h1>{title}</h1>" + "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs)
+    assert_whole(frame, body, paragraphs)
+
+
+@FRAMED
+@pytest.mark.parametrize("name", ["post", "comment", "message", "x1"])
+@pytest.mark.parametrize("count", [3, 25])
+def test_a_thread_keeps_every_post_and_its_code(frame, name, count):
+    long = "I had the same trouble after the update, and changing the limit as below cured it"
+    posts = [f"Thanks, number {n} works." if n % 3 == 2 else f"{long} ({n})." for n in range(count)]
+    code = [f"if a<b and c>{n}:\n    retry({n})" for n in range(count)]
+    body = "<h1>Gauge stops at night</h1>" + "".join(
+        f'<div class="{name}"><div class="author"><a href="/u/{n}">user{n}</a></div>'
+        f'<div class="{name}-body"><p>{posts[n]}</p><pre>{escape(code[n])}</pre></div></div>'
+        for n in range(count)
+    )
+    assert_whole(frame, body, posts + code)
+
+
+@FRAMED
+def test_a_list_of_links_in_the_text_is_content(frame):
+    links = "".join(f'<li><a href="/c{n}">Chapter {n}</a></li>' for n in range(5))
+    opening = "This handbook explains how the gauge is built, installed and read, in five chapters."
+    body = f"<h1>Handbook</h1><p>{opening}</p><ul>{links}</ul><p>{opening[::-1]}</p>"
+    assert_whole(frame, body, [opening, "- [Chapter 4](https://example.com/c4)"])
+
+
+def test_an_id_in_dropped_markup_lands_on_the_next_kept_block():
+    document = read(FRAMES["classes"].format("<h1>Tides</h1><p>They rise.</p>") + '<p id="z"></p>')
+    assert document.anchors["header"] == 0
+    assert document.content[document.anchors["z"] :] == "They rise."
+
+
+def test_threads_do_not_disturb_each_other():
+    pages = [
+        FRAMES["designed"].format(f"<p>Page {n} says this much.</p>" * n) for n in range(1, 20)
+    ]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(read, pages)) == list(map(read, pages))
+
+
+def test_the_model_agrees_with_stepping_down_its_trees():
+    model, random, count = BLOCKS.model, np.random.default_rng(0), 2100
+    features = {
+        name: random.choice(model.test_threshold[model.test_feature == n], count)
+        + random.choice([0, 1], count).astype(np.float32)
+        for n, name in enumerate(model.feature_names)
+    }
+    likelihood = model.predict(features)
+    for block in (0, 63, 64, count - 1):
+        row = np.array([column[block] for column in features.values()])
+        yes = row[model.test_feature] > model.test_threshold
+        reached = np.concatenate((yes, ~yes))[model.paths].all(axis=0)
+        assert reached.shape[0] == LEAVES
+        assert (reached.sum(axis=0) == 1).all()
+        odds = model.leaf_values.T[reached].sum()
+        assert likelihood[block] == pytest.approx(1 / (1 + np.exp(-odds)), abs=1e-5)

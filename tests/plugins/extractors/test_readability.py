@@ -1,0 +1,64 @@
+import shutil
+
+import pytest
+
+from local_websearch import NotReadyError, Source, UnreadableError
+from local_websearch.testing import build
+from local_websearch_plugins.extractors.readability import Readability
+
+PROSE = "The ferry leaves the north quay at nine each morning, and is back before the tide turns. "
+PAGE = Source(
+    url="https://ferry.example/times/",
+    body=f"""<title>Ferry times</title><nav><a href="/">Home page</a></nav><article>
+    <p>{PROSE * 5}<a href="fares">Fares</a></p><p hidden>Planted words.</p>
+    <pre class="language-sh">book --at 9</pre><p>{PROSE * 5}</p></article>""".encode(),
+)
+
+
+@pytest.fixture
+def scripted(tmp_path, require):
+    """The extractor, with real Node running a script of the test's own."""
+    require(shutil.which("node"), "Node is not installed")
+
+    def make(script):
+        prelude = "const fs = require('fs'), [, , , given, , made] = process.argv;"
+        (tmp_path / "ExtractArticle.js").write_text(prelude + script)
+        return build(Readability, data_dir=tmp_path)
+
+    return make
+
+
+def test_without_node_it_says_what_to_install(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    plugin = build(Readability, data_dir=tmp_path)
+    assert "Node.js is not on PATH" in plugin.unavailable()
+    with pytest.raises(NotReadyError, match=r"Node\.js"):
+        plugin.setup()
+
+
+def test_a_call_never_installs(tmp_path):
+    plugin = build(Readability, data_dir=tmp_path / "data")
+    with pytest.raises(NotReadyError, match="local-websearch-mcp setup"):
+        plugin.extract(PAGE)
+    assert not (tmp_path / "data").exists()
+
+
+def test_the_script_gets_only_visible_text_and_its_output_stays_off_stdout(scripted, capfd):
+    document = scripted(
+        "console.log('noise');"
+        "fs.writeFileSync(made, JSON.stringify({content: fs.readFileSync(given, 'utf8')}));"
+    ).extract(PAGE)
+    assert document.title == "Ferry times"
+    assert "[Fares](https://ferry.example/times/fares)" in document.content
+    assert "```sh\nbook --at 9\n```" in document.content
+    assert "Planted" not in document.content
+    assert capfd.readouterr().out == ""
+
+
+def test_no_article_passes_to_the_next_extractor(scripted):
+    assert scripted("fs.writeFileSync(made, 'null')").extract(PAGE) is None
+
+
+def test_a_failure_names_its_cause(scripted):
+    with pytest.raises(UnreadableError, match="Cannot find module 'absent'"):
+        scripted("require('absent')").extract(PAGE)
