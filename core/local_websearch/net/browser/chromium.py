@@ -7,7 +7,7 @@ import os
 import re
 import tempfile
 from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -19,7 +19,20 @@ from local_websearch.net.browser.gateway import Gateway
 from local_websearch.net.browser.tab import Tab, proxy_settings
 from local_websearch.net.egress import Egress
 
+# This list replaces Playwright's own, so it repeats what matters of that.
+_DISABLED_FEATURES = (
+    # Every context opens a window, and these more than double what that costs.
+    "InitialWebUI,PreloadTopChromeWebUI,SpareRendererForSitePerProcess,WebUIReloadButton",
+    "WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,WebUIOmniboxPopup",
+    # These make requests that no page asked for.
+    "AimEnabled,AutofillServerCommunication,LensOverlay,MediaRouter,NetworkTimeServiceQuerying",
+    "OptimizationHints,PreconnectToSearch,HttpsFirstBalancedModeAutoEnable,HttpsUpgrades",
+    # These upset automation.
+    "AvoidCorsURLLoaderRestartOnRedirect,AvoidUnnecessaryBeforeUnloadCheckSync,PaintHolding",
+    "DestroyProfileOnBrowserClose,TcpPortRandomizationWin,msForceBrowserSignIn",
+)
 _ARGUMENTS = (
+    f"--disable-features={','.join(_DISABLED_FEATURES)}",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",  # Its UDP would bypass the gateway.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # The gateway resolves names.
     "--blink-settings=imagesEnabled=false",
@@ -32,7 +45,7 @@ _START_SECONDS = 30.0
 
 class Chromium:
     def __init__(self, browser: Browser, egress: Egress, agent: str, parts: AsyncExitStack) -> None:
-        self.alive = True
+        self._lost: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._browser = browser
         self._egress = egress
         self._agent = agent
@@ -41,6 +54,10 @@ class Chromium:
         self._tabs: set[Tab] = set()
         self._closing: set[asyncio.Task[None]] = set()
         browser.on("disconnected", lambda _: self._give_up())
+
+    @property
+    def alive(self) -> bool:
+        return not self._lost.done()
 
     @classmethod
     async def start(cls, program: Path, egress: Egress) -> Self:
@@ -72,10 +89,16 @@ class Chromium:
     async def tab(self) -> AsyncIterator[Tab]:
         opening, self._spare = self._spare or asyncio.create_task(self._open()), None
         try:
-            yield await asyncio.shield(opening)
+            # Playwright never finishes opening a page in a browser that has died.
+            await asyncio.wait((opening, self._lost), return_when=asyncio.FIRST_COMPLETED)
+            if not self.alive:
+                raise failures.BrowserLostError
+            # The next tab opens while this one waits for the network.
+            self._spare = self._spare or asyncio.create_task(self._open())
+            yield opening.result()
         finally:
             # In a task of its own, which the caller's cancellation cannot cut short.
-            closing = asyncio.create_task(self._replace(opening))
+            closing = asyncio.create_task(self._close(opening))
             self._closing.add(closing)
             closing.add_done_callback(self._closing.discard)
 
@@ -85,37 +108,32 @@ class Chromium:
         for task in pending:
             task.cancel()
         await asyncio.gather(*pending, return_exceptions=True)
-        await self._parts.aclose()
+        with suppress(Exception):  # A driver that died raises a bare Exception.
+            await self._parts.aclose()
 
     def _give_up(self) -> None:
-        self.alive = False
+        if self.alive:
+            self._lost.set_result(None)
         for tab in self._tabs:
             tab.abandon()
 
     async def _open(self) -> Tab:
-        gateway = await Gateway(self._egress).start()
-        try:
-            if self.alive:
-                tab = await Tab.open(self._browser, gateway, self._egress, self._agent)
-                self._tabs.add(tab)
-                return tab
-        except Exception:  # noqa: BLE001 (a driver that died raises a bare Exception)
-            self._give_up()
-        finally:
-            if not any(tab.gateway is gateway for tab in self._tabs):
-                gateway.close()
-        raise failures.BrowserLostError
+        with ExitStack() as on_failure:
+            on_failure.callback(self._give_up)
+            gateway = await Gateway(self._egress).start()
+            on_failure.callback(gateway.close)
+            tab = await Tab.open(self._browser, gateway, self._egress, self._agent)
+            on_failure.pop_all()
+        self._tabs.add(tab)
+        return tab
 
-    async def _replace(self, opening: asyncio.Task[Tab]) -> None:
-        """Close a used tab, and have the next one ready."""
+    async def _close(self, opening: asyncio.Task[Tab]) -> None:
         try:
             tab = await asyncio.wait_for(opening, _START_SECONDS)
             self._tabs.discard(tab)
             await asyncio.wait_for(tab.aclose(), _START_SECONDS)
         except Exception:  # noqa: BLE001 (whatever the cause, this browser cannot be relied on)
             self._give_up()
-        if self.alive and self._spare is None:
-            self._spare = asyncio.create_task(self._open())
 
 
 async def _launch(
@@ -144,6 +162,8 @@ def _write_preferences(profile: Path, egress: Egress) -> None:
     authorities = [base64.b64encode(each).decode() for each in egress.trust.certificates()]
     preferences = {
         "certificates": {"ca_certificates": authorities},
+        # Chromium would hand these to another program without asking.
+        "policy": {"url_blocklist": ["mailto:*", "news:*", "snews:*"]},
         # These would ask Google's servers about the page, through the page's own gateway.
         "autofill": {"profile_enabled": False, "credit_card_enabled": False},
         "credentials_enable_service": False,

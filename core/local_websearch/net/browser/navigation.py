@@ -1,14 +1,16 @@
 """Follows a tab's main document through redirects, and applies the route and the limits to it."""
 
 import asyncio
+import base64
 import re
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import replace
 from typing import Any
 
 from playwright.async_api import CDPSession, Error, Page
 from playwright.async_api import Request as PageRequest
 
-from local_websearch.api.errors import FetchError, GuardError, WebSearchError
+from local_websearch.api.errors import FetchError, GuardError, StalledError, WebSearchError
 from local_websearch.api.http import Request, Response
 from local_websearch.config import limits
 from local_websearch.net import failures
@@ -21,7 +23,11 @@ from local_websearch.net.route import Route
 from local_websearch.net.urls import Url
 
 _Event = dict[str, Any]
+_Command = tuple[str, _Event]
 
+_CONTINUE: _Command = "Fetch.continueRequest", {}
+_ABORT: _Command = "Fetch.failRequest", {"errorReason": "Aborted"}
+_READ_BYTES = 1_000_000
 _NET_ERROR = re.compile(r"net::(ERR_\w+)")
 _CUT_SHORT = re.compile(r"ERR_(EMPTY_RESPONSE|CONNECTION_|CONTENT_LENGTH|INCOMPLETE_CHUNKED)")
 _ABOUT_THE_SOURCE = ("content-length", "content-encoding", "transfer-encoding")
@@ -41,9 +47,10 @@ class Navigation:
         self.url = self._first = Url.parse(request.url).with_params(request.params)
         self.count = 0
         """How many requests the main frame has made."""
-        self.status: int | None = None
-        self.received = asyncio.Event()
-        """Set while the whole of the current document is there."""
+        self.delivered = asyncio.Event()
+        """Set once the latest document has been downloaded."""
+        self.parsing = asyncio.Event()
+        """Set once the page's process has taken it in."""
         self.verdict: asyncio.Future[Response | None] = asyncio.get_running_loop().create_future()
         """Settled when there is no point in rendering any further."""
         self._request = request
@@ -54,9 +61,9 @@ class Navigation:
         self._frame = frame
         self._gateway = gateway
         self._shown: Response | None = None
-        self._redirected = False
+        self._redirected = self._answered = False
         self._document_id = ""
-        self._document_bytes = self._total_bytes = 0
+        self._total_bytes = 0
 
     async def begin(self) -> None:
         self._session.on("Fetch.requestPaused", self._paused)
@@ -80,7 +87,7 @@ class Navigation:
         assert self._shown is not None
         url = self._shown.url
         with suppress(WebSearchError):  # Scripts can change the address without a request.
-            url = str(self._route.follow(Url.parse(url), self._page.url))
+            url = str(self._logical(self._page.url))
         headers = {k: v for k, v in self._shown.headers.items() if k not in _ABOUT_THE_SOURCE}
         headers["content-type"] = "text/html; charset=utf-8"
         return Response(url=url, status=self._shown.status, headers=headers, body=body)
@@ -105,41 +112,42 @@ class Navigation:
             return failures.handshake_failed(url, code)
         if _CUT_SHORT.match(code):
             return failures.cut_short(url)
-        if code.startswith("ERR_CONTENT_DECODING"):
-            return failures.undecodable(url)
         return FetchError(f"the browser could not load {url.host} ({code})")
 
     def timed_out(self) -> FetchError:
         url = self._sent_to
         connected = (url.host, url.port) in self._gateway.reached
-        answered = self.status is not None
+        if self.delivered.is_set():
+            return StalledError(
+                f"timed out: the page from {self.url.host} kept the browser's CPU busy "
+                f"for all of {round(self._request.timeout, 1):g} s"
+            )
         return failures.timed_out(
-            url, self._request.timeout, connected=connected, answered=answered
+            url, self._request.timeout, connected=connected, answered=self._answered
         )
 
     @property
     def _sent_to(self) -> Url:
         return self._route.destination(self.url) or self.url
 
-    def _conclude(self, response: Response | None) -> None:
-        if not self.verdict.done():
-            self.verdict.set_result(response)
+    def _logical(self, address: str) -> Url:
+        return self._route.follow(replace(self.url, fragment=""), address)
 
     async def _paused(self, event: _Event) -> None:
         main = event["frameId"] == self._frame and event["resourceType"] == "Document"
-        changes: _Event | None = None
+        answer = _ABORT
         try:
-            if "responseStatusCode" in event:
-                changes = {} if not main or self._accept_reply(event) else None
-            elif "responseErrorReason" in event:
-                changes = {}
+            if main and "responseStatusCode" in event:
+                with closing(Reception(follow_redirects=self._request.follow_redirects)) as reply:
+                    answer = await self._receive(event, reply)
+            elif "responseStatusCode" in event or "responseErrorReason" in event:
+                answer = _CONTINUE
             elif event["resourceType"] != "Media":
-                changes = self._prepare_request(event, main=main)
+                answer = "Fetch.continueRequest", self._prepare_request(event, main=main)
         except WebSearchError as error:
             if main:
                 self.fail(error)
-        command = "Fetch.failRequest" if changes is None else "Fetch.continueRequest"
-        arguments = {"errorReason": "Aborted"} if changes is None else changes
+        command, arguments = answer
         with suppress(Exception):  # The tab may be closing.
             await self._session.send(command, {"requestId": event["requestId"], **arguments})
 
@@ -147,11 +155,12 @@ class Navigation:
         asked = event["request"]
         if main:
             self.count += 1
-            self.status, self._document_id, self._document_bytes = None, event["networkId"], 0
-            self.received.clear()
+            self._answered, self._document_id = False, event["networkId"]
+            self.delivered.clear()
+            self.parsing.clear()
             if self.count > limits.REDIRECTS + 1:
                 raise failures.too_many_redirects()
-        url = self._route.follow(self.url, asked["url"] + asked.get("urlFragment", ""))
+        url = self._logical(asked["url"] + asked.get("urlFragment", ""))
         destination = self._route.destination(url)
         if destination is None:
             self._egress.check(url)
@@ -167,8 +176,7 @@ class Navigation:
             changes["headers"] = [{"name": key, "value": value} for key, value in headers.items()]
         return changes
 
-    def _accept_reply(self, event: _Event) -> bool:
-        reply = Reception(follow_redirects=self._request.follow_redirects)
+    async def _receive(self, event: _Event, reply: Reception) -> _Command:
         fields = event.get("responseHeaders", ())
         reply.head(
             event["responseStatusCode"],
@@ -177,40 +185,68 @@ class Navigation:
         if reply.location is not None:
             self._redirected = True
             self._route.follow(self.url, reply.location)  # Refuses another scheme in our words.
-            return True
-        self.status = reply.status
+            return _CONTINUE
+        self._answered = True
         head = Response(url=str(self.url), status=reply.status, headers=reply.headers)
-        if _is_rendered(head):
+        if _is_rendered(head) and (body := await self._download(event, reply)):
             self._shown = head
-            return True
+            self.delivered.set()
+            return "Fetch.fulfillRequest", {
+                "responseCode": reply.status,
+                "responsePhrase": event.get("responseStatusText") or "Status",
+                "responseHeaders": [
+                    f for f in fields if f["name"].lower() not in _ABOUT_THE_SOURCE
+                ],
+                "body": base64.b64encode(body).decode(),
+            }
+        if event["networkId"] != self._document_id:
+            return _ABORT
         if self._shown:  # A page that starts a download stays on the screen.
             self.url = Url.parse(self._shown.url)
-            self.received.set()
-        else:
-            self._conclude(None if reply.status < 300 else head)
-        return False
+            self.delivered.set()
+            self.parsing.set()
+        elif not self.verdict.done():
+            self.verdict.set_result(None if reply.status < 300 else head)
+        return _ABORT
+
+    async def _download(self, event: _Event, reply: Reception) -> bytes:
+        """The document is held to the size limit here, before the page's process sees any of it."""
+        send = self._session.send
+        try:
+            taken = await send("Fetch.takeResponseBodyAsStream", {"requestId": event["requestId"]})
+            while True:
+                piece = await send("IO.read", {"handle": taken["stream"], "size": _READ_BYTES})
+                data = piece["data"]
+                reply.feed(base64.b64decode(data) if piece.get("base64Encoded") else data.encode())
+                if piece["eof"]:
+                    break
+        except WebSearchError:
+            raise
+        except Exception as error:  # A driver that died raises a bare Exception.
+            if event["networkId"] != self._document_id:  # The page has moved on.
+                return b""
+            raise failures.cut_short(self._sent_to) from error
+        body, declared = reply.body(), reply.headers.get("content-length", "")
+        encoded = "content-encoding" in reply.headers
+        if not encoded and declared.isdecimal() and len(body) < int(declared):
+            raise failures.cut_short(self._sent_to)
+        return body
 
     def _count_bytes(self, event: _Event) -> None:
         self._total_bytes += event["dataLength"]
-        if event["requestId"] == self._document_id:
-            self._document_bytes += event["dataLength"]
-        if self._document_bytes > limits.HTML_BYTES:
-            self.fail(failures.too_large("HTML page", limits.HTML_BYTES))
-        elif self._total_bytes > limits.DOCUMENT_BYTES:
+        if self._total_bytes > limits.DOCUMENT_BYTES:
             self.fail(failures.too_large("page with its resources", limits.DOCUMENT_BYTES))
 
     def _finished(self, event: _Event) -> None:
         if event["requestId"] == self._document_id:
-            self.received.set()
+            self.parsing.set()
 
     def _failed(self, request: PageRequest) -> None:
         with suppress(Error):  # A service worker's request has no frame.
             if not request.is_navigation_request() or request.frame != self._page.main_frame:
                 return
             failure = request.failure or ""
-            if "ERR_HTTP_RESPONSE_CODE_FAILURE" in failure:  # An error status with no body.
-                self._conclude(self._shown)
-            elif "ERR_ABORTED" not in failure and request.url.startswith("http"):
+            if "ERR_ABORTED" not in failure and request.url.startswith("http"):
                 self.fail(self.explain(failure))
 
 

@@ -41,6 +41,7 @@
     return hasOwnText ? "visibility:hidden" : "";
   }
 
+  if (location.protocol === "chrome-error:") throw new Error("This page is Chromium's own.");
   const source = document.documentElement;
   if (!source) return "<!DOCTYPE html>";
   const root = inert.importNode(source);

@@ -7,7 +7,7 @@ from typing import Self
 
 from playwright.async_api import Browser, CDPSession, Error, Page, ProxySettings
 
-from local_websearch.api.errors import FetchError, StalledError
+from local_websearch.api.errors import FetchError, WebSearchError
 from local_websearch.api.http import Request, Response
 from local_websearch.config import limits
 from local_websearch.config.settings import WaitUntil
@@ -16,11 +16,13 @@ from local_websearch.net.browser.gateway import Gateway
 from local_websearch.net.browser.navigation import Navigation
 from local_websearch.net.egress import Egress
 from local_websearch.net.route import Route
+from local_websearch.net.urls import Url
 
 _SNAPSHOT = files("local_websearch.net.browser").joinpath("snapshot.js").read_text("utf-8")
 _SECONDS_FOR_SCRIPTS = 6.0
 _SECONDS_FOR_IDLE = 3.0
 _SECONDS_FOR_SNAPSHOT = 2.0
+_SECONDS_FOR_CAUSE = 1.0  # Chromium's error page can be there before the event that explains it.
 
 
 def proxy_settings(gateway: Gateway) -> ProxySettings:
@@ -32,13 +34,12 @@ class Tab:
     def __init__(
         self, page: Page, session: CDPSession, frame: str, gateway: Gateway, egress: Egress
     ) -> None:
-        self.gateway = gateway
+        self._gateway = gateway
         self._page = page
         self._session = session
         self._frame = frame
         self._egress = egress
         self._navigation: Navigation | None = None
-        self._unresponsive = False
 
     @classmethod
     async def open(cls, browser: Browser, gateway: Gateway, egress: Egress, agent: str) -> Self:
@@ -57,9 +58,9 @@ class Tab:
     ) -> Response | None:
         """The rendered page, or None if the reply is not one that a browser renders."""
         navigation = self._navigation = Navigation(
-            request, route, self._egress, self._page, self._session, self._frame, self.gateway
+            request, route, self._egress, self._page, self._session, self._frame, self._gateway
         )
-        self.gateway.route = route
+        self._gateway.route = route
         remaining = deadline - asyncio.get_running_loop().time()
         settle_by = deadline - min(_SECONDS_FOR_SNAPSHOT, remaining / 4)
         reading = asyncio.create_task(self._read(navigation, wait_until, settle_by))
@@ -70,25 +71,22 @@ class Tab:
             for outcome in outcomes:
                 if outcome.done():
                     return outcome.result()
-        except Error as error:
-            raise navigation.explain(error.message) from error
+        except WebSearchError:
+            raise
+        except Exception as error:  # A driver that died raises a bare Exception.
+            raise navigation.explain(str(error)) from error
         finally:
             reading.cancel()
             navigation.verdict.cancel()
-        if self._unresponsive:
-            raise StalledError(
-                f"timed out: scripts on {navigation.url.host} kept the CPU busy "
-                f"for all of {round(request.timeout, 1):g} s"
-            )
         raise navigation.timed_out()
 
     def abandon(self) -> None:
-        self.gateway.close()
+        self._gateway.close()
         if self._navigation:
             self._navigation.fail(failures.BrowserLostError())
 
     async def aclose(self) -> None:
-        self.gateway.close()
+        self._gateway.close()
         await self._page.context.close()
 
     async def _read(
@@ -98,8 +96,9 @@ class Tab:
         while True:  # A page's scripts may replace it with another at any moment.
             started = navigation.count
             await self._settle(navigation, wait_until, settle_by)
+            await navigation.delivered.wait()
             try:
-                body = await self._snapshot(navigation)
+                body = await self._snapshot()
             except Error:
                 if navigation.count == started:
                     raise
@@ -112,19 +111,15 @@ class Tab:
     ) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout_at(settle_by):
-                await navigation.received.wait()
+                await navigation.parsing.wait()
                 async with asyncio.timeout(_SECONDS_FOR_SCRIPTS):
                     await self._page.wait_for_load_state("domcontentloaded")
                 async with asyncio.timeout(_SECONDS_FOR_IDLE):
                     await self._page.wait_for_load_state(wait_until)
 
-    async def _snapshot(self, navigation: Navigation) -> bytes:
-        self._unresponsive = navigation.status is not None
+    async def _snapshot(self) -> bytes:
         # In a world of its own, the script sees the DOM but nothing that the page has redefined.
         world = await self._session.send("Page.createIsolatedWorld", {"frameId": self._frame})
-        self._unresponsive = False
-        await navigation.received.wait()
-        self._unresponsive = True
         reply = await self._session.send(
             "Runtime.evaluate",
             {
@@ -133,8 +128,11 @@ class Tab:
                 "returnByValue": True,
             },
         )
-        self._unresponsive = False
         if "exceptionDetails" in reply:
+            frame = (await self._session.send("Page.getFrameTree"))["frameTree"]["frame"]
+            if failed := frame.get("unreachableUrl"):
+                Url.parse(failed)  # Raises if the cause is a scheme that is not allowed.
+                await asyncio.sleep(_SECONDS_FOR_CAUSE)
             raise FetchError("the rendered page could not be read")
         body: bytes = reply["result"]["value"].encode(errors="replace")
         if not body or len(body) > limits.HTML_BYTES:

@@ -125,7 +125,7 @@ class Impersonated:
                 return failures.undecodable(hop.url)
             case CurlECode.WEIRD_SERVER_REPLY | CurlECode.UNSUPPORTED_PROTOCOL:
                 return failures.invalid_reply(hop.url)
-        if curl.getinfo(CurlInfo.REQUEST_SIZE):
+        if curl.getinfo(CurlInfo.REQUEST_SIZE) and error.code != CurlECode.COULDNT_CONNECT:
             return failures.cut_short(hop.url)
         if isinstance(number := curl.getinfo(CurlInfo.OS_ERRNO), int) and number:
             cause = failures.reason(OSError(number, ""))

@@ -4,6 +4,7 @@ import asyncio
 import socket
 import ssl
 from types import SimpleNamespace
+from weakref import WeakSet
 
 import aiohttp
 import aiohttp_socks
@@ -40,22 +41,26 @@ class Plain:
     def __init__(self, egress: Egress) -> None:
         self._egress = egress
         self._sessions: dict[tuple[Proxy | None, bool], aiohttp.ClientSession] = {}
+        self._replies: WeakSet[aiohttp.ClientResponse] = WeakSet()
 
     async def exchange(self, hop: Hop, reception: Reception) -> None:
         http_proxy = hop.proxy if hop.proxy and not hop.proxy.is_socks else None
         uses_tls = "https" in (hop.url.scheme, http_proxy and http_proxy.scheme)
+        credentials = http_proxy.headers if http_proxy else {}
+        tunnelled = hop.url.scheme == "https"
         try:
             async with self._session(hop).request(
                 hop.method,
                 URL(hop.url.origin + hop.url.target, encoded=True),
-                headers=hop.headers,
+                headers=hop.headers if tunnelled else {**hop.headers, **credentials},
                 data=hop.body,
                 allow_redirects=False,
                 ssl=await self._egress.trust.context() if uses_tls else True,
                 proxy=str(http_proxy) if http_proxy else None,
-                proxy_headers=http_proxy.headers if http_proxy else None,
+                proxy_headers=credentials,
                 trace_request_ctx=reception,
             ) as reply:
+                self._replies.add(reply)
                 reception.head(reply.status, reply.raw_headers)
                 while reception.wants_more and (chunk := await reply.content.readany()):
                     reception.feed(chunk)
@@ -70,6 +75,8 @@ class Plain:
             raise self._explain(error, hop, reception) from error
 
     async def aclose(self) -> None:
+        for reply in list(self._replies):  # Closing its session would leave its reader waiting.
+            reply.close()
         for session in self._sessions.values():
             await session.close()
 
@@ -101,6 +108,8 @@ class Plain:
             error = error.certificate_error
         elif isinstance(error, aiohttp.ClientConnectorError):
             error = error.os_error
+        elif isinstance(error.__cause__, OSError) and isinstance(error, _SOCKS_ERRORS):
+            error = error.__cause__
         if isinstance(error, ssl.SSLCertVerificationError):
             cause = getattr(error, "verify_message", None) or str(error)
             return self._egress.trust.refusal(hop.url.host, cause)
