@@ -1,0 +1,118 @@
+"""Finding, starting and ending the browser."""
+
+import asyncio
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from local_websearch.api.errors import NotReadyError
+from local_websearch.config.settings import NetworkSettings
+from local_websearch.net.browser.install import find_browser, install_browser
+from tests.support.hostile import SPINNING_PAGE
+from tests.support.networks import named, network_with, sender
+from tests.support.processes import command_line, descendants, eventually, renderers, still_running
+
+
+@pytest.fixture
+def started():
+    """Gives the processes that have started since the test began."""
+    before = descendants()
+    return lambda: descendants() - before
+
+
+@pytest.fixture
+def no_browser(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
+    if find_browser(NetworkSettings()):
+        pytest.skip("a browser is installed in a fixed place")
+
+
+async def test_a_browser_that_is_off_or_missing_says_what_to_do(site, no_browser, started):
+    for settings, advice in (
+        ({"enable_browser": False}, "ENABLE_BROWSER=false"),
+        ({}, "run `local-websearch-mcp setup`"),
+        ({"browser_path": Path(sys.executable)}, "did not start.*BROWSER_PATH"),
+    ):
+        async with network_with(**settings) as network:
+            with pytest.raises(NotReadyError, match=advice):
+                await sender(network, "browser")(named(site))
+    assert started() == set()
+
+
+def test_the_newest_complete_build_of_playwright_is_found(no_browser, tmp_path):
+    for build in ("chromium-999", "chromium-1200", "chromium-1300"):
+        (tmp_path / build / "chrome-linux64").mkdir(parents=True)
+        (tmp_path / build / "chrome-linux64/chrome").touch()
+        if build != "chromium-1300":
+            (tmp_path / build / "INSTALLATION_COMPLETE").touch()
+    assert find_browser(NetworkSettings()) == tmp_path / "chromium-1200/chrome-linux64/chrome"
+    assert find_browser(NetworkSettings(browser_path=tmp_path / "mine")) == tmp_path / "mine"
+
+
+def test_a_failed_installation_gives_its_cause(site, tmp_path, monkeypatch, capfd):
+    monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
+    monkeypatch.setenv("PLAYWRIGHT_DOWNLOAD_HOST", site.url)
+    with pytest.raises(NotReadyError, match=r"could not install Chromium.*404"):
+        install_browser()
+    printed = capfd.readouterr()
+    assert (printed.out, "Downloading" in printed.err) == ("", True)
+
+
+async def test_it_restarts_after_a_crash_and_leaves_nothing_when_closed(chromium, site, started):
+    site.add("/", "<p>page</p>")
+    seen = set()
+    async with network_with() as network:
+        render = sender(network, "browser")
+        await render(named(site))
+        for part in ("--remote-debugging-pipe", "run-driver"):
+            seen |= started()
+            victims = [p for p in started() if part in command_line(p)]
+            min(victims, key=lambda process: len(process.parents())).kill()
+            assert "page" in (await render(named(site))).text
+        seen |= started()
+        assert network.browser_running
+    assert not network.browser_running
+    assert await eventually(lambda: not still_running(seen))
+
+
+async def test_cancelling_ends_the_page_and_idling_the_browser(chromium, site, started):
+    site.add("/", SPINNING_PAGE.replace("<script>", "<script>navigator.sendBeacon('/began');"))
+    async with network_with(idle_seconds=1) as network:
+        call = asyncio.create_task(sender(network, "browser")(named(site)))
+        assert await eventually(lambda: site.hits("/began"))
+        seen = started()
+        assert renderers(seen)
+        call.cancel()
+        assert await eventually(lambda: not still_running(seen))
+        assert not network.browser_running
+
+
+async def test_closing_during_the_start_leaves_nothing(chromium, site, started):
+    async with network_with() as network:
+        call = asyncio.create_task(sender(network, "browser")(named(site)))
+        assert await eventually(started)
+        call.cancel()
+    assert started() == set()
+
+
+async def test_the_browser_ends_when_its_owner_is_killed(chromium, site, monkeypatch):
+    owner_script = """
+import asyncio, sys
+from local_websearch.net.network import Network, NetworkSettings, Request
+network = Network(NetworkSettings(allow_hosts=("127.0.0.1",)))
+asyncio.run(network.browser().render(Request(url=sys.argv[1], timeout=60)))
+"""
+    site.add("/", SPINNING_PAGE)
+    with tempfile.TemporaryDirectory() as scratch:  # A killed owner leaves its profile folder.
+        monkeypatch.setenv("TMPDIR", scratch)
+        with subprocess.Popen([sys.executable, "-c", owner_script, site.url]) as owner:
+            await eventually(lambda: site.hits("/"))
+            seen = descendants(owner.pid)
+            rendering = renderers(seen)
+            owner.kill()
+        assert rendering
+        assert await eventually(lambda: not still_running(seen))
