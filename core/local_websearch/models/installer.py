@@ -85,9 +85,16 @@ def _from_hub(location: Location, wanted: list[str] | None, ca_file: str | None)
 def _prepare(location: Location, files: Collection[str], fetch: Fetch) -> None:
     _require(layout.TOKENIZER_FILES, files)
     location.forget()
+    for rewritten in ("tokenizer.json", layout.SPLITTER_FILE):
+        (location.cache_folder / rewritten).unlink(missing_ok=True)
     kept = [name for name in layout.SIDE_FILES if name in files]
     for name in kept:
         fetch(name)
+    if layout.PIECES_FILE in files:
+        from local_websearch.models.vocabulary import lighten
+
+        if lighten(location.cache_folder, fetch(layout.PIECES_FILE)):
+            kept.append(layout.SPLITTER_FILE)
     published = layout.int8_file(files)
     if not published and (converted := _converted(location, files, fetch)):
         location.record(converted[0], [*kept, *converted])

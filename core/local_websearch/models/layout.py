@@ -10,6 +10,8 @@ from pathlib import Path
 
 SAFETENSORS = "model.safetensors"
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
+PIECES_FILE = "sentencepiece.bpe.model"
+SPLITTER_FILE = "splitter.model"
 POOLING_FILE = "1_Pooling/config.json"
 SIDE_FILES = (*TOKENIZER_FILES, "config.json", "special_tokens_map.json", POOLING_FILE)
 FLOAT_FILES = ("onnx/model.onnx", "model.onnx", "model_optimized.onnx")

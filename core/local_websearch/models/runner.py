@@ -12,6 +12,7 @@ from typing import Any
 
 from local_websearch.models.child import Message, serve
 from local_websearch.models.layout import POOLING_FILE
+from local_websearch.models.vocabulary import preparation
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads it on import.
 
@@ -55,10 +56,10 @@ def load_embedder(folder: Path, onnx_file: str) -> Run:
         dim=0,  # It is only a description: the model decides.
         model_file=onnx_file,
     )
-    model = TextEmbedding(_NAME, **_options(folder))
+    model, prepare = TextEmbedding(_NAME, **_options(folder)), preparation(folder)
 
     def embed(query: str, text: str) -> Any:
-        return next(iter(model.embed([text]))).tolist()
+        return next(iter(model.embed([prepare(text)]))).tolist()
 
     if not isinstance(embed("", "trial")[0], float):
         raise TypeError("it is not an embedder")
@@ -70,10 +71,10 @@ def load_cross_encoder(folder: Path, onnx_file: str) -> Run:
     from fastembed.rerank.cross_encoder import TextCrossEncoder
 
     TextCrossEncoder.add_custom_model(_NAME, sources=ModelSource(hf=_NAME), model_file=onnx_file)
-    model = TextCrossEncoder(_NAME, **_options(folder))
+    model, prepare = TextCrossEncoder(_NAME, **_options(folder)), preparation(folder)
 
     def score(query: str, text: str) -> float:
-        return float(next(iter(model.rerank(query, [text]))))
+        return float(next(iter(model.rerank(prepare(query), [prepare(text)]))))
 
     try:
         score("trial", "trial")

@@ -15,6 +15,7 @@ from local_websearch.config.limits import QUOTATION_CHARACTERS
 from local_websearch.rank.sections import Section, iter_sections
 from local_websearch.rank.structure import plain
 
+_ALWAYS_READ = 200
 _HEADING_COUNT = 2.0
 _PARENT_COUNT = 0.3
 _TITLE_COUNT = 0.1
@@ -22,6 +23,10 @@ _PREFIX_LENGTH = 5
 _PREFIX_WEIGHT = 0.5
 _PAIR_WEIGHT = 0.25
 _LINK_LIST_PENALTY = 0.8
+_MOST_WORDS = 0.6
+_ENOUGH_WORDS = 0.18
+_NEAR_THE_BEST = 0.3
+_SAME_WORDS = 0.8
 
 _CAMEL_CASE = re.compile(r"\b[A-Za-z][a-z]*+[A-Z]\w*")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -41,6 +46,21 @@ class Candidate:
     links: float
     """The share of its text that is links: a table of contents names all and says nothing."""
 
+    @property
+    def has_most_words(self) -> bool:
+        return self.coverage >= _MOST_WORDS and self.score >= _NEAR_THE_BEST
+
+    def repeats(self, other: "Candidate") -> bool:
+        """Manuals often give one example twice, in two dialects."""
+        if not (self.is_code and other.is_code and self.section.heading == other.section.heading):
+            return False
+        mine, theirs = set(words(self.text)), set(words(other.text))
+        return len(mine & theirs) >= _SAME_WORDS * len(mine | theirs)
+
+    @property
+    def is_code(self) -> bool:
+        return "```" in self.text
+
 
 @dataclass(frozen=True)
 class Candidates:
@@ -49,6 +69,11 @@ class Candidates:
     known: float
     """The share of the query's terms that occur anywhere: low when the languages differ."""
     complete: bool
+
+    def shares_words(self, candidate: Candidate) -> bool:
+        """Enough to seem an answer. Words that no page has at all count against it twice."""
+        shared = candidate.coverage * self.known
+        return shared >= _ENOUGH_WORDS and candidate.score >= _NEAR_THE_BEST
 
 
 def find_candidates(query: str, pages: Sequence[Document], deadline: float) -> Candidates:
@@ -59,8 +84,8 @@ def find_candidates(query: str, pages: Sequence[Document], deadline: float) -> C
     lengths: list[int] = []
     seen: set[str] = set()
     complete = True
-    for page, section in _side_by_side(pages):
-        if len(found) > 200 and time.monotonic() > deadline:
+    for number, (page, section) in enumerate(_side_by_side(pages)):
+        if number > _ALWAYS_READ and time.monotonic() > deadline:
             complete = False
             break
         markdown = pages[page].content[section.start : section.end]

@@ -19,12 +19,10 @@ from local_websearch.rank.sections import Section
 from local_websearch.supervision import Chain
 
 _BY_WORDS = 16
-_BY_MEANING = 10
-_EMBEDDED_CHARACTERS = 24_000
+_BY_MEANING = 8
+_EMBEDDED_CHARACTERS = 16_000
 _EMBEDDED_CHARACTERS_ABROAD = 120_000
-_SAME_LANGUAGE = 0.6
-_ENOUGH_COVERAGE = 0.4
-_FULL_COVERAGE = 0.99
+_SAME_LANGUAGE = 0.4
 # Each step may take this share of the time that is left, so that the next still has some.
 _SHARE_OF_TIME = 0.8
 _LEAST_SECONDS = 0.1
@@ -102,8 +100,8 @@ class Ranker:
         for reranker in self._rerankers if shortlist else ():
             with _passing_over(reranker, notes):
                 judged = await self._judge(reranker, query, found, shortlist, deadline)
-                return _select(judged[:limit], reranker.name, notes)
-        return _select([(each, _shares_words(each)) for each in shortlist[:limit]], None, notes)
+                return _select(judged, limit, reranker.name, notes)
+        return _select([(each, found.shares_words(each)) for each in shortlist], limit, None, notes)
 
     async def _judge(
         self,
@@ -115,19 +113,23 @@ class Ranker:
     ) -> list[tuple[Candidate, bool]]:
         """The candidates in their final order, each with whether it seems to answer."""
         scores = await self._score(reranker, query, [each.text for each in shortlist], deadline)
-        bar = reranker.answers_above
-        # Only scores on a fixed scale compare between two calls, and can vouch for other words.
-        if bar is not None:
-            with suppress(NotReadyError, TimeoutError):
-                if more := await self._by_meaning(query, found, shortlist, deadline):
-                    scores += await self._score(reranker, query, [m.text for m in more], deadline)
+        # A reranker with a bar judges better than words do; one without it only adjusts them.
+        if (bar := reranker.answers_above) is None:
+            weight = reranker.weight**2
+            verdicts = [found.shares_words(each) for each in shortlist]
+        else:
+            weight = math.sqrt(reranker.weight)
+            best = max(range(len(scores)), key=scores.__getitem__)
+            if scores[best] < bar or not shortlist[best].has_most_words:
+                with suppress(NotReadyError, TimeoutError):
+                    more = await self._by_meaning(query, found, shortlist, deadline)
+                    texts = [each.text for each in more]
+                    scores += await self._score(reranker, query, texts, deadline) if more else []
                     shortlist = shortlist + more
-        judged = [
-            (each, _shares_words(each) if bar is None else score >= bar or _has_all_words(each))
-            for each, score in zip(shortlist, scores, strict=True)
-        ]
-        order = blend(scores, [each.score for each in shortlist], reranker.weight)
-        return sorted((judged[index] for index in order), key=lambda pair: not pair[1])
+            verdicts = _verdicts(found, shortlist, scores, bar)
+        order = blend(scores, [each.score for each in shortlist], weight)
+        order.sort(key=lambda index: not verdicts[index])
+        return [(shortlist[index], verdicts[index]) for index in order]
 
     async def _by_meaning(
         self, query: str, found: Candidates, shortlist: list[Candidate], deadline: float
@@ -170,22 +172,32 @@ def _passing_over(reranker: Reranker, notes: list[str]) -> Iterator[None]:
         notes.append(f"Ranked without {reranker.name}: {error}.")
 
 
-def _shares_words(candidate: Candidate) -> bool:
-    return candidate.coverage >= _ENOUGH_COVERAGE
+def _verdicts(
+    found: Candidates, shortlist: list[Candidate], scores: list[float], bar: float
+) -> list[bool]:
+    """A model that learnt from questions and prose may undervalue a name, a table or code.
 
-
-def _has_all_words(candidate: Candidate) -> bool:
-    """A model that has learnt from questions and prose may undervalue a name, or code."""
-    return candidate.coverage >= _FULL_COVERAGE
+    So words can vouch for a passage too: if it has most of them, or if it is their own first
+    choice and the model agrees, or at least finds an answer on these pages.
+    """
+    verdicts = [s >= bar or each.has_most_words for s, each in zip(scores, shortlist, strict=True)]
+    if found.shares_words(shortlist[0]) and (any(verdicts) or scores[0] == max(scores)):
+        verdicts[0] = True
+    return verdicts
 
 
 def _select(
-    judged: list[tuple[Candidate, bool]], reranker: str | None, notes: list[str]
+    judged: list[tuple[Candidate, bool]], limit: int, reranker: str | None, notes: list[str]
 ) -> Selection:
-    passages = [
-        Passage(each.page, each.section.start, each.section.end, _heading(each.section), answers)
-        for each, answers in judged
-    ]
+    passages: list[Passage] = []
+    chosen: list[Candidate] = []
+    for each, answers in judged:
+        if len(chosen) < limit and not any(each.repeats(earlier) for earlier in chosen):
+            chosen.append(each)
+            section = each.section
+            passages.append(
+                Passage(each.page, section.start, section.end, _heading(section), answers)
+            )
     return Selection(passages, bool(passages) and passages[0].answers, reranker, notes)
 
 

@@ -101,7 +101,7 @@ def _with_terms(text: str, body: Iterator[Block]) -> Iterator[tuple[Block, str]]
     open_terms: list[tuple[int, str]] = []
     for block in body:
         opening = text[block.start : min(block.end, block.start + _LONGEST_HEADING)]
-        indent = len(opening) - len(opening.lstrip(" "))
+        indent = len(opening) - len(opening.lstrip(" :"))
         while open_terms and open_terms[-1][0] >= indent:
             open_terms.pop()
         if block.kind == "text" and (defined := _DEFINED_TERM.match(text, block.start, block.end)):

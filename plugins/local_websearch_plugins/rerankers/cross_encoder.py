@@ -11,7 +11,7 @@ _LONGEST_QUERY = 400
 class CrossEncoder(Reranker):
     name = "cross_encoder"
     weight = 0.7
-    answers_above = -2.0
+    answers_above = -2.5
 
     def warm(self) -> None:
         self.context.models.warm("cross_encoder")

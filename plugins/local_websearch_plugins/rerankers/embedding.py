@@ -8,7 +8,7 @@ from local_websearch import Reranker, hookimpl
 class Embedding(Reranker):
     name = "embedding"
     weight = 0.4
-    answers_above = 0.4
+    answers_above = 0.45
 
     def warm(self) -> None:
         self.context.models.warm("embedder")
