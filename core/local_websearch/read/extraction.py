@@ -23,6 +23,7 @@ _TEXT_RICH_CHARACTERS = 1_000
 _SLIVER_CHARACTERS = 120
 _SLIVER_SHARE = 0.02
 _LARGE_BYTES = 1_000_000
+_WALL = "the site answered with a bot challenge (CAPTCHA), not the page"
 
 
 class ScriptShellError(UnreadableError):
@@ -58,9 +59,8 @@ class Extraction:
         if not source.body.strip():
             raise UnreadableError("the page is empty")
         if mode == "raw" and is_text(source.media_type):
-            if source.media_type in HTML_TYPES and len(source.body) < _LARGE_BYTES:
-                check_depth(source.text)
-                _refuse_wall(inspect(source))
+            if is_wall(source):
+                raise FetchError(_WALL)
             return Extracted(Document(content=source.text, outline=()), None)
         candidates = self._candidates(source.media_type, whole=mode == "full")
         if mode == "raw" or not candidates:
@@ -129,17 +129,24 @@ def finish(document: Document) -> Document:
     )
 
 
+def is_wall(source: Source) -> bool:
+    """For a reply that will not be extracted."""
+    if source.media_type not in HTML_TYPES or len(source.body) > _LARGE_BYTES:
+        return False
+    try:
+        check_depth(source.text)
+    except LimitError:
+        return False
+    return inspect(source).challenge
+
+
 def _inspected(source: Source, rendered: bool) -> Inspection:
     page = inspect(source)
-    _refuse_wall(page)
+    if page.challenge:
+        raise FetchError(_WALL)
     if page.script_shell and not rendered:
         raise ScriptShellError("the page is a script shell that needs JavaScript")
     return page
-
-
-def _refuse_wall(page: Inspection) -> None:
-    if page.challenge:
-        raise FetchError("the site answered with a bot challenge (CAPTCHA), not the page")
 
 
 def _is_sliver(kept: int, page: Inspection) -> bool:

@@ -54,7 +54,9 @@ class Reader:
             return Reading(await self._library_file(url), cached=True)
         stored = await self.pages.get(url, mode)
         if stored and not refresh and (any_age or stored.expires_at > self.clock()):
-            if not stored.in_library:  # Another server may have had a wider allow-list.
+            if (
+                self.online and not stored.in_library
+            ):  # Another server may have had a wider allow-list.
                 self.check_url(url)
             return Reading(stored, cached=True)
         try:

@@ -1,6 +1,7 @@
 """Gets a page by the cheapest route: a fast path, plain HTTP, or the browser."""
 
 import asyncio
+import itertools
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -22,8 +23,8 @@ from local_websearch.api.text import HTML_TYPES
 from local_websearch.config.limits import REDIRECTS
 from local_websearch.flow.deadline import Deadline
 from local_websearch.net.robots import Robots
-from local_websearch.read.extraction import Extracted, Extraction, ScriptShellError, finish
-from local_websearch.read.inspection import inspect, meta_refresh
+from local_websearch.read.extraction import Extracted, Extraction, ScriptShellError, finish, is_wall
+from local_websearch.read.inspection import meta_refresh
 from local_websearch.read.lifetimes import lifetime
 from local_websearch.read.media import sniff
 from local_websearch.store.pages import Page
@@ -32,7 +33,6 @@ from local_websearch.supervision import Chain
 _FAST_PATH_SECONDS = 15
 _HTTP_SECONDS = 25
 _BROWSER_SECONDS = 30
-_WALL_BYTES = 200_000
 _ACCEPT_HTML = "text/html,application/xhtml+xml,*/*;q=0.8"
 _ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,application/xhtml+xml;q=0.9,*/*;q=0.8"
 
@@ -94,19 +94,27 @@ class Retrieval:
         return replace(page, etag=headers.get("etag"), last_modified=headers.get("last-modified"))
 
     async def send(self, errand: Errand, accept: str = _ACCEPT_HTML) -> Response:
-        """GET the page, following `<meta>` refreshes like redirects."""
-        url, headers = errand.url, {"Accept": accept, **_conditions(errand.known)}
-        for _ in range(REDIRECTS + 1):
-            seconds = errand.deadline.allow(_HTTP_SECONDS)
-            response = await self.http.send(Request(url=url, headers=headers, timeout=seconds))
-            if response.status != 200 or errand.mode == "raw":
-                return response
+        response = await self._get(
+            errand, errand.url, {"Accept": accept, **_conditions(errand.known)}
+        )
+        return await self._follow_refreshes(errand, response, accept)
+
+    async def _get(self, errand: Errand, url: str, headers: dict[str, str]) -> Response:
+        seconds = errand.deadline.allow(_HTTP_SECONDS)
+        return await self.http.send(Request(url=url, headers=headers, timeout=seconds))
+
+    async def _follow_refreshes(self, errand: Errand, response: Response, accept: str) -> Response:
+        """A `<meta>` refresh counts as a redirect."""
+        for hops in itertools.count():
             source = to_source(response)
-            target = meta_refresh(source) if source.media_type in HTML_TYPES else None
+            is_page = response.status == 200 and source.media_type in HTML_TYPES
+            target = meta_refresh(source) if is_page and errand.mode != "raw" else None
             if target is None:
-                return response
-            url, headers = target, {"Accept": accept}
-        raise LimitError(f"more than {REDIRECTS} redirects")
+                break
+            if hops == REDIRECTS:
+                raise LimitError(f"more than {REDIRECTS} redirects")
+            response = await self._get(errand, target, {"Accept": accept})
+        return response
 
     async def _download(self, errand: Errand) -> Page:
         # Markdown's own links and ids differ, so the modes that ask for the page get HTML.
@@ -122,21 +130,34 @@ class Retrieval:
 
     async def _fast_path(self, errand: Errand) -> Page | None:
         for fetcher in self.fetchers:
-            try:
-                async with asyncio.timeout(errand.deadline.allow(_FAST_PATH_SECONDS, share=0.5)):
-                    with self.fetchers.watch(fetcher):
-                        found = await fetcher.fetch(errand.url)
-                        if found is not None and not isinstance(found, Response):
-                            found = await asyncio.to_thread(finish, found)
-                if isinstance(found, Response):
-                    return await self.read_reply(errand, found, fetcher.name)
-                if isinstance(found, Document) and found.content.strip():
-                    return self._page(errand, Extracted(found, None), errand.url, fetcher.name, "")
-            except (GuardError, LimitError):
-                raise
-            except (WebSearchError, TimeoutError):
+            found = await self._consult(fetcher, errand)
+            if isinstance(found, Document) and found.content.strip():
+                return self._page(errand, Extracted(found, None), errand.url, fetcher.name, "")
+            if not isinstance(found, Response):
                 continue
+            # A page that the fetcher had to download stands for plain HTTP, its errors included.
+            if to_source(found).media_type in HTML_TYPES:
+                found = await self._follow_refreshes(errand, found, _ACCEPT_HTML)
+                return await self.read_reply(errand, found)
+            try:
+                return await self.read_reply(errand, found, fetcher.name)
+            except (StatusError, UnreadableError):
+                if found.url == errand.url:
+                    raise
         return None
+
+    async def _consult(self, fetcher: Fetcher, errand: Errand) -> Document | Response | None:
+        try:
+            async with asyncio.timeout(errand.deadline.allow(_FAST_PATH_SECONDS, share=0.5)):
+                with self.fetchers.watch(fetcher):
+                    found = await fetcher.fetch(errand.url)
+                    if found is None or isinstance(found, Response):
+                        return found
+                    return await asyncio.to_thread(finish, found)
+        except (GuardError, LimitError):
+            raise
+        except (WebSearchError, TimeoutError):
+            return None
 
     def _page(
         self, errand: Errand, extracted: Extracted, final_url: str, via: str, media_type: str
@@ -174,7 +195,6 @@ async def _check_status(response: Response, source: Source) -> None:
     try:
         response.raise_for_status()
     except StatusError as error:
-        may_be_wall = source.media_type in HTML_TYPES and len(source.body) < _WALL_BYTES
-        if may_be_wall and (await asyncio.to_thread(inspect, source)).challenge:
+        if await asyncio.to_thread(is_wall, source):
             error.args = (f"{error}: a bot challenge (CAPTCHA), not the page",)
         raise

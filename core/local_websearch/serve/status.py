@@ -16,7 +16,11 @@ async def status(app: Application) -> dict[str, Any]:
     return {
         "providers": [_provider(app, name) for name in names],
         "cache": {"contentCount": counts.pages, "vectorCount": counts.queries},
-        "library": {"sources": counts.sources, "pages": counts.library_pages},
+        "library": {
+            "sources": counts.sources,
+            "pages": counts.library_pages,
+            "vectors": counts.vectors,
+        },
         "store": {
             "path": str(database.path or ":memory:"),
             "bytes": counts.file_bytes,

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 IN_LIBRARY = "exists (select 1 from source_pages where source_pages.page = pages.id)"
 
 # What a page takes in the file, with its sections and index, against the size of its text.
-_INDEXED_SIZE = 2
+_INDEXED_SIZE = 3
 _ROW_BYTES = 2_000
 
 

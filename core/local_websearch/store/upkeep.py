@@ -21,6 +21,7 @@ class Counts:
     queries: int
     library_pages: int
     sources: int
+    vectors: int
     file_bytes: int
 
 
@@ -36,8 +37,8 @@ class Upkeep:
                 db.execute(
                     "select (select count(*) from pages), (select count(*) from queries),"
                     " (select count(distinct page) from source_pages),"
-                    " (select count(*) from sources), page_count * page_size"
-                    " from pragma_page_count, pragma_page_size"
+                    " (select count(*) from sources), (select count(*) from embedded_sections),"
+                    " page_count * page_size from pragma_page_count, pragma_page_size"
                 ).get
             )
         )

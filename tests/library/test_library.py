@@ -1,0 +1,192 @@
+import os
+import time
+
+import pytest
+
+from local_websearch import WebSearchError
+from tests.support.command import engines_at
+from tests.support.documents import docx, pdf
+from tests.support.host import outcomes, urls
+from tests.support.pages import PROSE, article, page
+from tests.support.site import Reply
+
+OFFLINE = {"SEARCH_PROFILE": "offline"}
+
+
+@pytest.fixture
+def folder(tmp_path):
+    files = {
+        "tides.HTML": article(),
+        "boats/rowing notes.md": "\ufeff# Rowing\r\n\r\nFeather the oars on the recovery.\r\n",
+        "knots.txt": "A bowline makes a loop that does not slip.",
+        "ışık.md": "# Fener\n\nDeniz fenerlerinin IŞIKLARI geceleri yanar.",
+        "潮.md": "# 港\n\n東京湾の満潮時刻は毎朝発表されます。",
+        "charts.pdf": pdf(["Soundings are given in fathoms."]),
+        "crew.docx": docx(["The bosun keeps the watch rota."]),
+        "photo.png": b"\x89PNG\r\n\x1a\n",
+        ".git/hidden.md": "Not a document.",
+    }
+    for name, content in files.items():
+        (path := tmp_path / "notes" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return tmp_path / "notes"
+
+
+def results(steps):
+    return sorted(step.result for step in steps)
+
+
+async def test_natural_questions_find_their_file_with_the_passage(host, folder):
+    server = host(**OFFLINE, SEARCH_PROVIDERS="duckduckgo")
+    assert results(await server.add(folder)) == ["added"] * 7
+    for question, name, passage in [
+        ("When do spring tides happen?", "tides.HTML", "new moon"),
+        ("how should I feather an oar", "boats/rowing notes.md", "recovery"),
+        ("which knot will not slip?", "knots.txt", "bowline"),
+        ("fener ışığı ne zaman yanar", "ışık.md", "geceleri"),
+        ("満潮はいつですか", "潮.md", "東京湾"),
+        ("unit of soundings", "charts.pdf", "fathoms"),
+        ("who keeps the rota", "crew.docx", "bosun"),
+    ]:
+        best = (await server.search(question))["results"][0]
+        assert (best["url"], best["providers"]) == ((folder / name).as_uri(), ["library"])
+        assert passage in best["snippet"]
+    assert outcomes(await server.search("violin varnish")) == [("library", "empty")]
+
+
+@pytest.mark.parametrize(
+    "query", ['bowline" OR', "NEAR(bowline", "body:bowline* -loop", "bowline'); --", "^bowline AND"]
+)
+async def test_query_text_is_never_syntax(host, folder, query):
+    await (server := host(**OFFLINE)).add(folder / "knots.txt")
+    assert len(urls(await server.search(query))) == 1
+
+
+async def test_a_file_url_opens_from_the_store_and_never_from_the_disk(host, folder):
+    await (server := host(**OFFLINE)).add(knots := folder / "knots.txt")
+    knots.write_text("changed")
+    reply = await server.fetch(knots.as_uri(), force_refresh=True, mode="raw")
+    assert ("bowline" in reply["content"], reply["via"]) == (True, "library")
+    assert "security reasons" in (await server.fetch((folder / "ışık.md").as_uri()))["error"]
+    deep = await server.search("what does a bowline make", deep=True)
+    assert (deep["answered"], deep["passages"][0]["url"]) == (True, knots.as_uri())
+
+
+async def test_adding_again_reads_only_what_changed_and_reports_bad_files(host, folder):
+    await (server := host(**OFFLINE)).add(folder)
+    (folder / "knots.txt").write_text("A reef knot joins two ends.")
+    (folder / "crew.docx").unlink()
+    (folder / "charts.pdf").write_bytes(b"%PDF-1.4 torn")
+    os.mkfifo(folder / "pipe.txt")
+    steps = await server.add(folder)
+    assert results(steps) == ["failed"] * 2 + ["removed"] + ["unchanged"] * 4 + ["updated"]
+    found = [bool(urls(await server.search(q))) for q in ("reef", "bowline", "bosun", "fathoms")]
+    assert found == [True, False, False, True]
+
+
+async def test_an_absent_folder_loses_nothing(host, folder):
+    await (server := host(**OFFLINE)).add(folder)
+    folder.rename(folder.with_name("unplugged"))
+    (source,) = await server.app.store.sources.all()
+    assert results([step async for step in server.app.curator.refresh(source, delay=0)]) == [
+        "failed"
+    ]
+    assert (await server.status())["library"] == {"sources": 1, "pages": 7, "vectors": 0}
+    with pytest.raises(WebSearchError, match="no such file or folder"):
+        await server.add(folder)
+
+
+async def test_a_page_stays_until_its_last_source_is_removed(host, folder):
+    server = host(**OFFLINE)
+    await server.add(folder)
+    await server.add(folder / "knots.txt")
+    await server.app.store.upkeep.clear()
+    for source, left in ((folder, 1), (folder / "knots.txt", 0)):
+        await server.app.store.sources.remove(await server.app.curator.find(str(source)))
+        assert len(urls(await server.search("bowline oars"))) == left
+
+
+async def test_what_was_read_is_searchable_offline_and_nothing_is_sent(host, site):
+    url = site.add("/a", article())
+    await host().fetch(url)
+    offline = host(**OFFLINE, FETCH_ALLOW_HOSTS=None, **engines_at(duckduckgo=site))
+    assert urls(await offline.search("spring tides", domain="127.0.0.1")) == [url]
+    assert urls(await offline.search("spring tides", domain="example.org")) == []
+    assert (await offline.fetch(url))["title"] == "Tides"
+    assert "network: false" in (await offline.fetch(site.add("/b", article())))["error"]
+    assert len(site.requests) == 1
+
+
+async def test_matching_stored_pages_stand_in_when_no_engine_answers(host, sites, site):
+    (engine := sites("")).close()
+    server, url = host(**engines_at(duckduckgo=engine)), site.add("/a", article())
+    await server.fetch(url)
+    reply = await server.search("when are spring tides")
+    assert (urls(reply), reply["cache"]) == ([url], "stale")
+    assert "these are stored pages, read" in reply["notes"][0]
+    assert "library add" in (await server.search("spring onion soup recipe"))["error"]
+
+
+def linking(*paths):
+    links = "".join(f'<a href="{path}">link</a>' for path in paths)
+    return Reply(page("Docs", f"<p>{PROSE}</p>") + f"<nav>{links}</nav>", headers={"ETag": '"1"'})
+
+
+@pytest.fixture
+def docs(site):
+    site.routes = {
+        "/robots.txt": Reply("User-agent: *\nDisallow: /docs/secret", media_type="text/plain"),
+        "/llms.txt": Reply("- [A](/docs/listed.md)\n- [B](/blog/b.md)", media_type="text/plain"),
+        "/sitemap.xml": f"<sitemapindex><sitemap><loc>{site.url}/part.xml</loc></sitemap>",
+        "/part.xml": f"<urlset><url><loc>{site.url}/docs/mapped</loc></url></urlset>",
+        "/docs": Reply("", 301, headers={"Location": "/docs/"}),
+        "/docs/": linking("one#top", "secret", "/docs-old/x", "logo.png", "missing", "index.html"),
+        "/docs/one": linking("deep/two", "/docs/"),
+        "/docs/deep/two": linking(),
+        "/docs/mapped": linking(),
+        "/docs/listed.md": Reply("# Listed\n\nText.", media_type="text/markdown"),
+    }
+    return site
+
+
+async def test_a_crawl_follows_listings_and_links_under_its_path_politely(host, docs):
+    began = time.monotonic()
+    steps = await host().add(f"{docs.url}/docs", crawl=True, delay=0.05)
+    assert {step.name.removeprefix(docs.url): step.result for step in steps} == {
+        "/docs": "added",
+        "/docs/one": "added",
+        "/docs/secret": "skipped",
+        "/docs/missing": "failed",
+        "/docs/listed.md": "added",
+        "/docs/mapped": "added",
+        "/docs/deep/two": "added",
+    }
+    assert docs.hits("/docs/secret") == 0
+    assert time.monotonic() - began >= 0.05 * (len(docs.requests) - 3)
+
+
+async def test_a_crawl_stops_at_max_pages_and_passes_the_guard(host, docs):
+    steps = await host().add(f"{docs.url}/docs/", crawl=True, max_pages=2)
+    assert results(steps) == ["added", "added", "skipped"]
+    docs.requests.clear()
+    (step,) = await host(FETCH_ALLOW_HOSTS=None).add(f"{docs.url}/docs/one", crawl=True)
+    assert ("security reasons" in step.cause, docs.requests) == (True, [])
+
+
+async def test_a_crawl_resumes_where_it_stopped_and_a_refresh_asks_conditionally(host, docs):
+    server, start = host(), f"{docs.url}/docs/"
+    interrupted = server.app.curator.add(start, crawl=True, max_pages=50, delay=0)
+    assert [(await anext(interrupted)).result for _ in range(2)] == ["added", "added"]
+    await interrupted.aclose()
+    assert results(await server.add(start, crawl=True)).count("added") == 3
+    assert (docs.hits("/docs/"), docs.hits("/docs/one")) == (1, 1)
+
+    docs.add("/docs/one", lambda seen: Reply("", 304 if seen.headers["If-None-Match"] else 500))
+    docs.add("/docs/deep/two", article())
+    again = {step.name.removeprefix(start): step.result for step in await server.add(start)}
+    assert (again["one"], again["deep/two"]) == ("unchanged", "updated")
+
+
+async def test_adding_fails_when_nothing_would_be_kept(host, folder):
+    with pytest.raises(WebSearchError, match="in memory"):
+        await host(CACHE_DB_PATH=":memory:").add(folder)

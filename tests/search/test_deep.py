@@ -1,0 +1,71 @@
+"""`deep=true`, with words alone."""
+
+from tests.support.command import engines_at
+from tests.support.host import urls
+from tests.support.pages import article, listing, manual
+from tests.support.site import Reply
+
+QUESTION = "when was the lighthouse painted"
+
+
+def deep_host(host, sites, *pages, **variables):
+    return host(**engines_at(duckduckgo=sites(listing("duckduckgo", *pages))), **variables)
+
+
+async def test_the_answer_is_a_verbatim_quotation_tied_to_its_source(host, sites, site):
+    other = site.add("/other", article(fact="Version 9.9 costs 4.5 pounds."))
+    source = site.add("/manual", manual())
+    server = deep_host(host, sites, other, source)
+    reply = await server.search(QUESTION, deep=True)
+    best = reply["passages"][0]
+    assert (reply["answered"], best["url"], best["title"]) == (True, source, "Harbour manual")
+    assert "painted in 1987" in best["text"]
+    assert best["text"] in (await server.fetch(source, max_length=100_000))["content"]
+    assert all(len(passage["text"]) <= 600 for passage in reply["passages"])
+
+    text = (await server.call("web_search", query=QUESTION, deep=True)).text
+    assert text.startswith("Answer: ")
+    assert f'"{best["text"]}" [Source 1]\n\nSource 1: {source}\n\nOther results:\n1. ' in text
+    assert "9.9" not in text
+    assert site.hits("/manual") == 1
+
+
+async def test_a_page_that_fails_is_replaced_by_the_next(host, sites, site):
+    broken = [site.add(f"/{status}", Reply("", status)) for status in (404, 500)]
+    good = [site.add(f"/good{n}", article()) for n in range(2)]
+    pages = [*broken, *good, site.add("/manual", manual()), site.add("/unneeded", article())]
+    reply = await deep_host(host, sites, *pages).search(QUESTION, deep=True, max_results=1)
+    assert reply["answered"] is True
+    assert "HTTP 404" in reply["notes"][0]
+    assert site.hits("/unneeded") == 0
+
+
+async def test_when_nothing_answers_the_text_says_so_and_quotes_nothing(host, sites, site):
+    server = deep_host(host, sites, site.add("/a", article()))
+    reply = await server.search("violin varnish recipe", deep=True)
+    assert (reply["answered"], bool(reply["passages"])) == (False, True)
+    text = (await server.call("web_search", query="violin varnish recipe", deep=True)).text
+    assert text.startswith("Answer: none found")
+    assert "harbour office" not in text
+
+
+async def test_results_are_read_through_the_guard_and_the_list_stands_in(host, sites, site):
+    private = site.add("/a", article())
+    server = deep_host(host, sites, private, FETCH_ALLOW_HOSTS=None)
+    reply = await server.search(deep=True)
+    assert (urls(reply), reply["passages"], reply["answered"]) == ([private], [], False)
+    assert "blocked for security reasons" in reply["notes"][0]
+    assert site.requests == []
+
+
+async def test_a_stalled_page_does_not_cost_the_answer(host, sites, site):
+    pages = site.add("/slow", Reply("", delay=60)), site.add("/manual", manual())
+    reply = await deep_host(host, sites, *pages, seconds=4).search(QUESTION, deep=True)
+    assert reply["answered"] is True
+
+
+async def test_its_page_reads_cost_no_fetch_tokens(host, sites, site):
+    pages = [site.add(f"/{n}", article()) for n in range(3)]
+    server = deep_host(host, sites, *pages, RATE_LIMIT_FETCH_PER_MIN=1, RATE_LIMIT_SEARCH_PER_MIN=1)
+    assert (await server.search(deep=True))["notes"] == []
+    assert "error" not in await server.fetch(site.add("/more", article()))

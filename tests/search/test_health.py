@@ -1,0 +1,56 @@
+import pytest
+
+from local_websearch.search.health import Health
+from local_websearch.search.model import Attempt, Outcome
+from local_websearch.store.store import Store
+
+
+class Engine:
+    """One provider's health, on a clock that the test moves."""
+
+    def __init__(self):
+        self.now = 1000.0
+        self.health = Health(Store(":memory:").rests, {"e": 0}, rest=180, clock=lambda: self.now)
+
+    async def rest_after(self, outcome, **facts):
+        self.now += self.health.standing("e").rest_seconds
+        await self.health.record(Attempt(provider="e", outcome=outcome, **facts))
+        return self.health.standing("e").rest_seconds
+
+
+async def test_rests_double_up_to_a_ceiling_and_an_answer_resets_them():
+    engine = Engine()
+    rests = [await engine.rest_after(Outcome.BLOCKED) for _ in range(7)]
+    assert rests == [180, 360, 720, 1440, 2880, 3600, 3600]
+    assert await engine.rest_after(Outcome.OK) == 0
+    assert await engine.rest_after(Outcome.BLOCKED) == 180
+
+
+@pytest.mark.parametrize("seconds", [5, 7200])
+async def test_retry_after_is_honoured(seconds):
+    assert await Engine().rest_after(Outcome.BLOCKED, retry_after=seconds) == seconds
+
+
+@pytest.mark.parametrize(
+    "outcome", [Outcome.IRRELEVANT, Outcome.ERROR, Outcome.TIMEOUT, Outcome.UNRECOGNISED]
+)
+async def test_other_failures_rest_an_engine_only_when_repeated(outcome):
+    engine = Engine()
+    assert [await engine.rest_after(outcome) for _ in range(3)] == [0, 0, 30]
+    assert [await engine.rest_after(each) for each in (Outcome.OK, outcome)] == [0, 0]
+
+
+async def test_honest_empty_pages_and_our_own_outages_never_rest_an_engine():
+    engine = Engine()
+    for _ in range(6):
+        assert await engine.rest_after(Outcome.EMPTY) == 0
+    assert engine.health.standing("e").failures == 0
+    for _ in range(6):
+        assert await engine.rest_after(Outcome.ERROR, unreachable=True) == 0
+
+
+async def test_refusals_of_requests_that_were_under_way_count_once():
+    engine = Engine()
+    for _ in range(4):
+        await engine.health.record(Attempt(provider="e", outcome=Outcome.BLOCKED))
+    assert engine.health.standing("e").rest_seconds == 180

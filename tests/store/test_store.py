@@ -1,0 +1,211 @@
+import os
+import random
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import apsw
+import pytest
+
+from local_websearch import Document, Heading
+from local_websearch.library.indexer import Indexer
+from local_websearch.store.connection import connect
+from local_websearch.store.database import Database
+from local_websearch.store.pages import Page
+from local_websearch.store.schema import MIGRATIONS
+from local_websearch.store.sources import Holding
+from local_websearch.store.store import Store
+
+DAY = 86400
+
+
+def page(name, content="text", at=0.0):
+    url = f"https://example.org/{name}"
+    outline = (Heading(title="'; drop table pages; --", level=1, start_index=0),)
+    document = Document(content=content, title="T", anchors={"a": 1}, outline=outline)
+    return Page(url=url, final_url=url, document=document, via="http", fetched_at=at, expires_at=at)
+
+
+@pytest.fixture
+async def open_store(tmp_path):
+    stores = []
+
+    def make(path=tmp_path / "store.db", **options):
+        stores.append(Store(str(path), **options))
+        return stores[-1]
+
+    yield make
+    for store in stores:
+        await store.database.aclose()
+
+
+async def hold(store, held):
+    source = await store.sources.add("source", crawl=False, max_pages=1)
+    await store.sources.hold(source, held, Holding("", (), 0))
+
+
+async def test_a_page_comes_back_whole_for_another_server(open_store):
+    await open_store().pages.put(page("a", "çay 🍵"))
+    assert await open_store().pages.get(page("a").url) == page("a", "çay 🍵")
+
+
+async def test_the_oldest_cached_pages_go_first_and_the_file_keeps_to_the_cap(open_store):
+    store, chance = open_store(cap_bytes=2_000_000), random.Random(1)
+    await hold(store, page("library"))
+    for number in range(150):
+        words = (f"w{chance.randrange(5000)}" for _ in range(4000))
+        await store.pages.put(page(number, " ".join(words), at=1 + number))
+    while await Indexer(store.sections, None).index_some():
+        await store.upkeep.run(200)
+    kept = [n for n in range(150) if await store.pages.get(page(n).url)]
+    assert kept == list(range(kept[0], 150))
+    assert 1_000_000 < (await store.upkeep.counts()).file_bytes <= 2_000_000
+    assert (await store.pages.get(page("library").url)).in_library
+
+
+async def test_cleanup_runs_on_its_interval_and_spares_the_library(open_store):
+    store = open_store(cleanup_hours=48)
+    await hold(store, page("library"))
+    await store.pages.put(page("old"))
+    await store.queries.put("scope", "key", query="q", answer="{}", now=0, ttl=1)
+    for day, left in ((29.5, (2, 1)), (31, (2, 1)), (31.5, (1, 0))):
+        await store.upkeep.run(day * DAY)
+        counts = await store.upkeep.counts()
+        assert (counts.pages, counts.queries) == left
+
+
+async def test_vectors_of_two_embedders_never_mix_and_go_with_their_page(open_store):
+    store, narrow, wide = open_store(), b"\0\0\x80?" * 2, b"\0\0\x80?" * 3
+    await hold(store, page("a"))
+    await store.pages.put(page("cached"))
+    await Indexer(store.sections, None).index_some()
+    (section,) = await store.sections.unembedded("one")
+    await store.sections.add_vectors("one", {section: narrow})
+    assert await store.sections.unembedded("two") == [section]
+    await store.sections.add_vectors("two", {section: wide})
+    assert await store.sections.nearest("two", wide, None, 5) == [(section, pytest.approx(1))]
+    await store.sources.remove((await store.sources.all())[0])
+    assert await store.database.read(lambda db: db.execute("select 1 from vectors_1").get) is None
+
+    await store.queries.put("scope", "key", query="q", answer="{}", now=0, ttl=9)
+    await store.queries.set_vector(1, "one", narrow)
+    assert len(await store.queries.near("scope", "one", narrow, similarity=0.9, now=1)) == 1
+    assert await store.queries.near("scope", "two", wide, similarity=0.9, now=1) == []
+    assert await store.queries.near("other", "one", narrow, similarity=0.9, now=1) == []
+
+
+def typescript_file(path):
+    db = apsw.Connection(str(path))
+    db.pragma("journal_mode", "wal")
+    db.execute("create table content_cache (url, content); insert into content_cache values (1, 2)")
+    db.close()
+
+
+def newer_file(path):
+    connect(path, [*MIGRATIONS, "create table later (x)"]).close()
+
+
+@pytest.mark.parametrize(("make", "said"), [(typescript_file, "TypeScript"), (newer_file, "newer")])
+async def test_a_foreign_file_is_left_untouched(open_store, tmp_path, make, said):
+    make(path := tmp_path / "store.db")
+    before = path.read_bytes()
+    await (store := open_store()).pages.put(page("a"))
+    assert said in store.database.notes[0]
+    assert store.database.path == tmp_path / f"store.v{len(MIGRATIONS)}.db"
+    assert await open_store().pages.get(page("a").url)
+    assert path.read_bytes() == before
+    assert list(tmp_path.glob("store.db-*")) == []
+
+
+async def test_a_running_server_stops_writing_to_a_file_that_was_upgraded(open_store, tmp_path):
+    await (store := open_store()).pages.put(page("before"))
+    newer = Database(
+        str(tmp_path / "store.db"), [*MIGRATIONS, "alter table pages add column x text"]
+    )
+    assert await newer.read(lambda db: db.execute("select count(*) from pages").get) == 1
+    await store.pages.put(page("after"))
+    assert await newer.read(lambda db: db.execute("select count(*) from pages").get) == 1
+    assert "newer version" in store.database.notes[0]
+    await newer.aclose()
+
+
+def test_a_migration_that_fails_changes_nothing(tmp_path):
+    connect(path := tmp_path / "store.db", MIGRATIONS).close()
+    with pytest.raises(apsw.SQLError):
+        connect(path, [*MIGRATIONS, "drop table rests; nonsense"])
+    db = connect(path, MIGRATIONS)
+    assert db.execute("select count(*) from rests").get == 0
+
+
+@pytest.mark.parametrize("kept_bytes", [0, 4096])
+async def test_a_damaged_file_is_set_aside_never_deleted(open_store, tmp_path, kept_bytes):
+    connect(path := tmp_path / "store.db", MIGRATIONS).close()
+    damaged = path.read_bytes()[:kept_bytes].ljust(path.stat().st_size, b"\xff")
+    path.write_bytes(damaged)
+    store = open_store()
+    await store.pages.put(page("a"))
+    (kept,) = [each for each in tmp_path.glob("*.damaged-*") if each.name[-1].isdigit()]
+    assert kept.read_bytes() == damaged
+    assert str(kept) in store.database.new_notes()[0]
+    assert (store.database.new_notes(), store.database.path) == ([], path)
+
+
+async def test_a_folder_that_cannot_be_written_means_memory(open_store, tmp_path):
+    (tmp_path / "file").write_text("")
+    store = open_store(tmp_path / "file" / "store.db")
+    await store.pages.put(page("a"))
+    assert await store.pages.get(page("a").url)
+    assert "Running from memory" in store.database.notes[0]
+
+
+async def test_a_full_disk_means_memory_with_the_library_still_there(open_store):
+    await hold(store := open_store(), page("library"))
+    await store.database.read(lambda db: db.pragma("max_page_count", 1))
+    await store.pages.put(page("large", "x" * 100_000))
+    assert "disk is full" in store.database.notes[0]
+    assert store.database.path is None
+    assert (await store.upkeep.counts()).pages == 2
+
+
+WRITER = """
+import asyncio, itertools, sys
+from local_websearch.library.indexer import Indexer
+from local_websearch.store.store import Store
+from tests.store.test_store import page
+
+async def main(path, name):
+    store = Store(path)
+    for number in itertools.count():
+        await store.pages.put(page(f"{name}-{number}", f"words of page {number} " * 200))
+        assert not store.database.notes
+        print(f"{name}-{number}", flush=True)
+        await Indexer(store.sections, None).index_some()
+
+asyncio.run(main(*sys.argv[1:]))
+"""
+
+
+async def test_four_writers_killed_at_random_lose_nothing_that_had_returned(open_store, tmp_path):
+    path, chance, promised = tmp_path / "store.db", random.Random(7), []
+    for turn in range(3):
+        writers = [
+            subprocess.Popen(
+                [sys.executable, "-c", WRITER, path, f"{turn}.{number}"],
+                stdout=subprocess.PIPE,
+                text=True,
+                cwd=Path(__file__).parents[2],
+                env=os.environ,
+            )
+            for number in range(4)
+        ]
+        promised += [writer.stdout.readline().strip() for writer in writers]
+        for writer in writers:
+            time.sleep(chance.uniform(0, 0.15))
+            assert writer.poll() is None
+            writer.kill()
+            promised += writer.communicate()[0].split()
+    store = open_store()
+    assert [name for name in promised if not await store.pages.get(page(name).url)] == []
+    assert await store.database.read(lambda db: db.pragma("integrity_check")) == "ok"
+    assert store.database.notes == []
