@@ -90,6 +90,10 @@ async def test_a_failing_reranker_passes_to_the_next(answer, cause):
     assert cause in note
 
 
+async def test_a_weight_out_of_range_is_the_plugins_fault():
+    assert "weight" in (await order(scoring([1, 2, 3, 4], share=-1), Bm25)).notes[0]
+
+
 async def test_without_any_reranker_the_engines_order_stands():
     ordering = await order(CrossEncoder)
     assert (ordering.indexes, ordering.reranker) == ([0, 1, 2, 3], None)
@@ -148,6 +152,15 @@ async def test_passages_are_given_even_when_none_answers():
 async def test_a_mirrored_passage_is_quoted_once():
     selection = await select("length is odd", MANUAL, MANUAL)
     assert [each.page for each in selection.passages if each.heading == "bytes.swap16"] == [0]
+
+
+async def test_an_example_given_in_two_dialects_is_quoted_once():
+    example = (
+        "const tide = new Tide();\n" + "tide.rise(by, a, metre, each, hour, until, noon);\n" * 8
+    )
+    dialects = (f"```{name}\n{example}```" for name in ("mjs", "cjs"))
+    page = Document(content="## Tide\n\n" + "\n\n".join(dialects))
+    assert len((await select("tide rise", page)).passages) == 1
 
 
 async def test_a_huge_page_neither_overruns_nor_crowds_out_the_others():

@@ -94,7 +94,7 @@ def _options(folder: Path) -> dict[str, Any]:
 
 
 def _return_free_memory() -> None:
-    """Reading a large vocabulary leaves much freed memory, which glibc keeps unless told."""
+    """Loading a model leaves much freed memory, which glibc keeps unless told."""
     if sys.platform == "linux":
         with suppress(AttributeError):
             ctypes.CDLL(None).malloc_trim(0)

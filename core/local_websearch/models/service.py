@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 _TURN = 8
 # More than any of these models reads: the rest would be tokenised only to be dropped.
 _LONGEST_TEXT = 4_000
+_SETUP = "`local-websearch-mcp setup` installs it"
 _TITLES = {"embedder": "the embedding model", "cross_encoder": "the reranking model"}
 
 
@@ -142,13 +143,14 @@ class LocalModels:
         self, download: Download, title: str, wanted: Sequence[str] | None = None
     ) -> NotReadyError:
         """Start a download if that is allowed, and return what to tell the caller."""
+        advice = "" if wanted else f" ({_SETUP})"
         if not self._may_install(download):
-            return NotReadyError(f"{title} is not installed, and the profile is offline")
+            return NotReadyError(f"{title} is not installed{advice}")
         download.start(wanted)
         if not download.running and download.setback.cause:
             return NotReadyError(f"{title} could not be installed: {download.setback.cause}")
         doing = "being converted" if download.location.own_folder else "downloading"
-        return NotReadyError(f"{title} is still {doing}")
+        return NotReadyError(f"{title} is still {doing}{advice}")
 
     def _state(
         self, download: Download, on_disk: bool, worker: Worker | None = None
@@ -165,7 +167,7 @@ class LocalModels:
         elif on_disk:
             state, detail = "on disk", ""
         else:
-            state, detail = "absent", "`local-websearch-mcp setup` installs it"
+            state, detail = "absent", _SETUP if worker else ""
         return {"name": download.location.name, "state": state, "detail": detail}
 
     def _may_install(self, download: Download) -> bool:

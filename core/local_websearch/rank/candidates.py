@@ -113,7 +113,7 @@ def find_candidates(query: str, pages: Sequence[Document], deadline: float) -> C
     ]
     ranked.sort(key=lambda candidate: -candidate.score)
     anywhere = {term for count in counts for term in count}
-    known = sum(term in anywhere for term in matcher.terms) / max(1, len(matcher.terms))
+    known = sum(_beginning(term) in anywhere for term in matcher.terms) / max(1, len(matcher.terms))
     return Candidates(ranked, known, complete)
 
 
@@ -154,7 +154,7 @@ class _Matcher:
     def coverage(self, count: dict[str, float], weights: dict[str, float]) -> float:
         if not count:
             return 0
-        held = (term for term in self.terms if term in count or _beginning(term) in count)
+        held = (term for term in self.terms if _beginning(term) in count)
         return sum(weights[term] for term in held) / sum(weights[term] for term in self.terms)
 
     def _count(self, text: str) -> tuple[dict[str, float], int]:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from local_websearch.api.context import Models
 from local_websearch.api.documents import Document
-from local_websearch.api.errors import NotReadyError, WebSearchError
+from local_websearch.api.errors import WebSearchError
 from local_websearch.api.plugins import Reranker
 from local_websearch.models.service import SwitchedOffError
 from local_websearch.rank.blend import blend, is_named_by, standing_among_engines
@@ -79,7 +79,7 @@ class Ranker:
         deadline = time.monotonic() + seconds
         notes: list[str] = []
         for reranker in self._rerankers if texts else ():
-            with _passing_over(reranker, notes):
+            with _doing_without(reranker.name, notes):
                 scores = await self._score(reranker, query, texts, deadline)
                 indexes = blend(scores, standing_among_engines(prior), reranker.weight)
                 if is_named_by(query, texts[0], first_url):
@@ -98,8 +98,8 @@ class Ranker:
         notes = [] if found.complete else ["Time ran out before the end of a very long page."]
         shortlist = found.ranked[: max(_BY_WORDS, limit)]
         for reranker in self._rerankers if shortlist else ():
-            with _passing_over(reranker, notes):
-                judged = await self._judge(reranker, query, found, shortlist, deadline)
+            with _doing_without(reranker.name, notes):
+                judged = await self._judge(reranker, query, found, shortlist, deadline, notes)
                 return _select(judged, limit, reranker.name, notes)
         return _select([(each, found.shares_words(each)) for each in shortlist], limit, None, notes)
 
@@ -110,18 +110,20 @@ class Ranker:
         found: Candidates,
         shortlist: list[Candidate],
         deadline: float,
+        notes: list[str],
     ) -> list[tuple[Candidate, bool]]:
         """The candidates in their final order, each with whether it seems to answer."""
         scores = await self._score(reranker, query, [each.text for each in shortlist], deadline)
-        # A reranker with a bar judges better than words do; one without it only adjusts them.
+        # The order so far is that of words alone. A reranker with a bar judges better than they
+        # do. One that counts for less than the engines knows no more, and only settles near ties.
         if (bar := reranker.answers_above) is None:
-            weight = reranker.weight**2
+            weight = reranker.weight if reranker.weight >= 0.5 else reranker.weight**3
             verdicts = [found.shares_words(each) for each in shortlist]
         else:
             weight = math.sqrt(reranker.weight)
             best = max(range(len(scores)), key=scores.__getitem__)
             if scores[best] < bar or not shortlist[best].has_most_words:
-                with suppress(NotReadyError, TimeoutError):
+                with _doing_without("embeddings", notes):
                     more = await self._by_meaning(query, found, shortlist, deadline)
                     texts = [each.text for each in more]
                     scores += await self._score(reranker, query, texts, deadline) if more else []
@@ -137,14 +139,13 @@ class Ranker:
         if len(found.ranked) <= len(shortlist) + _BY_MEANING:
             return found.ranked[len(shortlist) :]
         abroad = found.known < _SAME_LANGUAGE
-        return (
-            await self._meanings.nearest(
-                query,
-                found.ranked[len(shortlist) :],
-                characters=_EMBEDDED_CHARACTERS_ABROAD if abroad else _EMBEDDED_CHARACTERS,
-                seconds=(deadline - time.monotonic()) * _SHARE_OF_TIME**2,
-            )
-        )[:_BY_MEANING]
+        nearest = await self._meanings.nearest(
+            query,
+            found.ranked[len(shortlist) :],
+            characters=_EMBEDDED_CHARACTERS_ABROAD if abroad else _EMBEDDED_CHARACTERS,
+            seconds=(deadline - time.monotonic()) * _SHARE_OF_TIME**2,
+        )
+        return nearest[:_BY_MEANING]
 
     async def _score(
         self, reranker: Reranker, query: str, texts: Sequence[str], deadline: float
@@ -157,19 +158,21 @@ class Ranker:
                     raise ValueError(f"{len(scores)} scores for {len(texts)} texts")
                 if not all(map(math.isfinite, scores)):
                     raise ValueError("a score is not a finite number")
+                if not 0 <= reranker.weight <= 1:
+                    raise ValueError("its weight is not between 0 and 1")
         return scores
 
 
 @contextmanager
-def _passing_over(reranker: Reranker, notes: list[str]) -> Iterator[None]:
+def _doing_without(name: str, notes: list[str]) -> Iterator[None]:
     try:
         yield
     except SwitchedOffError:
         pass
     except TimeoutError:
-        notes.append(f"Ranked without {reranker.name}: it ran out of time.")
+        notes.append(f"Ranked without {name}: it ran out of time.")
     except WebSearchError as error:
-        notes.append(f"Ranked without {reranker.name}: {error}.")
+        notes.append(f"Ranked without {name}: {error}.")
 
 
 def _verdicts(

@@ -1,0 +1,33 @@
+import io
+
+import pytest
+from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
+
+from local_websearch.models.vocabulary import lighten, preparation
+
+TEXT = "High tide is at Noon in the Harbour, and low tide is at Dusk"
+
+
+@pytest.mark.parametrize("lower_cases", [False, True])
+def test_a_tokenizer_is_rewritten_only_if_its_tokens_stay_the_same(tmp_path, lower_cases):
+    trained = io.BytesIO()
+    SentencePieceTrainer.train(
+        sentence_iterator=iter([TEXT] * 5),
+        model_writer=trained,
+        vocab_size=40,
+        hard_vocab_limit=False,
+        minloglevel=2,
+    )
+    (tmp_path / "pieces").write_bytes(trained.getvalue())
+    pieces = SentencePieceProcessor(model_proto=trained.getvalue())
+    vocabulary = [(pieces.id_to_piece(i), pieces.get_score(i)) for i in range(len(pieces))]
+    original = Tokenizer(models.Unigram(vocabulary, unk_id=0))
+    steps = [normalizers.NFKC(), normalizers.Replace(Regex(r"\s+"), " ")]
+    original.normalizer = normalizers.Sequence(steps + [normalizers.Lowercase()] * lower_cases)
+    original.pre_tokenizer = pre_tokenizers.Metaspace()
+    original.save(str(tmp_path / "tokenizer.json"))
+
+    assert lighten(tmp_path, tmp_path / "pieces") != lower_cases
+    now = Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
+    assert now.encode(preparation(tmp_path)(TEXT)).ids == original.encode(TEXT).ids
