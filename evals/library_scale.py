@@ -47,19 +47,17 @@ async def main():
     for pages in (1_000, 10_000):
         with tempfile.TemporaryDirectory() as folder:
             store, models = Store(str(Path(folder, "store.db"))), RandomVectors()
-            indexer = Indexer(store.sections, models)
-            finder = Finder(store.sections, indexer, models)
+            indexer = Indexer(store, models)
+            finder = Finder(store, indexer, models)
             seconds = await fill(store, indexer, paragraphs, pages)
-            sections = await store.sections.unembedded(models.embedder_name)
+            sections = await store.vectors.missing(models.embedder_name)
             indexing = f"{seconds:.1f} s, {seconds / pages * 1000:.1f} ms a page"
             rows.append((pages, len(sections), "none", indexing, *await search_times(finder)))
             if len(sections) >= VECTORS:
                 for start in range(0, VECTORS, 1000):
                     ids = sections[start : start + 1000]
                     vectors = map(np.ndarray.tobytes, await models.embed(ids))
-                    await store.sections.add_vectors(
-                        "synthetic", dict(zip(ids, vectors, strict=True))
-                    )
+                    await store.vectors.add("synthetic", dict(zip(ids, vectors, strict=True)))
                 synthetic = f"{VECTORS} synthetic"
                 rows.append((pages, len(sections), synthetic, "", *await search_times(finder)))
             await store.database.aclose()

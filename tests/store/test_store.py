@@ -56,7 +56,7 @@ async def test_the_oldest_cached_pages_go_first_and_the_file_keeps_to_the_cap(op
     for number in range(150):
         words = (f"w{chance.randrange(5000)}" for _ in range(4000))
         await store.pages.put(page(number, " ".join(words), at=1 + number))
-    while await Indexer(store.sections, None).index_some():
+    while await Indexer(store, None).index_some():
         await store.upkeep.run(200)
     kept = [n for n in range(150) if await store.pages.get(page(n).url)]
     assert kept == list(range(kept[0], 150))
@@ -79,14 +79,14 @@ async def test_vectors_of_two_embedders_never_mix_and_go_with_their_page(open_st
     store, narrow, wide = open_store(), b"\0\0\x80?" * 2, b"\0\0\x80?" * 3
     await hold(store, page("a"))
     await store.pages.put(page("cached"))
-    await Indexer(store.sections, None).index_some()
-    (section,) = await store.sections.unembedded("one")
-    await store.sections.add_vectors("one", {section: narrow})
-    assert await store.sections.unembedded("two") == [section]
-    await store.sections.add_vectors("two", {section: wide})
-    assert await store.sections.nearest("two", wide, None, 5) == [(section, pytest.approx(1))]
+    await Indexer(store, None).index_some()
+    (section,) = await store.vectors.missing("one")
+    await store.vectors.add("one", {section: narrow})
+    assert await store.vectors.missing("two") == [section]
+    await store.vectors.add("two", {section: wide})
+    assert await store.vectors.nearest("two", wide, None, 5) == [(section, pytest.approx(1))]
     await store.sources.remove((await store.sources.all())[0])
-    assert await store.database.read(lambda db: db.execute("select 1 from vectors_1").get) is None
+    assert (await store.upkeep.counts()).vectors == 0
 
     await store.queries.put("scope", "key", query="q", answer="{}", now=0, ttl=9)
     await store.queries.set_vector(1, "one", narrow)
@@ -180,7 +180,7 @@ async def main(path, name):
         await store.pages.put(page(f"{name}-{number}", f"words of page {number} " * 200))
         assert not store.database.notes
         print(f"{name}-{number}", flush=True)
-        await Indexer(store.sections, None).index_some()
+        await Indexer(store, None).index_some()
 
 asyncio.run(main(*sys.argv[1:]))
 """

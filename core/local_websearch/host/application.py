@@ -55,8 +55,8 @@ class Application:
             cap_bytes=settings.store_bytes,
             cleanup_hours=settings.cleanup_hours,
         )
-        self.indexer = Indexer(self.store.sections, self.models)
-        self.finder = Finder(self.store.sections, self.indexer, self.models)
+        self.indexer = Indexer(self.store, self.models)
+        self.finder = Finder(self.store, self.indexer, self.models)
         self.housekeeping = Housekeeping(self.store, self.indexer, settings.cleanup_hours * 3600)
         self.lineup = Lineup(
             registry=configuration.registry,

@@ -11,7 +11,8 @@ from local_websearch.api.search import Query, SearchResult
 from local_websearch.flow.deadline import Deadline
 from local_websearch.library.indexer import Indexer
 from local_websearch.rank.structure import plain
-from local_websearch.store.sections import Sections, StoredSection
+from local_websearch.store.sections import StoredSection
+from local_websearch.store.store import Store
 
 _SECTIONS = 60
 _DAMPING = 10
@@ -23,8 +24,8 @@ _CLEAR_COVERAGE = 0.5
 
 
 class Finder:
-    def __init__(self, stored: Sections, indexer: Indexer, models: Models) -> None:
-        self._stored = stored
+    def __init__(self, store: Store, indexer: Indexer, models: Models) -> None:
+        self._store = store
         self._indexer = indexer
         self._models = models
 
@@ -46,14 +47,14 @@ class Finder:
             pass
         wanted = terms(query.text)
         by_words, by_meaning = await asyncio.gather(
-            self._stored.matching(wanted, query.domain, _SECTIONS), self._by_meaning(query)
+            self._store.sections.matching(wanted, query.domain, _SECTIONS), self._by_meaning(query)
         )
         scores: defaultdict[int, float] = defaultdict(float)
         for ranking in (by_words, by_meaning):
             for rank, section_id in enumerate(ranking, 1):
                 scores[section_id] += 1 / (_DAMPING + rank)
         ranked = sorted(scores, key=lambda section_id: -scores[section_id])
-        found = await self._stored.load(ranked, pages=query.limit)
+        found = await self._store.sections.load(ranked, pages=query.limit)
         if not strict:
             return found
         return [
@@ -65,11 +66,11 @@ class Finder:
 
     async def _by_meaning(self, query: Query) -> dict[int, float]:
         embedder = self._models.embedder_name
-        if await self._stored.has_vectors(embedder):
+        if await self._store.vectors.exist(embedder):
             with suppress(NotReadyError, TimeoutError):
                 async with asyncio.timeout(_EMBEDDING_SECONDS):
                     vector = (await self._models.embed([query.text])).tobytes()
-                near = await self._stored.nearest(embedder, vector, query.domain, _SECTIONS)
+                near = await self._store.vectors.nearest(embedder, vector, query.domain, _SECTIONS)
                 return {section: cosine for section, cosine in near if cosine >= _LEAST_SIMILARITY}
         return {}
 

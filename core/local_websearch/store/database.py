@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from local_websearch.store.schema import MIGRATIONS
 
@@ -45,6 +45,12 @@ class Database:
 
     async def read(self, work: Callable[[Connection], _T]) -> _T:
         return await self._in_thread(lambda: self._connection.run(work, write=False))
+
+    async def rows(self, sql: str, values: Any = ()) -> list[Any]:
+        return await self.read(lambda db: list(db.execute(sql, values)))
+
+    async def change(self, sql: str, values: Any) -> None:
+        await self.write(lambda db: db.execute(sql, values))
 
     async def write(self, work: Callable[[Connection], _T]) -> _T:
         return await self._in_thread(lambda: self._connection.run(work, write=True))

@@ -25,12 +25,10 @@ class Queries:
     async def put(
         self, scope: str, key: str, *, query: str, answer: str, now: float, ttl: float
     ) -> None:
-        await self._database.write(
-            lambda db: db.execute(
-                "insert or replace into queries"
-                " (scope, key, query, stored_at, expires_at, answer) values (?, ?, ?, ?, ?, ?)",
-                (scope, key, query, now, now + ttl, answer),
-            )
+        await self._database.change(
+            "insert or replace into queries"
+            " (scope, key, query, stored_at, expires_at, answer) values (?, ?, ?, ?, ?, ?)",
+            (scope, key, query, now, now + ttl, answer),
         )
 
     async def exact(self, scope: str, key: str) -> StoredQuery | None:
@@ -39,23 +37,16 @@ class Queries:
 
     async def fresh(self, scope: str, now: float) -> list[tuple[int, str, str | None]]:
         """The id, words and embedder of the latest searches that have not expired."""
-        rows: list[Any] = await self._database.read(
-            lambda db: list(
-                db.execute(
-                    "select id, query, embedder from queries where scope = ? and expires_at > ?"
-                    " order by id desc limit 500",
-                    (scope, now),
-                )
-            )
+        return await self._database.rows(
+            "select id, query, embedder from queries where scope = ? and expires_at > ?"
+            " order by id desc limit 500",
+            (scope, now),
         )
-        return rows
 
     async def set_vector(self, query_id: int, embedder: str, vector: bytes) -> None:
-        await self._database.write(
-            lambda db: db.execute(
-                "update queries set embedder = ?, vector = ? where id = ?",
-                (embedder, vector, query_id),
-            )
+        await self._database.change(
+            "update queries set embedder = ?, vector = ? where id = ?",
+            (embedder, vector, query_id),
         )
 
     async def near(
@@ -70,7 +61,7 @@ class Queries:
         )
 
     async def _select(self, condition: str, *values: Any) -> list[StoredQuery]:
-        rows: list[Any] = await self._database.read(
-            lambda db: list(db.execute(f"select {_COLUMNS} from queries where {condition}", values))
+        rows = await self._database.rows(
+            f"select {_COLUMNS} from queries where {condition}", values
         )
         return [StoredQuery(*row) for row in rows]

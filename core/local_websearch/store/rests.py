@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 from local_websearch.store.database import Database
 
@@ -21,20 +20,14 @@ class Rests:
         self._database = database
 
     async def all(self) -> dict[str, Rest]:
-        rows: list[Any] = await self._database.read(
-            lambda db: list(db.execute("select provider, until, strikes, reason from rests"))
-        )
+        rows = await self._database.rows("select provider, until, strikes, reason from rests")
         return {provider: Rest(*rest) for provider, *rest in rows}
 
     async def put(self, provider: str, rest: Rest) -> None:
-        await self._database.write(
-            lambda db: db.execute(
-                "insert or replace into rests values (?, ?, ?, ?)",
-                (provider, rest.until, rest.strikes, rest.reason),
-            )
+        await self._database.change(
+            "insert or replace into rests values (?, ?, ?, ?)",
+            (provider, rest.until, rest.strikes, rest.reason),
         )
 
     async def forget(self, provider: str) -> None:
-        await self._database.write(
-            lambda db: db.execute("delete from rests where provider = ?", (provider,))
-        )
+        await self._database.change("delete from rests where provider = ?", (provider,))

@@ -62,13 +62,15 @@ MIGRATIONS: tuple[str, ...] = (
         delete from section_terms where rowid = old.id;
     end;
 
-    -- Each embedder gets a table vectors_<id>, made on first use since its width varies.
     create table embedders (id integer primary key, name text not null unique) strict;
-    create table embedded_sections (
+    create table vectors (
         section integer not null references sections on delete cascade,
         embedder integer not null references embedders,
-        primary key (section, embedder)
-    ) strict, without rowid;
+        signs blob not null,
+        vector blob not null,
+        unique (section, embedder)
+    ) strict;
+    create index vectors_by_signs on vectors (embedder, section, signs);
 
     create table queries (
         id integer primary key autoincrement,

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from local_websearch.store.database import Database
 from local_websearch.store.pages import IN_LIBRARY, Page, save
@@ -40,37 +40,27 @@ class Sources:
         self._database = database
 
     async def all(self) -> list[LibrarySource]:
-        rows: list[Any] = await self._database.read(
-            lambda db: list(
-                db.execute(
-                    "select id, location, crawl, max_pages, completed_at,"
-                    " (select count(*) from source_pages where source = id)"
-                    " from sources order by location"
-                )
-            )
+        rows = await self._database.rows(
+            "select id, location, crawl, max_pages, completed_at,"
+            " (select count(*) from source_pages where source = id)"
+            " from sources order by location"
         )
         return [LibrarySource(*row) for row in rows]
 
     async def add(self, location: str, *, crawl: bool, max_pages: int) -> LibrarySource:
-        await self._database.write(
-            lambda db: db.execute(
-                "insert into sources (location, crawl, max_pages) values (?1, ?2, ?3)"
-                " on conflict do update"
-                " set crawl = crawl or ?2, max_pages = iif(?2, ?3, max_pages)",
-                (location, crawl, max_pages),
-            )
+        await self._database.change(
+            "insert into sources (location, crawl, max_pages) values (?1, ?2, ?3)"
+            " on conflict do update"
+            " set crawl = crawl or ?2, max_pages = iif(?2, ?3, max_pages)",
+            (location, crawl, max_pages),
         )
         return next(source for source in await self.all() if source.location == location)
 
     async def holdings(self, source: LibrarySource) -> dict[str, Holding]:
-        rows: list[Any] = await self._database.read(
-            lambda db: list(
-                db.execute(
-                    "select url, fingerprint, links, checked_at"
-                    " from source_pages join pages on page = id where source = ?",
-                    (source.id,),
-                )
-            )
+        rows = await self._database.rows(
+            "select url, fingerprint, links, checked_at"
+            " from source_pages join pages on page = id where source = ?",
+            (source.id,),
         )
         return {url: Holding(mark, json.loads(links), at) for url, mark, links, at in rows}
 

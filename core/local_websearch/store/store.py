@@ -8,6 +8,7 @@ from local_websearch.store.rests import Rests
 from local_websearch.store.sections import Sections
 from local_websearch.store.sources import Sources
 from local_websearch.store.upkeep import Upkeep
+from local_websearch.store.vectors import Vectors
 
 
 class Store:
@@ -19,5 +20,6 @@ class Store:
         self.queries = Queries(database)
         self.rests = Rests(database)
         self.sections = Sections(database)
+        self.vectors = Vectors(database)
         self.sources = Sources(database)
         self.upkeep = Upkeep(database, cap_bytes=cap_bytes, cleanup_seconds=cleanup_hours * 3600)

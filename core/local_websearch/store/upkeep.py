@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from local_websearch.store.database import Database
 from local_websearch.store.pages import IN_LIBRARY
@@ -37,7 +37,7 @@ class Upkeep:
                 db.execute(
                     "select (select count(*) from pages), (select count(*) from queries),"
                     " (select count(distinct page) from source_pages),"
-                    " (select count(*) from sources), (select count(*) from embedded_sections),"
+                    " (select count(*) from sources), (select count(*) from vectors),"
                     " page_count * page_size from pragma_page_count, pragma_page_size"
                 ).get
             )
@@ -72,9 +72,7 @@ class Upkeep:
 
     async def problems(self) -> list[str]:
         """What SQLite's own check of the file finds."""
-        rows: list[Any] = await self._database.read(
-            lambda db: list(db.execute("pragma quick_check(5)"))
-        )
+        rows = await self._database.rows("pragma quick_check(5)")
         return [finding for (finding,) in rows if finding != "ok"]
 
     def _evict(self, db: Connection) -> None:
