@@ -14,15 +14,19 @@ PROSE = "The gauge reads the water level once a minute, and sends it to the harb
 KINDS = {
     "manual": (
         "",
-        '<section id="s{n}"><h2>Option {n}<a class="headerlink" href="#s{n}">¶</a></h2>'
-        f'<p>{PROSE * 2}See <a href="/o/{{n}}"><code>option_{{n}}</code></a>.</p>'
-        '<ul><li>First point<li>Second point</ul><pre class="language-py">set({n})\nrun()</pre>'
-        "<table><tr><th>Name<th>Value<tr><td>rate<td>{n}</table></section>",
+        (
+            '<section id="s{n}"><h2>Option {n}<a class="headerlink" href="#s{n}">¶</a></h2>'
+            f'<p>{PROSE * 2}See <a href="/o/{{n}}"><code>option_{{n}}</code></a>.</p>'
+            '<ul><li>First point<li>Second point</ul><pre class="language-py">set({n})\nrun()</pre>'
+            "<table><tr><th>Name<th>Value<tr><td>rate<td>{n}</table></section>"
+        ),
     ),
     "thread": (
         "",
-        '<div class="post" id="p{n}"><div class="author"><a href="/u/{n}">user{n}</a></div>'
-        f'<div class="body"><p>{PROSE}Reading {{n}}.</p></div></div>',
+        (
+            '<div class="post" id="p{n}"><div class="author"><a href="/u/{n}">user{n}</a></div>'
+            f'<div class="body"><p>{PROSE}Reading {{n}}.</p></div></div>'
+        ),
     ),
     "table": (
         "<table><tr><th>Day<th>Port<th>Height<th>Remark",

@@ -19,15 +19,15 @@ from local_websearch_plugins.extractors.webpage.page import read_page
 
 COLLECTIONS = {"articles": 2, "wcxb": 1, "manuals": 1}
 """With the weight of a page in each. The articles are few, and their labels the strictest."""
-TREES = 160
+TREES = 200
 PARAMETERS = {
     "objective": "cross_entropy",
     "num_leaves": LEAVES,
     "max_depth": 8,
-    "learning_rate": 0.12,
+    "learning_rate": 0.11,
     "extra_trees": True,
     "max_bin": 31,
-    "feature_fraction": 0.3,
+    "feature_fraction": 0.2,
     "lambda_l2": 30,
     "min_data_in_leaf": 40,
     "num_threads": 1,

@@ -145,3 +145,36 @@ def test_the_model_agrees_with_stepping_down_its_trees():
         assert (reached.sum(axis=0) == 1).all()
         odds = model.leaf_values.T[reached].sum()
         assert likelihood[block] == pytest.approx(1 / (1 + np.exp(-odds)), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("kind", "kept"), [("NewsArticle", False), ("DiscussionForumPosting", True)]
+)
+def test_comments_are_left_out_of_an_article_with_a_note_but_not_of_a_discussion(kind, kept):
+    opening = "The harbour board has agreed to replace the old gauge before the winter storms come."
+    comments = "".join(
+        f'<div class="comment"><p>Reader {n} has sailed from this harbour for years, and thinks '
+        "that the money would be better spent on dredging the channel.</p></div>"
+        for n in range(12)
+    )
+    body = f'<h1>A new gauge</h1><p>{opening}</p><div id="comments">{comments}</div>'
+    declared = f'<script type="application/ld+json">{{"@type": "{kind}"}}</script>'
+    document = read(declared + FRAMES["designed"].format(body))
+    assert opening in document.content
+    assert ("Reader 7" in document.content) == kept
+    assert bool(document.notes) != kept
+
+
+def test_a_huge_page_is_judged_from_a_sample_and_loses_nothing():
+    rows = "".join(f"<tr><td>Day {n}<td>High water" for n in range(10_500))
+    body = f"<h1>Tides</h1><p>Every day of the next thirty years.</p><table>{rows}</table>"
+    content = read(FRAMES["designed"].format(body)).content
+    assert content.count("| High water |") == 10_500
+    assert "Sitename" not in content
+
+
+def test_spans_that_a_style_sheet_would_part_do_not_run_together():
+    content = read(
+        "<p><span>Boots</span><span>Size 9</span>, <span>wat</span><span>erproof</span>"
+    ).content
+    assert content == "Boots Size 9, waterproof"

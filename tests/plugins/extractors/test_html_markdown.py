@@ -76,14 +76,15 @@ LISTINGS = {
     '<td class="blob-code">  b</table>': "```\na\n  b\n```",
     "<div><button>Copy</button><pre>a<button>Copy</button></pre></div>": "```\na\n```",
     '<div><pre>a</pre><span class="copy-btn">Copy code</span></div>': "```\na\n```",
+    '<div><p><span>Rust</span></p></div><pre class="lang-rust">a</pre>': "```rust\na\n```",
     "<div><code>if x:<br>&nbsp;&nbsp;y()</code></div>": "```\nif x:\n  y()\n```",
     "<ol><li>Run:<pre>a\n b</pre></ol>": "1. Run:\n\n   ```\n   a\n    b\n   ```",
 }
 STRUCTURES = {
-    "<ul><li>Ports<ul><li>Dover<li>Brest</ul><li>Bays</ul>": "- Ports\n  - Dover\n  - Brest\n- Bays",
+    "<ul><li>Ports<ul><li>Hull<li>Cork</ul><li>Bays</ul>": "- Ports\n  - Hull\n  - Cork\n- Bays",
     '<ol start="9"><li>Nine<li>Ten</ol>': "9. Nine\n10. Ten",
     "<blockquote><p>Time<p>and tide</blockquote>": "> Time\n>\n> and tide",
-    "<dl><dt>Ebb<dd>Falling water<dt>Flood<dd>Rising</dl>": "Ebb\n: Falling water\n\nFlood\n: Rising",
+    "<dl><dt>Ebb<dd>Falling<dt>Flood<dd>Rising</dl>": "Ebb\n: Falling\n\nFlood\n: Rising",
     '<h2>Datum<a class="headerlink" href="#datum">¶</a></h2>': "## Datum",
     '<h3><a href="#datum">Chart <code>datum</code></a></h3>': "### Chart `datum`",
     "<h2>C#</h2>": "## C#",

@@ -16,15 +16,19 @@ Features = dict[str, Column | float]
 """By name: one value for each block, or one for them all."""
 _Named = Iterator[tuple[str, Column | float]]
 
+READER_COMMENTS = "declared_article_comments"
+
 _WORD = re.compile(r"\w+")
-_FORUM_URL = re.compile(r"forum|thread|topic|discuss|communit|question|/t/|/comments/")
+_FORUM_URL = re.compile(
+    r"forum|discuss|communit|/(?:t|threads?|questions?|comments)/|topic\.php|thread\.php"
+)
 _SHOP_URL = re.compile(r"product|collection|categor|shop|/p/|/c/")
 _PHRASES = {
-    "pointer_elsewhere": r"related|more (?:from|on|in|like|stories|news)|you (?:may|might)|read "
-    r"(?:more|next|also)|see (?:more|also)|recommended|popular|trending|latest|recent|similar|most ",
-    "comments_heading": r"(?:[\d,]+ )?(?:comments?|responses?|thoughts on)\b|leave a |top rated",
+    "pointer_elsewhere": r"related|more |you (?:may|might)|read (?:more|next|also)|most "
+    r"|see (?:more|also)|recommended|popular|trending|latest|recent|similar|(?:people|customers) ",
+    "comments_heading": r"(?:[\d,]+ )?(?:comments?|responses?|thoughts on)\b|leave a ",
     "appeal": r"subscribe|sign up|follow|share|join|get in touch|contact|ready to|about the author",
-    "credit": r"by |written by|posted|published|updated|last updated|photo|image|source|©|copyright",
+    "credit": r"by |written by|posted|published|updated|photo|image|source|©|copyright",
 }
 _PHRASE = re.compile("|".join(f"({phrase})" for phrase in _PHRASES.values()), re.IGNORECASE)
 _TITLE_CANDIDATES = 40
@@ -33,10 +37,11 @@ _STEPS = 200
 """Shares that are kept for every role and box are bytes, in this many steps."""
 
 
-def describe(page: Measures, metadata: Metadata, url: str) -> Features:
+def describe(page: Measures, metadata: Metadata, url: str, only: Column | None = None) -> Features:
+    """The features of all blocks, or `only` of those with these numbers."""
     title = _title_block(page, metadata.title)
     return {
-        name: value
+        name: value[only] if only is not None and isinstance(value, np.ndarray) else value
         for group in (
             _own_text(page),
             _own_tag(page),
@@ -44,7 +49,7 @@ def describe(page: Measures, metadata: Metadata, url: str) -> Features:
             _containers(page),
             _roles(page, title),
             _landmarks(page, title),
-            _lead(page, title),
+            _lead(page, title, _is_article(metadata, url)),
             _sections(page),
             _repetition(page),
             _whole_page(page),
@@ -56,6 +61,17 @@ def describe(page: Measures, metadata: Metadata, url: str) -> Features:
 
 def _share(part: Column, whole: Column | int) -> Column:
     return np.asarray(part / np.maximum(whole, 1))
+
+
+def is_discussion(metadata: Metadata, url: str) -> bool:
+    says_so = "discussion" in metadata.kinds or "qapage" in metadata.kinds
+    return says_so or bool(_FORUM_URL.search(url))
+
+
+def _is_article(metadata: Metadata, url: str) -> bool:
+    """Forums often call their threads articles as well."""
+    says_so = "article" in metadata.kinds or "blogposting" in metadata.kinds
+    return says_so and not is_discussion(metadata, url)
 
 
 def _title_block(page: Measures, title: str) -> int:
@@ -205,12 +221,13 @@ def _landmarks(page: Measures, title: int) -> _Named:
         yield f"levels_up_to_box_shared_with_{name}", np.cumsum(box_around[::-1])[::-1][common]
 
 
-def _lead(page: Measures, title: int) -> _Named:
+def _lead(page: Measures, title: int, is_article: bool) -> _Named:
     """How a block compares with the first paragraphs after the title, and what follows them."""
     position = np.arange(len(page.length))
     in_comments = page.within(page.box_has_role("named_comment") & ~page.box_holds(title))
     prose = page.prose * (~page.in_furniture & (position > title))
     opening = np.flatnonzero(prose)[:_LEAD_BLOCKS]
+    opening = opening[in_comments[opening] <= in_comments[opening[:1]]]
     lead = int(opening[prose[opening].argmax()]) if len(opening) else title
     parent = page.box_parent[page.box]
     same_path = page.box_path[page.box] == page.box_path[page.box[lead]]
@@ -225,6 +242,8 @@ def _lead(page: Measures, title: int) -> _Named:
     yield "in_comments", in_comments
     yield "in_comments_apart_from_lead", in_comments & ~in_comments[lead]
     yield "prose_outside_comments", prose[~in_comments].sum()
+    under_article = is_article and not in_comments[lead] and prose[~in_comments].sum() > 0
+    yield READER_COMMENTS, in_comments & (position > lead) & under_article
     article = page.nearest(page.box_is("article", "main"))[page.box]
     yield "in_article_of_lead", (article == article[lead]) * 1 + (article[lead] > 0) * 2
 
@@ -295,10 +314,9 @@ def _declared(page: Measures, metadata: Metadata, url: str) -> _Named:
     """Training blanks these on some pages, so that the model does not lean on them."""
     opening = metadata.description[:40]
     yield "declared_as_description", np.array([bool(opening) and opening in t for t in page.text])
-    yield "declared_article", "article" in metadata.kinds or "blogposting" in metadata.kinds
+    yield "declared_article", _is_article(metadata, url)
     yield "declared_product", "product" in metadata.kinds
-    yield "declared_discussion", "discussion" in metadata.kinds or "qapage" in metadata.kinds
+    yield "declared_discussion", is_discussion(metadata, url)
     yield "declared_date", metadata.published is not None
-    yield "declared_url_of_a_forum", bool(_FORUM_URL.search(url))
     yield "declared_url_of_a_shop", bool(_SHOP_URL.search(url))
     yield "declared_url_hyphens", url.count("-")

@@ -31,6 +31,8 @@ class Inline:
         return " ".join("".join(pieces).split())
 
     def _emphasised(self, runs: list[int], shown: int) -> str:
+        if len(runs) == 1 and not self._styles[runs[0]] % walk.LINK:
+            return syntax.escape_text(self._texts[runs[0]])
         pieces = []
         shown &= EMPHASES | walk.STRUCK | walk.RAISED | walk.CONTROL
         for style, alike in groupby(runs, lambda run: self._styles[run] & shown):

@@ -1,9 +1,11 @@
 """Writes the kept blocks as Markdown, and notes where each id lands."""
 
+from array import array
 from bisect import bisect_right
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
 from itertools import groupby
+from typing import NamedTuple
 
 from local_websearch_plugins.extractors.blocks import walk
 from local_websearch_plugins.extractors.blocks.inline import EMPHASES, Inline
@@ -18,8 +20,7 @@ _DEEPEST_INDENT = 12
 _INDENTS = {"blockquote": "> ", "dd": "  "}
 
 
-@dataclass(frozen=True, slots=True)
-class _Setting:
+class _Setting(NamedTuple):
     """What the boxes around a block mean for how it is written."""
 
     indents: tuple[int, ...] = ()
@@ -31,10 +32,10 @@ class _Setting:
 
 def write(layout: Layout, kept: list[int], links: Links) -> tuple[str, dict[str, int]]:
     writer = _Writer(layout, links)
-    settings = [writer.setting(layout.block_box[block]) for block in kept]
-    for table, group in groupby(zip(kept, settings, strict=True), lambda pair: pair[1].table):
+    placed = ((block, writer.setting(layout.block_box[block])) for block in kept)
+    for table, group in groupby(placed, lambda pair: pair[1].table):
         if table:
-            writer.add_table(table, list(group))
+            writer.add_table(table, group)
         else:
             for block, setting in group:
                 writer.add_block(block, setting)
@@ -53,8 +54,8 @@ class _Writer:
         self._previous: tuple[int, ...] = ()
         self._previous_tag = ""
         self._length = 0
-        self._landing_runs: list[int] = []  # For each place to land: the run after its last,
-        self._landing_offsets: list[int] = []  # and its offset.
+        self._landing_runs = array("q")  # For each place to land: the run after its last,
+        self._landing_offsets = array("q")  # and its offset.
         self._in_listings: dict[str, int] = {}
 
     def setting(self, box: int) -> _Setting:
@@ -79,7 +80,7 @@ class _Writer:
             return _Setting((*outer.indents, box))
         if tag == "table" and (rows := data_rows(self._layout.box_node[box])):
             self._tables[box] = rows
-        return replace(outer, heading=0) if outer.heading and tag in ("p", "pre") else outer
+        return _Setting(outer.indents) if outer.heading and tag in ("p", "pre") else outer
 
     def _table_of(self, cell: int) -> int:
         parent = self._layout.box_parent
@@ -113,7 +114,7 @@ class _Writer:
                 name, offsets[min(line + 1, len(lines) - 2) if line else 0]
             )
 
-    def add_table(self, table: int, blocks: list[tuple[int, _Setting]]) -> None:
+    def add_table(self, table: int, blocks: Iterable[tuple[int, _Setting]]) -> None:
         layout, rows = self._layout, self._tables[table]
         texts: defaultdict[int, list[str]] = defaultdict(list)
         ends: dict[int, int] = {}
@@ -121,7 +122,7 @@ class _Writer:
             cell = layout.box_node[setting.cell].mem_id
             start, ends[cell] = layout.block_edges[block : block + 2]
             texts[cell].append(self._inline.line(start, ends[cell]))
-        written = pipe_table(rows, lambda cell: " ".join(texts.get(cell.mem_id, ())))
+        written = pipe_table(rows, lambda cell: " ".join(texts.pop(cell.mem_id, ())))
         lines, end = [], 0
         for row, text in zip(rows, written, strict=True):
             end = max(end, *(ends.get(cell.mem_id, 0) for cell in row))
@@ -133,18 +134,21 @@ class _Writer:
         """Add a block's lines, each with the run after its last. Returns their offsets."""
         if not lines:
             return []
-        if self.lines and not self._is_tight(indents):
-            shared = (a for a, b in zip(indents, self._previous, strict=False) if a == b)
-            self._append("".join([self._margins[box] for box in shared]).rstrip())
-        margin = "".join([self._margins.get(box) or self._begin(box) for box in indents])
-        rest = "".join([self._margins[box] for box in indents])
+        gap = margin = rest = ""
+        is_tight = not self.lines or self._is_tight(indents)
+        for box in indents:
+            gap += self._margins[box] if box in self._previous else ""
+            margin += self._margins.get(box) or self._begin(box)
+            rest += self._margins[box]
+        if not is_tight:
+            self._append(gap.rstrip())
         offsets = []
         for text, end in lines:
             offsets.append(self._length)
             self._landing_runs.append(end)
             self._append(margin + text if text else margin.rstrip())
             margin = rest
-        self._landing_offsets += offsets
+        self._landing_offsets.extend(offsets)
         self._previous, self._previous_tag = indents, tag
         return offsets
 

@@ -1,6 +1,6 @@
 """A page's layout as columns of numbers, with sums over its boxes."""
 
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,12 @@ from local_websearch_plugins.extractors.blocks.walk import LINK, Layout
 
 Column = NDArray[Any]
 
-LETTER, SPACE, CAPITAL, DIGIT, STOP, COMMA, CURRENCY, SYMBOL, IDEOGRAPH = range(_KINDS := 9)
-_IDEOGRAPH_WIDTH = 3
-"""A Chinese, Japanese or Korean character says about as much as this many letters."""
+CAPITAL, DIGIT, STOP, COMMA, CURRENCY, SYMBOL, LETTER, SPACE, IDEOGRAPH = range(9)
+_COUNTED_KINDS = LETTER
+_WIDTH_OF = np.array([1] * SPACE + [0, 3], dtype=np.uint8)
+"""Spaces add no length. A Chinese, Japanese or Korean character says as much as three letters."""
 _SHORTEST_PROSE = 60
+_PIECE = 1 << 18
 
 
 def _character_kinds() -> NDArray[np.uint8]:
@@ -37,16 +39,23 @@ def _character_kinds() -> NDArray[np.uint8]:
 _KIND_OF = _character_kinds()
 
 
+def _kinds(text: str) -> NDArray[np.uint8]:
+    """In pieces, since numpy widens each index to eight bytes."""
+    pieces = (text[start : start + _PIECE] for start in range(0, len(text) + 1, _PIECE))
+    codes = (np.frombuffer(piece.encode("utf-32-le"), dtype="<u4") for piece in pieces)
+    return np.concatenate([_KIND_OF.take(piece, mode="clip") for piece in codes])
+
+
 class Measures:
     """Attributes hold one value a block, unless they are named `box_…` or `run_…`."""
 
     def __init__(self, layout: Layout) -> None:
-        self.box = np.array(layout.block_box)
-        self.box_parent = np.array(layout.box_parent)
-        self.box_start = np.array(layout.box_start)
-        self.box_end = np.array(layout.box_end)
-        self.run_style = np.array(layout.run_style)
-        self._first_run = np.array(layout.block_edges[:-1])
+        self.box = np.asarray(layout.block_box)
+        self.box_parent = np.asarray(layout.box_parent)
+        self.box_start = np.asarray(layout.box_start)
+        self.box_end = np.asarray(layout.box_end)
+        self.run_style = np.asarray(layout.run_style)
+        self._first_run = np.asarray(layout.block_edges)[:-1]
         self._measure_text(layout)
         self._read_labels(layout)
         self._leaps = [self.box_parent]  # Each box's parent, 2nd ancestor, 4th, 8th…
@@ -58,39 +67,39 @@ class Measures:
         self.in_furniture = self.within(self.box_has_role(*roles.FURNITURE) & minor)
 
     def _measure_text(self, layout: Layout) -> None:
-        whole, runs = "".join(layout.run_text), len(layout.run_text)
-        sizes = np.fromiter(map(len, layout.run_text), dtype=np.intp, count=runs)
-        codes = np.frombuffer(whole.encode("utf-32-le"), dtype="<u4")
-        cells = np.repeat(np.arange(0, runs * _KINDS, _KINDS), sizes)
-        cells += _KIND_OF.take(codes, mode="clip")
-        counts = np.bincount(cells, minlength=runs * _KINDS).reshape(runs, _KINDS)
-        self.run_length = sizes - counts[:, SPACE] + (_IDEOGRAPH_WIDTH - 1) * counts[:, IDEOGRAPH]
-        self.characters = self.by_block(counts).T
-        """How many of each kind."""
+        whole = "".join(layout.run_text)
+        run_edges = np.cumsum(np.fromiter(chain((0,), map(len, layout.run_text)), dtype=np.intp))
+        edges = run_edges[layout.block_edges]
+        kinds = _kinds(whole)
+        widths = np.zeros(len(whole) + 1, dtype=np.int32)
+        np.cumsum(_WIDTH_OF[kinds], dtype=np.int32, out=widths[1:])
+        self.run_length = np.diff(widths[run_edges])
+        counted = np.flatnonzero(kinds < _COUNTED_KINDS)
+        block = np.repeat(np.arange(len(edges) - 1), np.diff(np.searchsorted(counted, edges)))
+        cells = block * _COUNTED_KINDS + kinds[counted]
+        counts = np.bincount(cells, minlength=len(self.box) * _COUNTED_KINDS).astype(np.int32)
+        self.characters = counts.reshape(-1, _COUNTED_KINDS).T
+        """How many of each counted kind."""
         self.length = self.by_block(self.run_length)
         self.linked = self.by_block(self.run_length * (self.run_style >= LINK))
         unlinked = self.length - self.linked
         self.prose = unlinked * (unlinked >= _SHORTEST_PROSE)
-        edges = [*(np.cumsum(sizes) - sizes)[self._first_run].tolist(), len(whole)]
-        self.text = [whole[start:end].strip() for start, end in pairwise(edges)]
-        last = "".join([text[-1:] or " " for text in self.text]).encode("utf-32-le")
-        self.last_character = _KIND_OF.take(np.frombuffer(last, dtype="<u4"), mode="clip")
+        self.text = [whole[start:end].strip() for start, end in pairwise(edges.tolist())]
+        self.last_character = _kinds("".join([text[-1:] or " " for text in self.text]))
 
     def _read_labels(self, layout: Layout) -> None:
-        labels: list[str] = []
+        labels: dict[str, int] = {}
         looks: dict[tuple[str, str], int] = {}
-        box_look = []
+        box_label, box_look = [], []
         for node, tag in zip(layout.box_node, layout.box_tag, strict=True):
             get = node.attributes.get
             classes = get("class") or ""
-            labels.append(
-                f"{classes} {get('id') or ''} {get('role') or ''} {get('itemprop') or ''}"
-            )
+            label = f"{classes} {get('id') or ''} {get('role') or ''} {get('itemprop') or ''}"
+            box_label.append(labels.setdefault(label, len(labels)))
             box_look.append(looks.setdefault((tag, classes.partition(" ")[0]), len(looks)))
-        labels[0] = ""  # The body's classes describe the whole page.
-        self.box_roles = roles.roles(layout.box_tag, labels)
         self.box_look = np.array(box_look)
         """Equal for boxes with the same tag and first class."""
+        self.box_has_class = np.array([bool(name) for _, name in looks])[self.box_look]
         paths: dict[tuple[int, int], int] = {}
         box_path = [0]
         for parent, look in zip(layout.box_parent[1:], box_look[1:], strict=True):
@@ -99,6 +108,9 @@ class Measures:
         """Equal for boxes that look alike, and whose ancestors do."""
         self._tags = {tag: number for number, tag in enumerate(set(layout.box_tag))}
         self._box_tag = np.array([self._tags[tag] for tag in layout.box_tag])
+        self.box_roles = roles.of_labels(labels).take(box_label, axis=0)
+        self.box_roles |= roles.of_tags(self._tags).take(self._box_tag, axis=0)
+        self.box_roles[0] = False  # The body's classes describe the whole page.
 
     def box_is(self, *tags: str) -> Column:
         return np.array([tag in tags for tag in self._tags]).take(self._box_tag)

@@ -1,13 +1,25 @@
 """From a page's bytes to its main content."""
 
+import numpy as np
+
 from local_websearch import Document, Source
-from local_websearch_plugins.extractors.blocks.features import describe
+from local_websearch_plugins.extractors.blocks.features import (
+    READER_COMMENTS,
+    describe,
+    is_discussion,
+)
 from local_websearch_plugins.extractors.blocks.markdown import write
-from local_websearch_plugins.extractors.blocks.measures import Measures
+from local_websearch_plugins.extractors.blocks.measures import Column, Measures
 from local_websearch_plugins.extractors.blocks.model import Model
 from local_websearch_plugins.extractors.blocks.selection import select
-from local_websearch_plugins.extractors.blocks.walk import walk
+from local_websearch_plugins.extractors.blocks.walk import Layout, walk
+from local_websearch_plugins.extractors.webpage.metadata import Metadata
 from local_websearch_plugins.extractors.webpage.page import read_page
+
+COMMENTS_LEFT_OUT = "Readers' comments are left out; mode=full has them."
+_NOTABLE_COMMENTS = 500
+"""Characters of prose. Less than this is usually only the form for leaving one."""
+_MOST_SCORED = 20_000
 
 
 def extract(source: Source, model: Model) -> Document | None:
@@ -15,7 +27,34 @@ def extract(source: Source, model: Model) -> Document | None:
     layout = walk(page.body)
     if not layout.block_box:
         return None
-    measures = Measures(layout)
-    likelihood = model.predict(describe(measures, page.metadata, source.url))
-    kept = select(measures, likelihood)
-    return page.document(*write(layout, kept, page.links))
+    kept, notes = _content(layout, page.metadata, source.url, model)
+    return page.document(*write(layout, kept, page.links), notes)
+
+
+def _content(
+    layout: Layout, metadata: Metadata, url: str, model: Model
+) -> tuple[list[int], tuple[str, ...]]:
+    """The blocks to keep, and notes for the reader."""
+    page = Measures(layout)
+    sample = _sample(page)
+    features = describe(page, metadata, url, sample)
+    # Comments are marked up just as a forum's posts are, so the model alone often keeps them.
+    is_comment = np.asarray(features[READER_COMMENTS])
+    likelihood = np.where(is_comment, 0, model.predict(features))
+    if sample is not None:
+        path = page.box_path[page.box]
+        scored = np.maximum(np.bincount(path[sample]), 1)
+        likelihood = (np.bincount(path[sample], likelihood) / scored)[path]
+    kept = select(page, likelihood, is_discussion=is_discussion(metadata, url))
+    comments = np.flatnonzero(is_comment) if sample is None else sample[is_comment]
+    left_out = page.prose[comments[~kept[comments]]].sum() > _NOTABLE_COMMENTS
+    return np.flatnonzero(kept).tolist(), (COMMENTS_LEFT_OUT,) if left_out else ()
+
+
+def _sample(page: Measures) -> Column | None:
+    """On a huge page a few blocks stand for all that are marked up alike. That bounds memory."""
+    count = len(page.box)
+    if count <= _MOST_SCORED:
+        return None
+    _, firsts = np.unique(page.box_path[page.box], return_index=True)
+    return np.union1d(firsts, np.linspace(0, count - 1, _MOST_SCORED, dtype=int))

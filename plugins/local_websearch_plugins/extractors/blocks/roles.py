@@ -59,7 +59,7 @@ _BY_WORD = {
     "named_media": "image img photo gallery video media player embed figure",
     "named_slider": "carousel slider slide swiper slick",
     "named_title": "title heading headline",
-    "named_summary": "description desc summary intro lead subtitle dek standfirst abstract overview",
+    "named_summary": "description desc summary intro lead subtitle dek standfirst abstract",
     "named_hero": "hero jumbotron",
     "named_product": "product products pdp sku",
     "named_price": "price prices pricing",
@@ -101,13 +101,18 @@ _LONGEST_LABEL = 1000
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 
 
-def roles(tags: Iterable[str], labels: list[str]) -> NDArray[np.bool_]:
-    """A row for each box and a column for each of `NAMES`. A label is its class, id and role."""
-    by_label = {
-        label: reduce(or_, map(_token_bits, label[:_LONGEST_LABEL].split()), 0)
-        for label in set(labels)
-    }
-    packed = [_TAG_BITS.get(tag, 0) | by_label[x] for tag, x in zip(tags, labels, strict=True)]
+def of_tags(tags: Iterable[str]) -> NDArray[np.bool_]:
+    """A row for each tag, and a column for each of `NAMES`."""
+    return _unpacked([_TAG_BITS.get(tag, 0) for tag in tags])
+
+
+def of_labels(labels: Iterable[str]) -> NDArray[np.bool_]:
+    """The same for labels, each of which is a box's class, id, role and itemprop."""
+    tokens = (label[:_LONGEST_LABEL].split() for label in labels)
+    return _unpacked([reduce(or_, map(_token_bits, each), 0) for each in tokens])
+
+
+def _unpacked(packed: list[int]) -> NDArray[np.bool_]:
     octets = np.array(packed, dtype="<u8").view(np.uint8).reshape(-1, 8)
     return np.unpackbits(octets, axis=1, count=len(NAMES), bitorder="little").view(np.bool_)
 

@@ -5,21 +5,27 @@ import numpy as np
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures
 from local_websearch_plugins.extractors.webpage.tags import HEADINGS
 
+_LENIENCY = 0.9
+"""Below 1, it favours doubtful blocks: a reader loses more by a gap than by an extra line."""
 _PLAIN_PAGE_LOOKS = 30
 """A page with fewer kinds of box than this has no template to speak of."""
+_SHORT_LIST = 12
 _LONGEST_LINK_LIST = 40
 """More rows of links than this may be a site's menu, and are left to the model."""
 
 
-def select(page: Measures, likelihood: Column) -> list[int]:
-    kept = _best_cut(likelihood, page.length)
+def select(page: Measures, likelihood: Column, *, is_discussion: bool) -> Column:
+    kept = _best_cut(likelihood**_LENIENCY, page.length)
     if page.box_look.max() < _PLAIN_PAGE_LOOKS:
         kept = _whole_of_plain_page(page, kept, likelihood)
     kept = _with_their_like(page, kept, likelihood)
+    if is_discussion:
+        kept = _with_every_post(page, kept)
     kept = _with_whole_tables(page, kept, likelihood)
+    kept = _with_lists(page, kept, likelihood)
     kept = _with_listings(page, kept, likelihood)
     kept = _with_headings(page, kept, likelihood)
-    return list(np.flatnonzero(_with_images(page, kept)).tolist())
+    return _with_images(page, kept)
 
 
 def _best_cut(likelihood: Column, length: Column) -> Column:
@@ -49,17 +55,25 @@ def _whole_of_plain_page(page: Measures, kept: Column, likelihood: Column) -> Co
     body = ~around & ~is_link_row & (page.length > 0)
     if (body & in_main).any():
         body &= in_main | is_title | kept
+    has_menus = (is_link_row & ~around).sum() > _LONGEST_LINK_LIST
+    if has_menus and kept.any():
+        body &= _span_of(page, kept)
     if not body.any():
         return kept
     first, last = np.flatnonzero(body)[[0, -1]]
-    box = np.flatnonzero(page.box_holds(first) & page.box_holds(last))[-1]
     position = np.arange(len(body))
     follows = position >= first
     amid = follows & (position <= last)
-    links = is_link_row & ~around & (in_main | (follows & (position < page.box_end[box])))
-    links &= links.sum() <= _LONGEST_LINK_LIST
+    links = is_link_row & ~around & (in_main | (follows & _span_of(page, body)))
     vouched_for = kept & np.where(around, (in_main | amid) & (likelihood > 0.5), follows)
-    return np.asarray(body | links | vouched_for)
+    return np.asarray(body | (links & ~has_menus) | vouched_for)
+
+
+def _span_of(page: Measures, chosen: Column) -> Column:
+    """The blocks of the smallest box that holds all the chosen ones."""
+    first, last = np.flatnonzero(chosen)[[0, -1]]
+    box = np.flatnonzero(page.box_holds(first) & page.box_holds(last))[-1]
+    return page.within(np.arange(len(page.box_start)) == box)
 
 
 def _with_their_like(page: Measures, kept: Column, likelihood: Column) -> Column:
@@ -67,6 +81,15 @@ def _with_their_like(page: Measures, kept: Column, likelihood: Column) -> Column
     path = page.box_path[page.box]
     mostly_kept = np.bincount(path, page.length * kept) > 0.7 * np.bincount(path, page.length)
     return np.asarray(kept | (mostly_kept[path] & (likelihood > 0.2)))
+
+
+def _with_every_post(page: Measures, kept: Column) -> Column:
+    """Question and answers lie on different paths, but their text is in boxes that look alike."""
+    holder = np.where(page.box_is("div")[page.box], page.box, page.box_parent[page.box])
+    look = page.box_look[holder]
+    kept_prose = np.bincount(look, page.prose * kept, page.box_look.max() + 1)
+    is_post = (kept_prose > 0.3 * kept_prose.sum())[page.box_look] & page.box_has_class
+    return np.asarray(kept | (page.within(is_post) & ~page.in_furniture))
 
 
 def _with_whole_tables(page: Measures, kept: Column, likelihood: Column) -> Column:
@@ -86,6 +109,14 @@ def _with_whole_tables(page: Measures, kept: Column, likelihood: Column) -> Colu
     return kept | page.within(of_data & (mostly_kept | (headed & adjoins & plausible)))
 
 
+def _with_lists(page: Measures, kept: Column, likelihood: Column) -> Column:
+    """A short list between kept blocks stays, though it be all links."""
+    before, after = _beside(page, kept)
+    amid = page.box_is("ul", "ol") & before[page.box_start] & after[page.box_end - 1]
+    short = page.box_end - page.box_start <= _SHORT_LIST
+    return np.asarray(kept | (page.within(amid & short) & ~page.in_furniture))
+
+
 def _with_listings(page: Measures, kept: Column, likelihood: Column) -> Column:
     before, after = _beside(page, kept)
     return np.asarray(
@@ -94,7 +125,9 @@ def _with_listings(page: Measures, kept: Column, likelihood: Column) -> Column:
 
 
 def _with_headings(page: Measures, kept: Column, likelihood: Column) -> Column:
-    candidates = page.box_is(*HEADINGS)[page.box] & (likelihood > 0.05)
+    """A heading stays with the text under it. The title is given apart, so it needs more."""
+    needed = np.where(page.box_is("h1"), 0.3, np.where(page.box_is(*HEADINGS), 0.05, 1))
+    candidates = likelihood > needed[page.box]
     for _ in range(2):  # A heading may stand right above another.
         kept = kept | (candidates & _beside(page, kept)[1])
     return kept

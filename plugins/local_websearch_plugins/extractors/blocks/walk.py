@@ -5,12 +5,16 @@ is a block-level element, and holds a range of blocks. Each is a number: an inde
 `Layout`, in the order of the page.
 """
 
+from __future__ import annotations
+
+from array import array
 from dataclasses import dataclass, field
+from sys import intern
 
 from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.extractors.webpage import tags
-from local_websearch_plugins.extractors.webpage.listings import anchor_of
+from local_websearch_plugins.extractors.webpage.nodes import anchor_of
 from local_websearch_plugins.extractors.webpage.syntax import alt_text
 
 # A run's style is a set of these bits. The bits from LINK upwards hold the number of its link.
@@ -32,19 +36,24 @@ _STYLE_OF = {
 _LEAVES = tags.WITHOUT_PROSE | {"br", "img", "pre", "-comment", ""}
 
 
+def _numbers(*first: int) -> array[int]:
+    """A fifth the size of a list, and numpy reads it without copying."""
+    return array("q", first)
+
+
 @dataclass(slots=True)
 class Layout:
     run_text: list[str] = field(default_factory=list)
-    run_style: list[int] = field(default_factory=list)
-    block_box: list[int] = field(default_factory=list)
-    block_edges: list[int] = field(default_factory=lambda: [0])
+    run_style: array[int] = field(default_factory=_numbers)
+    block_box: array[int] = field(default_factory=_numbers)
+    block_edges: array[int] = field(default_factory=lambda: _numbers(0))
     """Block `n` is the runs from edge `n` up to edge `n + 1`."""
     box_node: list[LexborNode] = field(default_factory=list)
     box_tag: list[str] = field(default_factory=list)
-    box_parent: list[int] = field(default_factory=list)
+    box_parent: array[int] = field(default_factory=_numbers)
     """Box 0 is the body, and its own parent."""
-    box_start: list[int] = field(default_factory=list)
-    box_end: list[int] = field(default_factory=list)
+    box_start: array[int] = field(default_factory=_numbers)
+    box_end: array[int] = field(default_factory=_numbers)
     links: list[LexborNode] = field(default_factory=list)
     """Link 1 is the first."""
     images: dict[int, LexborNode] = field(default_factory=dict)
@@ -54,7 +63,7 @@ class Layout:
 
     def open_box(self, node: LexborNode, tag: str, parent: int) -> int:
         self.box_node.append(node)
-        self.box_tag.append(tag)
+        self.box_tag.append(intern(tag))
         self.box_parent.append(parent)
         self.box_start.append(len(self.block_box))
         self.box_end.append(0)

@@ -9,7 +9,8 @@ from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.extractors.webpage import syntax, tags
 from local_websearch_plugins.extractors.webpage.links import Links
-from local_websearch_plugins.extractors.webpage.listings import anchor_of, read_listing
+from local_websearch_plugins.extractors.webpage.listings import read_listing
+from local_websearch_plugins.extractors.webpage.nodes import anchor_of
 from local_websearch_plugins.extractors.webpage.tables import Rows, data_rows, pipe_table
 
 # markdownify recurses, so deeper elements are hung from an ancestor halfway up.

@@ -8,8 +8,9 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from local_websearch_plugins.extractors.webpage.nodes import class_of, clear
 from local_websearch_plugins.extractors.webpage.styles import concealment
-from local_websearch_plugins.extractors.webpage.tags import TEX, clear
+from local_websearch_plugins.extractors.webpage.tags import TEX
 
 _WRAPPERS = frozenset({"katex", "katex-display", "mwe-math-element", "MathJax"})
 _WRAPPER_DISTANCE = 3
@@ -36,7 +37,7 @@ _SILENT = frozenset({"annotation", "annotation-xml", "mphantom"})
 
 def write_as_tex(tree: LexborHTMLParser, body: LexborNode) -> None:
     for script in body.css('script[type^="math/tex"]'):
-        while (copy := script.prev) is not None and "MathJax" in _class_of(copy):
+        while (copy := script.prev) is not None and "MathJax" in class_of(copy):
             copy.decompose(recursive=False)
         display = "display" in (script.attrs["type"] or "")
         script.replace_with(_element(tree, script.text(), display=display), move=True)
@@ -45,13 +46,9 @@ def write_as_tex(tree: LexborHTMLParser, body: LexborNode) -> None:
         tex = source.text() if source else math.attrs.get("alttext")
         tex = tex or "".join(_from_mathml(part, 0) for part in math.iter() if part.is_element_node)
         wrapper = _wrapper(math)
-        display = math.attrs.get("display") == "block" or "katex-display" in _class_of(wrapper)
+        display = math.attrs.get("display") == "block" or "katex-display" in class_of(wrapper)
         clear(wrapper)
         wrapper.insert_child(_element(tree, tex, display=display), move=True)
-
-
-def _class_of(node: LexborNode) -> str:
-    return (node.attrs.get("class") or "") if node.is_element_node else ""
 
 
 def _wrapper(math: LexborNode) -> LexborNode:
@@ -59,7 +56,7 @@ def _wrapper(math: LexborNode) -> LexborNode:
     for _ in range(_WRAPPER_DISTANCE):
         if node is None:
             break
-        if node.tag == "mjx-container" or not _WRAPPERS.isdisjoint(_class_of(node).split()):
+        if node.tag == "mjx-container" or not _WRAPPERS.isdisjoint(class_of(node).split()):
             wrapper = node
         node = node.parent
     return wrapper

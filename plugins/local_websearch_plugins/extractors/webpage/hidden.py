@@ -7,11 +7,13 @@ tab or a collapsed section, is content, and so is what the page shows as it load
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from local_websearch_plugins.extractors.webpage.nodes import class_of, clear, element_before
 from local_websearch_plugins.extractors.webpage.styles import Concealment, StyleSheet, concealment
-from local_websearch_plugins.extractors.webpage.tags import WITHOUT_PROSE, clear
+from local_websearch_plugins.extractors.webpage.tags import WITHOUT_PROSE
 
 REVEALED = (
     "The page shows no text of its own without scripts; this is text that it marks as hidden."
@@ -29,6 +31,10 @@ _OPENABLE = re.compile(
     r"|faq|disclosure|toggle|(?:read|show)[-_]?more|carousel|swiper|(?<![a-z])slide(?![a-z])"
 )
 _TAB_SET = re.compile(r"(?<![a-z])tab(?:s|bed|[-_]*content|[-_]*panels|[-_]*container)|accordion")
+_OPENER_CLASS = re.compile(
+    r"toggle|collapsible|(?:read|show)[-_]?more"
+    r"|(?:accordion|faq|spoiler)[\w-]{0,20}(?:head|title|trigger|button|btn|question)"
+)
 _OPENERS = "[aria-controls], [data-target], [data-bs-target], [data-toggle], [data-bs-toggle]"
 _FADES_IN = frozenset({"data-w-id", "data-aos", "data-sal", "data-framer-appear-id"})
 _FURNITURE = WITHOUT_PROSE | {"a", "aside", "button", "footer", "header", "label", "nav"}
@@ -151,7 +157,7 @@ class _Judge:
             yield from (node for node in self._body.css("[id]") if node.id in self._sheet.ids)
 
     def _by_rule(self, node: LexborNode) -> Concealment | None:
-        classes = node.attrs.get("class") or ""
+        classes = class_of(node)
         if _SHOWN_WHEN_WIDE.search(classes) or _SHOWN_INLINE.search(node.attrs.get("style") or ""):
             return None
         if not _SCREEN_READER_CLASSES.isdisjoint(classes.split()):
@@ -172,7 +178,9 @@ class _Judge:
             return True
         if _OPENABLE.search(f"{attributes.get('class')} {node.id}".lower()):
             return True
-        return node.tag in ("div", "section", "dd") and _follows_opener(node)
+        return node.tag in ("div", "section", "dd") and (
+            _is_in_tab_set(node) or _follows_opener(node)
+        )
 
     @cached_property
     def _opened_by_controls(self) -> set[str]:
@@ -196,18 +204,18 @@ def _may_reset_font(node: LexborNode) -> bool:
     return any("class" in c.attrs or "style" in c.attrs for c in node.iter() if c.is_element_node)
 
 
+def _is_in_tab_set(node: LexborNode) -> bool:
+    return node.parent is not None and bool(_TAB_SET.search(class_of(node.parent).lower()))
+
+
 def _follows_opener(node: LexborNode) -> bool:
-    """It is one of a set of tabs, or comes right after something to click."""
-    before = node.prev
-    while before is not None and not before.is_element_node:
-        before = before.prev
-    parent = node.parent
-    if parent is not None and _TAB_SET.search((parent.attrs.get("class") or "").lower()):
-        return True
-    if before is None:
-        return False
-    return before.tag == "button" or any(
-        "aria-expanded" in each.attrs or _OPENABLE.search((each.attrs.get("class") or "").lower())
-        for each in (before, *before.iter())
-        if each.is_element_node
-    )
+    """It comes right after something to click, which names no other target."""
+    before = element_before(node)
+    for _ in range(2):  # The control may be wrapped, as in `<h3><button>`.
+        if before is None or "aria-controls" in before.attrs:
+            break
+        if "aria-expanded" in before.attrs or _OPENER_CLASS.search(class_of(before).lower()):
+            return True
+        children = list(islice(before.iter(), 2))
+        before = children[0] if len(children) == 1 and children[0].is_element_node else None
+    return False

@@ -10,6 +10,8 @@ _BREAKS = re.compile(r"[\t\r\n]")
 _UNSAFE = re.compile(r"[\x00-\x20<>()\\|`]")
 _PARENTHESISED = re.compile(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
 _LONGEST = 8192
+_BUDGET = 15_000_000
+"""Characters of targets on one page, or a long base would be multiplied by every link."""
 
 
 class Links:
@@ -21,10 +23,11 @@ class Links:
         self._base = declared if declared.startswith(("http://", "https://")) else self._page
         self._origin = "{}://{}".format(*urlsplit(self._base))
         self._resolved: dict[str, str] = {}
+        self._spent = 0
 
     def target(self, href: str | None) -> str:
         """Empty for what cannot be followed, such as `javascript:` and `data:`."""
-        if not href or len(href) > _LONGEST:
+        if not href or len(href) > _LONGEST or self._spent > _BUDGET:
             return ""
         path, _, fragment = _BREAKS.sub("", href).strip().partition("#")
         if (url := self._resolved.get(path)) is None:
@@ -33,6 +36,7 @@ class Links:
             url = ""
         elif not url[:8].lower().startswith(_SCHEMES):
             return ""
+        self._spent += len(url) + len(fragment)
         return _quote(f"{url}#{fragment}" if fragment else url)
 
     def image(self, node: LexborNode) -> str:

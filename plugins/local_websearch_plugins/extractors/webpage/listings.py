@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
+from local_websearch_plugins.extractors.webpage.nodes import anchor_of, class_of
 from local_websearch_plugins.extractors.webpage.tags import BLOCK_LEVEL, WITHOUT_PROSE
 
 _LINE_MAKERS = BLOCK_LEVEL - {"td", "th"}
@@ -32,18 +33,13 @@ def read_listing(pre: LexborNode) -> Listing:
     start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
     skipped = text.count("\n", 0, start)
     anchors = [(name, max(0, line - skipped)) for name, line in anchors]
-    return Listing(text[start:], _language(pre), anchors)
+    return Listing(text[start:], language_of(pre), anchors)
 
 
 def declare_languages(body: LexborNode) -> None:
     """Give each listing its language in an attribute of its own."""
     for pre in body.css("pre"):
-        pre.attrs["data-language"] = _language(pre)
-
-
-def anchor_of(node: LexborNode) -> str | None:
-    """The name by which a `#fragment` leads to an element."""
-    return node.id or (node.attrs.get("name") if node.tag == "a" else None)
+        pre.attrs["data-language"] = language_of(pre)
 
 
 def _walk(pre: LexborNode) -> tuple[str, list[tuple[str, int]]]:
@@ -72,14 +68,14 @@ def _walk(pre: LexborNode) -> tuple[str, list[tuple[str, int]]]:
 def _starts_line(node: LexborNode) -> bool:
     if node.tag == "code":
         return node.prev is not None and node.prev.tag == "code"
-    return node.tag in _LINE_MAKERS or "line" in (node.attrs.get("class") or "").split()
+    return node.tag in _LINE_MAKERS or "line" in class_of(node).split()
 
 
 def _before_newline(node: LexborNode) -> bool:
     return node.next is not None and (node.next.text_content or "").startswith("\n")
 
 
-def _language(pre: LexborNode) -> str:
+def language_of(pre: LexborNode) -> str:
     nodes, wrapper = [pre.css_first("code") or pre, pre], pre.parent
     while wrapper is not None and wrapper.is_element_node and len(nodes) < 2 + _WRAPPERS_SEARCHED:
         nodes.append(wrapper)

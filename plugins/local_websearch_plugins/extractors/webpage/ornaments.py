@@ -1,10 +1,17 @@
-"""Removes what site generators add around content: permalinks, gutters and copy buttons."""
+"""Removes what site generators add around content: permalinks, gutters and toolbars."""
 
 import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from local_websearch_plugins.extractors.webpage.tags import BLOCK_LEVEL, HEADINGS, clear
+from local_websearch_plugins.extractors.webpage.listings import language_of
+from local_websearch_plugins.extractors.webpage.nodes import (
+    class_of,
+    clear,
+    element_after,
+    element_before,
+)
+from local_websearch_plugins.extractors.webpage.tags import BLOCK_LEVEL, HEADINGS
 
 _PERMALINK_MARKS = " \n\t\xa0\u200b¶#§🔗⚓\ufe0e\ufe0f\uf0c1"
 _PERMALINKS = ("headerlink", "permalink", "anchor", "hash-link")
@@ -14,6 +21,9 @@ _GUTTER = re.compile(
 _GUTTER_CANDIDATES = '[class*="line" i], [class*="gutter"], [class*="ln"], .gl'
 _LINE_NUMBERS = re.compile(r"[\d\s.:|]*+")
 _COPY = re.compile(r"\s*+(?:copy(?: code| to clipboard)?|copied!?)\s*+", re.IGNORECASE)
+_NO_TOOLBAR = HEADINGS | {"dl", "ol", "p", "pre", "section", "table", "ul"}
+_WRAPPERS = 3
+_LONGEST_LABEL = 20
 _LINE_TABLES = "td.blob-code, td.code > div.container"
 
 
@@ -21,11 +31,12 @@ def remove_ornaments(tree: LexborHTMLParser, body: LexborNode) -> None:
     for node in body.css('a[href*="#"], .mw-editsection'):
         if node.tag != "a" or _is_permalink(node):
             clear(node)
-        elif _is_own_heading(node):
+        elif _links_heading_to_page(node):
             del node.attrs["href"]
     _rebuild_listings(tree, body)
+    seen: set[int] = set()
     for pre in tree.tags("pre"):
-        _tidy_listing(pre)
+        _tidy_listing(pre, seen)
 
 
 def _rebuild_listings(tree: LexborHTMLParser, body: LexborNode) -> None:
@@ -53,19 +64,17 @@ def _stands_alone(code: LexborNode) -> bool:
     )
 
 
-def _is_own_heading(anchor: LexborNode) -> bool:
-    """All of a heading, linked to itself."""
-    heading = anchor.parent
-    if heading is None or heading.tag not in HEADINGS or anchor.prev or anchor.next:
-        return False
-    return (anchor.attrs["href"] or "").startswith("#")
+def _links_heading_to_page(anchor: LexborNode) -> bool:
+    """Such a link leads to the heading itself, or back to the table of contents."""
+    in_heading = anchor.parent is not None and anchor.parent.tag in HEADINGS
+    return in_heading and (anchor.attrs["href"] or "").startswith("#")
 
 
 def _is_permalink(anchor: LexborNode) -> bool:
     text = anchor.text()
     if not text.strip(_PERMALINK_MARKS):
         return bool(text.strip()) or anchor.css_first("img") is None
-    classes = anchor.attrs.get("class") or ""
+    classes = class_of(anchor)
     return text.strip().lower() in ("link", "permalink") and any(p in classes for p in _PERMALINKS)
 
 
@@ -76,34 +85,29 @@ def _enclosing_table(node: LexborNode | None) -> LexborNode | None:
 
 
 def _is_gutter(node: LexborNode) -> bool:
-    named = _GUTTER.search(node.attrs.get("class") or "")
+    named = _GUTTER.search(class_of(node))
     return bool(named and node.tag not in ("pre", "code") and _LINE_NUMBERS.fullmatch(node.text()))
 
 
-def _tidy_listing(pre: LexborNode) -> None:
+def _tidy_listing(pre: LexborNode, seen: set[int]) -> None:
+    """`seen` are the wrappers already tidied for the sake of another listing."""
     for inner in pre.css(f"button, {_GUTTER_CANDIDATES}"):
         if inner.tag == "button" or _is_gutter(inner):
             clear(inner)
     node: LexborNode | None = pre
-    for _ in range(3):
-        if node is None or node.tag in ("body", "html"):
+    for _ in range(_WRAPPERS):
+        if node is None or node.tag in ("body", "html") or node.mem_id in seen:
             break
-        for neighbour in _neighbours(node):
+        seen.add(node.mem_id)
+        for neighbour in filter(None, (element_before(node), element_after(node))):
             if _is_gutter(neighbour) or (node.tag == "td" and _counts_lines(neighbour)):
                 clear(neighbour)
-            elif neighbour.tag not in ("p", "pre"):
+            elif neighbour.tag not in _NO_TOOLBAR:
                 _remove_copy_buttons(neighbour)
+                label = neighbour.text(strip=True).lower()
+                if 0 < len(label) < _LONGEST_LABEL and label == language_of(pre):
+                    clear(neighbour)
         node = node.parent
-
-
-def _neighbours(node: LexborNode) -> list[LexborNode]:
-    """The nearest element on each side."""
-    before, after = node.prev, node.next
-    while before is not None and not before.is_element_node:
-        before = before.prev
-    while after is not None and not after.is_element_node:
-        after = after.next
-    return [each for each in (before, after) if each is not None]
 
 
 def _counts_lines(cell: LexborNode) -> bool:
@@ -113,7 +117,6 @@ def _counts_lines(cell: LexborNode) -> bool:
 
 def _remove_copy_buttons(toolbar: LexborNode) -> None:
     for node in toolbar.css('button, [class*="copy" i]'):
-        if (
-            "copy" in (node.attrs.get("class") or "").lower() and node.tag == "button"
-        ) or _COPY.fullmatch(node.text()):
+        is_named_so = node.tag == "button" and "copy" in class_of(node).lower()
+        if is_named_so or _COPY.fullmatch(node.text()):
             clear(node)

@@ -25,7 +25,9 @@ class Page:
     links: Links
     notes: tuple[str, ...]
 
-    def document(self, content: str, anchors: dict[str, int]) -> Document | None:
+    def document(
+        self, content: str, anchors: dict[str, int], notes: tuple[str, ...] = ()
+    ) -> Document | None:
         if not content:
             return None
         return Document(
@@ -33,7 +35,7 @@ class Page:
             title=self.metadata.title,
             published=self.metadata.published,
             anchors=anchors,
-            notes=self.notes,
+            notes=self.notes + notes,
         )
 
 

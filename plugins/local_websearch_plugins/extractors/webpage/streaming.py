@@ -6,6 +6,7 @@ from selectolax.lexbor import LexborNode
 
 # React sends a late part as `<div hidden id="S:1">`, for the place of `<template id="B:1">`.
 _PART = re.compile(r"(.*)S:([0-9a-f]+)")
+_LONGEST_STAND_IN = 50
 
 
 def assemble(body: LexborNode) -> None:
@@ -40,7 +41,7 @@ def _remove_stand_in(place: LexborNode) -> None:
     """The "Loading…" that runs from the place to its closing `<!--/$-->`."""
     stand_in: list[LexborNode] = []
     depth, node = 0, place.next
-    while node is not None and (node.tag != "template" or depth):
+    while node is not None and len(stand_in) < _LONGEST_STAND_IN:
         comment = node.comment_content or ""
         depth += comment.startswith("$") - (comment == "/$")
         if depth < 0:

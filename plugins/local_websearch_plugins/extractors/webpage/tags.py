@@ -1,7 +1,5 @@
 """Families of HTML elements."""
 
-from selectolax.lexbor import LexborNode
-
 HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 BLOCK_LEVEL = HEADINGS | frozenset(
@@ -20,9 +18,3 @@ CODE = frozenset({"code", "kbd", "samp", "tt"})
 
 TEX = "x-tex"
 """Our own element, which holds a formula as TeX between its dollar signs."""
-
-
-def clear(node: LexborNode) -> None:
-    """Remove what is inside an element. The element stays, and so does the place of its id."""
-    for child in list(node.iter(include_text=True)):
-        child.decompose(recursive=False)
