@@ -60,7 +60,7 @@ class Replay:
         if not self._replies:
             raise UnreachableError(f"no saved reply is left for {request.url}")
         response = self._replies.pop(0)
-        return replace(response, url=response.url or request.url)
+        return replace(response, url=response.url or request.url, request=request)
 
     render = send
 

@@ -41,6 +41,8 @@ class Response:
     headers: Mapping[str, str] = field(default_factory=dict)
     """Names are in lower case."""
     body: bytes = b""
+    request: Request | None = field(default=None, repr=False)
+    """What was asked for, before any redirect. None for a reply that a plugin made itself."""
 
     @property
     def media_type(self) -> str:

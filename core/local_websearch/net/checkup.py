@@ -45,6 +45,6 @@ async def check_proxies(settings: NetworkSettings, *, connect: bool) -> str:
 async def check_ca(settings: NetworkSettings) -> str:
     if settings.ca_file is None:
         return "the system's trust store"
-    if not await asyncio.to_thread(Trust(settings.ca_file)._extra):
+    if not await asyncio.to_thread(Trust(settings.ca_file).extra):
         raise NotReadyError(f"{settings.ca_file} holds no certificate")
     return f"the system's trust store and {settings.ca_file}"

@@ -35,6 +35,7 @@ class Client:
     async def send(self, request: Request) -> Response:
         deadline = asyncio.get_running_loop().time() + request.timeout
         jar = self._jar or Jar()
+        asked = request
         first = url = Url.parse(request.url).with_params(request.params)
         for redirects in range(limits.REDIRECTS + 1):
             with closing(Reception(follow_redirects=request.follow_redirects)) as reply:
@@ -48,6 +49,7 @@ class Client:
                             status=reply.status,
                             headers=reply.headers,
                             body=reply.body(),
+                            request=asked,
                         )
                     url = self._route.follow(url, reply.location)
                 except GuardError as error:

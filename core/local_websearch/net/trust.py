@@ -33,15 +33,15 @@ class Trust:
 
     def certificates(self) -> list[bytes]:
         """Every authority that is kept in a file, as DER. This reads those files."""
-        return list(dict.fromkeys([*_read(_system_bundle()), *self._extra()]))
+        return list(dict.fromkeys([*_read(_system_bundle()), *self.extra()]))
 
     def refusal(self, host: str, cause: str) -> FetchError:
         advice = "to trust a private CA, set SSL_CERT_FILE to its certificate file"
-        if self._ca_file and not self._extra():
+        if self._ca_file and not self.extra():
             advice = "the file that SSL_CERT_FILE names holds no certificate"
         return FetchError(f"the TLS certificate of {host} was refused ({cause}); {advice}")
 
-    def _extra(self) -> list[bytes]:
+    def extra(self) -> list[bytes]:
         probe = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         system = set(_read(_system_bundle()))
         found = _read(self._ca_file) if self._ca_file else []
@@ -56,7 +56,7 @@ class Trust:
 
                     context, certificates = (
                         truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-                        self._extra(),
+                        self.extra(),
                     )
                 else:  # Here truststore would parse the system's bundle again at every handshake.
                     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

@@ -15,7 +15,7 @@ from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.durations import describe_duration
 from local_websearch.flow.pacing import Toll
 from local_websearch.flow.tasks import SharedCalls
-from local_websearch.read.retrieval import Errand, Retrieval
+from local_websearch.read.retrieval import Errand, Retrieval, with_note
 from local_websearch.store.pages import Page, Pages
 
 
@@ -82,7 +82,10 @@ class Reader:
     async def _retrieve(self, errand: Errand, toll: Toll) -> Page:
         toll.pay()
         page = await self.retrieval.retrieve(errand)
-        await self.pages.put(page)
+        try:
+            await self.pages.put(page)
+        except WebSearchError as error:
+            return with_note(page, f"The page was not stored: {error}.")
         self.on_stored()
         return page
 

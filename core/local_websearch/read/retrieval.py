@@ -65,9 +65,7 @@ class Retrieval:
             except NotReadyError as error:
                 if errand.mode == "render":
                     raise
-                page = await self._download(errand)
-                notes = (*page.document.notes, f"Read without the browser: {error}")
-                return replace(page, document=replace(page.document, notes=notes))
+                return with_note(await self._download(errand), f"Read without a browser: {error}.")
         if errand.mode == "auto" and (fast := await self._fast_path(errand)):
             return fast
         return await self._download(errand)
@@ -135,14 +133,14 @@ class Retrieval:
                 return self._page(errand, Extracted(found, None), errand.url, fetcher.name, "")
             if not isinstance(found, Response):
                 continue
-            # A page that the fetcher had to download stands for plain HTTP, its errors included.
-            if to_source(found).media_type in HTML_TYPES:
+            # The page itself, if the fetcher had to download it, stands for plain HTTP.
+            if found.request and found.request.url == errand.url:
                 found = await self._follow_refreshes(errand, found, _ACCEPT_HTML)
                 return await self.read_reply(errand, found)
             try:
                 return await self.read_reply(errand, found, fetcher.name)
             except (StatusError, UnreadableError):
-                if found.url == errand.url:
+                if found.url == errand.url:  # It is the very file, from a better source.
                     raise
         return None
 
@@ -173,6 +171,10 @@ class Retrieval:
             fetched_at=now,
             expires_at=now + lifetime(final_url, extracted.document.title, media_type),
         )
+
+
+def with_note(page: Page, note: str) -> Page:
+    return replace(page, document=replace(page.document, notes=(*page.document.notes, note)))
 
 
 def to_source(response: Response) -> Source:

@@ -84,7 +84,7 @@ class RoutedBrowser:
         clock = asyncio.get_running_loop().time
         started = clock()
         if rendered := await self._pool.render(request, self._route):
-            return rendered
+            return replace(rendered, request=request)
         # A PDF, JSON or download has no DOM of its own, so its bytes are the answer.
         return await self._http.send(
             replace(request, timeout=request.timeout - (clock() - started))
