@@ -69,4 +69,5 @@ def test_proxies_take_either_case_and_all_proxy_fills_in():
 def test_secrets_are_hidden_even_in_a_value_that_was_not_understood():
     _, variables = read({"HTTP_PROXY": "ftp://me:p%40ss@proxy", "HTTP_AUTH_TOKEN": "t0ken"})
     assert "p%40ss" not in variables.problems[0]
+    assert "pa/ss" not in read({"ALL_PROXY": "http://me:pa/ss@proxy"})[1].problems[0]
     assert variables.redact("t0ken, p@ss and p%40ss") == "***, *** and ***"

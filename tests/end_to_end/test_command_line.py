@@ -45,6 +45,7 @@ def test_fetch_prints_the_whole_page_whatever_the_code_page(tmp_path, site):
         (["fetch", "ftp://127.0.0.1/", "--json"], 1, '{"error":"Could not fetch'),
         (["library", "remove", "absent"], 1, "not a source in the library"),
         (["search", "q", "--strategy", "best"], 2, "Invalid arguments: strategy"),
+        (["serve", "--port", "1"], 2, "they need --http"),
         (["searhc"], 2, "No such command"),
     ],
 )

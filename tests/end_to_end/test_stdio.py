@@ -143,3 +143,19 @@ def test_force_playwright_renders_pages_and_honours_their_status(server, site):
     assert page["via"] == "browser"
     missing = session.call("fetch_content", url=site.add("/404", Reply(article(), 404)))
     assert (missing.is_error, "HTTP 404" in missing.text) == (True, True)
+
+
+@pytest.mark.parametrize("profile", ["v1", "offline"])
+def test_no_call_waits_for_a_download_and_offline_starts_none(server, sites, site, profile):
+    hub, url = sites(Reply("", delay=60)), site.add("/a", article())
+    server().call("fetch_content", url=url)
+    engines = engines_at(duckduckgo=sites(listing("duckduckgo", url)))
+    session = server(SEARCH_PROFILE=profile, ENABLE_MODELS=None, HF_ENDPOINT=hub.url, **engines)
+    reply = session.call("web_search", query="spring tides", deep=True, format="json").json
+    assert (reply["reranker"], reply["answered"]) == ("bm25", True)
+    assert "Ranked without cross_encoder" in reply["notes"][0]
+    state = session.call("server_status").json["models"]["cross_encoder"]["state"]
+    children = psutil.Process(session.process.pid).children()
+    assert (state, bool(children)) == (
+        ("downloading", True) if profile == "v1" else ("absent", False)
+    )

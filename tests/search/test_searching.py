@@ -55,7 +55,8 @@ async def test_a_blocked_engine_rests_across_restarts_and_the_next_answers(host,
     assert "duckduckgo: blocked" in reply["notes"][0]
 
     restarted = host(**variables)
-    assert outcomes(await restarted.search("other words"))[0] == ("duckduckgo", "resting")
+    reply = await restarted.search("other words")
+    assert (outcomes(reply)[0], reply["notes"]) == (("duckduckgo", "resting"), [])
     assert len(blocked.requests) == 1
     standing = (await restarted.status())["providers"][0]
     assert standing["available"] is False

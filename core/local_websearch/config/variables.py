@@ -12,7 +12,7 @@ import platformdirs
 APP_NAME = "local-websearch-mcp"
 
 _T = TypeVar("_T")
-_CREDENTIALS = re.compile(r"(?:(?<=://)|^)[^/\s]*@")
+_CREDENTIALS = re.compile(r"(?:(?<=://)|^(?!\w+://)).*@")
 
 
 def settings_file() -> Path:
@@ -41,7 +41,11 @@ class Variables:
         value = self._values.get(name.upper())
         if value and secret:
             self._secrets.add(value)
-        elif value and (credentials := _CREDENTIALS.search(value)):
+        elif (
+            value
+            and name.endswith(("_PROXY", "_URL"))
+            and (credentials := _CREDENTIALS.search(value))
+        ):
             password = credentials[0].removesuffix("@").partition(":")[2]
             self._secrets.update(filter(None, (password, unquote(password))))
         return value

@@ -10,9 +10,10 @@ NO_PROVIDER = (
 )
 
 
-def shortfalls(attempts: Sequence[Attempt]) -> list[str]:
-    """One note on the providers that added nothing."""
-    missing = dict.fromkeys(str(each) for each in attempts if each.outcome is not Outcome.OK)
+def shortfalls(attempts: Sequence[Attempt], *, one_is_enough: bool) -> list[str]:
+    """One note on the providers that added nothing. A rest is not news if it cost nothing."""
+    quiet = (Outcome.OK, Outcome.RESTING) if one_is_enough else (Outcome.OK,)
+    missing = dict.fromkeys(str(each) for each in attempts if each.outcome not in quiet)
     return [f"No results from {'; '.join(missing)}."] if missing else []
 
 

@@ -86,7 +86,8 @@ class Gathering:
             await self._stand_in(report, query, remembered)
         elif not harvest.hits:
             report.notes.append(explanations.nothing_found(request, harvest.attempts))
-        report.notes += explanations.shortfalls(harvest.attempts)
+        enough = bool(harvest.hits) and harvest.plan.execution == "fallback"
+        report.notes += explanations.shortfalls(harvest.attempts, one_is_enough=enough)
         return None
 
     def _scope(self, ideal: Plan, request: SearchRequest, query: Query) -> str:

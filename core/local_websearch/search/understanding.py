@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Collection
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.plugins import Classifier, Translator
 from local_websearch.config.profile import DEFAULT_INTENT
+from local_websearch.models.service import SwitchedOffError
 from local_websearch.read.lines import one_line
 from local_websearch.supervision import Chain, P
 
@@ -58,6 +59,8 @@ async def _first(
                         return answer, []
         except TimeoutError:
             problems.append(f"{plugin.name} took over {_SECONDS} s")
+        except SwitchedOffError:
+            continue
         except WebSearchError as error:
             problems.append(str(error).rstrip("."))
     return None, problems

@@ -50,11 +50,13 @@ def main(version: Annotated[bool, Option("--version", help="Print the version.")
 @cli.command()
 def serve(
     http: Annotated[bool, Option("--http", help="Streamable HTTP on /mcp, not stdio.")] = False,
-    host: Annotated[str, Option(help="Any but loopback needs HTTP_AUTH_TOKEN.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=1, max=65535)] = 8000,
+    host: Annotated[str, Option(help="127.0.0.1 if absent. Others need HTTP_AUTH_TOKEN.")] = "",
+    port: Annotated[int | None, Option(min=1, max=65535, help="8000 if absent.")] = None,
 ) -> None:
     """Serve MCP."""
-    server.serve((host, port) if http else None)
+    if (host or port) and not http:
+        raise typer.BadParameter("they need --http", param_hint="--host and --port")
+    server.serve((host or "127.0.0.1", port or 8000) if http else None)
 
 
 @cli.command()
