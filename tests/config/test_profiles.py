@@ -53,6 +53,7 @@ def test_a_profile_of_two_lines_behaves_like_v1(load, profiles):
         MINE.encode("utf-8-sig"),
         MINE.encode("utf-16"),
         MINE.replace("\n", "\r\n"),
+        MINE.replace(" ", "\xa0"),
         MINE.replace("fallback", "Fallback").replace("bing", "BING").replace("v2", "V2"),
         MINE.replace("500ms", "0.5 S").replace("spam.example", "https://WWW.Spam.example/x"),
         MINE.replace("[bing, brave]", "bing, brave").replace("technical", "Technical"),

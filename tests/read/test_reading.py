@@ -16,7 +16,7 @@ SHELL = (
 )
 WALL = (
     "<html><head><title>Just a moment...</title></head><body>"
-    "<form id='challenge-form'>Checking your browser before accessing the site.</form></body></html>"
+    "<form id='challenge-form'>Checking your browser before you go on.</form></body></html>"
 )
 
 

@@ -45,7 +45,9 @@ class ProfileFile:
 def read_profile_file(file: Traversable) -> ProfileFile:
     profile = ProfileFile(file, {}, {})
     try:
-        loader = yaml.SafeLoader(text := decode(file.read_bytes(), "text/plain", None))
+        # Text pasted from a web page has no-break spaces, which YAML takes for letters.
+        text = decode(file.read_bytes(), "text/plain", None).replace("\xa0", " ")
+        loader = yaml.SafeLoader(text)
         root = loader.get_single_node()
         if not isinstance(root, yaml.MappingNode):
             raise ProfileError(f"{file}, line 1: expected keys, starting with `schema: {SCHEMA}`")
