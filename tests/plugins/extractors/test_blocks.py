@@ -24,9 +24,9 @@ FRAMES = {
     '<div id="content">{}</div><div class="footer">Copyright Sitename</div>',
     "unnamed": f"<div><ul>{MENU}</ul></div>" + "<div>{}</div><footer>Copyright Sitename</footer>",
     # As many kinds of box as a designed site has, so that the model decides.
-    "designed": '<header class="site-header"><nav>'
+    "designed": '<header class="site-header"><div class="menu">'
     + "".join(f'<div class="m{n}"><a href="/{n}">Section {n}</a></div>' for n in range(60))
-    + '</nav></header><main class="main"><article class="entry-content">{}</article></main>'
+    + '</div></header><main class="main"><article class="entry-content">{}</article></main>'
     '<footer class="site-footer"><p>Copyright Sitename</p></footer>',
 }
 FURNITURE = ("Sitename", "Section ", "Sidebar", "Popular")

@@ -164,3 +164,7 @@ def test_a_page_written_for_readers_without_scripts_is_read(read):
 
 def test_the_body_itself_is_never_hidden(read):
     assert read(f'<body style="display:none"><p>{SHOWN}').content == SHOWN
+
+
+def test_markup_left_open_in_noscript_does_not_swallow_the_page(read):
+    assert read(f'<body><noscript><iframe src="t"></noscript><p>{SHOWN}').content == SHOWN

@@ -18,7 +18,9 @@ if TYPE_CHECKING:
 
 FILE_NAME = "model.npz"
 LEAVES = 32
-_BATCH = 2048
+_BATCH = 1024
+_TESTS_AT_ONCE = 512
+"""Small steps stay in the processor's cache."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +56,11 @@ class Model:
         return np.asarray(1 / (1 + np.exp(-odds)))
 
     def _log_odds(self, batch: NDArray[np.float32]) -> NDArray[np.float32]:
-        above = batch.take(self.test_feature, axis=0) > self.test_threshold[:, None]
-        yes = np.packbits(above, axis=1).view(np.uint64)
+        yes = np.empty((len(self.test_feature), batch.shape[1] // 64), dtype=np.uint64)
+        for start in range(0, len(yes), _TESTS_AT_ONCE):
+            tests = slice(start, start + _TESTS_AT_ONCE)
+            above = batch.take(self.test_feature[tests], axis=0) > self.test_threshold[tests, None]
+            yes[tests] = np.packbits(above, axis=1).view(np.uint64)
         answers = np.concatenate((yes, ~yes))
         reached = answers.take(self.paths[0], axis=0)
         for step in self.paths[1:]:

@@ -7,8 +7,8 @@ from local_websearch_plugins.extractors.webpage.tags import HEADINGS
 
 _LENIENCY = 0.9
 """Below 1, it favours doubtful blocks: a reader loses more by a gap than by an extra line."""
-_PLAIN_PAGE_LOOKS = 30
-"""A page with fewer kinds of box than this has no template to speak of."""
+_PLAIN_PAGE_LOOKS = 16
+"""A page with fewer kinds of classed box than this has no template to speak of."""
 _SHORT_LIST = 12
 _LONGEST_LINK_LIST = 40
 """More rows of links than this may be a site's menu, and are left to the model."""
@@ -16,7 +16,7 @@ _LONGEST_LINK_LIST = 40
 
 def select(page: Measures, likelihood: Column, *, is_discussion: bool) -> Column:
     kept = _best_cut(likelihood**_LENIENCY, page.length)
-    if page.box_look.max() < _PLAIN_PAGE_LOOKS:
+    if len(np.unique(page.box_look[page.box_has_class])) < _PLAIN_PAGE_LOOKS:
         kept = _whole_of_plain_page(page, kept, likelihood)
     kept = _with_their_like(page, kept, likelihood)
     if is_discussion:

@@ -33,6 +33,8 @@ _STYLE_OF = {
     "time": TIME,
     tags.TEX: FORMULA,
 }
+_CONTENT = "main, article, h1, pre, table"
+"""A `<nav>` is not walked, unless it was left open and holds one of these."""
 _LEAVES = tags.WITHOUT_PROSE | {"br", "img", "pre", "-comment", ""}
 
 
@@ -114,7 +116,7 @@ def walk(body: LexborNode) -> Layout:  # noqa: C901 - the hot loop, where each c
             tag = node.tag or ""
             if name := anchor_of(node) if tag == "a" else node.id:
                 layout.anchors.append((name, len(texts)))
-            if tag in _LEAVES:
+            if tag in _LEAVES or (tag == "nav" and not node.css_first(_CONTENT)):
                 in_block = _add_leaf(layout, node, box, style, in_block)
             else:
                 if is_box := tag in tags.BLOCK_LEVEL:
@@ -153,12 +155,12 @@ def _add_leaf(layout: Layout, node: LexborNode, box: int, style: int, in_block: 
             layout.end_block(box)
             return False
         layout.add_run("\n", style | BREAK)
-    elif tag == "pre":
+    elif tag in ("pre", "nav"):
         if in_block:
             layout.end_block(box)
         names = map(anchor_of, node.css("[id], a[name]"))
         layout.anchors.extend((name, len(layout.run_text)) for name in names if name)
-        if (code := node.text()).strip():
+        if tag == "pre" and (code := node.text()).strip():
             listing = layout.open_box(node, "pre", box)
             layout.add_run(code, CODE)
             layout.end_block(listing)

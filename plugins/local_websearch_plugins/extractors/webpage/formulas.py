@@ -36,12 +36,13 @@ _SILENT = frozenset({"annotation", "annotation-xml", "mphantom"})
 
 
 def write_as_tex(tree: LexborHTMLParser, body: LexborNode) -> None:
-    for script in body.css('script[type^="math/tex"]'):
+    found = body.css('math, script[type^="math/tex"]')
+    for script in (node for node in found if node.tag == "script"):
         while (copy := script.prev) is not None and "MathJax" in class_of(copy):
             copy.decompose(recursive=False)
         display = "display" in (script.attrs["type"] or "")
         script.replace_with(_element(tree, script.text(), display=display), move=True)
-    for math in tree.tags("math"):
+    for math in (node for node in found if node.tag == "math"):
         source = math.css_first('annotation[encoding*="tex" i]')
         tex = source.text() if source else math.attrs.get("alttext")
         tex = tex or "".join(_from_mathml(part, 0) for part in math.iter() if part.is_element_node)

@@ -41,7 +41,7 @@ _FURNITURE = WITHOUT_PROSE | {"a", "aside", "button", "footer", "header", "label
 _PAGE_PARTS = 'main, [role="main"], article, h1, h2, h3'
 _SLOGAN = 150
 """The most text that a page shows while it loads, outside its furniture."""
-_SITE_CLASSES, _SITE_LINKS = 20, 5
+_SITE_CLASSES, _SITE_LINKS, _SITE_SAMPLE = 20, 5, 1000
 _PLACEHOLDER = re.compile(r"\W*+(?:(?:loading|please wait)\W*+)?", re.IGNORECASE)
 
 
@@ -55,6 +55,10 @@ def remove_hidden(tree: LexborHTMLParser, body: LexborNode) -> tuple[str, ...]:
     fallbacks = set(body.css("noscript"))
     notes: tuple[str, ...] = ()
     if (hidden or fallbacks) and _own_text(body, hidden | fallbacks) <= _SLOGAN:
+        if fallbacks:
+            for fallback in fallbacks:
+                _parse_inside(tree, fallback)
+            hidden = set(_Judge(tree, body).hidden())
         outermost = [n for n in _outside_furniture(body, hidden | fallbacks) if n.is_element_node]
         stand_ins = {n for n in outermost if n in fallbacks and _is_more_than_notice(n, hidden)}
         wrappers = {n for n in outermost if n in hidden and n.css_first(_PAGE_PARTS)}
@@ -67,6 +71,14 @@ def remove_hidden(tree: LexborHTMLParser, body: LexborNode) -> tuple[str, ...]:
     for node in hidden | fallbacks:
         _empty(node)
     return notes
+
+
+def _parse_inside(tree: LexborHTMLParser, fallback: LexborNode) -> None:
+    """To a parser that expects scripts, what is inside `<noscript>` is only text."""
+    parsed = tree.create_node("div")
+    parsed.inner_html = fallback.text()
+    clear(fallback)
+    fallback.insert_child(parsed, move=True)
 
 
 def _empty(node: LexborNode) -> None:
@@ -112,7 +124,7 @@ def _is_more_than_notice(fallback: LexborNode, hidden: set[LexborNode]) -> bool:
 
 def _is_site(node: LexborNode) -> bool:
     """It has the markup of a whole designed page, as a planted remark does not."""
-    classes = {each.attrs["class"] for each in node.css("[class]")}
+    classes = {class_of(each) for each in islice(node.traverse(), _SITE_SAMPLE)}
     return len(classes) >= _SITE_CLASSES and len(node.css("a[href]")) >= _SITE_LINKS
 
 
@@ -170,7 +182,7 @@ class _Judge:
         if how in (Concealment.DISPLACED, Concealment.TINY):
             return False
         attributes = node.attributes
-        if how is Concealment.TRANSPARENT and not _FADES_IN.isdisjoint(attributes):
+        if how is Concealment.TRANSPARENT and (_FADES_IN & attributes.keys() or _is_site(node)):
             return True
         if attributes.get("role") == "tabpanel" or (
             node.id and node.id in self._opened_by_controls
@@ -196,8 +208,7 @@ def _may_hold_text(node: LexborNode) -> bool:
 
 def _is_in_force(style: LexborNode) -> bool:
     media = style.attrs.get("media") or ""
-    in_fallback = style.parent is not None and style.parent.tag == "noscript"
-    return not in_fallback and "print" not in media and "max-width" not in media
+    return "print" not in media and "max-width" not in media
 
 
 def _may_reset_font(node: LexborNode) -> bool:

@@ -72,6 +72,8 @@ def _title(tree: LexborHTMLParser, meta: dict[str, str]) -> str:
     social = _tidy(meta.get("og:title") or meta.get("twitter:title", ""))
     site = _tidy(meta.get("og:site_name", "")).casefold()
     title = social if social and (social.casefold() != site or not tab) else tab
+    if not _SEPARATOR.search(title):
+        return title
     heading = _tidy(h1.text() if (h1 := tree.css_first("h1")) else "").rstrip("¶# ").casefold()
     for separator in reversed(list(_SEPARATOR.finditer(title))):
         before, after = title[: separator.start()], title[separator.end() :]

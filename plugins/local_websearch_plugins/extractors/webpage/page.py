@@ -43,7 +43,8 @@ def read_page(source: Source) -> Page:
     html = source.text
     if source.media_type == "application/xhtml+xml":
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
-    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS)
+    # As in a browser, markup left open inside `<noscript>` cannot swallow the page.
+    tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
     body = tree.body or tree.create_node("body")  # A frameset has none.
     base = tree.css_first("base[href]")
     metadata = read_metadata(tree)

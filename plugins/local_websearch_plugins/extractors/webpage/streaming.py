@@ -10,9 +10,10 @@ _LONGEST_STAND_IN = 50
 
 
 def assemble(body: LexborNode) -> None:
-    templates = body.css("template")
+    found = body.css('template, [hidden][id*="S:"]')
+    templates = [node for node in found if node.tag == "template"]
     places = {template.id: template for template in templates}
-    for part in body.css('[hidden][id*="S:"]'):
+    for part in (node for node in found if node.tag != "template"):
         if named := _PART.fullmatch(part.id or ""):
             del part.attrs["hidden"]
             prefix, number = named.groups()
