@@ -4,6 +4,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
+from statistics import median
 
 from local_websearch import Source
 from local_websearch.testing import build
@@ -51,7 +52,7 @@ def measure(kind):
         extractor.extract(source)
         return time.process_time() - start
 
-    small = sorted(seconds(MEGABYTE) for _ in range(3))[1]
+    small = median(seconds(MEGABYTE) for _ in range(5))
     large = seconds(10 * MEGABYTE)
     # Linux only. `getrusage` would count the parent's memory from before the spawn.
     status = Path("/proc/self/status").read_text()

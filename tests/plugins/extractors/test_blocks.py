@@ -178,3 +178,11 @@ def test_spans_that_a_style_sheet_would_part_do_not_run_together():
         "<p><span>Boots</span><span>Size 9</span>, <span>wat</span><span>erproof</span>"
     ).content
     assert content == "Boots Size 9, waterproof"
+
+
+def test_a_callout_is_content_and_a_sidebar_is_not_though_it_has_the_only_prose():
+    content = read(
+        '<h1>Tides</h1><p>They rise.</p><aside class="note">Mind the step.</aside><p>They fall.</p>'
+        "<aside>Other people have been reading about boats, harbours, storms and charts this week."
+    ).content
+    assert content == "# Tides\n\nThey rise.\n\nMind the step.\n\nThey fall."

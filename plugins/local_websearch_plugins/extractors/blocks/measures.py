@@ -16,6 +16,7 @@ _COUNTED_KINDS = LETTER
 _WIDTH_OF = np.array([1] * SPACE + [0, 3], dtype=np.uint8)
 """Spaces add no length. A Chinese, Japanese or Korean character says as much as three letters."""
 _SHORTEST_PROSE = 60
+_SHORT_ASIDE = 500
 _PIECE = 1 << 18
 
 
@@ -61,10 +62,16 @@ class Measures:
         self._leaps = [self.box_parent]  # Each box's parent, 2nd ancestor, 4th, 8th…
         while self._leaps[-1].any():
             self._leaps.append(self._leaps[-1][self._leaps[-1]])
-        # A wrapper of most of the page is not furniture, whatever its name (`with-sidebar`).
+        self.in_furniture = self.within(self._box_is_furniture())
+
+    def _box_is_furniture(self) -> Column:
+        """A wrapper of most of the page is not, whatever its name (`with-sidebar`)."""
+        length = self.by_box(self.length)
         minor = self.by_box(self.prose) <= 0.6 * self.prose.sum()
-        minor &= self.by_box(self.length) <= 0.9 * self.length.sum()
-        self.in_furniture = self.within(self.box_has_role(*roles.FURNITURE) & minor)
+        minor |= self.box_is("aside", "footer") & (length < _SHORT_ASIDE)
+        is_callout = self.box_is("aside") & self.box_has_role("named_notice")
+        named = self.box_has_role(*roles.FURNITURE)
+        return np.asarray(named & minor & (length <= 0.9 * length[0]) & ~is_callout)
 
     def _measure_text(self, layout: Layout) -> None:
         whole = "".join(layout.run_text)

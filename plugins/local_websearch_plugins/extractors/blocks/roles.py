@@ -69,7 +69,8 @@ _BY_WORD = {
     "named_filter": "filter filters facet facets sort search refine",
     "named_panel": "faq faqs accordion tab tabs tabpanel collapse panel",
     "named_form": "form input field contact",
-    "named_notice": "notice alert disclaimer disclosure note warning announcement error",
+    "named_notice": "notice alert disclaimer disclosure note warning announcement error tip"
+    " caution callout admonition footnote",
     "named_quote": "quote blockquote pullquote tweet",
     "named_code": "code highlight example syntax",
     "named_mobile": "mobile hide print noprint sticky",
