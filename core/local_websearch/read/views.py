@@ -6,7 +6,7 @@ from local_websearch.api.documents import Document
 from local_websearch.rank.ranker import Ranker
 from local_websearch.read.parts import locate, part_end
 
-_EXCERPTS = 5
+_EXCERPTS = 8
 _EXCERPT_BUDGET = 3_000
 
 

@@ -59,6 +59,7 @@ class Searcher:
             [f"{hit.title}\n{hit.snippet}" for hit in hits],
             [hit.score for hit in hits],
             seconds=deadline.allow(_RERANKING_SECONDS, share=0.5),
+            first_url=hits[0].url,
         )
         ranked = [hits[index] for index in ordering.indexes] + rest
         report.hits = preferred_first(ranked, self._gathering.profile.domains.prefer)
