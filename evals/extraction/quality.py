@@ -63,5 +63,5 @@ def rows():
         yield f"manuals: {kind} kept", f"{target:.0%}", *(f"{a / b:.1%}" for a, b in counts)
     ours, theirs = (median(times[read]) for read in readers)
     yield "Median CPU time, ms", "", f"{ours:.1f}", f"{theirs:.1f}"
-    yield "Median CPU time against trafilatura's", "0.33", f"{ours / theirs:.2f}", "1"
+    yield "Median CPU time against trafilatura's", "0.333", f"{ours / theirs:.3f}", "1"
     yield "95th percentile, ms", "", *(f"{quantiles(times[r], n=20)[-1]:.0f}" for r in readers)

@@ -20,6 +20,10 @@ def page(markup, css=""):
     return f"<style>{css}</style><main><h1>Ferry</h1><p>{SHOWN}</p>{inner}<p>{SHOWN}</p></main>"
 
 
+CONVENTIONAL = [
+    *("hidden", "d-none", "is-hidden", "sr-only", "visually-hidden", "visuallyhidden"),
+    *("screen-reader-text", "screen-reader-only"),
+]
 CONCEALING = [
     "display:none",
     "DISPLAY : None !important",
@@ -67,8 +71,8 @@ def test_styles_conceal_inline_and_by_rule(read, style):
         ("<template><p>TEXT</template>", ""),
         ("<noscript><p>TEXT</p></noscript>", ""),
         ("<dialog>TEXT</dialog>", ""),
-        ('<p class="sr-only">TEXT', ""),
-        ('<p class="hidden">TEXT', ""),
+        *((f'<p class="{name}">TEXT', "") for name in CONVENTIONAL),
+        ('<p class="c19">TEXT', "".join(f".c{n}{{display:none}}" for n in range(20))),
         ('<p><img width="1" height="1" alt="TEXT"><input type="hidden" value="TEXT">', ""),
         ('<p><img id="i" hidden alt="TEXT">', ""),
         ("<pre>ls <span hidden>TEXT</span></pre>", ""),

@@ -206,9 +206,10 @@ def linked_data(text):
         (linked_data('{"@type": "Comment", "datePublished": "2021-03-04"}'), None),
         (linked_data("[" * 5000), None),
         ('<meta name="date" content="2021-13-45">', None),
+        ('<time class="published" datetime="2021-03-04"></time>', (2021, 3, 4)),
         ("", None),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_published_is_declared_and_never_read_from_the_text(read, head, published):
     document = read('<pre>{"datePublished": "1999-01-02"}</pre>', head)

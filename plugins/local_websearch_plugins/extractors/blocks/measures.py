@@ -1,6 +1,7 @@
 """A page's layout as columns of numbers, with sums over its boxes."""
 
 from itertools import chain, pairwise
+from string import digits
 from typing import Any
 
 import numpy as np
@@ -101,7 +102,8 @@ class Measures:
         for node, tag in zip(layout.box_node, layout.box_tag, strict=True):
             get = node.attributes.get
             classes = get("class") or ""
-            label = f"{classes} {get('id') or ''} {get('role') or ''} {get('itemprop') or ''}"
+            name = (get("id") or "").rstrip(digits)  # Numbered boxes share one label.
+            label = f"{classes} {name} {get('role') or ''} {get('itemprop') or ''}"
             box_label.append(labels.setdefault(label, len(labels)))
             box_look.append(looks.setdefault((tag, classes.partition(" ")[0]), len(looks)))
         self.box_look = np.array(box_look)

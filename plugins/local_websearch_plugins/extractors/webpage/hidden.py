@@ -24,6 +24,9 @@ _FOLDING_CLASSES = frozenset({"hidden", "d-none", "is-hidden"})
 _SCREEN_READER_CLASSES = frozenset(
     {"sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only"}
 )
+_CONVENTIONAL = '[class*="hidden"], [class*="r-only"], .screen-reader-text, .d-none'
+"""Matches at least the classes above."""
+_FEW_CLASSES = 6
 _SHOWN_WHEN_WIDE = re.compile(r"\b(?:sm|md|lg|xl)[:-](?:block|flex|grid|inline|table|contents)")
 _SHOWN_INLINE = re.compile(r"display\s*:\s*+(?!none)|opacity\s*:\s*1|visibility\s*:\s*visible")
 _OPENABLE = re.compile(
@@ -93,13 +96,14 @@ def _outside_furniture(
     root: LexborNode, hidden: set[LexborNode], furniture: frozenset[str] = _FURNITURE
 ) -> Iterator[LexborNode]:
     """The nodes under a root, less furniture and the insides of hidden ones."""
-    pending = [root]
+    pending = [root.first_child]
     while pending:
-        for node in pending.pop().iter(include_text=True):
+        if (node := pending.pop()) is not None:
+            pending.append(node.next)
             if node.tag not in furniture:
                 yield node
                 if node not in hidden:
-                    pending.append(node)
+                    pending.append(node.first_child)
 
 
 def _own_text(
@@ -162,7 +166,11 @@ class _Judge:
 
     def _named_in_rules(self) -> Iterator[LexborNode]:
         suspects = self._sheet.classes | _FOLDING_CLASSES | _SCREEN_READER_CLASSES
-        for node in self._body.css("[class]"):
+        selector = "[class]"
+        if len(self._sheet.classes) <= _FEW_CLASSES:  # Then the parser finds them sooner.
+            named = (f'[class~="{name}"]' for name in self._sheet.classes)
+            selector = ", ".join((_CONVENTIONAL, *named))
+        for node in self._body.css(selector):
             if not suspects.isdisjoint((node.attrs["class"] or "").split()):
                 yield node
         if self._sheet.ids:

@@ -29,7 +29,7 @@ _PUBLISHED = (
     "publish_date",
     "date",
 )
-_MARKED_DATE = '[itemprop="datePublished"], time[pubdate], time.published, time.dt-published'
+_MARKED_DATE = '[itemprop="datePublished"], time:is([pubdate], .published, .dt-published)'
 _DATE = re.compile(r"\s*(\d{4})[-/.]?(\d\d?)[-/.]?(\d\d?)(?!\d)")
 _SEPARATOR = re.compile(r" (?:[-|–—·•»/]|::) |｜")
 _NOT_THE_PAGE = ("Comment", "Review", "Answer", "ImageObject", "WebSite", "Organization")
@@ -67,8 +67,8 @@ def _tidy(text: str) -> str:
 
 def _title(tree: LexborHTMLParser, meta: dict[str, str]) -> str:
     """The declared title, less the site's name where the page shows which part that is."""
-    tags = (tag for tag in tree.tags("title") if tag.parent and tag.parent.tag in ("head", "body"))
-    tab = _tidy(next((tag.text() for tag in tags), ""))
+    tag = tree.css_first("head > title, body > title")
+    tab = _tidy(tag.text() if tag else "")
     social = _tidy(meta.get("og:title") or meta.get("twitter:title", ""))
     site = _tidy(meta.get("og:site_name", "")).casefold()
     title = social if social and (social.casefold() != site or not tab) else tab
