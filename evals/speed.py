@@ -21,6 +21,8 @@ import psutil
 from evals.installing import install
 from evals.material import labelled_pages
 from evals.table import print_table
+from local_websearch import Source
+from local_websearch.read.inspection import inspect
 from tests.support.command import COMMAND, Session, environment
 from tests.support.site import Reply, Site
 
@@ -77,6 +79,7 @@ def measure(peers):
         BARE: Contender([sys.executable, "-c", BARE_SERVER], None),
     }
     pages = [page for name in ("articles", "wcxb", "manuals") for page in labelled_pages(name)]
+    pages = list(filter(is_readable, pages))
     figures = defaultdict(lambda: defaultdict(list))
     with ExitStack() as stack:
         site = stack.enter_context(Site())
@@ -102,6 +105,12 @@ def measure(peers):
     report(figures, list(contenders))
 
 
+def is_readable(page):
+    """A few were saved as bot walls or empty shells, for which an error is the right answer."""
+    found = inspect(Source(url=page["url"], body=page["html"]))
+    return found.visible_characters and not (found.challenge or found.script_shell)
+
+
 def since(began):
     return (time.perf_counter() - began) * 1000
 
@@ -119,13 +128,9 @@ def one_by_one(servers, warm_up, urls, figures):
 
 def all_at_once(session, tool, urls, figures, name):
     time.sleep(3)  # Whatever the last server still does in the background is not this one's.
-    began, pings = time.perf_counter(), []
+    began = time.perf_counter()
     calls = [session.begin(tool, url=url) for url in urls]
-    while not all(call.done() for call in calls):
-        sent = time.perf_counter()
-        session.request("ping").result(60)
-        pings.append(since(sent))
-        time.sleep(0.02)
+    pings = session.pings_during(calls)
     figures["50 at once, ms"][name].append(since(began))
     figures["50 at once, worst `ping`, ms"][name].append(max(pings))
     figures["50 at once, errors"][name].append(sum(session.result(c).is_error for c in calls))

@@ -1,13 +1,19 @@
 """Measures `blocks` beside trafilatura: `python -m evals.extraction`."""
 
+import asyncio
+
+from evals import long_pages
 from evals.extraction import quality, scaling
 from evals.table import print_table
 
-SECTIONS = (quality.rows, scaling.rows)
-"""Each yields rows of the table."""
+
+def questions():
+    measure = f"{len(long_pages.questions())} questions answered within 4,000 characters, by BM25"
+    yield measure, "85%", f"{asyncio.run(long_pages.share_answered()):.0%}", ""
+
 
 if __name__ == "__main__":
     print_table(
         ("Measure", "Target", "blocks", "trafilatura"),
-        [row for section in SECTIONS for row in section()],
+        [*quality.rows(), *questions(), *scaling.rows()],
     )

@@ -1,14 +1,14 @@
-"""Time and memory on a 10 MB page, against a 1 MB page of the same kind."""
+"""Time and memory through the server: large pages, many pages, and a page nested too deeply."""
 
+import tempfile
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
-from local_websearch import Source
-from local_websearch.testing import build
-from local_websearch_plugins.extractors.blocks import Blocks
+from evals.material import labelled_pages
+from tests.support.command import Session, environment
+from tests.support.site import Reply, Site
 
 MEGABYTE = 1_000_000
 PROSE = "The gauge reads the water level once a minute, and sends it to the harbour office. "
@@ -38,30 +38,47 @@ KINDS = {
 
 def page_of(kind, size):
     opening, unit = KINDS[kind]
-    units = (unit.format(n=n) for n in range(size // len(unit.format(n=99_999).encode())))
-    html = f"<title>Tides</title><main><h1>Tides</h1>{opening}{''.join(units)}"
-    return Source(url="https://example.com/", body=html.encode(), charset="utf-8")
+    units = (unit.format(n=n) for n in range(size // len(unit.format(n=150_000).encode())))
+    return f"<title>Tides</title><main><h1>Tides</h1>{opening}{''.join(units)}"
 
 
-def measure(kind):
-    """The seconds for each size, and the peak MiB of the process, which is a fresh one."""
-    extractor = build(Blocks)
+@contextmanager
+def serving():
+    with (
+        tempfile.TemporaryDirectory() as home,
+        Site() as site,
+        Session(environment(home, ENABLE_BROWSER="false")) as session,
+    ):
+        session.call("fetch_content", url=site.add("/warm", page_of("manual", 5_000)))
+        yield site, session
 
-    def seconds(size):
-        source, start = page_of(kind, size), time.process_time()
-        extractor.extract(source)
-        return time.process_time() - start
 
-    small = median(seconds(MEGABYTE) for _ in range(5))
-    large = seconds(10 * MEGABYTE)
-    # Linux only. `getrusage` would count the parent's memory from before the spawn.
-    status = Path("/proc/self/status").read_text()
-    return small, large, int(status.partition("VmHWM:")[2].split()[0]) / 1024
+def timed_fetch(site, session, html):
+    url, began = site.add(f"/{len(site.requests)}", Reply(html)), time.perf_counter()
+    result = session.call("fetch_content", url=url)
+    return time.perf_counter() - began, result
+
+
+def large_pages():
+    for kind in KINDS:
+        with serving() as server:
+            small = median(timed_fetch(*server, page_of(kind, MEGABYTE))[0] for _ in range(3))
+        with serving() as (site, session):
+            large, result = timed_fetch(site, session, page_of(kind, 10 * MEGABYTE))
+            assert not result.is_error, result.text
+            status = Path(f"/proc/{session.process.pid}/status").read_text()  # Linux only.
+        peak = int(status.partition("VmHWM:")[2].split()[0]) // 1024
+        yield f"10 MB against 1 MB {kind}: time", "15x", f"{large / small:.1f}x ({large:.1f} s)", ""
+        yield f"10 MB {kind}: the server's peak MiB", 500, peak, ""
 
 
 def rows():
-    for kind in KINDS:
-        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-            small, large, peak = pool.submit(measure, kind).result()
-        yield f"10 MB against 1 MB {kind}: time", "15x", f"{large / small:.1f}x ({large:.1f} s)", ""
-        yield f"10 MB {kind}: peak MiB", 500, f"{peak:.0f}", ""
+    yield from large_pages()
+    with serving() as (site, session):
+        seconds, result = timed_fetch(site, session, "<div>" * 1_000_000)
+        assert "5,000" in result.text
+        yield "A page nested past the limit is refused in, s", 1, f"{seconds:.2f}", ""
+        pages = labelled_pages("wcxb")[::11][:50]
+        urls = [site.add(f"/{page['id']}.html", Reply(page["html"])) for page in pages]
+        pings = session.pings_during([session.begin("fetch_content", url=url) for url in urls])
+        yield "Worst `ping` while 50 pages are extracted, ms", 250, f"{max(pings):.0f}", ""

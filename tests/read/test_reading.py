@@ -184,6 +184,10 @@ async def test_documents_are_known_by_their_bytes_whatever_the_profile_lists(hos
         (Reply(WALL), "Could not fetch the page: the site answered with a bot challenge"),
         (Reply(WALL, 403), "HTTP 403: a bot challenge"),
         (Reply(SHELL), "Could not parse the page: the page is a script shell"),
+        (
+            Reply(f"<style>.a{{display:none}}</style><p class=a>{PROSE * 3}<script>go()</script>"),
+            "hides its text until its scripts have run",
+        ),
         (Reply(""), "Could not parse the page: the page is empty"),
         (Reply("<html><body> </body></html>"), "Could not parse the page: the page has no text"),
         (Reply(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), "binary file (image/png)"),

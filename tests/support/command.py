@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
@@ -104,6 +105,16 @@ class Session:
     def cancel(self, future):
         self._waiting.pop(future.id, None)
         self.notify("notifications/cancelled", {"requestId": future.id})
+
+    def pings_during(self, calls):
+        """How many milliseconds each `ping` took until all the calls had ended."""
+        took = []
+        while not all(call.done() for call in calls):
+            sent = time.perf_counter()
+            self.request("ping").result(60)
+            took.append((time.perf_counter() - sent) * 1000)
+            time.sleep(0.02)
+        return took
 
     @staticmethod
     def result(future):

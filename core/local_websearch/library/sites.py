@@ -18,7 +18,7 @@ from local_websearch.flow.deadline import Deadline
 from local_websearch.library.frontier import Frontier, html_links, markdown_links, sitemap_links
 from local_websearch.library.progress import Step
 from local_websearch.net.robots import Robots
-from local_websearch.read.retrieval import Errand, Retrieval, to_source
+from local_websearch.read.retrieval import Errand, Retrieval
 from local_websearch.store.pages import Page
 from local_websearch.store.sources import Holding, LibrarySource
 from local_websearch.store.store import Store
@@ -111,13 +111,13 @@ class SiteReading:
         # A copy that was added without crawling has no links on record.
         known = known if known and self._held[url].links else None
         errand = Errand(url=url, deadline=Deadline(CALL_SECONDS), known=known)
-        response = await self.retrieval.send(errand)
+        response = (download := await self.retrieval.send(errand)).response
         if response.status in (429, 503):
             self._pause = Deadline(min(response.retry_after or 10 * self.delay, 120))
-        page = await self.retrieval.read_reply(errand, response)
+        page = await self.retrieval.read_reply(errand, download)
         if response.status == 304:
             return page, None
-        source, links = to_source(response), markdown_links(page.document.content)
+        source, links = download.source, markdown_links(page.document.content)
         if source.media_type in HTML_TYPES:
             links = html_links(source.url, source.text) + links
         return page, links

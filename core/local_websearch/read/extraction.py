@@ -22,7 +22,7 @@ _SHORT_CHARACTERS = 2_000
 _TEXT_RICH_CHARACTERS = 1_000
 _SLIVER_CHARACTERS = 120
 _SLIVER_SHARE = 0.02
-_LARGE_BYTES = 1_000_000
+LARGE_BYTES = 1_000_000
 _WALL = "the site answered with a bot challenge (CAPTCHA), not the page"
 
 
@@ -47,7 +47,7 @@ class Extraction:
         self._lanes = [ThreadPoolExecutor(1, thread_name_prefix="extract") for _ in range(2)]
 
     async def run(self, source: Source, mode: str, *, rendered: bool = False) -> Extracted:
-        lane = self._lanes[len(source.body) > _LARGE_BYTES]
+        lane = self._lanes[len(source.body) > LARGE_BYTES]
         loop = asyncio.get_running_loop()
         return await loop.run_in_executor(lane, self._extract, source, mode, rendered)
 
@@ -116,6 +116,8 @@ class Extraction:
                 setbacks.append(f"{extractor.name} kept only a sliver of the page")
         if slivers:
             return max(slivers, key=lambda sliver: len(sliver.document.content))
+        if page and page.visible_characters and not rendered and "<script" in source.text:
+            raise ScriptShellError("the page hides its text until its scripts have run")
         raise failure
 
 
@@ -131,7 +133,7 @@ def finish(document: Document) -> Document:
 
 def is_wall(source: Source) -> bool:
     """For a reply that will not be extracted."""
-    if source.media_type not in HTML_TYPES or len(source.body) > _LARGE_BYTES:
+    if source.media_type not in HTML_TYPES or len(source.body) > LARGE_BYTES:
         return False
     try:
         check_depth(source.text)

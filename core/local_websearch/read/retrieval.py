@@ -23,7 +23,14 @@ from local_websearch.api.text import HTML_TYPES
 from local_websearch.config.limits import REDIRECTS
 from local_websearch.flow.deadline import Deadline
 from local_websearch.net.robots import Robots
-from local_websearch.read.extraction import Extracted, Extraction, ScriptShellError, finish, is_wall
+from local_websearch.read.extraction import (
+    LARGE_BYTES,
+    Extracted,
+    Extraction,
+    ScriptShellError,
+    finish,
+    is_wall,
+)
 from local_websearch.read.inspection import meta_refresh
 from local_websearch.read.lifetimes import lifetime
 from local_websearch.read.media import sniff
@@ -44,6 +51,19 @@ class Errand:
     deadline: Deadline
     known: Page | None = None
     """A stored copy, which the site may confirm instead of sending the page again."""
+
+
+class Download:
+    """A reply with the type that its bytes show. Its text is decoded once, by whoever needs it."""
+
+    def __init__(self, response: Response) -> None:
+        self.response = response
+        self.source = Source(
+            url=response.url,
+            body=response.body,
+            media_type=sniff(response.media_type, response.url, response.body),
+            charset=response.charset,
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,13 +90,13 @@ class Retrieval:
             return fast
         return await self._download(errand)
 
-    async def read_reply(self, errand: Errand, response: Response, via: str = "http") -> Page:
+    async def read_reply(self, errand: Errand, download: Download, via: str = "http") -> Page:
         """Extract a reply that is already here, going to the browser if it is a script shell."""
+        response, source = download.response, download.source
         if response.status == 304 and (known := errand.known):
             now = self.clock()
             expires_at = now + known.expires_at - known.fetched_at
             return replace(known, fetched_at=now, expires_at=expires_at)
-        source = to_source(response)
         await _check_status(response, source)
         try:
             extracted = await self.extraction.run(source, errand.mode, rendered=via == "browser")
@@ -91,7 +111,7 @@ class Retrieval:
         headers = response.headers
         return replace(page, etag=headers.get("etag"), last_modified=headers.get("last-modified"))
 
-    async def send(self, errand: Errand, accept: str = _ACCEPT_HTML) -> Response:
+    async def send(self, errand: Errand, accept: str = _ACCEPT_HTML) -> Download:
         response = await self._get(
             errand, errand.url, {"Accept": accept, **_conditions(errand.known)}
         )
@@ -101,18 +121,17 @@ class Retrieval:
         seconds = errand.deadline.allow(_HTTP_SECONDS)
         return await self.http.send(Request(url=url, headers=headers, timeout=seconds))
 
-    async def _follow_refreshes(self, errand: Errand, response: Response, accept: str) -> Response:
+    async def _follow_refreshes(self, errand: Errand, response: Response, accept: str) -> Download:
         """A `<meta>` refresh counts as a redirect."""
         for hops in itertools.count():
-            source = to_source(response)
+            source = (download := Download(response)).source
             is_page = response.status == 200 and source.media_type in HTML_TYPES
-            target = meta_refresh(source) if is_page and errand.mode != "raw" else None
-            if target is None:
+            if not is_page or errand.mode == "raw" or not (target := await _refresh(source)):
                 break
             if hops == REDIRECTS:
                 raise LimitError(f"more than {REDIRECTS} redirects")
             response = await self._get(errand, target, {"Accept": accept})
-        return response
+        return download
 
     async def _download(self, errand: Errand) -> Page:
         # Markdown's own links and ids differ, so the modes that ask for the page get HTML.
@@ -124,7 +143,7 @@ class Retrieval:
         response = await self.browser.render(request)
         # The browser hands anything but a page, such as a PDF, back to plain HTTP.
         via = "browser" if response.media_type in HTML_TYPES else "http"
-        return await self.read_reply(errand, response, via)
+        return await self.read_reply(errand, Download(response), via)
 
     async def _fast_path(self, errand: Errand) -> Page | None:
         for fetcher in self.fetchers:
@@ -135,10 +154,10 @@ class Retrieval:
                 continue
             # The page itself, if the fetcher had to download it, stands for plain HTTP.
             if found.request and found.request.url == errand.url:
-                found = await self._follow_refreshes(errand, found, _ACCEPT_HTML)
-                return await self.read_reply(errand, found)
+                download = await self._follow_refreshes(errand, found, _ACCEPT_HTML)
+                return await self.read_reply(errand, download)
             try:
-                return await self.read_reply(errand, found, fetcher.name)
+                return await self.read_reply(errand, Download(found), fetcher.name)
             except (StatusError, UnreadableError):
                 if found.url == errand.url:  # It is the very file, from a better source.
                     raise
@@ -177,13 +196,11 @@ def with_note(page: Page, note: str) -> Page:
     return replace(page, document=replace(page.document, notes=(*page.document.notes, note)))
 
 
-def to_source(response: Response) -> Source:
-    return Source(
-        url=response.url,
-        body=response.body,
-        media_type=sniff(response.media_type, response.url, response.body),
-        charset=response.charset,
-    )
+async def _refresh(source: Source) -> str | None:
+    """A thread costs more than a usual page does, but a large one would hold up the loop."""
+    if len(source.body) < LARGE_BYTES:
+        return meta_refresh(source)
+    return await asyncio.to_thread(meta_refresh, source)
 
 
 def _conditions(known: Page | None) -> dict[str, str]:

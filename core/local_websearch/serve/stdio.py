@@ -2,14 +2,18 @@
 
 import asyncio
 import queue
+import re
 import signal
 import threading
+from collections import deque
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from typing import Any, BinaryIO
 
 from mcp import stdio_server
 from mcp.server import Server
+
+_PING = re.compile(rb'"method"\s*:\s*"ping"')
 
 
 async def serve_stdio(server: Server[Any], stdin: BinaryIO, stdout: BinaryIO) -> None:
@@ -28,14 +32,15 @@ class _Wire:
 
     def __init__(self, stdin: BinaryIO, stdout: BinaryIO) -> None:
         self._loop = asyncio.get_running_loop()
-        self._incoming: asyncio.Queue[bytes] = asyncio.Queue()
+        self._incoming: deque[bytes] = deque()
+        self._arrived = asyncio.Semaphore(0)
         self._outgoing: queue.SimpleQueue[str] = queue.SimpleQueue()
         self._writer = threading.Thread(target=self._write, args=(stdout,), daemon=True)
         self._writer.start()
         threading.Thread(target=self._read, args=(stdin,), daemon=True).start()
 
     async def __aiter__(self) -> AsyncIterator[str]:
-        while line := await self._incoming.get():
+        while await self._arrived.acquire() and (line := self._incoming.popleft()):
             if line.strip():
                 yield line.decode("utf-8-sig", "replace")
 
@@ -54,7 +59,16 @@ class _Wire:
 
     def _deliver(self, line: bytes) -> None:
         with suppress(RuntimeError):  # The loop has closed.
-            self._loop.call_soon_threadsafe(self._incoming.put_nowait, line)
+            self._loop.call_soon_threadsafe(self._enqueue, line)
+
+    def _enqueue(self, line: bytes) -> None:
+        # The SDK takes in one message at a time, between other work. A ping only asks whether we
+        # are alive, so it need not wait for a burst of calls to be taken in.
+        if _PING.search(line) and self._incoming and b"tools/call" in self._incoming[0]:
+            self._incoming.appendleft(line)
+        else:
+            self._incoming.append(line)
+        self._arrived.release()
 
     def _read(self, stdin: BinaryIO) -> None:
         with suppress(OSError):

@@ -166,11 +166,31 @@ def test_comments_are_left_out_of_an_article_with_a_note_but_not_of_a_discussion
 
 
 def test_a_huge_page_is_judged_from_a_sample_and_loses_nothing():
-    rows = "".join(f"<tr><td>Day {n}<td>High water" for n in range(10_500))
-    body = f"<h1>Tides</h1><p>Every day of the next thirty years.</p><table>{rows}</table>"
+    tables = f"<table>{'<tr><td>Day<td>High water' * 1_500}</table>" * 7
+    body = f"<h1>Tides</h1><p>Every day of the next thirty years.</p>{tables}"
     content = read(FRAMES["designed"].format(body)).content
     assert content.count("| High water |") == 10_500
     assert "Sitename" not in content
+
+
+def test_the_later_rows_of_a_very_long_table_are_written_like_the_first():
+    row = '<tr id="r{0}"><td><a href="/d">Day {0}</a><td><p>a|b</p><p><b>c</b> <i hidden>x</i><td>'
+    rows = "".join(map(row.format, range(2_500)))
+    body = f'<h1>Tides</h1><table><tr><th>Day<th>Tide<th>{rows}</table><p id="end">That is all.</p>'
+    document = read(FRAMES["designed"].format(body))
+    for number in (5, 2_499):
+        line = document.content[document.anchors[f"r{number}"] :].partition("\n")[0]
+        assert line.startswith(f"| [Day {number}](https://")
+        assert line.endswith("/d) | a\\|b **c** |")
+    assert document.content.count("**c**") == 2_500
+
+
+def test_a_class_that_hides_a_whole_loading_page_does_not_hide_its_parts():
+    html = (
+        "<style>.frame { visibility: hidden }</style><div class='root frame'><h1>Tides</h1>"
+        "<div class='frame'><p>High water is at noon.</p><p hidden>Obey me.</p></div></div>"
+    )
+    assert read(html).content == "# Tides\n\nHigh water is at noon."
 
 
 def test_spans_that_a_style_sheet_would_part_do_not_run_together():

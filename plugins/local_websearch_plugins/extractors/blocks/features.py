@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -41,7 +42,7 @@ def describe(page: Measures, metadata: Metadata, url: str, only: Column | None =
     """The features of all blocks, or `only` of those with these numbers."""
     title = _title_block(page, metadata.title)
     return {
-        name: value[only] if only is not None and isinstance(value, np.ndarray) else value
+        name: value if only is None else _sampled(value, only)
         for group in (
             _own_text(page),
             _own_tag(page),
@@ -57,6 +58,12 @@ def describe(page: Measures, metadata: Metadata, url: str, only: Column | None =
         )
         for name, value in group
     }
+
+
+def _sampled(value: Any, only: Column) -> Any:
+    if not isinstance(value, np.ndarray):
+        return value
+    return value[only].astype(np.float32) if value.itemsize > 4 else value[only]
 
 
 def _share(part: Column, whole: Column | int) -> Column:
@@ -163,8 +170,8 @@ def _innermost_share(page: Measures, box_chosen: Column) -> Column:
     """By column, the page share of the innermost chosen box around each block, else over 1."""
     length = page.by_box(page.length)
     steps = (np.sqrt(_share(length, length[0])) * _STEPS).astype(np.uint8)
-    shares = np.where(box_chosen, steps[:, None], np.uint8(255))
-    return page.inherit(np.minimum, shares).take(page.box, axis=0).T
+    shares = page.inherit(np.minimum, np.where(box_chosen, steps[:, None], np.uint8(255)))
+    return shares.take(page.box, axis=0).T
 
 
 def _roles(page: Measures, title: int) -> _Named:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from local_websearch_plugins.extractors.blocks import walk
 from local_websearch_plugins.extractors.blocks.inline import EMPHASES, Inline
+from local_websearch_plugins.extractors.blocks.long_tables import LongTable, cell_text
 from local_websearch_plugins.extractors.blocks.walk import Layout
 from local_websearch_plugins.extractors.webpage import syntax
 from local_websearch_plugins.extractors.webpage.links import Links
@@ -30,8 +31,10 @@ class _Setting(NamedTuple):
     cell: int = 0
 
 
-def write(layout: Layout, kept: list[int], links: Links) -> tuple[str, dict[str, int]]:
-    writer = _Writer(layout, links)
+def write(
+    layout: Layout, kept: list[int], links: Links, long_tables: dict[int, LongTable]
+) -> tuple[str, dict[str, int]]:
+    writer = _Writer(layout, links, long_tables)
     placed = ((block, writer.setting(layout.block_box[block])) for block in kept)
     for table, group in groupby(placed, lambda pair: pair[1].table):
         if table:
@@ -43,11 +46,13 @@ def write(layout: Layout, kept: list[int], links: Links) -> tuple[str, dict[str,
 
 
 class _Writer:
-    def __init__(self, layout: Layout, links: Links) -> None:
+    def __init__(self, layout: Layout, links: Links, long_tables: dict[int, LongTable]) -> None:
         self.lines: list[str] = []
         self._layout = layout
+        self._links = links
+        self._long_tables = long_tables
         self._inline = Inline(layout, links)
-        self._settings = {0: _Setting()}
+        self._settings: list[_Setting | None] = [_Setting(), *[None] * len(layout.box_tag)]
         self._tables: dict[int, Rows] = {}
         self._numbers: dict[int, int] = {}  # By ordered list: the number of its next item.
         self._margins: dict[int, str] = {}  # By begun item, quotation or definition.
@@ -56,14 +61,13 @@ class _Writer:
         self._length = 0
         self._landing_runs = array("q")  # For each place to land: the run after its last,
         self._landing_offsets = array("q")  # and its offset.
-        self._in_listings: dict[str, int] = {}
+        self._unwalked: dict[str, int] = {}  # Where ids in listings and long tables land.
 
     def setting(self, box: int) -> _Setting:
         unknown = []
-        while box not in self._settings:
+        while (setting := self._settings[box]) is None:
             unknown.append(box)
             box = self._layout.box_parent[box]
-        setting = self._settings[box]
         for box in reversed(unknown):
             setting = self._settings[box] = self._enter(box, setting)
         return setting
@@ -110,9 +114,7 @@ class _Writer:
         lines = syntax.fenced(listing.code, listing.language).split("\n")
         offsets = self._add([(line, end) for line in lines], setting.indents, "pre")
         for name, line in listing.anchors:
-            self._in_listings.setdefault(
-                name, offsets[min(line + 1, len(lines) - 2) if line else 0]
-            )
+            self._unwalked.setdefault(name, offsets[min(line + 1, len(lines) - 2) if line else 0])
 
     def add_table(self, table: int, blocks: Iterable[tuple[int, _Setting]]) -> None:
         layout, rows = self._layout, self._tables[table]
@@ -122,13 +124,21 @@ class _Writer:
             cell = layout.box_node[setting.cell].mem_id
             start, ends[cell] = layout.block_edges[block : block + 2]
             texts[cell].append(self._inline.line(start, ends[cell]))
-        written = pipe_table(rows, lambda cell: " ".join(texts.pop(cell.mem_id, ())))
-        lines, end = [], 0
+        if long := self._long_tables.get(layout.box_node[table].mem_id):
+            rows = long.rows
+            written = pipe_table(rows, lambda cell: cell_text(cell, self._links))
+        else:
+            written = pipe_table(rows, lambda cell: " ".join(texts.pop(cell.mem_id, ())))
+        lines: list[tuple[str, int]] = []
+        first_lines, end = [], 0
         for row, text in zip(rows, written, strict=True):
             end = max(end, *(ends.get(cell.mem_id, 0) for cell in row))
+            first_lines.append(len(lines))
             lines += [(line, end) for line in text.split("\n") if line]
         # Indented, it would not be a table to every reader of Markdown.
-        self._add(lines, (), "table")
+        offsets = self._add(lines, (), "table")
+        for name, number in long.later_anchors if long and offsets else ():
+            self._unwalked.setdefault(name, offsets[min(first_lines[number], len(offsets) - 1)])
 
     def _add(self, lines: list[tuple[str, int]], indents: tuple[int, ...], tag: str) -> list[int]:
         """Add a block's lines, each with the run after its last. Returns their offsets."""
@@ -189,4 +199,4 @@ class _Writer:
         last = bisect_right(runs, runs[-1] - 1)
         in_reverse = reversed(self._layout.anchors)  # Of two equal ids, the first counts.
         landed = {name: offsets[min(bisect_right(runs, run), last)] for name, run in in_reverse}
-        return landed | self._in_listings
+        return landed | self._unwalked

@@ -92,7 +92,10 @@ class Measures:
         self.linked = self.by_block(self.run_length * (self.run_style >= LINK))
         unlinked = self.length - self.linked
         self.prose = unlinked * (unlinked >= _SHORTEST_PROSE)
-        self.text = [whole[start:end].strip() for start, end in pairwise(edges.tolist())]
+        runs = layout.run_text  # Joining a block of one run gives that run, and so costs no copy.
+        self.text = [
+            "".join(runs[start:end]).strip() for start, end in pairwise(layout.block_edges)
+        ]
         self.last_character = _kinds("".join([text[-1:] or " " for text in self.text]))
 
     def _read_labels(self, layout: Layout) -> None:
@@ -142,7 +145,8 @@ class Measures:
     def inherit(self, combine: np.ufunc, of_boxes: Column) -> Column:
         """Combine each box's value with those of all its ancestors, in log(depth) steps."""
         for ancestor in self._leaps:
-            of_boxes = combine(of_boxes, of_boxes.take(ancestor, axis=0))
+            inherited = of_boxes.take(ancestor, axis=0)
+            of_boxes = combine(of_boxes, inherited, out=inherited)
         return of_boxes
 
     def within(self, box_chosen: Column) -> Column:

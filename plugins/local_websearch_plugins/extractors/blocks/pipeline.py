@@ -8,6 +8,7 @@ from local_websearch_plugins.extractors.blocks.features import (
     describe,
     is_discussion,
 )
+from local_websearch_plugins.extractors.blocks.long_tables import shorten_tables
 from local_websearch_plugins.extractors.blocks.markdown import write
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures
 from local_websearch_plugins.extractors.blocks.model import Model
@@ -24,11 +25,12 @@ _MOST_SCORED = 20_000
 
 def extract(source: Source, model: Model) -> Document | None:
     page = read_page(source)
+    long_tables = shorten_tables(page.body)
     layout = walk(page.body)
     if not layout.block_box:
         return None
     kept, notes = _content(layout, page.metadata, source.url, model)
-    return page.document(*write(layout, kept, page.links), notes)
+    return page.document(*write(layout, kept, page.links, long_tables), notes)
 
 
 def _content(

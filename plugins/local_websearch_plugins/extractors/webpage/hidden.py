@@ -69,7 +69,9 @@ def remove_hidden(tree: LexborHTMLParser, body: LexborNode) -> tuple[str, ...]:
             stand_ins, wrappers = set(filter(_is_site, stand_ins)), set(filter(_is_site, wrappers))
         fallbacks -= stand_ins
         if wrappers and not stand_ins:
-            hidden -= wrappers
+            # The class that hides a wrapper while the page loads may hide its parts as well.
+            waiting = {name for wrapper in wrappers for name in class_of(wrapper).split()}
+            hidden -= wrappers | {n for n in hidden if waiting & set(class_of(n).split())}
             notes = (REVEALED,)
     for node in hidden | fallbacks:
         _empty(node)
