@@ -15,7 +15,7 @@ from tests.support.site import Reply
 def test_search_takes_the_tools_arguments_and_never_imports_the_sdk(tmp_path, sites):
     engine = sites(listing("duckduckgo", "https://a.example/", "https://b.example/"))
     env = environment(tmp_path, **engines_at(duckduckgo=engine))
-    options = "--domain", "b.example", "--time-range", "Week", "--json"
+    options = "--domain", "b.example", "--time_range", "Week", "--json"
     ran = run(
         "-X", "importtime", COMMAND, "search", "tides", *options, env=env, command=sys.executable
     )

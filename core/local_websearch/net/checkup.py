@@ -22,7 +22,9 @@ async def check_browser(settings: NetworkSettings) -> str:
         return str(program)
     try:
         output = await asyncio.to_thread(
-            lambda: subprocess.check_output([program, "--version"], timeout=_SECONDS)
+            lambda: subprocess.check_output(
+                [program, "--version"], stderr=subprocess.DEVNULL, timeout=_SECONDS
+            )
         )
     except (OSError, subprocess.SubprocessError) as error:
         raise NotReadyError(f"{program} does not start: {error}") from error

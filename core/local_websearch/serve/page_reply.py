@@ -38,7 +38,7 @@ def as_text(reading: Reading, view: View, notes: list[str], *, first: bool) -> s
     if page.final_url != page.url:
         facts.append(f"URL: {one_line(page.final_url, 500)}")
     body = "\n\n".join(filter(None, [*parts, "\n".join(facts)]))
-    lines = [f"# {title}\n", label(body, "third-party text, as is the title"), *remarks(notes)]
+    lines = [f"# {title}\n", label(body, "third-party text and title"), *remarks(notes)]
     return "\n".join(filter(None, [*lines, _position(view, document, page.mode)]))
 
 

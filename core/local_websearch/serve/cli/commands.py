@@ -21,7 +21,12 @@ from local_websearch.serve.tools import Tools
 cli = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    rich_markup_mode=None,
+    context_settings={
+        "help_option_names": ["-h", "--help"],
+        # So that `--max_results`, as the tool spells it, works too.
+        "token_normalize_func": lambda token: token.replace("_", "-"),
+    },
 )
 profile_cli = typer.Typer(help="List, show and check profiles.", no_args_is_help=True)
 library_cli = typer.Typer(help="Keep files and sites searchable offline.", no_args_is_help=True)
