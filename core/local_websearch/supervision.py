@@ -1,5 +1,6 @@
 """Runs plugins so that one that raises or prints is reported, and the host carries on."""
 
+import asyncio
 import io
 import logging
 import sys
@@ -55,13 +56,23 @@ class Faults:
             yield
         except WebSearchError:
             raise
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            if isinstance(error, asyncio.CancelledError) and _is_being_cancelled():
+                raise
             fault = f"{action} {type(error).__name__}: {error}"[:300]
             self.record(culprit, fault)
             _log.warning("plugin failed", exc_info=error, extra={"plugin": culprit})
             raise PluginError(f"plugin {culprit} {fault}") from error
         finally:
             _running.reset(token)
+
+
+def _is_being_cancelled() -> bool:
+    """If not, a `CancelledError` has leaked from a task of the plugin's own."""
+    with suppress(RuntimeError):  # In a worker thread there is no task.
+        task = asyncio.current_task()
+        return task is not None and task.cancelling() > 0
+    return False
 
 
 class Chain(Generic[P]):

@@ -97,3 +97,6 @@ def test_a_profile_in_the_configuration_folder_goes_by_its_name(load, tmp_path):
     load(MINE)
     registered = {file.stem: file for file in register_profiles()}
     assert Profiles(registered, tmp_path).load("Mine").providers == ("bing", "brave")
+    (tmp_path / "mine.yaml").rename(tmp_path / "v2.yaml")
+    mine = Profiles(registered, tmp_path).load("v2")
+    assert (mine.name, mine.specialists[0]) == ("mine", "stackexchange")

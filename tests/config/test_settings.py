@@ -60,6 +60,10 @@ def test_the_cleanup_interval(value, hours):
     assert read({"CACHE_CLEANUP_INTERVAL_HOURS": value})[0].cleanup_hours == hours
 
 
+def test_another_unit_than_hours_is_pointed_out():
+    assert read({"CACHE_CLEANUP_INTERVAL_HOURS": "7d"})[1].problems[0].endswith("read as 7 hours")
+
+
 def test_proxies_take_either_case_and_all_proxy_fills_in():
     settings, _ = read({"https_proxy": "localhost:3128", "ALL_PROXY": "socks://localhost:1080"})
     assert settings.network.https_proxy == "http://localhost:3128"

@@ -44,6 +44,8 @@ def test_fetch_prints_the_whole_page_whatever_the_code_page(tmp_path, site):
         (["profile", "check", "v7"], 1, "no profile is named v7"),
         (["fetch", "ftp://127.0.0.1/", "--json"], 1, '{"error":"Could not fetch'),
         (["library", "remove", "absent"], 1, "not a source in the library"),
+        (["library", "add", "~$draft.docx"], 1, "no such file or folder"),
+        (["library", "add", "\udcff.md"], 1, "not valid Unicode"),
         (["search", "q", "--strategy", "best"], 2, "Invalid arguments: strategy"),
         (["serve", "--port", "1"], 2, "they need --http"),
         (["searhc"], 2, "No such command"),

@@ -42,6 +42,9 @@ PLUGINS = {
         os.write(1, b"descriptor\\n")
         subprocess.run(["echo", "child"])
     """,
+    "leaks": provider("leaks", "import asyncio; raise asyncio.CancelledError"),
+    "misdates": provider("misdates", "return [SearchResult(title='', url='', published='2024')]"),
+    "unpaced": provider("unpaced", "return []", "rate_per_min = None"),
     "broken": "import a_module_that_is_missing",
     "exits": "raise SystemExit(3)",
     "clash": provider("bing", "return []"),
@@ -75,9 +78,9 @@ PLUGINS = {
 PROFILE = """\
 schema: 1
 name: mine
-providers: [broken, raises, shapeless, noisy, good]
+providers: [broken, raises, shapeless, leaks, misdates, unpaced, noisy, good]
 extractors: [crashes, sliver, whole]
-options: {good: {greeting: Hello}}
+options: {good: {greeting: Hello}, god: {}}
 """
 
 
@@ -98,6 +101,8 @@ def test_bad_plugins_are_reported_and_the_server_carries_on(server, variables, s
     assert outcomes(search.json) == [
         ("raises", "error"),
         ("shapeless", "error"),
+        ("leaks", "error"),
+        ("misdates", "error"),
         ("noisy", "empty"),
         ("good", "ok"),
     ]
@@ -116,11 +121,14 @@ def test_bad_plugins_are_reported_and_the_server_carries_on(server, variables, s
         "clash": "name clash: bing",
         "exits": "SystemExit",
         "idle": "registers nothing",
+        "leaks": "CancelledError",
+        "misdates": "published must be a date",
         "misspelt": "register_provider",
         "noisy": "printed to stdout",
         "raises": "raised KeyError",
         "readers": "ZeroDivisionError",
         "shapeless": "raised AttributeError",
+        "unpaced": "rate_per_min must be a number",
     }
     assert list(problems) == list(expected)
     assert [name for name, part in expected.items() if part not in problems[name]] == []
@@ -142,6 +150,7 @@ def test_the_command_line_reports_them_too(tmp_path, variables, site):
     check = run("profile", "check", env=env)
     assert check.returncode == 1
     assert "mine.yaml, line 3: providers: broken is broken: failed to load" in check.stderr
+    assert "line 5: options: god is not installed" in check.stderr
     assert "github is disabled by DISABLED_PLUGINS" in check.stderr
 
     doctor = run("doctor", env=env)

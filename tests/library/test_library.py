@@ -87,11 +87,13 @@ async def test_adding_again_reads_only_what_changed_and_reports_bad_files(host, 
 async def test_an_absent_folder_loses_nothing(host, folder):
     await (server := host(**OFFLINE)).add(folder)
     folder.rename(folder.with_name("unplugged"))
+    folder.mkdir()
     (source,) = await server.app.store.sources.all()
     assert results([step async for step in server.app.curator.refresh(source, delay=0)]) == [
         "failed"
     ]
     assert (await server.status())["library"] == {"sources": 1, "pages": 7, "vectors": 0}
+    folder.rmdir()
     with pytest.raises(WebSearchError, match="no such file or folder"):
         await server.add(folder)
 
@@ -125,6 +127,25 @@ async def test_matching_stored_pages_stand_in_when_no_engine_answers(host, sites
     assert (urls(reply), reply["cache"]) == ([url], "stale")
     assert "these are stored pages, read" in reply["notes"][0]
     assert "library add" in (await server.search("spring onion soup recipe"))["error"]
+
+
+async def test_the_librarys_copy_outlives_whatever_becomes_of_the_page(host, site):
+    await (server := host()).add(url := site.add("/a", article()))
+    site.add("/a", "<p>This domain is for sale.</p>")
+    assert "for sale" in (await server.fetch(url, force_refresh=True))["content"]
+    site.add("/a", Reply("", 404))
+    gone = await server.fetch(url, force_refresh=True)
+    assert (gone["title"], "HTTP 404" in gone["notes"][0]) == ("Tides", True)
+    offline = host(**OFFLINE)
+    assert (await offline.search("spring tides", deep=True))["answered"] is True
+
+
+async def test_beside_the_web_it_neither_hides_an_outage_nor_wins_on_one_word(host, sites, folder):
+    engine = sites(Reply("", 500))
+    server = host(**engines_at(duckduckgo=engine) | {"SEARCH_PROVIDERS": "library,duckduckgo"})
+    await server.add(folder)
+    assert (len(urls(await server.search("bowline loop"))), engine.requests) == (1, [])
+    assert "duckduckgo: error" in (await server.search("python for loop syntax"))["error"]
 
 
 def linking(*paths):
@@ -163,6 +184,14 @@ async def test_a_crawl_follows_listings_and_links_under_its_path_politely(host, 
     }
     assert docs.hits("/docs/secret") == 0
     assert time.monotonic() - began >= 0.05 * (len(docs.requests) - 3)
+
+
+async def test_a_crawl_needs_no_start_page_and_keeps_each_page_once(host, docs):
+    docs.add("/docs/", Reply("", 404))
+    docs.add("/docs/old", Reply("", 301, headers={"Location": "/docs/mapped"}))
+    docs.add("/docs/mapped", linking("old", "mapped?highlight=a"))
+    steps = await host().add(f"{docs.url}/docs/", crawl=True)
+    assert results(steps) == ["added", "added", "failed", "skipped", "skipped"]
 
 
 async def test_a_crawl_stops_at_max_pages_and_passes_the_guard(host, docs):

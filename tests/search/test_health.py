@@ -10,7 +10,9 @@ class Engine:
 
     def __init__(self):
         self.now = 1000.0
-        self.health = Health(Store(":memory:").rests, {"e": 0}, rest=180, clock=lambda: self.now)
+        self.health = Health(
+            Store(":memory:").rests, {"e": 0}, {"e": "e"}, rest=180, clock=lambda: self.now
+        )
 
     async def rest_after(self, outcome, **facts):
         self.now += self.health.standing("e").rest_seconds

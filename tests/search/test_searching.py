@@ -62,6 +62,9 @@ async def test_a_blocked_engine_rests_across_restarts_and_the_next_answers(host,
     assert standing["available"] is False
     assert 170_000 < standing["backoffRemainingMs"] <= 180_000
 
+    elsewhere = host(**engines_at(duckduckgo=sites(listing("duckduckgo", A))))
+    assert urls(await elsewhere.search()) == [A]
+
 
 async def test_when_every_engine_fails_the_error_has_a_reason_for_each(host, sites):
     server = host(
@@ -132,11 +135,13 @@ async def test_aggregate_merges_copies_and_does_not_wait_for_a_straggler(host, s
         brave=sites(listing("brave", C, "http://www.b.example/tides/?utm_source=x")),
         yahoo=sites(stalled()),
     )
-    reply = await host(profile="hedge_after: 1s", **variables).search(strategy="aggregate")
+    server = host(profile="hedge_after: 1s", **variables)
+    reply = await server.search(strategy="aggregate")
     assert urls(reply) == [B, A, C]
     assert reply["results"][0]["providers"] == ["duckduckgo", "brave"]
     assert outcomes(reply)[2] == ("yahoo", "timeout")
     assert len(reply["notes"]) == 1
+    assert (await server.search(strategy="aggregate"))["notes"] == reply["notes"]
 
 
 async def test_decoys_are_dropped_before_fusion(host, sites):

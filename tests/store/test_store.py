@@ -8,7 +8,7 @@ from pathlib import Path
 import apsw
 import pytest
 
-from local_websearch import Document, Heading
+from local_websearch import Document, Heading, WebSearchError
 from local_websearch.library.indexer import Indexer
 from local_websearch.store.connection import connect
 from local_websearch.store.database import Database
@@ -112,10 +112,32 @@ async def test_a_foreign_file_is_left_untouched(open_store, tmp_path, make, said
     before = path.read_bytes()
     await (store := open_store()).pages.put(page("a"))
     assert said in store.database.notes[0]
-    assert store.database.path == tmp_path / f"store.v{len(MIGRATIONS)}.db"
+    assert store.database.path == tmp_path / "store.own.db"
     assert await open_store().pages.get(page("a").url)
     assert path.read_bytes() == before
     assert list(tmp_path.glob("store.db-*")) == []
+
+
+async def test_the_file_beside_a_foreign_one_is_found_again_after_an_upgrade(open_store, tmp_path):
+    typescript_file(path := tmp_path / "store.db")
+    await open_store().pages.put(page("a"))
+    upgraded = Database(str(path), [*MIGRATIONS, "create table later (x)"])
+    assert await upgraded.rows("select count(*) from pages") == [(1,)]
+    await upgraded.aclose()
+
+
+async def test_a_held_lock_is_waited_for_once_and_reading_goes_on(open_store, tmp_path):
+    await (store := open_store()).pages.put(page("a"))
+    await store.database.read(lambda db: db.set_busy_timeout(50))
+    holder = apsw.Connection(str(tmp_path / "store.db"))
+    holder.execute("begin immediate")
+    for _ in range(2):
+        with pytest.raises(WebSearchError, match="lock"):
+            await store.pages.put(page("b"))
+    assert await store.database.rows("pragma busy_timeout") == [(100,)]
+    holder.close()
+    await store.pages.put(page("b"))
+    assert await store.database.rows("pragma busy_timeout") == [(10_000,)]
 
 
 async def test_a_running_server_stops_writing_to_a_file_that_was_upgraded(open_store, tmp_path):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 
+from local_websearch.api.dates import as_date
 from local_websearch.api.text import decode
 
 
@@ -46,3 +47,6 @@ class Document:
     """None lets the host read the Markdown's headings. Give `()` when it is not Markdown."""
     notes: tuple[str, ...] = ()
     """Short remarks for the reader, in our own words: never text from the page."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "published", as_date(self.published))

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
 
+from local_websearch.api.dates import as_date
+
 TimeRange = Literal["day", "week", "month", "year"]
 
 
@@ -58,3 +60,6 @@ class SearchResult:
     snippet: str = ""
     published: date | None = None
     """Only when the engine gives a date as data. The host finds dates in the text itself."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "published", as_date(self.published))

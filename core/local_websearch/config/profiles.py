@@ -7,6 +7,7 @@ from typing import Any
 
 from local_websearch.config.profile import Profile
 from local_websearch.config.profile_file import ProfileError, ProfileFile, read_profile_file
+from local_websearch.config.variables import expand_home
 
 BASE_PROFILE = "v1"
 """Supplies the keys that a profile without `extends` leaves out."""
@@ -19,7 +20,9 @@ class Profiles:
 
     def __init__(self, registered: Mapping[str, Traversable], folder: Path) -> None:
         own = {f.stem.lower(): f for f in sorted(folder.glob("*")) if f.suffix.lower() in _SUFFIXES}
-        self.by_name: dict[str, Traversable] = {**own, **registered}
+        self._registered = registered
+        # The user's own win, so that a new built-in or plugin cannot displace one.
+        self.by_name: dict[str, Traversable] = {**registered, **own}
 
     def load(self, reference: str) -> Profile:
         data: dict[str, Any] = {}
@@ -30,10 +33,13 @@ class Profiles:
     def lineage(self, reference: str) -> list[ProfileFile]:
         """The profile's file, then the one it extends, and so on to the base."""
         lineage = [read_profile_file(self._find(reference, Path()))]
-        while (child := lineage[-1]).file != self.by_name.get(BASE_PROFILE):
+        while (child := lineage[-1]).file != self._registered.get(BASE_PROFILE):
             folder = child.file.parent if isinstance(child.file, Path) else Path()
+            extends = str(child.data.get("extends", BASE_PROFILE))
             try:
-                parent = self._find(str(child.data.get("extends", BASE_PROFILE)), folder)
+                parent = self._find(extends, folder)
+                if any(parent == each.file for each in lineage):
+                    parent = self._registered.get(extends.lower(), parent)
                 if any(parent == each.file for each in lineage):
                     raise ProfileError(f"{parent.name} comes back round to itself")
             except ProfileError as error:
@@ -45,7 +51,7 @@ class Profiles:
         if (name := reference.strip().lower()) in self.by_name:
             return self.by_name[name]
         if name.endswith(_SUFFIXES) or Path(reference).name != reference:
-            path = (folder / Path(reference).expanduser()).resolve()
+            path = (folder / expand_home(reference)).resolve()
             if not path.is_file():
                 raise ProfileError(f"{path}: no such profile file")
             return path

@@ -4,13 +4,14 @@ import math
 import re
 from dataclasses import dataclass, field
 from pathlib import Path
+from string import ascii_letters
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
 import platformdirs
 
 from local_websearch.config.limits import STORE_BYTES
-from local_websearch.config.variables import APP_NAME, Variables
+from local_websearch.config.variables import APP_NAME, Variables, expand_home
 
 WaitUntil = Literal["networkidle", "domcontentloaded"]
 
@@ -60,7 +61,7 @@ class ModelSettings:
     def read(cls, variables: Variables) -> Self:
         cache_dir = platformdirs.user_cache_path(APP_NAME, appauthor=False) / "models"
         return cls(
-            cache_dir=variables.parse("MODEL_CACHE_DIR", _path, cache_dir),
+            cache_dir=variables.parse("MODEL_CACHE_DIR", expand_home, cache_dir),
             enabled=variables.parse("ENABLE_MODELS", boolean, True),
             embedding_model=variables.get("EMBEDDING_MODEL") or cls.embedding_model,
             reranker_model=variables.get("RERANKER_MODEL") or cls.reranker_model,
@@ -103,9 +104,9 @@ class Settings:
             force_browser=variables.parse("FORCE_PLAYWRIGHT", boolean, False),
             respect_robots=variables.parse("RESPECT_ROBOTS_TXT", boolean, False),
             data_dir=data_dir,
-            store_path=str(variables.parse("CACHE_DB_PATH", _path, data_dir / "store.db")),
+            store_path=str(variables.parse("CACHE_DB_PATH", expand_home, data_dir / "store.db")),
             store_bytes=variables.parse("CACHE_MAX_MB", _megabytes, STORE_BYTES),
-            cleanup_hours=variables.parse("CACHE_CLEANUP_INTERVAL_HOURS", _hours, 24.0),
+            cleanup_hours=_hours(variables, "CACHE_CLEANUP_INTERVAL_HOURS", 24),
             http_token=variables.get("HTTP_AUTH_TOKEN", secret=True),
             http_allowed_hosts=variables.parse("HTTP_ALLOWED_HOSTS", _names, ()),
             log_level=variables.parse("LOG_LEVEL", _log_level, "warning"),
@@ -147,15 +148,8 @@ def _names(value: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(re.findall(r"[^\s,;\"']+", value.lower())))
 
 
-def _path(value: str) -> Path:
-    try:
-        return Path(value).expanduser()
-    except RuntimeError as error:
-        raise ValueError("that home folder is unknown") from error
-
-
 def _file(value: str) -> Path:
-    path = _path(value)
+    path = expand_home(value)
     if not path.is_file():
         raise ValueError("no such file")
     return path
@@ -171,9 +165,11 @@ def _megabytes(value: str) -> int:
     return round(_positive(value) * 1_000_000)
 
 
-def _hours(value: str) -> float:
-    """The TypeScript server read `12h` as 12."""
-    return _positive(re.sub(r"(?<=\d)\s*[a-zA-Z]+$", "", value))
+def _hours(variables: Variables, name: str, default: float) -> float:
+    """The TypeScript server's rule: whatever follows the number is ignored."""
+    if unit := re.fullmatch(r"([\d.]+)\s*[a-gi-z][a-z]*", variables.get(name) or "", re.IGNORECASE):
+        variables.report(name, f"read as {unit[1]} hours")
+    return variables.parse(name, lambda text: _positive(text.rstrip(f"{ascii_letters} ")), default)
 
 
 def _wait_until(value: str) -> WaitUntil:

@@ -1,6 +1,7 @@
 """Where settings come from: the environment, else `settings.env` in the configuration folder."""
 
 import io
+import os
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -17,6 +18,11 @@ _CREDENTIALS = re.compile(r"(?:(?<=://)|^(?!\w+://)).*@")
 
 def settings_file() -> Path:
     return platformdirs.user_config_path(APP_NAME, appauthor=False) / "settings.env"
+
+
+def expand_home(path: str) -> Path:
+    """`Path.expanduser` would raise for a name that merely starts with `~`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 def hide_credentials(url: str) -> str:

@@ -64,7 +64,7 @@ class Application:
             variables=configuration.variables,
             network=self.network,
             models=self.models,
-            library=_Library(self.finder, self.housekeeping),
+            library=_Library(self),
             data_dir=settings.data_dir,
         )
         self.ranker = Ranker(self.lineup.chain("rerankers", profile.rerankers), self.models)
@@ -111,7 +111,7 @@ class Application:
         profile, lineup = self.profile, self.lineup
         providers, specialists = lineup.providers(self.settings.providers)
         rates = {provider.name: lineup.rate_per_min(provider) for provider in providers.all}
-        health = Health(self.store.rests, rates, rest=profile.rest)
+        health = Health(self.store.rests, rates, lineup.identities, rest=profile.rest)
         federation = Federation(providers, specialists, health, profile)
         gathering = Gathering(
             federation=federation,
@@ -124,7 +124,7 @@ class Application:
             ),
             profile=profile,
             crosslingual=self.settings.crosslingual,
-            configuration=lineup.configuration,
+            identities=lineup.identities,
         )
         return federation, Searcher(gathering, self.ranker, DeepSearch(self.reader, self.ranker))
 
@@ -133,10 +133,10 @@ class Application:
 class _Library:
     """The stored pages, as plugins see them."""
 
-    finder: Finder
-    housekeeping: Housekeeping
+    app: Application
 
     async def search(self, query: Query) -> list[SearchResult]:
-        results = await self.finder.search(query)
-        self.housekeeping.library_searched()
+        beside_the_web = any(provider.uses_network for provider in self.app.federation.providers)
+        results = await self.app.finder.search(query, strict=beside_the_web)
+        self.app.housekeeping.library_searched()
         return results

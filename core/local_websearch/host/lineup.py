@@ -1,5 +1,6 @@
 """Makes the plugins that the profile names, each with its own context, and notes the absent."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -30,8 +31,9 @@ class Lineup:
     def __post_init__(self) -> None:
         self._chains: dict[str, Chain[Any]] = {}
         self._absent: dict[str, str] = {}
-        self.configuration: list[object] = []
-        """Whatever the user set that may change a provider's answers."""
+        self.identities: dict[str, str] = {}
+        """Each provider's name with a digest of how it is set up. Stored answers and rests are
+        kept under these, so that neither outlives a change of instance or key."""
 
     def names(self, kind: str, listed: Sequence[str]) -> list[str]:
         """With `*` spelt out."""
@@ -93,8 +95,9 @@ class Lineup:
             settings, options = self._settings(plugin), self.profile.options.get(name, {})
             route = self._route(plugin)
             if issubclass(plugin, Provider):
-                public = [settings.get(each.name) for each in plugin.settings if not each.secret]
-                self.configuration.append((name, route.base_url, public, options))
+                setup = route.base_url, route.impersonate, settings, options
+                digest = hashlib.sha256(repr(setup).encode()).hexdigest()[:12]
+                self.identities[name] = f"{name}@{digest}"
             return plugin(
                 Context(
                     http=self.network.client(route),

@@ -138,4 +138,6 @@ def _checked_name(offered: Any, base: type[Plugin]) -> str:
         raise ValueError(f"{offered.__name__}.name must be lower-case letters, digits and _")
     if issubclass(offered, Extractor) and not isinstance(offered.media_types, tuple | list):
         raise TypeError(f"{offered.__name__}.media_types must be a tuple")
+    if issubclass(offered, Provider) and not isinstance(offered.rate_per_min, int | float):
+        raise TypeError(f"{offered.__name__}.rate_per_min must be a number; 0 is no pacing")
     return name

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from local_websearch.api.errors import WebSearchError
+from local_websearch.config.variables import expand_home
 from local_websearch.library.files import SUFFIXES, Files, documents_in
 from local_websearch.library.indexer import Indexer
 from local_websearch.library.progress import Step
@@ -28,7 +29,7 @@ class Curator:
     indexer: Indexer
 
     async def add(
-        self, given: str, *, crawl: bool, max_pages: int, delay: float
+        self, given: str, *, crawl: bool, max_pages: int | None, delay: float
     ) -> AsyncIterator[Step]:
         location = locate(given)
         if not location.startswith(_WEB):
@@ -70,7 +71,7 @@ def locate(given: str) -> str:
         from urllib.request import url2pathname
 
         given = url2pathname(urlsplit(given).path)
-    path = Path(given).expanduser()
+    path = expand_home(given)
     # Without a scheme it takes a host name and a path to tell a URL from a mistyped file.
     if given.lower().startswith(_WEB) or (
         re.match(r"([\w-]+\.)+[a-z]{2,}/", given) and not path.exists()
@@ -83,6 +84,8 @@ def locate(given: str) -> str:
 
 
 def _check_path(path: Path) -> None:
+    if re.search("[\ud800-\udfff]", str(path)):
+        raise WebSearchError("its name is not valid Unicode; rename it, or add its folder")
     if not path.exists():
         raise WebSearchError("no such file or folder")
     if not any(documents_in(path)):

@@ -32,13 +32,17 @@ class Files:
         paths, errors = await asyncio.to_thread(documents_in, Path(source.location))
         for error in errors:
             yield Step(str(error.filename), "failed", error.strerror or str(error))
+        if not paths:  # As when its drive is not mounted.
+            if not errors:
+                yield Step(source.location, "failed", "it holds no documents; its pages are kept")
+            return
         for path in paths:
             url = split_address(path.as_uri())[0]
             try:
                 yield await self._read_file(source, path, url, held.pop(url, None))
             except (OSError, WebSearchError) as error:
                 yield Step(str(path), "failed", getattr(error, "strerror", None) or str(error))
-        # What lies in a folder that could not be listed, or on an absent drive, is not gone.
+        # What lies in a folder that could not be listed is not gone.
         gone = [] if errors else list(held)
         await self._sources.complete(source, gone, time.time())
         for url in gone:

@@ -29,7 +29,7 @@ class Finder:
         self._indexer = indexer
         self._models = models
 
-    async def search(self, query: Query) -> list[SearchResult]:
+    async def search(self, query: Query, *, strict: bool = False) -> list[SearchResult]:
         return [
             SearchResult(
                 title=section.title,
@@ -37,11 +37,11 @@ class Finder:
                 snippet=plain(section.text),
                 published=section.published,
             )
-            for section in await self.find(query)
+            for section in await self.find(query, strict=strict)
         ]
 
     async def find(self, query: Query, *, strict: bool = False) -> list[StoredSection]:
-        """`strict` keeps only clear matches, for a caller who did not ask for stored pages."""
+        """`strict` keeps only clear matches, for when stored pages compete with the web."""
         patience = Deadline(_CATCH_UP_SECONDS)
         while patience.remaining and await self._indexer.index_some():
             pass

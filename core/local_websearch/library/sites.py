@@ -19,7 +19,7 @@ from local_websearch.library.frontier import Frontier, html_links, markdown_link
 from local_websearch.library.progress import Step
 from local_websearch.net.robots import Robots
 from local_websearch.read.retrieval import Errand, Retrieval
-from local_websearch.store.pages import Page
+from local_websearch.store.pages import LIBRARY, Page
 from local_websearch.store.sources import Holding, LibrarySource
 from local_websearch.store.store import Store
 
@@ -27,6 +27,7 @@ DEFAULT_DELAY = 0.5
 DEFAULT_MAX_PAGES = 200
 _RESUMED_WITHIN = 86400
 _SITEMAPS = 20
+_SPARE_TRIES = 200
 
 
 class _DisallowedError(FetchError):
@@ -46,31 +47,33 @@ class SiteReading:
     def __post_init__(self) -> None:
         self._held: dict[str, Holding] = {}
         self._pause = Deadline(0)
+        self._max_pages = self.source.max_pages or DEFAULT_MAX_PAGES
+        self._copies: set[tuple[str, str]] = set()
         self._frontier = Frontier(self.source.location)
 
     async def steps(self) -> AsyncIterator[Step]:
         self._held = await self.store.sources.holdings(self.source)
-        yield (first := await self._step(self.source.location))
-        if self.source.crawl and first.result != "failed":
-            tally = Counter[str]([first.result])
+        yield (step := await self._step(self.source.location))
+        tally = Counter[str]([step.result])
+        if self.source.crawl:
             await self._seed()
             while self._frontier.waiting and not self._full(tally):
                 yield (step := await self._step(self._frontier.waiting.popleft()))
                 tally[step.result] += 1
             if left := len(self._frontier.waiting):
-                cause = f"{left} more pages are known, but --max-pages is {self.source.max_pages}"
+                cause = f"{left} more pages are known, but --max-pages is {self._max_pages}"
                 yield Step(self.source.location, "skipped", cause)
-        # A page that has left the site stays: having it is what the library is for.
-        await self.store.sources.complete(self.source, (), time.time())
+        if _pages_read(tally):
+            # A page that has left the site stays: having it is what the library is for.
+            await self.store.sources.complete(self.source, (), time.time())
 
     def _full(self, tally: Counter[str]) -> bool:
-        missed = tally["failed"] + tally["skipped"]
-        most = self.source.max_pages
-        return tally.total() - missed >= most or missed >= max(most, DEFAULT_MAX_PAGES)
+        missed = tally.total() - _pages_read(tally)
+        return _pages_read(tally) >= self._max_pages or missed >= self._max_pages + _SPARE_TRIES
 
     async def _step(self, url: str) -> Step:
         held = self._held.get(url)
-        known = await self.store.pages.get(url) if held else None
+        known = await self.store.pages.get(url, LIBRARY) if held else None
         if held and known and self._read_before_interruption(held):
             self._follow(url, known, list(held.links))
             return Step(url, "unchanged")
@@ -86,6 +89,9 @@ class SiteReading:
             return Step(url, "skipped", "it redirects out of the site's path")
         links = self._follow(url, page, list(held.links) if held and links is None else links or [])
         fingerprint = hashlib.sha256(page.document.content.encode()).hexdigest()
+        if (copy := (page.final_url.partition("?")[0], fingerprint)) in self._copies:
+            return Step(url, "skipped")  # Reached again by a redirect, or with a needless query.
+        self._copies.add(copy)
         await self.store.sources.hold(self.source, page, Holding(fingerprint, links, time.time()))
         if held is None:
             return Step(url, "added")
@@ -156,3 +162,7 @@ class SiteReading:
                 return replace(response, body=body)
             return response
         return None
+
+
+def _pages_read(tally: Counter[str]) -> int:
+    return tally["added"] + tally["updated"] + tally["unchanged"]

@@ -16,7 +16,7 @@ from local_websearch.flow.durations import describe_duration
 from local_websearch.flow.pacing import Toll
 from local_websearch.flow.tasks import SharedCalls
 from local_websearch.read.retrieval import Errand, Retrieval, with_note
-from local_websearch.store.pages import Page, Pages
+from local_websearch.store.pages import LIBRARY, Page, Pages
 
 
 @dataclass(frozen=True)
@@ -52,32 +52,34 @@ class Reader:
         """`any_age` keeps to the stored copy, as the later parts of a page must."""
         if url.startswith("file:"):
             return Reading(await self._library_file(url), cached=True)
-        stored = await self.pages.get(url, mode)
+        stored = await self._stored(url, mode)
         if stored and not refresh and (any_age or stored.expires_at > self.clock()):
-            if (
-                self.online and not stored.in_library
-            ):  # Another server may have had a wider allow-list.
+            if self.online and not stored.in_library:  # Another server may allow more hosts.
                 self.check_url(url)
             return Reading(stored, cached=True)
         try:
             if not self.online:
-                raise UnreachableError("the profile has `network: false`")
+                missing = "" if stored else ", and this page is not stored"
+                raise UnreachableError(f"the profile has `network: false`{missing}")
             self.check_url(url)
-            errand = Errand(
-                url=url, mode=mode, deadline=deadline, known=None if refresh else stored
-            )
+            known = None if refresh else stored
+            errand = Errand(url=url, mode=mode, deadline=deadline, known=known)
             page = await self._in_flight.run((url, mode), lambda: self._retrieve(errand, toll))
         except WebSearchError as error:
-            if not _is_down(error):
-                raise
+            # The library's copy outlives the page; a cached one only bridges an outage.
+            if stored and not _is_down(error):
+                stored = await self.pages.get(url, LIBRARY) if mode == "auto" else None
             if stored is None:
-                hint = "" if self.online else ", and this page is not stored"
-                error.args = (f"{error}{hint}",)
                 raise
             age = describe_duration(self.clock() - stored.fetched_at)
-            note = f"This is a stored copy from {age} ago: the site was not reached ({error})."
+            note = f"This is a stored copy from {age} ago, as the page was not to be had: {error}"
             return Reading(stored, cached=True, stand_in=note)
         return Reading(page, cached=stored is not None and page.document is stored.document)
+
+    async def _stored(self, url: str, mode: str) -> Page | None:
+        """Offline, what the user chose to keep comes before whatever was fetched since."""
+        held = None if self.online or mode != "auto" else await self.pages.get(url, LIBRARY)
+        return held or await self.pages.get(url, mode)
 
     async def _retrieve(self, errand: Errand, toll: Toll) -> Page:
         toll.pay()
@@ -91,8 +93,8 @@ class Reader:
 
     async def _library_file(self, url: str) -> Page:
         """From the store alone: no tool ever reads the disk."""
-        page = await self.pages.get(url)
-        if page is None or not page.in_library:
+        page = await self.pages.get(url, LIBRARY)
+        if page is None:
             raise GuardError(
                 "blocked for security reasons: a file: URL opens only what `library add` stored"
             )

@@ -96,7 +96,7 @@ class Retrieval:
         if response.status == 304 and (known := errand.known):
             now = self.clock()
             expires_at = now + known.expires_at - known.fetched_at
-            return replace(known, fetched_at=now, expires_at=expires_at)
+            return replace(known, mode=errand.mode, fetched_at=now, expires_at=expires_at)
         await _check_status(response, source)
         try:
             extracted = await self.extraction.run(source, errand.mode, rendered=via == "browser")

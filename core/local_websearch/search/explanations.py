@@ -17,7 +17,7 @@ def shortfalls(attempts: Sequence[Attempt], *, one_is_enough: bool) -> list[str]
     return [f"No results from {'; '.join(missing)}."] if missing else []
 
 
-def nothing_found(request: SearchRequest, attempts: Sequence[Attempt]) -> str:
+def nothing_found(request: SearchRequest, attempts: Sequence[Attempt], *, online: bool) -> str:
     filtered = any(attempt.outcome is Outcome.FILTERED for attempt in attempts)
     cause = "Every result was removed by a filter" if filtered else "Nothing was found"
     if request.domain:
@@ -27,6 +27,8 @@ def nothing_found(request: SearchRequest, attempts: Sequence[Attempt]) -> str:
         )
     if request.time_range:
         return f"{cause} for the past {request.time_range}. Try without time_range."
+    if not online:
+        return f"{cause} in the stored pages. `local-websearch-mcp library add` adds more."
     return f"{cause}. Try other or fewer words."
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from local_websearch.api.search import Query
@@ -32,7 +32,7 @@ from local_websearch.search.screening import apply_filters
 from local_websearch.search.understanding import Understanding
 
 _TRANSLATED_INTENTS = ("technical", DEFAULT_INTENT)
-_UNTRANSLATED_TTL = 300  # The translator may be ready by then.
+_INCOMPLETE_TTL = 300  # The translator, or the engine that failed, may be ready by then.
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,7 @@ class Gathering:
     understanding: Understanding
     profile: Profile
     crosslingual: bool
-    configuration: object
-    """The providers' settings and options: answers made under others are not reused."""
+    identities: Mapping[str, str]
     clock: Callable[[], float] = time.time
 
     def __post_init__(self) -> None:
@@ -82,19 +81,25 @@ class Gathering:
         )
         report.plan, report.attempts, report.hits = harvest.plan, harvest.attempts, harvest.hits
         report.notes += harvest.notes
-        if not any(attempt.outcome.answered for attempt in harvest.attempts):
-            await self._stand_in(report, query, remembered)
-        elif not harvest.hits:
-            report.notes.append(explanations.nothing_found(request, harvest.attempts))
-        enough = bool(harvest.hits) and harvest.plan.execution == "fallback"
-        report.notes += explanations.shortfalls(harvest.attempts, one_is_enough=enough)
+        if harvest.hits:
+            return None
+        providers, general = self.federation.by_name, self.federation.roster().general
+        online = [each for each in harvest.attempts if providers[each.provider].uses_network]
+        # That the library or a specialist has nothing does not mean that the web has nothing.
+        decisive = [each for each in online if each.provider in general] or online
+        if not any(attempt.outcome.answered for attempt in decisive or harvest.attempts):
+            return await self._stand_in(report, query, remembered, online)
+        report.notes.insert(
+            0, explanations.nothing_found(request, harvest.attempts, online=bool(online))
+        )
         return None
 
     def _scope(self, ideal: Plan, request: SearchRequest, query: Query) -> str:
         return scope_of(
-            (ideal.strategy, ideal.execution, ideal.primaries, ideal.secondaries, ideal.cache_ttl),
+            (ideal.strategy, ideal.execution, len(ideal.primaries), ideal.cache_ttl),
+            [self.identities[name] for name in ideal.primaries + ideal.secondaries],
             (query.domain, query.time_range, query.market, request.language),
-            (self.profile.domains.block, self.crosslingual, self.configuration),
+            (self.profile.domains.block, self.crosslingual),
         )
 
     async def _harvest(
@@ -122,8 +127,10 @@ class Gathering:
             attempts = await original + (translated or [])
         finally:
             await cancel([original])
-        if notes and translated is None:
-            ttl = min(ttl, _UNTRANSLATED_TTL)
+        aggregate = actual.execution == "aggregate"
+        untranslated = notes and translated is None
+        if untranslated or (aggregate and not all(each.outcome.answered for each in attempts)):
+            ttl = min(ttl, _INCOMPLETE_TTL)
 
         useful = [attempt for attempt in attempts if attempt.hits]
         hits = fuse(attempt.hits for attempt in useful)
@@ -131,10 +138,12 @@ class Gathering:
         deaf = [each.provider for each in useful if not providers[each.provider].applies_language]
         if request.language and deaf:
             notes.append(f"language was not applied by {', '.join(dict.fromkeys(deaf))}.")
+        shortfalls = explanations.shortfalls(attempts, one_is_enough=bool(hits) and not aggregate)
         # The library changes, and is as quick as the cache.
         if useful and all(providers[attempt.provider].uses_network for attempt in useful):
-            await self.cache.put(scope, query.text, hits, notes, ttl)
-        return _Harvest(actual, attempts, hits, notes)
+            lasting = notes + shortfalls if aggregate else notes
+            await self.cache.put(scope, query.text, hits, lasting, ttl)
+        return _Harvest(actual, attempts, hits, notes + shortfalls)
 
     async def _in_english(
         self, actual: Plan, query: Query, deadline: Deadline
@@ -151,7 +160,7 @@ class Gathering:
         return await self.federation.execute(actual, translated, deadline), notes
 
     async def _stand_in(
-        self, report: SearchReport, query: Query, expired: Remembered | None
+        self, report: SearchReport, query: Query, expired: Remembered | None, online: list[Attempt]
     ) -> None:
         if expired:
             report.cache = "stale"
@@ -171,13 +180,13 @@ class Gathering:
         ]
         hits, _ = apply_filters(hits, query, self.profile.domains.block, by_date=True)
         if not hits:
-            raise SearchError(explanations.outage(report.attempts), report)
+            raise SearchError(explanations.outage(online or report.attempts), report)
         ages = sorted(self.clock() - matches[hit.url].fetched_at for hit in hits)
         span = " to ".join(dict.fromkeys(map(describe_duration, (ages[0], ages[-1]))))
         report.cache, report.hits = "stale", fuse([hits])
-        report.notes.append(f"No engine answered: these are stored pages, read {span} ago.")
+        report.notes.insert(0, f"No engine answered: these are stored pages, read {span} ago.")
 
 
 def _recall(report: SearchReport, remembered: Remembered, *notes: str) -> None:
     report.hits = remembered.hits
-    report.notes += [*notes, *remembered.notes]
+    report.notes = [*notes, *report.notes, *remembered.notes]

@@ -33,12 +33,14 @@ class Health:
         self,
         rests: Rests,
         rates: Mapping[str, float],
+        identities: Mapping[str, str],
         *,
         rest: float,
         clock: Callable[[], float] = time.time,
     ) -> None:
         self._store = rests
         self._buckets = {name: TokenBucket(rate) for name, rate in rates.items()}
+        self._identities = identities
         self._rest = rest
         self._clock = clock
         self._rests: dict[str, Rest] = {}
@@ -47,7 +49,8 @@ class Health:
 
     async def refresh(self) -> None:
         """Learn of the rests that other servers have begun or ended."""
-        self._rests = await self._store.all()
+        stored = await self._store.all()
+        self._rests = {name: stored[key] for name, key in self._identities.items() if key in stored}
 
     def excuse(self, provider: str) -> str | None:
         """Why the provider may not be asked now."""
@@ -78,7 +81,7 @@ class Health:
             if attempt.outcome.answered:
                 self._failures_in_a_row[name] = 0
                 if self._rests.pop(name, None):
-                    await self._store.forget(name)
+                    await self._store.forget(self._identities[name])
             elif seconds := self._first_rest(attempt):
                 await self._begin_rest(attempt, seconds)
 
@@ -100,7 +103,7 @@ class Health:
         seconds = min(first * 2 ** min(strikes, 10), longest)
         rest = Rest(self._clock() + seconds, strikes + 1, attempt.detail or attempt.outcome)
         self._rests[attempt.provider] = rest
-        await self._store.put(attempt.provider, rest)
+        await self._store.put(self._identities[attempt.provider], rest)
 
     def _rest_left(self, provider: str) -> float:
         rest = self._rests.get(provider)

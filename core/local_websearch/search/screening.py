@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime
+from datetime import date
 from urllib.parse import quote
 
 from local_websearch.api.plugins import Provider
@@ -30,8 +30,6 @@ def to_hits(results: Iterable[SearchResult], provider: Provider, today: date) ->
         length = _WEB_SNIPPET_CHARACTERS if provider.uses_network else QUOTATION_CHARACTERS
         snippet = one_line(result.snippet, length)
         published = result.published
-        if isinstance(published, datetime):
-            published = published.date()
         # An engine dates its snippets. A date in a stored passage is just part of the text.
         if published is None and provider.uses_network:
             published = find_date(f"{snippet}\n{title}", today)

@@ -10,7 +10,7 @@ import apsw
 
 from local_websearch.store.schema import APPLICATION_ID
 
-_BUSY_SECONDS = 15
+BUSY_SECONDS = 10
 
 
 class ForeignFileError(Exception):
@@ -80,7 +80,7 @@ def transaction(db: apsw.Connection, *, write: bool) -> Iterator[None]:
 
 def _open(name: str) -> apsw.Connection:
     db = apsw.Connection(name)
-    db.set_busy_timeout(_BUSY_SECONDS * 1000)
+    db.set_busy_timeout(BUSY_SECONDS * 1000)
     db.pragma("foreign_keys", True)
     # Importing sqlite_vec for this path would import numpy with it.
     package = importlib.util.find_spec("sqlite_vec")
@@ -101,7 +101,7 @@ def _migrate(db: apsw.Connection, migrations: Sequence[str]) -> None:
 
 
 def _use_write_ahead_log(db: apsw.Connection) -> None:
-    give_up = time.monotonic() + _BUSY_SECONDS
+    give_up = time.monotonic() + BUSY_SECONDS
     while True:
         try:
             db.pragma("journal_mode", "wal")

@@ -14,7 +14,9 @@ from local_websearch.store.database import Database
 if TYPE_CHECKING:
     from apsw import Connection
 
-IN_LIBRARY = "exists (select 1 from source_pages where source_pages.page = pages.id)"
+LIBRARY = "library"
+"""The mode of the library's copy of a page, which no ordinary fetch replaces."""
+IN_LIBRARY = f"mode = '{LIBRARY}'"
 
 # What a page takes in the file, with its sections and index, against the size of its text.
 _INDEXED_SIZE = 3
@@ -34,7 +36,10 @@ class Page:
     last_modified: str | None = None
     fetched_at: float
     expires_at: float
-    in_library: bool = False
+
+    @property
+    def in_library(self) -> bool:
+        return self.mode == LIBRARY
 
 
 class Pages:
@@ -43,6 +48,7 @@ class Pages:
         self.bytes_written = 0
 
     async def get(self, url: str, mode: str = "auto") -> Page | None:
+        """For `auto`, the library's copy serves too, if it is the newer."""
         return await self._database.read(lambda db: _load(db, url, mode))
 
     async def put(self, page: Page) -> None:
@@ -93,13 +99,13 @@ def save(db: Connection, page: Page) -> int:
 def _load(db: Connection, url: str, mode: str) -> Page | None:
     row = db.execute(
         "select final_url, via, extractor, etag, last_modified, fetched_at, expires_at,"
-        f" {IN_LIBRARY}, title, published, notes, outline, anchors, content"
-        " from pages where url = ? and mode = ?",
-        (url, mode),
+        " mode, title, published, notes, outline, anchors, content"
+        " from pages where url = ? and mode in (?, ?) order by fetched_at desc limit 1",
+        (url, mode, LIBRARY if mode == "auto" else mode),
     ).get
     if row is None:
         return None
-    final_url, via, extractor, etag, last_modified, fetched_at, expires_at, in_library = row[:8]
+    final_url, via, extractor, etag, last_modified, fetched_at, expires_at, mode = row[:8]
     title, published, notes, outline, anchors, content = row[8:]
     return Page(
         url=url,
@@ -119,7 +125,6 @@ def _load(db: Connection, url: str, mode: str) -> Page | None:
         last_modified=last_modified,
         fetched_at=fetched_at,
         expires_at=expires_at,
-        in_library=bool(in_library),
     )
 
 

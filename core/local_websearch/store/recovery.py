@@ -11,6 +11,7 @@ import apsw
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.store.connection import (
+    BUSY_SECONDS,
     ForeignFileError,
     checked_version,
     connect,
@@ -30,7 +31,8 @@ _UNWRITABLE = (
     OSError,
 )
 _COPIED_TO_MEMORY_BYTES = 300_000_000
-_RECOVERIES = 4
+_RECOVERIES = 6
+_IMPATIENT_MILLISECONDS = 100
 
 
 class RecoveringConnection:
@@ -39,7 +41,7 @@ class RecoveringConnection:
     def __init__(
         self, path: Path | None, migrations: Sequence[str], report: Callable[[str], None]
     ) -> None:
-        self.path = self._wanted = path
+        self.path = path
         self._migrations = migrations
         self._report = report
         self._db: apsw.Connection | None = None
@@ -50,7 +52,9 @@ class RecoveringConnection:
             try:
                 db = self._connect(write=write)
                 with transaction(db, write=write):
-                    if write:  # A newer server may have upgraded the file since we opened it.
+                    if write:
+                        db.set_busy_timeout(BUSY_SECONDS * 1000)
+                        # A newer server may have upgraded the file since we opened it.
                         checked_version(db, self._migrations)
                     return work(db)
             except ForeignFileError as error:
@@ -60,6 +64,8 @@ class RecoveringConnection:
             except _UNWRITABLE as error:
                 self._use_memory(error)
             except apsw.BusyError as error:
+                if self._db:  # Until the lock is free, each write would hold up every call.
+                    self._db.set_busy_timeout(_IMPATIENT_MILLISECONDS)
                 raise WebSearchError("another program holds the store's lock") from error
         raise WebSearchError("the store cannot be used; run `local-websearch-mcp doctor`")
 
@@ -85,14 +91,13 @@ class RecoveringConnection:
             return self.path.stat().st_ino if self.path else None
         return None
 
-    def _move_beside(self, error: ForeignFileError) -> None:
+    def _move_beside(self, error: Exception) -> None:
+        """The name holds no version, so that a later release finds the file and upgrades it."""
         self.close()
-        if self.path is None or self.path != self._wanted:
-            self._use_memory(error)
-            return
-        own = self.path.with_stem(f"{self.path.stem}.v{len(self._migrations)}")
-        self._report(f"{self.path} {error}. It is left untouched; this server uses {own}.")
-        self.path = own
+        if self.path is not None:
+            own = self.path.with_stem(f"{self.path.stem}.own")
+            self._report(f"{self.path} {error}. It is left untouched; this server uses {own}.")
+            self.path = own
 
     def _set_aside(self, error: Exception) -> None:
         if self._db:

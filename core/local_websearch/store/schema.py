@@ -25,13 +25,13 @@ MIGRATIONS: tuple[str, ...] = (
         content text not null,
         unique (url, mode)
     ) strict;
-    create index pages_by_age on pages (fetched_at, footprint);
+    create index pages_by_age on pages (fetched_at, footprint, mode);
 
     create table sources (
-        id integer primary key,
+        id integer primary key autoincrement,
         location text not null unique,
         crawl integer not null,
-        max_pages integer not null,
+        max_pages integer,
         completed_at real
     ) strict;
     create table source_pages (

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from local_websearch.api.errors import WebSearchError
 from local_websearch.store.database import Database
-from local_websearch.store.pages import IN_LIBRARY, Page, save
+from local_websearch.store.pages import IN_LIBRARY, LIBRARY, Page, save
 
 if TYPE_CHECKING:
     from apsw import Connection
@@ -20,7 +21,7 @@ class LibrarySource:
     location: str
     """An absolute path or a URL."""
     crawl: bool
-    max_pages: int
+    max_pages: int | None
     completed_at: float | None
     """When it was last read to the end. None if that has yet to happen."""
     pages: int
@@ -47,11 +48,11 @@ class Sources:
         )
         return [LibrarySource(*row) for row in rows]
 
-    async def add(self, location: str, *, crawl: bool, max_pages: int) -> LibrarySource:
+    async def add(self, location: str, *, crawl: bool, max_pages: int | None) -> LibrarySource:
+        """Adding a source again keeps the options that are not given."""
         await self._database.change(
-            "insert into sources (location, crawl, max_pages) values (?1, ?2, ?3)"
-            " on conflict do update"
-            " set crawl = crawl or ?2, max_pages = iif(?2, ?3, max_pages)",
+            "insert into sources (location, crawl, max_pages) values (?1, ?2, ?3) on conflict"
+            " do update set crawl = crawl or ?2, max_pages = coalesce(?3, max_pages)",
             (location, crawl, max_pages),
         )
         return next(source for source in await self.all() if source.location == location)
@@ -65,18 +66,16 @@ class Sources:
         return {url: Holding(mark, json.loads(links), at) for url, mark, links, at in rows}
 
     async def hold(self, source: LibrarySource, page: Page, holding: Holding) -> None:
-        await self._database.write(
-            lambda db: db.execute(
+        def work(db: Connection) -> None:
+            if not db.execute("select 1 from sources where id = ?", (source.id,)).get:
+                raise WebSearchError("the source was removed meanwhile")
+            page_id, links = save(db, replace(page, mode=LIBRARY)), json.dumps(holding.links)
+            db.execute(
                 "insert or replace into source_pages values (?, ?, ?, ?, ?)",
-                (
-                    source.id,
-                    save(db, page),
-                    holding.fingerprint,
-                    json.dumps(holding.links),
-                    holding.checked_at,
-                ),
+                (source.id, page_id, holding.fingerprint, links, holding.checked_at),
             )
-        )
+
+        await self._database.write(work)
 
     async def complete(self, source: LibrarySource, gone: Collection[str], now: float) -> None:
         """Finish a reading, and drop the pages that the source no longer has."""
@@ -105,4 +104,8 @@ def _release(db: Connection, source: LibrarySource, urls: Collection[str]) -> No
             " and page in (select id from pages where url = ?)",
             (source.id, url),
         )
-        db.execute(f"delete from pages where url = ? and not {IN_LIBRARY}", (url,))
+        db.execute(
+            f"delete from pages where url = ? and {IN_LIBRARY}"
+            " and not exists (select 1 from source_pages where page = pages.id)",
+            (url,),
+        )

@@ -60,10 +60,11 @@ class Upkeep:
         await self._database.write(work)
 
     async def clear(self) -> tuple[int, int]:
-        """Empty the cache, and return how many pages and searches it held."""
+        """Empty the cache and end all rests. Returns how many pages and searches it held."""
 
         def work(db: Connection) -> tuple[int, int]:
             deleted = _delete_older(db, float("inf"))
+            db.execute("delete from rests")
             db.execute("insert into section_terms (section_terms) values ('optimize')")
             _shrink(db)
             return deleted
@@ -83,13 +84,13 @@ class Upkeep:
         db.execute(
             "delete from pages where id in (select id from ("
             " select id, sum(footprint) over (order by fetched_at desc) as newer_bytes"
-            f" from pages where not {IN_LIBRARY}) where newer_bytes > ?)",
+            f" from pages where not ({IN_LIBRARY})) where newer_bytes > ?)",
             (self.cap_bytes - query_bytes,),
         )
 
 
 def _delete_older(db: Connection, moment: float) -> tuple[int, int]:
-    db.execute(f"delete from pages where fetched_at < ? and not {IN_LIBRARY}", (moment,))
+    db.execute(f"delete from pages where fetched_at < ? and not ({IN_LIBRARY})", (moment,))
     pages = db.changes()
     db.execute("delete from queries where stored_at < ?", (moment,))
     return pages, db.changes()

@@ -23,13 +23,13 @@ create table pages (
     content text not null,
     unique (url, mode)
 ) strict;
-create index pages_by_age on pages (fetched_at, footprint);
+create index pages_by_age on pages (fetched_at, footprint, mode);
 
 create table sources (
-    id integer primary key,
+    id integer primary key autoincrement,
     location text not null unique,
     crawl integer not null,
-    max_pages integer not null,
+    max_pages integer,
     completed_at real
 ) strict;
 create table source_pages (
@@ -92,7 +92,7 @@ create table rests (
 
 create table chores (name text primary key, done_at real not null) strict;
 
-insert into pages values (1, 'file:///notes/knots.md', 'auto', '', 'file:///notes/knots.md', 'Knots', NULL, 'library', 'text', NULL, NULL, 1767312000.0, 1e+18, 2118, '[]', '[["Knots", 1, 0]]', '{}', '# Knots
+insert into pages values (1, 'file:///notes/knots.md', 'library', '', 'file:///notes/knots.md', 'Knots', NULL, 'library', 'text', NULL, NULL, 1767312000.0, 1e+18, 2118, '[]', '[["Knots", 1, 0]]', '{}', '# Knots
 
 A bowline does not slip.');
 insert into pages values (2, 'https://example.org/fener', 'auto', 'example.org', 'https://example.org/fener', 'Fener', '2026-01-02', 'http', 'blocks', '"1"', NULL, 1767312000.0, 1767315600.0, 2132, '[]', '[]', '{"gece":8}', 'Liman.

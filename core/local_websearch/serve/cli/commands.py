@@ -167,7 +167,7 @@ def check_profile(name: ProfileName = None) -> None:
 def add_sources(
     sources: Annotated[list[str], Argument(metavar="PATH|URL...")],
     crawl: Annotated[bool, Option("--crawl", help="Also the pages under a URL's path.")] = False,
-    max_pages: Annotated[int, Option(min=1, help="For each crawl.")] = DEFAULT_MAX_PAGES,
+    max_pages: Annotated[int | None, Option(min=1, help=f"{DEFAULT_MAX_PAGES} if absent.")] = None,
     delay: Delay = DEFAULT_DELAY,
     vectors: Vectors = True,
 ) -> None:

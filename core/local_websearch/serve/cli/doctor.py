@@ -65,6 +65,10 @@ def diagnose(
 async def _findings(app: Application, live: bool, save: Path | None) -> AsyncIterator[Finding]:
     for finding in (*_configuration(app), await _store(app), *_models(app), *await _network(app)):
         yield finding
+    await app.federation.health.refresh()
+    for name in app.federation.roster().names:
+        if excuse := app.federation.health.excuse(name):
+            yield Finding("warn", f"engine {name}", f"resting {excuse}", "wait, or `cache clear`")
     if live:
         for provider in app.federation.providers:
             if provider.uses_network:
@@ -89,6 +93,10 @@ def _configuration(app: Application) -> Iterator[Finding]:
         reasons = "; ".join(f"{name}: {why}" for name, why in app.lineup.passed_over().items())
         fix = "set one up, or change SEARCH_PROVIDERS"
         yield Finding("fail", "profile", f"no provider can be asked ({reasons})", fix)
+
+    for name in app.settings.providers if names else ():
+        if reason := app.lineup.passed_over().get(f"providers.{name}"):
+            yield Finding("warn", f"provider {name}", reason, "see to that, or leave it out")
 
     for entry in registry.entry_points:
         for fault in registry.faults.of(entry.name):

@@ -9,7 +9,6 @@ from local_websearch.api.errors import NotReadyError, WebSearchError
 from local_websearch.flow.durations import describe_duration
 from local_websearch.host.application import Application
 from local_websearch.library.progress import Step
-from local_websearch.library.sites import DEFAULT_MAX_PAGES
 from local_websearch.serve.cli.running import FAILURE, SUCCESS
 from local_websearch.serve.cli.terminal import Terminal
 
@@ -17,7 +16,7 @@ from local_websearch.serve.cli.terminal import Terminal
 @dataclass(frozen=True, kw_only=True)
 class Options:
     crawl: bool = False
-    max_pages: int = DEFAULT_MAX_PAGES
+    max_pages: int | None = None
     delay: float
     vectors: bool
 

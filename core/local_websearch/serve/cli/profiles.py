@@ -53,6 +53,11 @@ def absent_plugins(configuration: Configuration, reference: str) -> list[str]:
                 file = next((each for each in lineage if path in each.lines), lineage[0])
                 cause = f"{'.'.join(map(str, path))}: {name} is {registry.why_absent(name)}"
                 problems.setdefault((kind, name), f"{file.where(*path, index)}: {cause}")
+    for name in configuration.profiles.load(reference).options:
+        if not any(name in plugins for plugins in registry.classes.values()):
+            file = next(each for each in lineage if ("options", name) in each.lines)
+            cause = f"options: {name} is {registry.why_absent(name)}"
+            problems["options", name] = f"{file.where('options', name)}: {cause}"
     return list(problems.values())
 
 
