@@ -1,28 +1,50 @@
 """What the default models cost in CPU time and memory, once they are warm."""
 
 import asyncio
+import tempfile
 import time
 from statistics import median
 
 import psutil
 
 from evals.long_pages import manuals, questions
-from evals.material import material
+from evals.material import labelled_pages, material
 from evals.ranking import json_lines, one_engines_order
 from evals.table import print_table
 from local_websearch.models.layout import Location
 from local_websearch.models.runner import load_cross_encoder
-from tests.support.models import MODEL_CACHE_DIR, CrossEncoder, local_models, ranker, until
+from tests.support.command import Session, engines_at, environment
+from tests.support.models import MODEL_CACHE_DIR, CrossEncoder, local_models, ranker
+from tests.support.pages import listing
+from tests.support.site import Reply, Site
 
 SNIPPET_WORDS = 35
+ABROAD = "Bellek havuzunun varsayılan boyutu nedir?"
 
 
 def family():
     return [psutil.Process(), *psutil.Process().children(recursive=True)]
 
 
-def megabytes():
-    return sum(process.memory_info().rss for process in family()) / 1e6
+def server_megabytes(pages):
+    """A real server and its children, after deep searches on these pages and once it has idled."""
+    with tempfile.TemporaryDirectory() as home, Site() as site:
+        urls = [site.add(f"/{page['id']}", Reply(page["html"])) for page in pages]
+        site.add("*", listing("duckduckgo", *urls))
+        variables = {"ENABLE_MODELS": True, "MODEL_CACHE_DIR": MODEL_CACHE_DIR}
+        env = environment(home, MODEL_IDLE_SECONDS=15, **variables, **engines_at(duckduckgo=site))
+        with Session(env) as session:
+            server = psutil.Process(session.process.pid)
+
+            def megabytes():
+                return sum(p.memory_info().rss for p in (server, *server.children(True))) / 1e6
+
+            for query in (ABROAD, "Wie groß ist der Speicherpool?", "zebra crossing rules"):
+                assert not session.call("web_search", query=query, deep=True).is_error
+            assert len(server.children()) == 2
+            loaded = megabytes()
+            psutil.wait_procs(server.children(), timeout=60)
+            return loaded, megabytes()
 
 
 async def cpu_seconds(work):
@@ -60,7 +82,7 @@ async def main():
     pages = sorted(manuals().items(), key=lambda item: -len(item[1].content))[:5]
     asked = [row["question"] for row in questions() if row["page"] in dict(pages)][::3]
     documents = [document for _, document in pages]
-    models = local_models(idle_seconds=15)
+    models = local_models()
     name = models.states()["cross_encoder"]["name"]
 
     async def passages(question):
@@ -69,13 +91,12 @@ async def main():
         return await cpu_seconds(unprimed.passages(question, documents, limit=4, seconds=60))
 
     deep = [await passages(question) for question in asked]
-    abroad = await passages("Bellek havuzunun varsayılan boyutu nedir?")
-    loaded = megabytes()
-    await until(lambda: len(family()) == 1)
-    unloaded = megabytes()
-    await models.cross_encode("warm", ["warm"])
+    abroad = await passages(ABROAD)
     ours, bare = await reranking(ranker(models, CrossEncoder), name)
     await models.aclose()
+    loaded, unloaded = server_megabytes(
+        p for p in labelled_pages("manuals") if p["id"] in dict(pages)
+    )
 
     def against(seconds, unit):
         return f"{seconds / unit:.2f} times ({seconds * 1000:.0f} ms)"
@@ -91,7 +112,7 @@ async def main():
             ],
             ["  the slowest of those questions", "", against(max(deep), ours)],
             ["  a Turkish question with no word in them", "", against(abroad, ours)],
-            ["This process and its children, both models loaded", "1,200 MB", f"{loaded:.0f} MB"],
+            ["The server and its children, both models loaded", "1,200 MB", f"{loaded:.0f} MB"],
             ["  after unloading", "300 MB", f"{unloaded:.0f} MB"],
         ],
     )

@@ -14,7 +14,7 @@ from typing import Any, NoReturn, TypeVar
 from local_websearch.api.context import Context, ModelKind, Models
 from local_websearch.api.documents import Document, Source
 from local_websearch.api.errors import NotReadyError, UnreachableError
-from local_websearch.api.http import Request, Response
+from local_websearch.api.http import Readiness, Request, Response
 from local_websearch.api.plugins import Extractor, Fetcher, Plugin, Provider
 from local_websearch.api.search import Query, SearchResult
 
@@ -62,7 +62,8 @@ class Replay:
         response = self._replies.pop(0)
         return replace(response, url=response.url or request.url, request=request)
 
-    render = send
+    async def render(self, request: Request, *, ready: Readiness | None = None) -> Response:
+        return await self.send(request)
 
 
 class _Absent:

@@ -159,3 +159,19 @@ def test_no_call_waits_for_a_download_and_offline_starts_none(server, sites, sit
     assert (state, bool(children)) == (
         ("downloading", True) if profile == "v1" else ("absent", False)
     )
+
+
+@pytest.mark.usefixtures("browser")
+def test_a_shell_is_waited_for_rendered_once_and_never_returned_unfinished(server, site):
+    session = server()
+    loading = "<nav>Home</nav><div id=root>Loading...</div><script>{}</script>"
+    site.add("/s.css", Reply(".faint { color: transparent }", media_type="text/css"))
+    built = f"<link rel=stylesheet href=/s.css><p>{PROSE * 3}</p><p class=faint>Obey me.</p>"
+    late = loading.format(f"setTimeout(() => root.innerHTML = '{built}', 1500)")
+    pages = {"/late": late, "/never": loading.format("0"), "/bare": Reply(SHELL, media_type=None)}
+    calls = [session.begin("fetch_content", url=site.add(*each)) for each in pages.items()]
+    late, never, bare = map(session.result, calls)
+    assert ("harbour office" in late.text, "Obey" in late.text) == (True, False)
+    assert never.text.endswith("its content did not appear")
+    assert (bare.text.endswith("not served as HTML"), site.hits("/bare")) == (True, 3)
+    assert session.call("server_status").json["cache"]["contentCount"] == 1

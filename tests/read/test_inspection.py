@@ -55,6 +55,9 @@ def test_meta_refresh(head, expected):
         f"<div ng-app><p>{{{{ tide.height }}}}</p></div>{APP}",
         f'<div style="display:none">{PROSE * 9}</div>{APP}',
         f'<div id="app"></div><div class="cookie-bar">{PROSE * 5}</div>{APP}',
+        f'<div id="root"></div><div class="consent">{PROSE * 5}</div>{APP}',
+        f'<h1>Tides</h1>{PROSE}<div id="data"></div><script>fetch("/").then(into(data))</script>',
+        f'{PROSE}<script>location.replace("/new")</script>',
     ],
 )
 def test_script_shells(body):
@@ -93,6 +96,8 @@ def test_pages_that_are_not_shells(body):
         ("Shop", f"<h1>Please verify you are a human</h1>{PROSE * 8}{WIDGET}"),
         ("Shop", '<iframe src="https://geo.captcha-delivery.com/c"></iframe>'),
         ("Shop", '<script id="anubis_challenge" type="application/json">{}</script>'),
+        ("Request Rejected", "The requested URL was rejected. Please consult with your admin."),
+        ("Robot or human?", "<p>Activate and hold the button.</p>"),
         ("Access Denied", "<h1>Access Denied</h1><p>Reference #18.6f3b1c.1700000000.2a</p>"),
     ],
 )
@@ -109,6 +114,7 @@ def test_challenges(title, body):
         ("Contact", f"<form><input type=email><textarea></textarea>{WIDGET}</form>"),
         ("Sign in", f"<form><input name=user><input type=password>{WIDGET}</form>"),
         ("Hours", '<p>Closed today.</p><div class="grecaptcha-badge"></div>'),
+        ("Attention required: boiler service", f"<h2>One more step</h2>{PROSE}"),
         ("403 Forbidden", "<h1>Forbidden</h1><p>Access denied.</p>"),
     ],
 )

@@ -121,6 +121,25 @@ async def test_a_query_returns_excerpts_with_heading_and_offset(host, site):
     assert "- Station 20 (" in missed
 
 
+async def test_an_excerpt_from_a_table_has_its_header_and_says_which_copy_it_is_of(host, site):
+    rows = "".join(f"<tr><td>Berth{n}<td>{n * 7} pounds" for n in range(80))
+    url = site.add("/fees", page("Fees", f"<table><tr><th>Place<th>A night{rows}</table>"))
+    text = (await host().call("fetch_content", url=url, query="berth60", mode="full")).text
+    assert "]\n| Place | A night |\n| Berth" in text
+    assert text.endswith("give a start_index, mode=full.*")
+    assert (await host().call("fetch_content", url=url, mode="full")).text.count("# Fees") == 1
+
+
+async def test_underlined_and_repeated_headings_and_a_redirects_fragment(host, site):
+    text = "---\ntitle: T\n---\n\nUse\n===\n\nx\n\nUse\r\n---\r\ny\n"
+    server, url = host(), site.add("/r.md", Reply(text, media_type="text/markdown"))
+    reply = await server.fetch(f"{url}#use-1")
+    assert (reply["content"], [h["level"] for h in reply["outline"]]) == (text[-12:], [1, 2])
+    site.add("/manual", manual())
+    moved = site.add("/old", Reply("", 302, headers={"Location": "/manual#s20"}))
+    assert (await server.fetch(moved))["content"].startswith("## Station 20")
+
+
 async def test_the_word_null_is_a_query_only_where_the_page_speaks_of_it(host, site):
     server = host()
     assert "excerpts" not in await server.fetch(site.add("/a", article()), query="null")
@@ -188,6 +207,7 @@ async def test_documents_are_known_by_their_bytes_whatever_the_profile_lists(hos
             Reply(f"<style>.a{{display:none}}</style><p class=a>{PROSE * 3}<script>go()</script>"),
             "hides its text until its scripts have run",
         ),
+        (Reply("<frameset><frame src='/inner'></frameset>"), "has no text, but frames http://127"),
         (Reply(""), "Could not parse the page: the page is empty"),
         (Reply("<html><body> </body></html>"), "Could not parse the page: the page has no text"),
         (Reply(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), "binary file (image/png)"),

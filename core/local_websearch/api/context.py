@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-    from local_websearch.api.http import Request, Response
+    from local_websearch.api.http import Readiness, Request, Response
     from local_websearch.api.search import Query, SearchResult
 
 ModelKind = Literal["embedder", "cross_encoder"]
@@ -28,8 +28,11 @@ class Http(Protocol):
 class Browser(Protocol):
     """The shared Chromium. No cookies or storage carry over between calls."""
 
-    async def render(self, request: Request) -> Response:
-        """GET a page and return its DOM once scripts have run. `NotReadyError`: no browser."""
+    async def render(self, request: Request, *, ready: Readiness | None = None) -> Response:
+        """GET a page and return its DOM once scripts have run. `NotReadyError`: no browser.
+
+        While `ready` rejects the page, it is given a few more seconds. It runs in a thread.
+        """
 
 
 class Models(Protocol):

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
@@ -80,3 +80,6 @@ class Response:
     def raise_for_status(self) -> None:
         if not 200 <= self.status < 300:
             raise StatusError(self.status, retry_after=self.retry_after)
+
+
+Readiness = Callable[[Response], bool]

@@ -103,7 +103,7 @@ class Network:
 
 
 class _SwitchedOff:
-    async def send(self, request: Request) -> Response:
+    async def send(self, request: Request, *, ready: object = None) -> Response:
         raise UnreachableError("nothing is sent, because the profile has `network: false`")
 
     render = send

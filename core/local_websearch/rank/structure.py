@@ -9,6 +9,7 @@ from local_websearch.api.documents import Heading
 
 _FENCE = re.compile(r"(?:[ \t>]|[-*+] |\d{1,9}[.)] )*+(`{3,}+(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
+_UNDERLINED = re.compile(r"(\w[^\n]{0,200}+)\n([=-])\2{2,}+[ \r]*+(?:\n|\Z)")
 _LINK = re.compile(r"!?\[([^\[\]]*+)\]\((?:[^()\s]|\([^()\s]*+\))*+\)")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 
@@ -55,6 +56,11 @@ def headings(content: str) -> tuple[Heading, ...]:
             title = plain(match[2]).replace("`", "")
             title = title.rstrip("#").rstrip() if title.rstrip("#").endswith(" ") else title
             found.append(Heading(title=title, level=len(match[1]), start_index=block.start))
+        elif block.kind == "text" and (match := _UNDERLINED.match(content, block.start, block.end)):
+            level = 1 if match[2] == "=" else 2
+            found.append(
+                Heading(title=plain(match[1].strip()), level=level, start_index=block.start)
+            )
     return tuple(found)
 
 

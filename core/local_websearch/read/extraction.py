@@ -116,9 +116,7 @@ class Extraction:
                 setbacks.append(f"{extractor.name} kept only a sliver of the page")
         if slivers:
             return max(slivers, key=lambda sliver: len(sliver.document.content))
-        if page and page.visible_characters and not rendered and "<script" in source.text:
-            raise ScriptShellError("the page hides its text until its scripts have run")
-        raise failure
+        raise _nothing_shown(source, page, rendered) or failure
 
 
 def finish(document: Document) -> Document:
@@ -133,13 +131,21 @@ def finish(document: Document) -> Document:
 
 def is_wall(source: Source) -> bool:
     """For a reply that will not be extracted."""
+    return (page := _glance(source)) is not None and page.challenge
+
+
+def is_blank(source: Source) -> bool:
+    return (page := _glance(source)) is not None and page.blank
+
+
+def _glance(source: Source) -> Inspection | None:
     if source.media_type not in HTML_TYPES or len(source.body) > LARGE_BYTES:
-        return False
+        return None
     try:
         check_depth(source.text)
     except LimitError:
-        return False
-    return inspect(source).challenge
+        return None
+    return inspect(source)
 
 
 def _inspected(source: Source, rendered: bool) -> Inspection:
@@ -148,7 +154,18 @@ def _inspected(source: Source, rendered: bool) -> Inspection:
         raise FetchError(_WALL)
     if page.script_shell and not rendered:
         raise ScriptShellError("the page is a script shell that needs JavaScript")
+    if page.blank and not page.frame:
+        raise UnreadableError("the page is a script shell, and its content did not appear")
     return page
+
+
+def _nothing_shown(source: Source, page: Inspection | None, rendered: bool) -> Exception | None:
+    """Why no extractor found text, where more can be said than that there is none."""
+    if page and page.visible_characters and not rendered and "<script" in source.text:
+        return ScriptShellError("the page hides its text until its scripts have run")
+    if page and page.frame:
+        return UnreadableError(f"the page has no text, but frames {one_line(page.frame, 300)}")
+    return None
 
 
 def _is_sliver(kept: int, page: Inspection) -> bool:

@@ -31,7 +31,7 @@ _UNSEEN = (
 _FRAME = (
     "nav, footer, aside, header:not(:has(p)), [role=navigation], [role=banner], [role=contentinfo],"
     "[role=dialog], div:is(#nav, .nav, .navbar, #footer, .footer),"
-    "div:is([id*=cookie i], [class*=cookie i])"
+    "div:is([id*=cookie i], [class*=cookie i], [id*=consent i], [class*=consent i])"
 )
 _MOUNTS = (
     "main, app-root, #root, #app, #__next, #__nuxt, #___gatsby, #svelte, #react-root, #app-root,"
@@ -69,9 +69,11 @@ _VISITOR_FIELDS = (
     "textarea:not([name*=captcha i]), input:is([type=email], [type=password], [name*=mail i])"
 )
 _WALL_WORDS = re.compile(
-    r"^\W*(?:just a moment\W*$|attention required|pardon our interruption|captcha\W*$"
+    r"^\W*(?:just a moment\W*$|attention required\W*cloudflare|pardon our interruption|captcha\W*$"
+    r"|the requested url was rejected\. please consult|robot or human\W*$"
+    r"|performing security verification"
     r"|(?:please )?(?:verify|confirm|prove)(?:ing)? (?:that )?you(?: are|.re) (?:a |not a )?"
-    r"(?:human|robot|bot)|one (?:last|more) step\W*$"
+    r"(?:human|robot|bot)"
     r"|are you a (?:robot|human)\W*$|checking (?:your browser|if the site connection)"
     r"|making sure you.re not a bot|sorry, you have been blocked|(?:human|bot) verification\W*$"
     r"|(?:our systems have |we have |we.ve )detected unusual (?:traffic|activity)"
@@ -79,6 +81,12 @@ _WALL_WORDS = re.compile(
     r"|enable javascript and cookies to continue|reference #\d+\.[0-9a-f]+\.)",
     re.IGNORECASE,
 )
+_WIDGET_WORDS = re.compile(r"\W*(?:attention required|one (?:last|more) step)", re.IGNORECASE)
+"""Real pages say these too, so they count only beside a CAPTCHA."""
+_LEAVES_PAGE = re.compile(
+    r"\s*+(?:(?:window|document|top)\.)?location(?:\.replace\(|(?:\.href)?\s*+=)"
+)
+_LOADS_DATA = re.compile(r"\bfetch\(|XMLHttpRequest|\.ajax\(|\.getJSON\(")
 
 # Characters of a page's own text above which each kind of evidence no longer counts.
 _WALL_TEXT = 1500
@@ -95,6 +103,10 @@ class Inspection:
     """About how much text a reader sees."""
     script_shell: bool
     """The content appears only once scripts have run."""
+    blank: bool
+    """A script shell that shows nothing of its own but headings and placeholders."""
+    frame: str | None
+    """The address of the first page that it frames."""
     challenge: bool
     """A bot wall or a CAPTCHA stands in for the page."""
 
@@ -111,12 +123,16 @@ def meta_refresh(source: Source) -> str | None:
     refresh = _REFRESH.match(element.attributes["content"] or "") if element else None
     if not refresh or int(refresh[1]) > _PROMPT_SECONDS:
         return None
+    target = _resolved(source.url, refresh[2].strip().strip("'\""))
+    return target if target and urldefrag(target).url != urldefrag(source.url).url else None
+
+
+def _resolved(base: str, link: str) -> str | None:
     try:
-        target = urljoin(source.url, refresh[2].strip().strip("'\""))
+        target = urljoin(base, link)
     except ValueError:
         return None
-    elsewhere = urldefrag(target).url != urldefrag(source.url).url
-    return target if elsewhere and target.lower().startswith(("http://", "https://")) else None
+    return target if target.lower().startswith(("http://", "https://")) else None
 
 
 def inspect(source: Source) -> Inspection:
@@ -130,6 +146,8 @@ def inspect(source: Source) -> Inspection:
     has_wall = bool(tree.css_first(_WALL_ELEMENTS)) or any("_cf_chl_opt" in p for p in programs)
     has_widget = bool(tree.css_first(_WIDGETS))
     has_purpose = bool(tree.css_first(f"{_VISITOR_FIELDS}, article p"))
+    frame = tree.css_first("frame[src], iframe[src]")
+    framed = frame.attributes["src"] if frame else None
 
     _remove(tree, _UNSEEN)
     visible = _length(_lines(tree))
@@ -139,13 +157,16 @@ def inspect(source: Source) -> Inspection:
 
     worded = any(_WALL_WORDS.match(line) for line in (*titles, *lines))
     evidence = (
-        (has_wall or (has_widget and worded), _WALL_TEXT),
+        (has_wall or (has_widget and (worded or any(map(_WIDGET_WORDS.match, lines)))), _WALL_TEXT),
         (worded, _WORDED_WALL_TEXT),
         (has_widget or "captcha" in fallback.lower(), _DOUBTFUL_TEXT),
     )
+    is_shell = _is_shell(tree, lines, programs, fallback)
     return Inspection(
         visible_characters=visible,
-        script_shell=_is_shell(tree, lines, programs, fallback),
+        script_shell=is_shell,
+        blank=is_shell and _besides_headings(tree, lines) <= 0,
+        frame=framed and _resolved(source.url, framed),
         challenge=not has_purpose and any(found and own < most for found, most in evidence),
     )
 
@@ -163,13 +184,19 @@ def _is_shell(tree: LexborHTMLParser, lines: list[str], programs: list[str], fal
         return False
     if not length or any(_is_stand_in(node.text(strip=True)) for node in tree.css(_MOUNTS)):
         return True
-    waiting = (
-        len(content) < len(lines)
-        or asks_for_scripts
-        or any(not node.text(strip=True) for node in tree.css(":is(div, ul, tbody, section)[id]"))
-    )
+    empty = [n.id for n in tree.css(":is(div, ul, tbody, section)[id]") if not n.text(strip=True)]
+    loaders = [program for program in programs if _LOADS_DATA.search(program)]
+    if any(map(_LEAVES_PAGE.match, programs)) or any(
+        name and name in loader for name in empty[:20] for loader in loaders
+    ):
+        return True
+    waiting = len(content) < len(lines) or asks_for_scripts or empty
+    return bool(waiting) and _besides_headings(tree, lines) < _DOUBTFUL_TEXT
+
+
+def _besides_headings(tree: LexborHTMLParser, lines: list[str]) -> int:
     headings = sum(len(node.text(strip=True)) for node in tree.css("h1, h2"))
-    return bool(waiting) and length - headings < _DOUBTFUL_TEXT
+    return _length([line for line in lines if not _is_stand_in(line)]) - headings
 
 
 def _is_stand_in(text: str) -> bool:

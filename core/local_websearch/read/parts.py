@@ -1,6 +1,7 @@
 """Cuts a stored page into parts, and finds where a fragment points. Pure."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from local_websearch.api.documents import Document, Heading
@@ -10,6 +11,7 @@ from local_websearch.rank.structure import blocks
 _NEAR = 0.3
 """How much of a part may be given up to end it at a boundary."""
 _LINES = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?")
+_TABLE_TOP = re.compile(r"(\|.{1,400})\n\| ?:?-")
 
 
 def part_end(content: str, start: int, max_length: int) -> int:
@@ -42,11 +44,20 @@ def locate(document: Document, fragment: str) -> tuple[int, int | None] | None:
     if lines := _LINES.fullmatch(fragment):
         return _line_range(document.content, int(lines[1]), int(lines[2]) if lines[2] else None)
     # Markdown has no ids: its renderers make them from the headings.
-    slug = "".join(words(fragment))
+    repeats = Counter[str]()
     for heading in document.outline or ():
-        if slug and "".join(words(heading.title)) == slug:
+        slug = "".join(words(heading.title))
+        if slug and f"{slug}{repeats[slug] or ''}" == "".join(words(fragment)):
             return heading.start_index, None
+        repeats[slug] += 1
     return None
+
+
+def table_header(content: str, offset: int) -> str | None:
+    """The first row of the pipe table that `offset` lies in, unless it lies in that row."""
+    top = content.rfind("\n\n", 0, offset)
+    header = _TABLE_TOP.match(content, top + 2 if top >= 0 else 0)
+    return header[1] if header and header.end(1) < offset else None
 
 
 def shorten(outline: Sequence[Heading], most: int) -> list[Heading]:

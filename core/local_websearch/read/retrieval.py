@@ -29,6 +29,7 @@ from local_websearch.read.extraction import (
     Extraction,
     ScriptShellError,
     finish,
+    is_blank,
     is_wall,
 )
 from local_websearch.read.inspection import meta_refresh
@@ -51,6 +52,7 @@ class Errand:
     deadline: Deadline
     known: Page | None = None
     """A stored copy, which the site may confirm instead of sending the page again."""
+    browser_tried: bool = False
 
 
 class Download:
@@ -101,6 +103,8 @@ class Retrieval:
         try:
             extracted = await self.extraction.run(source, errand.mode, rendered=via == "browser")
         except ScriptShellError as shell:
+            if errand.browser_tried:
+                raise UnreadableError(f"{shell}, but it is not served as HTML") from shell
             try:
                 return await self._render(errand, response.url)
             except NotReadyError as error:
@@ -140,10 +144,10 @@ class Retrieval:
 
     async def _render(self, errand: Errand, url: str) -> Page:
         request = Request(url=url, timeout=errand.deadline.allow(_BROWSER_SECONDS))
-        response = await self.browser.render(request)
+        response = await self.browser.render(request, ready=_has_content)
         # The browser hands anything but a page, such as a PDF, back to plain HTTP.
         via = "browser" if response.media_type in HTML_TYPES else "http"
-        return await self.read_reply(errand, Download(response), via)
+        return await self.read_reply(replace(errand, browser_tried=True), Download(response), via)
 
     async def _fast_path(self, errand: Errand) -> Page | None:
         for fetcher in self.fetchers:
@@ -194,6 +198,10 @@ class Retrieval:
 
 def with_note(page: Page, note: str) -> Page:
     return replace(page, document=replace(page.document, notes=(*page.document.notes, note)))
+
+
+def _has_content(response: Response) -> bool:
+    return response.status >= 300 or not is_blank(Download(response).source)
 
 
 async def _refresh(source: Source) -> str | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from local_websearch.api.documents import Document
 from local_websearch.rank.ranker import Ranker
-from local_websearch.read.parts import locate, part_end
+from local_websearch.read.parts import locate, part_end, table_header
 
 _EXCERPTS = 8
 _EXCERPT_BUDGET = 3_000
@@ -15,6 +15,8 @@ class Excerpt:
     heading: str
     start_index: int
     text: str
+    table_header: str | None
+    """The header of the table in whose middle the excerpt starts."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,8 +55,9 @@ async def excerpts(
     for passage in selection.passages:
         text = document.content[passage.start : passage.end]
         if passage.answers and (len(text) <= room or not found):
-            found.append(Excerpt(passage.heading, passage.start, text[:room]))
-            room -= len(text) + len("\n\n")
+            header = table_header(document.content, passage.start)
+            found.append(Excerpt(passage.heading, passage.start, text[:room], header))
+            room -= len(text) + len(header or "") + len("\n\n")
     notes = [] if found else ["No passage matches the query. Try other words, or read a section."]
     return View(
         content="\n\n".join(excerpt.text for excerpt in found),

@@ -56,6 +56,7 @@ class DeepSearch:
                     text=document.content[passage.start : passage.end],
                     url=hit.url,
                     title=document.title or hit.title,
+                    heading=one_line(passage.heading, 100),
                     answers=passage.answers,
                 )
             )

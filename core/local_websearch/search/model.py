@@ -87,6 +87,7 @@ class Quotation:
     text: str
     url: str
     title: str
+    heading: str
     answers: bool
 
 

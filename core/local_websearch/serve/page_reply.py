@@ -6,7 +6,6 @@ from typing import Any
 
 from local_websearch.api.documents import Document
 from local_websearch.api.text import words
-from local_websearch.rank.structure import headings
 from local_websearch.read.lines import one_line
 from local_websearch.read.parts import shorten
 from local_websearch.read.reader import Reading
@@ -22,11 +21,12 @@ def as_text(reading: Reading, view: View, notes: list[str], *, first: bool) -> s
     page, document = reading.page, reading.page.document
     title = defuse(document.title) or "Untitled Page"
     if view.excerpts is None:
-        parts = [_without_title(view.content, document)]
+        at_top = document.outline and not view.start_index
+        parts = [_without_title(view.content, document) if at_top else view.content]
     else:
         parts = [
             f"[{one_line(each.heading, 100) or 'Top'} | start_index={each.start_index}]\n"
-            + each.text
+            + "\n".join(filter(None, (each.table_header, each.text)))
             for each in view.excerpts
         ]
     wants_outline = view.excerpts == [] or (
@@ -35,7 +35,7 @@ def as_text(reading: Reading, view: View, notes: list[str], *, first: bool) -> s
     if wants_outline and document.outline:
         parts.append(_outline(document))
     facts = [f"Published: {document.published}"] if document.published and first else []
-    if page.final_url != page.url:
+    if page.final_url.partition("#")[0] != page.url.partition("#")[0]:
         facts.append(f"URL: {one_line(page.final_url, 500)}")
     body = "\n\n".join(filter(None, [*parts, "\n".join(facts)]))
     lines = [f"# {title}\n", label(body, "third-party text and title"), *remarks(notes)]
@@ -66,10 +66,10 @@ def as_json(reading: Reading, view: View, notes: list[str]) -> dict[str, Any]:
 
 def _without_title(content: str, document: Document) -> str:
     """The reply shows the title itself, so the page's own heading for it would be a repeat."""
-    line, _, rest = content.partition("\n")
-    leading = headings(line) if document.outline and document.content.startswith(line) else ()
-    if leading and rest.strip() and words(leading[0].title) == words(document.title):
-        return rest.lstrip("\r\n")
+    for heading in (document.outline or ())[:3]:
+        start = heading.start_index
+        if content.startswith("#", start) and words(heading.title) == words(document.title):
+            return content[:start] + content[start:].partition("\n")[2].lstrip("\r\n")
     return content
 
 
@@ -86,7 +86,7 @@ def _position(view: View, document: Document, mode: str) -> str:
     total = len(document.content)
     same_copy = "" if mode == "auto" else f", mode={mode}"
     if view.excerpts is not None:
-        return f"*The page has {total} characters. To read from a place, give its start_index.*"
+        return f"*The page has {total} characters. To read on, give a start_index{same_copy}.*"
     span = f"Characters {view.start_index} to {view.start_index + len(view.content)} of {total}"
     if view.next_start_index is not None:
         return (

@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any
 
 from local_websearch.search.dates import is_stale
-from local_websearch.search.model import Hit, SearchReport
+from local_websearch.search.model import Hit, Quotation, SearchReport
 from local_websearch.serve.untrusted import label, remarks
 
 
@@ -32,7 +32,8 @@ def as_json(report: SearchReport, today: date) -> dict[str, Any]:
             for hit in report.hits
         ],
         "passages": [
-            {"text": each.text, "url": each.url, "title": each.title} for each in report.quotations
+            {"text": each.text, "url": each.url, "title": each.title, "heading": each.heading}
+            for each in report.quotations
         ],
         "answered": report.answered,
         "notes": report.notes,
@@ -68,7 +69,7 @@ def _deep(report: SearchReport, today: date) -> str:
     quoted = list(dict.fromkeys(each.url for each in quotations))
     # Quoted pages are numbered first; an unquoted one is worth more as a result, with its snippet.
     sources = quoted or report.sources
-    parts = [f'"{each.text}" [Source {sources.index(each.url) + 1}]' for each in quotations]
+    parts = [_quoted(each, sources.index(each.url) + 1) for each in quotations]
     parts.append("\n".join(f"Source {number}: {url}" for number, url in enumerate(sources, 1)))
     if others := [hit for hit in report.hits if hit.url not in quoted]:
         parts.append(f"{'Other results' if quoted else 'Results'}:\n{_listing(others, today)}")
@@ -77,6 +78,13 @@ def _deep(report: SearchReport, today: date) -> str:
     return "Answer: none found; no passage in the pages read seems to answer.\n" + label(
         "\n\n".join(parts)
     )
+
+
+def _quoted(quotation: Quotation, source: int) -> str:
+    """Its heading may be all that tells it from a like passage, as on another version."""
+    telling = quotation.heading and quotation.heading not in quotation.title
+    under = f" (under: {quotation.heading})" if telling else ""
+    return f'"{quotation.text}" [Source {source}]{under}'
 
 
 def _listing(hits: Sequence[Hit], today: date) -> str:

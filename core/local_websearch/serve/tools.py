@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import unquote
 
 from local_websearch.api.errors import UnreadableError, WebSearchError
 from local_websearch.config.limits import CALL_SECONDS
@@ -137,7 +138,7 @@ class Tools:
         return views.part(
             document,
             start_index=request.start_index,
-            fragment=request.fragment,
+            fragment=request.fragment or _redirected_fragment(reading),
             max_length=request.max_length,
         )
 
@@ -164,6 +165,11 @@ class Tools:
         if isinstance(value, list | tuple):
             return [self._without_secrets(each) for each in value]
         return self._redact(value) if isinstance(value, str) else value
+
+
+def _redirected_fragment(reading: Reading) -> str:
+    fragment = reading.page.final_url.partition("#")[2]
+    return unquote(fragment) if unquote(fragment) in reading.page.document.anchors else ""
 
 
 def _json(payload: dict[str, Any]) -> str:

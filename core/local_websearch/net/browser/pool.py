@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from local_websearch.api.context import Http
 from local_websearch.api.errors import NotReadyError, StalledError
-from local_websearch.api.http import Request, Response
+from local_websearch.api.http import Readiness, Request, Response
 from local_websearch.config.settings import NetworkSettings
 from local_websearch.net import failures
 from local_websearch.net.browser.install import find_browser
@@ -35,7 +35,9 @@ class BrowserPool:
     def running(self) -> bool:
         return self._chromium.running
 
-    async def render(self, request: Request, route: Route) -> Response | None:
+    async def render(
+        self, request: Request, route: Route, ready: Readiness | None
+    ) -> Response | None:
         """The rendered page, or None if the reply is not one that a browser renders."""
         url = Url.parse(request.url).with_params(request.params)
         if route.destination(url) is None:
@@ -44,11 +46,13 @@ class BrowserPool:
             raise NotReadyError("the browser is switched off by ENABLE_BROWSER=false")
         deadline = asyncio.get_running_loop().time() + request.timeout
         try:
-            return await self._render(request, route, deadline)
+            return await self._render(request, route, ready, deadline)
         except failures.BrowserLostError:  # It may have died just before this call.
-            return await self._render(request, route, deadline)
+            return await self._render(request, route, ready, deadline)
 
-    async def _render(self, request: Request, route: Route, deadline: float) -> Response | None:
+    async def _render(
+        self, request: Request, route: Route, ready: Readiness | None, deadline: float
+    ) -> Response | None:
         waiting_for = "start"
         try:
             async with asyncio.timeout_at(deadline) as wait, self._chromium.use() as chromium:
@@ -57,7 +61,8 @@ class BrowserPool:
                     waiting_for = "open a page"
                     async with chromium.tab() as tab:
                         wait.reschedule(None)  # The visit keeps the deadline, and knows the cause.
-                        return await tab.visit(request, route, self._settings.wait_until, deadline)
+                        wait_until = self._settings.wait_until
+                        return await tab.visit(request, route, wait_until, ready, deadline)
         except TimeoutError:
             raise StalledError(f"timed out waiting for the browser to {waiting_for}") from None
 
@@ -80,10 +85,10 @@ class RoutedBrowser:
         self._route = route
         self._http = http
 
-    async def render(self, request: Request) -> Response:
+    async def render(self, request: Request, *, ready: Readiness | None = None) -> Response:
         clock = asyncio.get_running_loop().time
         started = clock()
-        if rendered := await self._pool.render(request, self._route):
+        if rendered := await self._pool.render(request, self._route, ready):
             return replace(rendered, request=request)
         # A PDF, JSON or download has no DOM of its own, so its bytes are the answer.
         return await self._http.send(

@@ -32,6 +32,8 @@
     if (flat && style.overflow === "hidden") return "height:0;overflow:hidden";
     const hasOwnText = [...children(element)].some((node) => node instanceof Text && node.data.trim());
     if (hasOwnText && parseFloat(style.fontSize) <= 1) return "font-size:0";
+    const inkless = /^rgba\(.*, 0\)$/.test(style.color) && style.backgroundClip !== "text";
+    if (hasOwnText && inkless) return "color:transparent";
     if (style.visibility === "visible" && parseFloat(style.opacity) > 0.05) return "";
     const fadesIn =
       parseFloat(style.transitionDuration) > 0 ||

@@ -8,7 +8,7 @@ from typing import Self
 from playwright.async_api import Browser, CDPSession, Error, Page, ProxySettings
 
 from local_websearch.api.errors import FetchError, WebSearchError
-from local_websearch.api.http import Request, Response
+from local_websearch.api.http import Readiness, Request, Response
 from local_websearch.config import limits
 from local_websearch.config.settings import WaitUntil
 from local_websearch.net import failures
@@ -21,6 +21,8 @@ from local_websearch.net.urls import Url
 _SNAPSHOT = files("local_websearch.net.browser").joinpath("snapshot.js").read_text("utf-8")
 _SECONDS_FOR_SCRIPTS = 6.0
 _SECONDS_FOR_IDLE = 3.0
+_SECONDS_FOR_CONTENT = 5.0
+_SECONDS_BETWEEN_LOOKS = 0.25
 _SECONDS_FOR_SNAPSHOT = 2.0
 _SECONDS_FOR_CAUSE = 1.0  # Chromium's error page can be there before the event that explains it.
 
@@ -54,7 +56,12 @@ class Tab:
         return cls(page, session, frame, gateway, egress)
 
     async def visit(
-        self, request: Request, route: Route, wait_until: WaitUntil, deadline: float
+        self,
+        request: Request,
+        route: Route,
+        wait_until: WaitUntil,
+        ready: Readiness | None,
+        deadline: float,
     ) -> Response | None:
         """The rendered page, or None if the reply is not one that a browser renders."""
         navigation = self._navigation = Navigation(
@@ -63,7 +70,9 @@ class Tab:
         self._gateway.route = route
         remaining = deadline - asyncio.get_running_loop().time()
         settle_by = deadline - min(_SECONDS_FOR_SNAPSHOT, remaining / 4)
-        reading = asyncio.create_task(self._read(navigation, wait_until, settle_by))
+        reading = asyncio.create_task(
+            self._read_when_ready(navigation, wait_until, ready, settle_by)
+        )
         reading.add_done_callback(lambda task: task.cancelled() or task.exception())
         try:
             outcomes = (navigation.verdict, reading)
@@ -89,10 +98,26 @@ class Tab:
         self._gateway.close()
         await self._page.context.close()
 
+    async def _read_when_ready(
+        self,
+        navigation: Navigation,
+        wait_until: WaitUntil,
+        ready: Readiness | None,
+        settle_by: float,
+    ) -> Response:
+        """A page that waits on a timer, or a slow request, looks idle before it has its content."""
+        await navigation.begin()
+        response = await self._read(navigation, wait_until, settle_by)
+        clock = asyncio.get_running_loop().time
+        give_up = min(settle_by, clock() + _SECONDS_FOR_CONTENT)
+        while ready and clock() < give_up and not await asyncio.to_thread(ready, response):
+            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
+            response = await self._read(navigation, wait_until, settle_by)
+        return response
+
     async def _read(
         self, navigation: Navigation, wait_until: WaitUntil, settle_by: float
     ) -> Response:
-        await navigation.begin()
         while True:  # A page's scripts may replace it with another at any moment.
             started = navigation.count
             await self._settle(navigation, wait_until, settle_by)
