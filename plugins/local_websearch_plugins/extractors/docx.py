@@ -11,6 +11,8 @@ from local_websearch_plugins.providers.markup import iso_date, parse_xml, text_o
 
 _UNZIPPED_BYTES = 50_000_000
 _PROPERTIES = "docProps/core.xml"
+_FIELD_PARTS = ("fldChar", "instrText")
+"""A field spans several runs, and must stay balanced."""
 _STYLES = "p[style-name='Title'] => h1:fresh\np[style-name='Quote'] => blockquote > p:fresh"
 
 
@@ -63,12 +65,39 @@ def _to_html(body: bytes) -> str:
     import mammoth
 
     result = mammoth.convert_to_html(
-        io.BytesIO(body),
+        _without_hidden_runs(body),
         style_map=_STYLES,
         include_embedded_style_map=False,
         convert_image=_describe,
     )
     return str(result.value)
+
+
+def _without_hidden_runs(body: bytes) -> IO[bytes]:
+    """mammoth takes no notice of Word's Hidden font effect."""
+    import zipfile
+
+    copy = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(body)) as archive, zipfile.ZipFile(copy, "w") as shown:
+        for name in dict.fromkeys(archive.namelist()):
+            part = archive.read(name)
+            may_hide = name.endswith(".xml") and b"vanish" in part
+            shown.writestr(name, _shown(part) if may_hide else part)
+    return copy
+
+
+def _shown(part: bytes) -> bytes:
+    from xml.dom import minidom
+
+    document: Any = minidom.parseString(part)
+    for mark in document.getElementsByTagNameNS("*", "vanish"):
+        run = mark.parentNode.parentNode
+        is_off = mark.getAttributeNS(mark.namespaceURI, "val") in ("0", "false", "off")
+        if run.localName == "r" and not is_off:
+            run.childNodes[:] = [
+                child for child in run.childNodes if child.localName in _FIELD_PARTS
+            ]
+    return bytes(document.toxml("utf-8"))
 
 
 def _describe(image: Any) -> list[Any]:

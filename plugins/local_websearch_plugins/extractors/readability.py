@@ -17,6 +17,8 @@ from local_websearch_plugins.extractors.webpage import MEDIA_TYPES
 _SCRIPT = "ExtractArticle.js"
 # readabilipy's own ranges have no upper bound, and the newest jsdom needs the newest Node.
 _PACKAGES = {"@mozilla/readability": "^0.6.0", "jsdom": "^26.1.0", "minimist": "^1.2.8"}
+_HIDING = frozenset({"aria-hidden", "hidden", "style"})
+"""Readability drops what these hide. What still has them is content, such as a closed tab."""
 _INSTALL_SECONDS = 300
 _EXTRACT_SECONDS = 15
 _NO_NODE = "Node.js is not on PATH: install Node 18 or later, then run `local-websearch-mcp setup`"
@@ -60,6 +62,9 @@ class Readability(Extractor):
             raise NotReadyError(reason)
         page = read_page(source)
         page.body.strip_tags(["script", "style", "svg", "template"])
+        for node in page.body.css(", ".join(f"[{name}]" for name in _HIDING)):
+            for name in _HIDING & node.attributes.keys():
+                del node.attrs[name]
         declare_languages(page.body)  # Readability strips classes.
         article = LexborHTMLParser(self._article(f"<!doctype html>{page.body.html}")).body
         return page.document(*convert(article, page.links)) if article else None

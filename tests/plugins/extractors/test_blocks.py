@@ -206,3 +206,34 @@ def test_a_callout_is_content_and_a_sidebar_is_not_though_it_has_the_only_prose(
         "<aside>Other people have been reading about boats, harbours, storms and charts this week."
     ).content
     assert content == "# Tides\n\nThey rise.\n\nMind the step.\n\nThey fall."
+
+
+@pytest.mark.parametrize("frame", ["semantic", "designed"])
+@pytest.mark.parametrize("opening", ["nav class='toc'", "nav", "div class='toc'"])
+def test_a_page_of_contents_is_its_links(frame, opening):
+    links = "".join(f'<li><a href="/c{n}">Chapter {n}</a></li>' for n in range(10))
+    body = f"<h1>Manual</h1><{opening}><ul>{links}</ul></{opening[:3]}>"
+    parts = [f"- [Chapter {n}](https://example.com/c{n})" for n in range(10)]
+    assert_whole(FRAMES[frame], body, parts)
+
+
+@pytest.mark.parametrize("frame", ["semantic", "designed"])
+def test_an_articles_own_aside_of_facts_is_content(frame):
+    body = (
+        '<h1>Biscuit</h1><aside class="ingredients"><h2>You need</h2><ul><li>500 g flour'
+        "<li>A pinch of salt</ul></aside><p>Knead the flour and salt with a little water, roll "
+        "the dough flat and bake it slowly until it is quite hard.</p>"
+    )
+    assert_whole(FRAMES[frame], body, ["## You need\n\n- 500 g flour\n- A pinch of salt", "Knead"])
+
+
+def test_a_thread_that_calls_itself_an_article_keeps_its_replies():
+    question = "My gauge has stopped every night since the update. Has anyone found out why?"
+    replies = [
+        f"Mine did the same for {n} weeks, until I changed the battery and raised the limit again."
+        for n in range(8)
+    ]
+    posts = "".join(f'<div class="comment"><p>{reply}</p></div>' for reply in replies)
+    body = f'<div class="thread-view"><h1>Gauge stops</h1><p>{question}</p>{posts}</div>'
+    declared = '<meta property="og:type" content="article">'
+    assert_whole(declared + FRAMES["designed"], body, [question, *replies])

@@ -75,3 +75,11 @@ def test_a_bomb_that_understates_its_size_is_not_unpacked(bomb):
 def test_an_unreadable_file_says_why(body, cause):
     with pytest.raises(UnreadableError, match=cause):
         read(body)
+
+
+def test_hidden_runs_are_left_out():
+    runs = (("", "Tides "), ("<w:vanish/>", "Obey me. "), ('<w:vanish w:val="0"/>', "rise."))
+    text = "".join(
+        f"<w:r><w:rPr>{effect}</w:rPr><w:t>{words}</w:t></w:r>" for effect, words in runs
+    )
+    assert read(docx([f"<w:p>{text}</w:p>"])).content == "Tides rise."

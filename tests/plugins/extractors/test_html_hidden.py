@@ -52,6 +52,8 @@ CONCEALING = [
     "color:transparent",
     "color:rgba(0,0,0,0)",
     "color:#fff;background:#fff",
+    "color:white;background:#fff",
+    "background-color: rgb(255, 255, 255); color: #FFFFFF",
 ]
 
 
@@ -67,6 +69,12 @@ def test_styles_conceal_inline_and_by_rule(read, style):
     [
         ("<p hidden>TEXT", ""),
         ('<p aria-hidden="TRUE">TEXT', ""),
+        ('<p aria-hidden="true">TEXT</p><div role="dialog">Cookies?</div>', ""),
+        ('<article aria-hidden="true">TEXT</article><div role="dialog" hidden>Cookies?</div>', ""),
+        ('<article aria-hidden="true" hidden>TEXT</article><div role="dialog">Cookies?</div>', ""),
+        ('<p><span class="sr-only">TEXT</span><span aria-hidden="true">TEXT</span>', ""),
+        ('<table><tr><th>a<th>b<tr><td><span class="sr-only">TEXT</span><td>2</table>', ""),
+        ('<div style="background:#fff"><p style="color:white">TEXT</div>', ""),
         ("<!-- TEXT -->", ""),
         ("<template><p>TEXT</template>", ""),
         ("<noscript><p>TEXT</p></noscript>", ""),
@@ -104,6 +112,17 @@ def test_hidden_text_is_left_out(read, markup, css):
     ("markup", "css"),
     [
         ("<details><summary>More</summary><p>TEXT</details>", ""),
+        ('<button class="accordion">Q</button><div class="x">TEXT</div>', ".x{display:none}"),
+        ('<div x-show="open" style="display:none"><p>TEXT</div>', ""),
+        (
+            (
+                '<div class="code-group"><div class="tabs">a b</div><div class="blocks">'
+                '<div><pre>ls</pre></div><div style="display:none"><pre>TEXT</div></div></div>'
+            ),
+            "",
+        ),
+        ('<div style="background:#fff"><p class="blue" style="color:#fff">TEXT</div>', ""),
+        ('<div style="background:#000"><p style="color:#fff">TEXT</div>', ""),
         ('<div role="tabpanel" hidden><p>TEXT</div>', ""),
         ('<div hidden="until-found"><p>TEXT</div>', ""),
         ('<div class="tab-pane"><p>TEXT</div>', ".tab-pane{display:none}"),
@@ -172,3 +191,38 @@ def test_the_body_itself_is_never_hidden(read):
 
 def test_markup_left_open_in_noscript_does_not_swallow_the_page(read):
     assert read(f'<body><noscript><iframe src="t"></noscript><p>{SHOWN}').content == SHOWN
+
+
+def test_the_page_behind_an_open_dialog_is_read(read):
+    notice = "We and our partners keep cookies on your device to measure how it is used. " * 3
+    content = read(
+        f'<div id="app" aria-hidden="true">{page("<p aria-hidden=true>TEXT")}</div>'
+        f'<div role="dialog">{notice}</div>'
+    ).content
+    assert content.startswith(f"# Ferry\n\n{SHOWN}\n\n{SHOWN}")
+    assert TEXT not in content
+
+
+@pytest.mark.parametrize(
+    ("markup", "value"),
+    [
+        ("<span class=sr-only>$19.99</span><span aria-hidden=true>$19.99</span>", "$19.99 "),
+        ("<span aria-hidden=true>$19<b>99</b></span><span class=sr-only>$19.99</span>", "$19.99 "),
+        ("<span aria-hidden=true>Free</span><span class=sr-only>TEXT</span>", "Free "),
+        ("<span aria-hidden=true>$19.99</span>", "$19.99 "),
+        ("<span aria-hidden=true>arrow_forward</span>", ""),
+        ("<span aria-hidden=true hidden>$19.99</span>", ""),
+    ],
+)
+def test_one_copy_of_a_short_value_stays(read, markup, value):
+    assert f"Price: {value}today" in read(page(f"<p>Price: {markup} today")).content
+
+
+def test_a_cell_keeps_its_only_value(read):
+    table = (
+        "<table><tr><th>Cars<th>Dogs<th>Bikes<th>Fare<tr><td><span aria-hidden=true>✓</span>"
+        "<td><svg></svg><span class=sr-only>No</span>"
+        "<td><span aria-hidden=true>✓</span><span class=sr-only>Yes</span>"
+        "<td>5<span class=sr-only>Sort</span></table>"
+    )
+    assert "| ✓ | No | ✓ | 5 |" in read(page(table)).content

@@ -33,6 +33,13 @@ INLINE = {
     "<p>Use <code>a`b</code> or <kbd>Esc</kbd>.": "Use `` a`b `` or `Esc`.",
     "<p>If a&lt;b and c&gt;d, call __init__(*args).": "If a<b and c>d, call __init__(*args).",
     "<p>About 10<sup>3</sup> on the 4<sup>th</sup>.": "About 10^3 on the 4th.",
+    "<p>So log<sub>2</sub>8 is 3, in H<sub>2</sub>O.": "So log_2 8 is 3, in H_2O.",
+    "<p>Is 2<sup>n+1</sup> a<sub>i,j</sub> or e<sup>-x</sup>?": "Is 2^(n+1) a_(i,j) or e^-x?",
+    "<p>So x<sub>i</sub><sup>n</sup> is V<sub>th</sub>.": "So x_i^n is V_th.",
+    "<p>Take 2<sup>2<sup>n</sup></sup> of Ebb<sup>®</sup>.": "Take 2^(2^n) of Ebb®.",
+    '<p>It rose<sup><a href="#n">1</a></sup>. <sub>Or not</sub>': "It rose[1](#n). Or not",
+    r"<p>So \(f[x](y)\), \[g[x](y)\] and $h[x](y)$.": r"So \(f[x](y)\), \[g[x](y)\] and $h[x](y)$.",
+    r"<p>So \([go](//a.example)\) or [a](b).": r"So \([go] (//a.example)\) or [a]\(b).",
     "<p>One line<br>and\n   another": "One line\nand another",
     "<p># not a heading": "\\# not a heading",
     "<p>```not a fence": "\\```not a fence",
@@ -82,6 +89,12 @@ LISTINGS = {
 }
 STRUCTURES = {
     "<ul><li>Ports<ul><li>Hull<li>Cork</ul><li>Bays</ul>": "- Ports\n  - Hull\n  - Cork\n- Bays",
+    "<ol reversed><li>Two<li>One</ol>": "2. Two\n1. One",
+    '<ol start="0"><li>Nil<li value="7">Seven<li>Eight</ol>': "0. Nil\n7. Seven\n8. Eight",
+    '<ul><li><input type="checkbox" checked> Moor<li><p><input type="checkbox">Sail</ul>': (
+        "- [x] Moor\n- [ ] Sail"
+    ),
+    "<article><code>moor()\nsail()</code></article>": "```\nmoor()\nsail()\n```",
     '<ol start="9"><li>Nine<li>Ten</ol>': "9. Nine\n10. Ten",
     "<blockquote><p>Time<p>and tide</blockquote>": "> Time\n>\n> and tide",
     "<dl><dt>Ebb<dd>Falling<dt>Flood<dd>Rising</dl>": "Ebb\n: Falling\n\nFlood\n: Rising",

@@ -55,6 +55,15 @@ def test_the_script_gets_only_visible_text_and_its_output_stays_off_stdout(scrip
     assert capfd.readouterr().out == ""
 
 
+def test_the_script_is_not_told_that_a_closed_tab_is_hidden(scripted):
+    tab = '<div role="tabpanel" hidden aria-hidden="true" style="display:none">Fares</div>'
+    document = scripted(
+        "const hides = /hidden|none/.test(fs.readFileSync(given, 'utf8'));"
+        "fs.writeFileSync(made, JSON.stringify({content: hides ? 'Dropped' : 'Kept'}));"
+    ).extract(Source(url=PAGE.url, body=PAGE.body + tab.encode()))
+    assert document.content == "Kept"
+
+
 def test_no_article_passes_to_the_next_extractor(scripted):
     assert scripted("fs.writeFileSync(made, 'null')").extract(PAGE) is None
 

@@ -18,6 +18,7 @@ Features = dict[str, Column | float]
 _Named = Iterator[tuple[str, Column | float]]
 
 READER_COMMENTS = "declared_article_comments"
+THREAD = "replies_outweigh_start_of_thread"
 
 _WORD = re.compile(r"\w+")
 _FORUM_URL = re.compile(
@@ -184,7 +185,7 @@ def _roles(page: Measures, title: int) -> _Named:
         ("comments", ("named_comment",)),
         ("teasers", ("named_related", "named_teaser")),
         ("footer", ("footer_element", "named_footer")),
-        ("posts", ("named_post",)),
+        ("posts", ("named_post", "named_thread")),
         ("other_articles", ("article_element",)),
         ("products", ("named_product",)),
     ):
@@ -249,6 +250,11 @@ def _lead(page: Measures, title: int, is_article: bool) -> _Named:
     yield "in_comments", in_comments
     yield "in_comments_apart_from_lead", in_comments & ~in_comments[lead]
     yield "prose_outside_comments", prose[~in_comments].sum()
+    # Size alone cannot tell: a short article may draw many times its length in comments.
+    opens_thread = (page.box_has_role("named_thread") & page.box_holds(lead)).any()
+    is_thread = opens_thread and prose[in_comments].sum() > prose[~in_comments].sum()
+    yield THREAD, bool(is_thread)
+    is_article = is_article and not is_thread
     under_article = is_article and not in_comments[lead] and prose[~in_comments].sum() > 0
     yield READER_COMMENTS, in_comments & (position > lead) & under_article
     article = page.nearest(page.box_is("article", "main"))[page.box]

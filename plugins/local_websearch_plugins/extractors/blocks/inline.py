@@ -34,13 +34,12 @@ class Inline:
         if len(runs) == 1 and not self._styles[runs[0]] % walk.LINK:
             return syntax.escape_text(self._texts[runs[0]])
         pieces = []
-        shown &= EMPHASES | walk.STRUCK | walk.RAISED | walk.CONTROL
+        shown &= EMPHASES | walk.STRUCK | walk.CONTROL
         for style, alike in groupby(runs, lambda run: self._styles[run] & shown):
             text = self._literal(list(alike))
             if style and (words := text.strip()):
                 for bit, mark in _MARKS:
                     words = f"{mark}{words}{mark}" if style & bit else words
-                words = syntax.superscript(words) if style & walk.RAISED else words
                 text = f" {words} " if style & walk.CONTROL else _wrapped(text, words)
             pieces.append(text)
         return "".join(pieces)

@@ -54,7 +54,7 @@ class _Writer:
         self._inline = Inline(layout, links)
         self._settings: list[_Setting | None] = [_Setting(), *[None] * len(layout.box_tag)]
         self._tables: dict[int, Rows] = {}
-        self._numbers: dict[int, int] = {}  # By ordered list: the number of its next item.
+        self._numbers: dict[int, int] = {}  # Of the items of ordered lists, by `mem_id`.
         self._margins: dict[int, str] = {}  # By begun item, quotation or definition.
         self._previous: tuple[int, ...] = ()
         self._previous_tag = ""
@@ -82,6 +82,8 @@ class _Writer:
             return _Setting(outer.indents, heading=int(tag[1]))
         if (tag == "li" or tag in _INDENTS) and len(outer.indents) < _DEEPEST_INDENT:
             return _Setting((*outer.indents, box))
+        if tag == "ol":
+            self._numbers |= syntax.item_numbers(self._layout.box_node[box])
         if tag == "table" and (rows := data_rows(self._layout.box_node[box])):
             self._tables[box] = rows
         return _Setting(outer.indents) if outer.heading and tag in ("p", "pre") else outer
@@ -183,11 +185,10 @@ class _Writer:
     def _begin(self, box: int) -> str:
         """The marker on the first line of an item, quotation or definition."""
         layout = self._layout
-        tag, parent = layout.box_tag[box], layout.box_parent[box]
+        tag = layout.box_tag[box]
         marker = {"blockquote": "> ", "dd": ": "}.get(tag, "- ")
-        if tag == "li" and layout.box_tag[parent] == "ol":
-            number = self._numbers.get(parent) or syntax.first_number(layout.box_node[parent])
-            marker, self._numbers[parent] = f"{number}. ", number + 1
+        if (number := self._numbers.get(layout.box_node[box].mem_id)) is not None:
+            marker = f"{number}. "
         self._margins[box] = _INDENTS.get(tag, " " * len(marker))
         return marker
 

@@ -5,6 +5,7 @@ import numpy as np
 from local_websearch import Document, Source
 from local_websearch_plugins.extractors.blocks.features import (
     READER_COMMENTS,
+    THREAD,
     describe,
     is_discussion,
 )
@@ -47,7 +48,8 @@ def _content(
         path = page.box_path[page.box]
         scored = np.maximum(np.bincount(path[sample]), 1)
         likelihood = (np.bincount(path[sample], likelihood) / scored)[path]
-    kept = select(page, likelihood, is_discussion=is_discussion(metadata, url))
+    is_thread = bool(features[THREAD]) or is_discussion(metadata, url)
+    kept = select(page, likelihood, is_discussion=is_thread)
     comments = np.flatnonzero(is_comment) if sample is None else sample[is_comment]
     left_out = page.prose[comments[~kept[comments]]].sum() > _NOTABLE_COMMENTS
     return np.flatnonzero(kept).tolist(), (COMMENTS_LEFT_OUT,) if left_out else ()

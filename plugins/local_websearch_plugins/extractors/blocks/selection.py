@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from local_websearch_plugins.extractors.blocks import roles
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures
 from local_websearch_plugins.extractors.webpage.tags import HEADINGS
 
@@ -10,6 +11,11 @@ _LENIENCY = 0.9
 _PLAIN_PAGE_LOOKS = 16
 """A page with fewer kinds of classed box than this has no template to speak of."""
 _SHORT_LIST = 12
+_INTRODUCTION = 300
+"""The most text that a page of contents has besides its links and headings."""
+_CONTENTS = ("nav_element", "named_navigation", "named_contents_table")
+_NO_CONTENTS = (*(r for r in roles.FURNITURE if r not in _CONTENTS), "named_pagination")
+_NO_INSET = (*(r for r in roles.FURNITURE if r != "aside_element"), "named_byline", "named_comment")
 _LONGEST_LINK_LIST = 40
 """More rows of links than this may be a site's menu, and are left to the model."""
 
@@ -21,6 +27,8 @@ def select(page: Measures, likelihood: Column, *, is_discussion: bool) -> Column
     kept = _with_their_like(page, kept, likelihood)
     if is_discussion:
         kept = _with_every_post(page, kept)
+    kept = _with_contents(page, kept)
+    kept = _with_insets(page, kept)
     kept = _with_whole_tables(page, kept, likelihood)
     kept = _with_lists(page, kept, likelihood)
     kept = _with_listings(page, kept, likelihood)
@@ -90,6 +98,30 @@ def _with_every_post(page: Measures, kept: Column) -> Column:
     kept_prose = np.bincount(look, page.prose * kept, page.box_look.max() + 1)
     is_post = (kept_prose > 0.3 * kept_prose.sum())[page.box_look] & page.box_has_class
     return np.asarray(kept | (page.within(is_post) & ~page.in_furniture))
+
+
+def _with_contents(page: Measures, kept: Column) -> Column:
+    """A page of contents is its links."""
+    text = (page.length - page.linked)[kept & ~page.box_is(*HEADINGS)[page.box]]
+    if text.sum() > _INTRODUCTION:
+        return kept
+    in_main = page.within(page.box_is("main", "article"))[page.box_start]
+    menus = page.box_has_role("named_contents_table") | (page.box_has_role(*_CONTENTS) & in_main)
+    menus &= (page.box_start >= kept.argmax()) & (page.by_box(page.linked > 0) > 2)
+    return np.asarray(kept | (page.within(menus) & ~page.within(page.box_has_role(*_NO_CONTENTS))))
+
+
+def _with_insets(page: Measures, kept: Column) -> Column:
+    """An article's own `<aside>` of listed facts, such as a recipe's ingredients, belongs to it."""
+    asides = page.box_is("aside")
+    if not asides.any():
+        return kept
+    length, kept_length = page.by_box(page.length), page.by_box(page.length * kept)
+    article = page.nearest(page.box_is("article", "main"))
+    asides &= (article > 0) & (kept_length[article] > 0.5 * kept_length[0])
+    listed = page.by_box(page.length * page.within(page.box_is("li", "dl", "table")))
+    asides &= (listed > 0.5 * length) & (page.by_box(page.linked) < 0.3 * length)
+    return np.asarray(kept | page.within(asides & ~page.box_has_role(*_NO_INSET)))
 
 
 def _with_whole_tables(page: Measures, kept: Column, likelihood: Column) -> Column:

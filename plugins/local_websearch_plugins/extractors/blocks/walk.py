@@ -7,19 +7,21 @@ is a block-level element, and holds a range of blocks. Each is a number: an inde
 
 from __future__ import annotations
 
+import re
 from array import array
 from dataclasses import dataclass, field
+from itertools import islice
 from sys import intern
 
 from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.extractors.webpage import tags
-from local_websearch_plugins.extractors.webpage.nodes import anchor_of
+from local_websearch_plugins.extractors.webpage.nodes import ancestors, anchor_of, class_of
 from local_websearch_plugins.extractors.webpage.syntax import alt_text
 
 # A run's style is a set of these bits. The bits from LINK upwards hold the number of its link.
-STRONG, EMPHASIS, STRUCK, CODE, RAISED, FORMULA, CONTROL, TIME, SMALL, BREAK, IMAGE, LINK = (
-    1 << bit for bit in range(12)
+STRONG, EMPHASIS, STRUCK, CODE, FORMULA, CONTROL, TIME, SMALL, BREAK, IMAGE, LINK = (
+    1 << bit for bit in range(11)
 )
 
 _STYLE_OF = {
@@ -29,12 +31,12 @@ _STYLE_OF = {
     **dict.fromkeys(tags.CODE, CODE),
     **dict.fromkeys(("button", "label"), CONTROL),
     "small": SMALL,
-    "sup": RAISED,
     "time": TIME,
     tags.TEX: FORMULA,
 }
 _CONTENT = "main, article, h1, pre, table"
-"""A `<nav>` is not walked, unless it was left open and holds one of these."""
+_CONTENTS_TABLE = re.compile(r"(?<![a-z])toc|contents", re.IGNORECASE)
+_WRAPPERS = 4
 _LEAVES = tags.WITHOUT_PROSE | {"br", "img", "pre", "-comment", ""}
 
 
@@ -116,7 +118,7 @@ def walk(body: LexborNode) -> Layout:  # noqa: C901 - the hot loop, where each c
             tag = node.tag or ""
             if name := anchor_of(node) if tag == "a" else node.id:
                 layout.anchors.append((name, len(texts)))
-            if tag in _LEAVES or (tag == "nav" and not node.css_first(_CONTENT)):
+            if tag in _LEAVES or (tag == "nav" and _is_site_menu(node)):
                 in_block = _add_leaf(layout, node, box, style, in_block)
             else:
                 if is_box := tag in tags.BLOCK_LEVEL:
@@ -141,6 +143,14 @@ def walk(body: LexborNode) -> Layout:  # noqa: C901 - the hot loop, where each c
         layout.end_block(0)
     layout.close_box(0)
     return layout
+
+
+def _is_site_menu(nav: LexborNode) -> bool:
+    """Other `<nav>`s may be a table of contents, or were left open and hold the page."""
+    if _CONTENTS_TABLE.search(f"{class_of(nav)} {nav.id} {nav.attrs.get('role')}"):
+        return False
+    in_main = any(up.tag in ("main", "article") for up in islice(ancestors(nav), _WRAPPERS))
+    return not in_main and not nav.css_first(_CONTENT)
 
 
 def _add_leaf(layout: Layout, node: LexborNode, box: int, style: int, in_block: bool) -> bool:

@@ -16,7 +16,7 @@ from local_websearch_plugins.extractors.webpage.tables import Rows, data_rows, p
 # markdownify recurses, so deeper elements are hung from an ancestor halfway up.
 _DEEPEST = 120
 _CONVERTED = tags.HEADINGS | frozenset(
-    "a b blockquote dd del dt em hr i li ol p q s strong sub sup ul".split()  # noqa: SIM905
+    "a b blockquote dd del dt em hr i ol p q s strong ul".split()  # noqa: SIM905
 )
 # An anchor rides through the conversion as a Unicode noncharacter, its number and another.
 _OPEN, _CLOSE = "\ufdd0", "\ufdd1"
@@ -52,6 +52,7 @@ class _Copy:
         self.waiting: list[str] = []
         self._links = links
         self._cells: set[int] = set()
+        self._numbers: dict[int, int] = {}
         self._path: list[Tag] = [self.soup]
         pending: list[LexborNode | Tag] = [root]  # A Tag stands for its own end.
         while pending:
@@ -91,7 +92,10 @@ class _Copy:
             target = self._links.target(node.attrs.get("href"))
             return new("a", href=target) if target else None
         if tag == "ol":
-            return new("ol", next=str(syntax.first_number(node)))
+            self._numbers |= syntax.item_numbers(node)
+        if tag == "li":
+            number = self._numbers.get(node.mem_id)
+            return new("li", marker="- " if number is None else f"{number}. ")
         if tag == "table" and (rows := data_rows(node)):
             self.tables.append(rows)
             self._cells.update(cell.mem_id for row in rows for cell in row)
@@ -158,9 +162,6 @@ class _Converter(MarkdownConverter):
     def convert_br(self, el: Any, text: str, parent_tags: set[str]) -> str:
         return " " if "_inline" in parent_tags else "\n"
 
-    def convert_sup(self, el: Any, text: str, parent_tags: set[str]) -> str:
-        return syntax.superscript(text)
-
     def convert_pre(self, el: Any, text: str, parent_tags: set[str]) -> str:
         if "_inline" in parent_tags:
             return f" {syntax.code_span(' '.join(el['code'].split()))} "
@@ -168,11 +169,7 @@ class _Converter(MarkdownConverter):
 
     def convert_li(self, el: Any, text: str, parent_tags: set[str]) -> str:
         """markdownify's own counts the items before each, which is quadratic."""
-        marker = "- "
-        if el.parent.name == "ol":
-            marker = f"{el.parent['next']}. "
-            el.parent["next"] = str(int(el.parent["next"]) + 1)
-        return _hanging(marker, text)
+        return _hanging(el["marker"], text)
 
     def convert_dd(self, el: Any, text: str, parent_tags: set[str]) -> str:
         return _hanging(": ", text)

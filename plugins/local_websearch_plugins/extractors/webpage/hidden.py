@@ -11,9 +11,22 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from local_websearch_plugins.extractors.webpage.nodes import class_of, clear, element_before
-from local_websearch_plugins.extractors.webpage.styles import Concealment, StyleSheet, concealment
+from local_websearch_plugins.extractors.webpage.nodes import (
+    ancestors,
+    class_of,
+    clear,
+    element_after,
+    element_before,
+)
+from local_websearch_plugins.extractors.webpage.styles import (
+    Concealment,
+    StyleSheet,
+    concealment,
+    matches_backdrop,
+    text_colour,
+)
 from local_websearch_plugins.extractors.webpage.tags import WITHOUT_PROSE
+from local_websearch_plugins.extractors.webpage.values import sole_copies
 
 REVEALED = (
     "The page shows no text of its own without scripts; this is text that it marks as hidden."
@@ -33,15 +46,22 @@ _OPENABLE = re.compile(
     r"(?<![a-z])tab(?:s|bed|pane|panel|content|item)?(?![a-z])|accordion|collaps|expand|spoiler"
     r"|faq|disclosure|toggle|(?:read|show)[-_]?more|carousel|swiper|(?<![a-z])slide(?![a-z])"
 )
-_TAB_SET = re.compile(r"(?<![a-z])tab(?:s|bed|[-_]*content|[-_]*panels|[-_]*container)|accordion")
+_TAB_SET = re.compile(
+    r"(?<![a-z])tab(?:s|bed|[-_]*content|[-_]*panels|[-_]*container)|accordion|code-?group"
+)
 _OPENER_CLASS = re.compile(
     r"toggle|collapsible|(?:read|show)[-_]?more"
     r"|(?:accordion|faq|spoiler)[\w-]{0,20}(?:head|title|trigger|button|btn|question)"
 )
 _OPENERS = "[aria-controls], [data-target], [data-bs-target], [data-toggle], [data-bs-toggle]"
+_ON_CLICK = frozenset({"onclick", "@click", "x-on:click", "v-on:click"})
+_SWITCHED = frozenset({"x-show", "x-collapse", "v-show"})
 _FADES_IN = frozenset({"data-w-id", "data-aos", "data-sal", "data-framer-appear-id"})
 _FURNITURE = WITHOUT_PROSE | {"a", "aside", "button", "footer", "header", "label", "nav"}
 _PAGE_PARTS = 'main, [role="main"], article, h1, h2, h3'
+_WHOLE_PAGE = 'main, [role="main"], article, h1'
+_DIALOGS = 'dialog[open], [role="dialog"], [role="alertdialog"], [aria-modal="true"]'
+_DIALOGS_SEARCHED = 50
 _SLOGAN = 150
 """The most text that a page shows while it loads, outside its furniture."""
 _SITE_CLASSES, _SITE_LINKS, _SITE_SAMPLE = 20, 5, 1000
@@ -54,14 +74,14 @@ def remove_hidden(tree: LexborHTMLParser, body: LexborNode) -> tuple[str, ...]:
     A page that is blank until its scripts run has its text in `<noscript>` or in a hidden wrapper,
     and that text stays. The amount of hidden text never counts, so none can outweigh a short page.
     """
-    hidden = set(_Judge(tree, body).hidden())
+    hidden = _Judge(tree, body).hidden()
     fallbacks = set(body.css("noscript"))
     notes: tuple[str, ...] = ()
     if (hidden or fallbacks) and _own_text(body, hidden | fallbacks) <= _SLOGAN:
         if fallbacks:
             for fallback in fallbacks:
                 _parse_inside(tree, fallback)
-            hidden = set(_Judge(tree, body).hidden())
+            hidden = _Judge(tree, body).hidden()
         outermost = [n for n in _outside_furniture(body, hidden | fallbacks) if n.is_element_node]
         stand_ins = {n for n in outermost if n in fallbacks and _is_more_than_notice(n, hidden)}
         wrappers = {n for n in outermost if n in hidden and n.css_first(_PAGE_PARTS)}
@@ -140,28 +160,43 @@ class _Judge:
         styles = (style for style in tree.tags("style") if _is_in_force(style))
         self._sheet = StyleSheet("\n".join(style.text() for style in styles))
 
-    def hidden(self) -> Iterator[LexborNode]:
+    def hidden(self) -> set[LexborNode]:
+        found: dict[LexborNode, Concealment] = {}
         for node, how in self._concealed():
             if not _may_hold_text(node) or self._comes_into_view(node, how):
                 continue
-            if how is Concealment.TINY and _may_reset_font(node):
-                yield from (child for child in node.iter(include_text=True) if child.is_text_node)
-            else:
-                yield node
+            if how is Concealment.ILLEGIBLE and _may_reset_font(node):
+                found |= {each: how for each in node.iter(include_text=True) if each.is_text_node}
+            elif found.get(node, Concealment.UNSPOKEN) is Concealment.UNSPOKEN:
+                found[node] = how
+        return found.keys() - {*sole_copies(found), *self._behind_modal(found)}
+
+    def _behind_modal(self, hidden: dict[LexborNode, Concealment]) -> list[LexborNode]:
+        """While a dialog is open, the page behind it is marked as hidden from screen readers."""
+        unspoken = (node for node, how in hidden.items() if how is Concealment.UNSPOKEN)
+        pages = [node for node in unspoken if node.tag != "span" and node.css_first(_WHOLE_PAGE)]
+        for dialog in self._body.css(_DIALOGS)[:_DIALOGS_SEARCHED] if pages else ():
+            if hidden.keys().isdisjoint((dialog, *ancestors(dialog))):
+                return pages
+        return []
 
     def _concealed(self) -> Iterator[tuple[LexborNode, Concealment]]:
         for node in self._body.css(
             '[hidden], [aria-hidden="true" i]:not(a, svg), dialog:not([open])'
         ):
-            if node.attrs.get("hidden") != "until-found":
+            attributes = node.attrs
+            if "hidden" not in attributes and node.tag != "dialog":
+                yield node, Concealment.UNSPOKEN
+            elif attributes.get("hidden") != "until-found":
                 yield node, Concealment.FOLDED
-        verdicts: dict[str, Concealment | None] = {}
-        for node in self._body.css("[style]"):
+        verdicts: dict[str, tuple[Concealment | None, str | None]] = {}
+        for node in filter(_may_hold_text, self._body.css("[style]")):
             style = node.attrs.get("style") or ""
             if style not in verdicts:
-                verdicts[style] = concealment(style)
-            if how := verdicts[style]:
-                yield node, how
+                verdicts[style] = concealment(style), text_colour(style)
+            how, colour = verdicts[style]
+            if how or (colour and matches_backdrop(node, colour)):
+                yield node, how or Concealment.ILLEGIBLE
         for node in filter(_may_hold_text, self._named_in_rules()):
             if how := self._by_rule(node):
                 yield node, how
@@ -189,7 +224,7 @@ class _Judge:
         return self._sheet.concealment(node)
 
     def _comes_into_view(self, node: LexborNode, how: Concealment) -> bool:
-        if how in (Concealment.DISPLACED, Concealment.TINY):
+        if how in (Concealment.DISPLACED, Concealment.ILLEGIBLE):
             return False
         attributes = node.attributes
         if how is Concealment.TRANSPARENT and (_FADES_IN & attributes.keys() or _is_site(node)):
@@ -200,7 +235,9 @@ class _Judge:
             return True
         if _OPENABLE.search(f"{attributes.get('class')} {node.id}".lower()):
             return True
-        return node.tag in ("div", "section", "dd") and (
+        if not _SWITCHED.isdisjoint(attributes):
+            return True
+        return node.tag in ("div", "section", "dd", "pre") and (
             _is_in_tab_set(node) or _follows_opener(node)
         )
 
@@ -226,7 +263,17 @@ def _may_reset_font(node: LexborNode) -> bool:
 
 
 def _is_in_tab_set(node: LexborNode) -> bool:
-    return node.parent is not None and bool(_TAB_SET.search(class_of(node.parent).lower()))
+    """Its parent is named so, or holds a row of like panels and comes right after their tabs."""
+    if (parent := node.parent) is None:
+        return False
+    if _TAB_SET.search(class_of(parent).lower()):
+        return True
+    tabs = element_before(parent)
+    if tabs is None or not (
+        tabs.attrs.get("role") == "tablist" or _TAB_SET.search(class_of(tabs).lower())
+    ):
+        return False
+    return any(n and n.tag == node.tag for n in (element_before(node), element_after(node)))
 
 
 def _follows_opener(node: LexborNode) -> bool:
@@ -235,7 +282,12 @@ def _follows_opener(node: LexborNode) -> bool:
     for _ in range(2):  # The control may be wrapped, as in `<h3><button>`.
         if before is None or "aria-controls" in before.attrs:
             break
-        if "aria-expanded" in before.attrs or _OPENER_CLASS.search(class_of(before).lower()):
+        classes = class_of(before).lower()
+        if "aria-expanded" in before.attrs or _OPENER_CLASS.search(classes):
+            return True
+        if before.tag == "button" and (
+            _OPENABLE.search(classes) or not _ON_CLICK.isdisjoint(before.attributes)
+        ):
             return True
         children = list(islice(before.iter(), 2))
         before = children[0] if len(children) == 1 and children[0].is_element_node else None

@@ -22,6 +22,7 @@ _GUTTER_CANDIDATES = '[class*="line" i], [class*="gutter"], [class*="ln"], .gl'
 _LINE_NUMBERS = re.compile(r"[\d\s.:|]*+")
 _COPY = re.compile(r"\s*+(?:copy(?: code| to clipboard)?|copied!?)\s*+", re.IGNORECASE)
 _NO_TOOLBAR = HEADINGS | {"dl", "ol", "p", "pre", "section", "table", "ul"}
+_HOLDS_LISTINGS = BLOCK_LEVEL - HEADINGS - {"caption", "dt", "pre", "summary", "td", "th"}
 _WRAPPERS = 3
 _LONGEST_LABEL = 20
 _LINE_TABLES = "td.blob-code, td.code > div.container"
@@ -56,7 +57,7 @@ def _rebuild_listings(tree: LexborHTMLParser, body: LexborNode) -> None:
 
 
 def _stands_alone(code: LexborNode) -> bool:
-    if code.parent is None or code.parent.tag not in ("div", "p", "figure", "section"):
+    if code.parent is None or code.parent.tag not in _HOLDS_LISTINGS:
         return False
     return all(
         side is None or side.is_empty_text_node or side.tag in BLOCK_LEVEL

@@ -10,6 +10,7 @@ from local_websearch_plugins.extractors.webpage.formulas import write_as_tex
 from local_websearch_plugins.extractors.webpage.hidden import remove_hidden
 from local_websearch_plugins.extractors.webpage.links import Links
 from local_websearch_plugins.extractors.webpage.metadata import Metadata, read_metadata
+from local_websearch_plugins.extractors.webpage.notation import spell_out
 from local_websearch_plugins.extractors.webpage.ornaments import remove_ornaments
 from local_websearch_plugins.extractors.webpage.streaming import assemble
 
@@ -52,4 +53,5 @@ def read_page(source: Source) -> Page:
     write_as_tex(tree, body)
     notes = remove_hidden(tree, body)
     remove_ornaments(tree, body)
+    spell_out(tree)
     return Page(body, metadata, Links(source.url, base.attrs["href"] if base else None), notes)

@@ -5,9 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
-from itertools import islice
+from itertools import chain, islice
 
 from selectolax.lexbor import LexborNode
+
+from local_websearch_plugins.extractors.webpage.nodes import ancestors
 
 # Style sheets are long, so this finds the few rules worth reading. It starts with a literal, which
 # the regex engine scans for quickly.
@@ -20,6 +22,8 @@ _SUSPECT = re.compile(
         | (?<=path:) | (?<=form:)\s*+translate[^;}]{0,20}\d{4}
         | (?<=lor:)(?<!-color:)\s*+(?:transparent|rgba\([\d, ]{1,20},\s*+0\))
         | (?<=lor:|und:)\s*+([\#\w]++)\s*+;\s*+(?:background-|background|)(?:color)?:\s*+\1
+        | (?<=lor:|und:)\s*+(?:white|\#fff(?:fff)?|rgb\([25, ]++\))\s*+;
+          \s*+(?:background-|background|)(?:color)?:\s*+(?:white|\#fff|rgb\(255)
         | (?<=\s:)
     )""",
     re.IGNORECASE | re.VERBOSE,
@@ -45,11 +49,15 @@ _SHOWS = re.compile(
     r"display\s*:\s*+(?!none)|visibility\s*:\s*visible|opacity\s*:\s*1|max-height\s*:\s*+(?!0)"
 )
 _TRANSPARENT = re.compile(r"transparent|rgba\([\d, ]+,\s*0\)")
+_OPAQUE_RGB = re.compile(r"rgba?\( *(\d{1,3})[, ]+(\d{1,3})[, ]+(\d{1,3})(?:[,/ ]+1(?:\.0)?)? *\)")
+_NAMED_COLOURS = {"white": "#ffffff", "black": "#000000"}
+_MAY_PAINT = frozenset({"background", "bgcolor", "class", "id"})
 _OFF_SCREEN = 500
 
 # Bounds on the work that a hostile style sheet can cause.
 _RULES_PER_NAME = 8
 _ANCESTORS_SEARCHED = 32
+_BACKDROPS_SEARCHED = 6
 _MENTIONS_SEARCHED = 32
 _NAMES_SEARCHED = 200
 
@@ -57,7 +65,8 @@ _NAMES_SEARCHED = 200
 class Concealment(Enum):
     FOLDED = "takes no room, as a closed tab or section does"
     TRANSPARENT = "cannot be seen, as before it fades in"
-    TINY = "has letters of no size, which its children may reset"
+    ILLEGIBLE = "has letters of no size or of its backdrop's colour, which its children may reset"
+    UNSPOKEN = "is hidden from screen readers"
     DISPLACED = "is off the screen, clipped away or in the background's colour"
 
 
@@ -67,8 +76,7 @@ def concealment(declarations: str) -> Concealment | None:
         declarations = _COMMENT.sub("", declarations)
     if not _SUSPECT.search(declarations + ";") and "background" not in declarations:
         return None
-    pairs = (part.partition(":") for part in declarations.lower().split(";"))
-    style = {name.strip(): value.partition("!")[0].strip() for name, _, value in pairs}
+    style = _parsed(declarations)
     if style.get("display") == "none" or style.get("visibility") in ("hidden", "collapse"):
         return Concealment.FOLDED
     if _is_displaced(style) or _is_camouflaged(style):
@@ -76,11 +84,48 @@ def concealment(declarations: str) -> Concealment | None:
     if _has_no_room(style):
         return Concealment.FOLDED
     if _pixels(style.get("font-size") or style.get("font"), 16) <= 1:
-        return Concealment.TINY
+        return Concealment.ILLEGIBLE
     animated = any(name.startswith(("animation", "transform", "will-change")) for name in style)
     if _pixels(style.get("opacity"), 1) <= 0.05 and not animated:
         return Concealment.TRANSPARENT
     return None
+
+
+def matches_backdrop(node: LexborNode, colour: str) -> bool:
+    """The colour is that of the nearest inline background, and no class can have put another."""
+    for each in chain((node,), islice(ancestors(node), _BACKDROPS_SEARCHED)):
+        attributes = each.attributes
+        if "background" in (style := (attributes.get("style") or "").lower()):
+            return _background(_parsed(style)) == colour
+        if not _MAY_PAINT.isdisjoint(attributes) or "position" in style:
+            break
+    return False
+
+
+def text_colour(declarations: str) -> str | None:
+    return _colour(_parsed(declarations).get("color")) if "color" in declarations.lower() else None
+
+
+def _parsed(declarations: str) -> dict[str, str]:
+    pairs = (part.partition(":") for part in declarations.lower().split(";"))
+    return {name.strip(): value.partition("!")[0].strip() for name, _, value in pairs}
+
+
+def _colour(value: str | None) -> str | None:
+    """In one spelling, if it is a colour of the element's own."""
+    if not value or value in ("inherit", "initial", "unset", "revert", "none"):
+        return None
+    if channels := _OPAQUE_RGB.fullmatch(value):
+        return "#" + "".join(f"{int(channel):02x}" for channel in channels.groups())
+    if value[0] == "#" and len(value) in (4, 5):
+        value = "#" + "".join(digit * 2 for digit in value[1:])
+    return value.removesuffix("ff") if len(value) == 9 else _NAMED_COLOURS.get(value, value)
+
+
+def _background(style: dict[str, str]) -> str | None:
+    if style.get("background-image", "none") != "none":
+        return None
+    return _colour(style.get("background-color") or style.get("background"))
 
 
 def _pixels(value: str | None, default: float) -> float:
@@ -101,8 +146,7 @@ def _is_camouflaged(style: dict[str, str]) -> bool:
     colour = style.get("color")
     if _TRANSPARENT.match(colour or ""):  # Unless the letters are cut out of a gradient.
         return not any(name.endswith("background-clip") for name in style)
-    background = style.get("background-color") or style.get("background")
-    return colour == background and colour not in (None, "inherit", "initial", "unset", "revert")
+    return (own := _colour(colour)) is not None and own == _background(style)
 
 
 def _has_no_room(style: dict[str, str]) -> bool:
@@ -126,10 +170,10 @@ class _Rule:
     concealment: Concealment
     end: int
 
-    def matches(self, own: set[str], ancestors: Iterator[set[str]]) -> bool:
+    def matches(self, own: set[str], around: Iterator[set[str]]) -> bool:
         if not self.compounds[-1] <= own:
             return False
-        return all(any(map(wanted.issubset, ancestors)) for wanted in self.compounds[-2::-1])
+        return all(any(map(wanted.issubset, around)) for wanted in self.compounds[-2::-1])
 
 
 class StyleSheet:
@@ -158,13 +202,10 @@ class StyleSheet:
 
     def _ancestors(self, node: LexborNode) -> Iterator[set[str]]:
         """The names of each, innermost first."""
-        for _ in range(_ANCESTORS_SEARCHED):
-            if (parent := node.parent) is None or not parent.is_element_node:
-                break
+        for parent in islice(ancestors(node), _ANCESTORS_SEARCHED):
             if parent.mem_id not in self._names:
                 self._names[parent.mem_id] = _names_of(parent)
             yield self._names[parent.mem_id]
-            node = parent
 
     def _concealing_rules(self) -> Iterator[tuple[str, Concealment, int]]:
         css, done = self._css, 0

@@ -16,12 +16,21 @@ _BLOCK_SYNTAX = re.compile(
 _BRACKET = re.compile(r"(?<!\\)[\[\]]")
 _BALANCED = re.compile(r"[^\[\]]*+(?:\[[^\[\]]*+\][^\[\]]*+)*+")
 _BACKTICKS = re.compile(r"`+")
-_EXPONENT = re.compile(r"[-−+]?\d|[a-z](?![a-z])")
+_INTEGER = re.compile(r"\s*+([-+]?[0-9]{1,8})")
+_TEX_OR_LINK = re.compile(
+    r"(\\\((?:[^\\]++|\\(?![()]))*+\\\)|\\\[(?:[^\\]++|\\(?![\[\]]))*+\\\]|\$\$?[^$]++\$)|\]\("
+)
+_BEFORE_ADDRESS = re.compile(r"\]\((?=[^()]*?[/:.#?])")
 _LONGEST_ALT = 300
 
 
 def escape_text(text: str) -> str:
-    return text.replace("](", r"]\(")
+    return _TEX_OR_LINK.sub(_escaped, text) if "](" in text else text
+
+
+def _escaped(found: re.Match[str]) -> str:
+    """In TeX a backslash would change the formula, and a space does not."""
+    return _BEFORE_ADDRESS.sub("] (", found[1]) if found[1] else r"]\("
 
 
 def escape_line(line: str) -> str:
@@ -68,11 +77,23 @@ def _longer_run(code: str, least: int) -> str:
     return "`" * max(least, max(map(len, _BACKTICKS.findall(code)), default=0) + 1)
 
 
-def superscript(text: str) -> str:
-    """`10^3` must not read as 103. Ordinals, marks and footnote links need no sign."""
-    return f"^{text}" if _EXPONENT.match(text) else text
+def item_numbers(ordered_list: LexborNode) -> dict[int, int]:
+    """The number that a browser shows beside each item, by `mem_id`."""
+    items, pending = [], list(ordered_list.iter())[::-1]
+    while pending:
+        if (node := pending.pop()).tag == "li":
+            items.append(node)
+        elif node.tag not in ("ol", "ul", "menu"):
+            pending += list(node.iter())[::-1]
+    step = -1 if "reversed" in ordered_list.attrs else 1
+    number = _integer(ordered_list.attrs.get("start"), 1 if step > 0 else len(items))
+    numbers = {}
+    for item in items:
+        numbers[item.mem_id] = number = _integer(item.attrs.get("value"), number)
+        number += step
+    return numbers
 
 
-def first_number(ordered_list: LexborNode) -> int:
-    start = (ordered_list.attrs.get("start") or "").strip()[:8]
-    return int(start) if start.isdecimal() else 1
+def _integer(value: str | None, default: int) -> int:
+    found = _INTEGER.match(value) if value else None
+    return int(found[1]) if found else default
