@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from local_websearch.api.errors import FetchError, GuardError, LimitError, WebSearchError
 from local_websearch.config.settings import NetworkSettings
+from local_websearch.net.egress import Egress
 from local_websearch.net.guard import Guard, is_public
 from local_websearch.net.network import Network
 from local_websearch.net.urls import Url
@@ -117,11 +118,14 @@ def test_a_listed_range_admits_a_local_name_only_where_its_address_can_be_seen()
         guard.admit("wiki.internal", 80, ["198.18.0.5"])
 
 
-def test_fake_ip_answers_are_admitted_and_private_ones_dropped():
-    guard = Guard([])
-    assert guard.admit("a.example", 443, ["fdfe::7", "198.19.0.7", "10.0.0.1"]) == ["198.19.0.7"]
-    with pytest.raises(GuardError, match=r"FETCH_ALLOW_HOSTS.*: a\.example$"):
-        guard.admit("a.example", 443, ["192.168.0.1"])
+async def test_fake_ip_answers_are_admitted_and_private_ones_dropped():
+    async def resolver(host):
+        return ["fdfe::7", "198.19.0.7", "10.0.0.1"] if host == "a.example" else ["192.168.0.1"]
+
+    egress = Egress(NetworkSettings(), resolver)
+    assert await egress.addresses("a.example", 443, trusted=False) == ["198.19.0.7"]
+    with pytest.raises(GuardError, match=r"FETCH_ALLOW_HOSTS.*: b\.example$"):
+        await egress.addresses("b.example", 443, trusted=False)
 
 
 @given(st.integers(0, 2**32 - 1))

@@ -33,7 +33,7 @@ def as_text(reading: Reading, view: View, notes: list[str], *, first: bool) -> s
         first and view.next_start_index and not view.start_index
     )
     if wants_outline and document.outline:
-        parts.append(_outline(document))
+        parts = [*(each.rstrip("\n") for each in parts), _outline(document)]
     facts = [f"Published: {document.published}"] if document.published and first else []
     if page.final_url.partition("#")[0] != page.url.partition("#")[0]:
         facts.append(f"URL: {one_line(page.final_url, 500)}")

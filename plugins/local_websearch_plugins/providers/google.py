@@ -82,7 +82,7 @@ class Google(Scraper):
             yield SearchResult(
                 title=text_of(heading),
                 url=_target(href_of(heading.find_parent("a"))),
-                snippet=first_text(_card(heading), *_SNIPPETS),
+                snippet=_snippet(_card(heading)),
             )
 
     def wall(self, page: Tag, response: Response) -> str | None:
@@ -157,6 +157,12 @@ def _desktop_request(query: Query) -> Request:
         headers={"Accept-Language": query.accept_language},
         timeout=15,
     )
+
+
+def _snippet(card: Tag) -> str:
+    for read_more in card.select('a[href*="#:~:text="]:not(:has(h3))'):
+        read_more.decompose()
+    return first_text(card, *_SNIPPETS)
 
 
 def _card(heading: Tag) -> Tag:

@@ -115,3 +115,9 @@ def test_encrypted_links_are_resolved_without_visiting_their_targets():
 def test_links_that_all_fail_to_resolve_are_not_an_empty_answer(answer, error):
     with pytest.raises(error):
         search(Google, "q", desktop(card("/goto?url=AAA")), answer)
+
+
+def test_the_read_more_link_is_not_part_of_a_snippet():
+    more = '<a href="https://a.example/#:~:text=Twice"><span>Read more</span></a>'
+    page = desktop(card("https://a.example/", snippet=f'<div class="VwiC3b">Twice.{more}</div>'))
+    assert [result.snippet for result in search(Google, "tides", page)] == ["Twice."]
