@@ -237,3 +237,16 @@ def test_a_thread_that_calls_itself_an_article_keeps_its_replies():
     body = f'<div class="thread-view"><h1>Gauge stops</h1><p>{question}</p>{posts}</div>'
     declared = '<meta property="og:type" content="article">'
     assert_whole(declared + FRAMES["designed"], body, [question, *replies])
+
+
+def test_contents_need_not_be_a_list():
+    links = " ".join(f'<a href="#c{n}">{n}</a>' for n in range(3))
+    content = read(f"<main><h1>Manual</h1><nav>{links}</nav></main>").content
+    assert content == "# Manual\n\n[0](#c0) [1](#c1) [2](#c2)"
+
+
+def test_a_dialog_is_not_content_though_it_outweighs_the_page():
+    text = "The ferry leaves the north quay at nine each morning and is back before noon."
+    notice = "We keep cookies on your device to measure how it is used. " * 4
+    html = f'<div aria-hidden="true"><main>{text}</main></div><div role="dialog">{notice}</div>'
+    assert read(html).content == text

@@ -185,7 +185,7 @@ def _roles(page: Measures, title: int) -> _Named:
         ("comments", ("named_comment",)),
         ("teasers", ("named_related", "named_teaser")),
         ("footer", ("footer_element", "named_footer")),
-        ("posts", ("named_post", "named_thread")),
+        ("posts", ("named_post",)),
         ("other_articles", ("article_element",)),
         ("products", ("named_product",)),
     ):
@@ -252,7 +252,7 @@ def _lead(page: Measures, title: int, is_article: bool) -> _Named:
     yield "prose_outside_comments", prose[~in_comments].sum()
     # Size alone cannot tell: a short article may draw many times its length in comments.
     opens_thread = (page.box_has_role("named_thread") & page.box_holds(lead)).any()
-    is_thread = opens_thread and prose[in_comments].sum() > prose[~in_comments].sum()
+    is_thread = is_article and opens_thread and prose[in_comments].sum() > prose[~in_comments].sum()
     yield THREAD, bool(is_thread)
     is_article = is_article and not is_thread
     under_article = is_article and not in_comments[lead] and prose[~in_comments].sum() > 0

@@ -69,7 +69,8 @@ class Measures:
         """A wrapper of most of the page is not, whatever its name (`with-sidebar`)."""
         length = self.by_box(self.length)
         minor = self.by_box(self.prose) <= 0.6 * self.prose.sum()
-        minor |= self.box_is("aside", "footer") & (length < _SHORT_ASIDE)
+        apart = self.box_is("aside", "footer") | self.box_has_role("named_consent", "named_overlay")
+        minor |= apart & (length < _SHORT_ASIDE)
         is_callout = self.box_is("aside") & self.box_has_role("named_notice")
         named = self.box_has_role(*roles.FURNITURE)
         return np.asarray(named & minor & (length <= 0.9 * length[0]) & ~is_callout)

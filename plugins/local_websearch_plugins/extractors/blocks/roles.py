@@ -29,7 +29,7 @@ _BY_WORD = {
     "named_main": "main primary",
     "named_article": "article story entry blog news",
     "named_body": "body text copy prose markdown rich richtext rte wysiwyg editor",
-    "named_post": "post posts message msg question postbody",
+    "named_post": "post posts message msg question thread topic postbody discussion forum",
     "named_thread": "thread topic discussion forum",
     "named_comment": "comment comments disqus respond commentlist",
     "named_reply": "reply replies answer answers",
@@ -96,7 +96,11 @@ FURNITURE = (
 """The roles of what surrounds a page's content."""
 
 _TAG_BITS = {t: 1 << NAMES.index(role) for role, tags in _BY_TAG.items() for t in tags.split()}
-_WORD_BITS = {w: 1 << NAMES.index(role) for role, words in _BY_WORD.items() for w in words.split()}
+_ROLE_WORDS = {1 << NAMES.index(role): frozenset(words.split()) for role, words in _BY_WORD.items()}
+_WORD_BITS = {
+    word: sum(bit for bit, words in _ROLE_WORDS.items() if word in words)
+    for word in frozenset().union(*_ROLE_WORDS.values())
+}
 # These also count inside a longer word, as in `leftsidebar` or `navfooter`.
 _PART = re.compile(r"sidebar|footer|header|comment(?!ary)|related|content|share|menu|cookie|^nav")
 _LONGEST_LABEL = 1000

@@ -4,6 +4,7 @@ import numpy as np
 
 from local_websearch_plugins.extractors.blocks import roles
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures
+from local_websearch_plugins.extractors.blocks.walk import LINK
 from local_websearch_plugins.extractors.webpage.tags import HEADINGS
 
 _LENIENCY = 0.9
@@ -105,10 +106,17 @@ def _with_contents(page: Measures, kept: Column) -> Column:
     text = (page.length - page.linked)[kept & ~page.box_is(*HEADINGS)[page.box]]
     if text.sum() > _INTRODUCTION:
         return kept
-    in_main = page.within(page.box_is("main", "article"))[page.box_start]
-    menus = page.box_has_role("named_contents_table") | (page.box_has_role(*_CONTENTS) & in_main)
-    menus &= (page.box_start >= kept.argmax()) & (page.by_box(page.linked > 0) > 2)
-    return np.asarray(kept | (page.within(menus) & ~page.within(page.box_has_role(*_NO_CONTENTS))))
+    in_main = page.within(page.box_is("main", "article"))
+    menus = page.box_has_role(*_CONTENTS) & in_main[page.box_start]
+    menus |= page.box_has_role("named_contents_table")
+    links = page.by_box(page.by_block((page.run_style >= LINK) & (page.run_length > 0)))
+    start = (kept | page.box_is("h1")[page.box]).argmax()
+    menus &= (page.box_start >= start) & (links > 2)
+    contents = page.within(menus) & ~page.within(page.box_has_role(*_NO_CONTENTS))
+    if not contents.any():
+        return kept
+    # With no text to go by, the model may have taken the site's menu for the content.
+    return np.asarray(contents | (kept & (in_main | ~page.in_furniture)))
 
 
 def _with_insets(page: Measures, kept: Column) -> Column:
@@ -121,6 +129,7 @@ def _with_insets(page: Measures, kept: Column) -> Column:
     asides &= (article > 0) & (kept_length[article] > 0.5 * kept_length[0])
     listed = page.by_box(page.length * page.within(page.box_is("li", "dl", "table")))
     asides &= (listed > 0.5 * length) & (page.by_box(page.linked) < 0.3 * length)
+    asides &= page.by_box(page.within(page.box_has_role("named_filter", "form_element"))) == 0
     return np.asarray(kept | page.within(asides & ~page.box_has_role(*_NO_INSET)))
 
 

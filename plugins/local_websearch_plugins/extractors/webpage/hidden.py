@@ -21,8 +21,8 @@ from local_websearch_plugins.extractors.webpage.nodes import (
 from local_websearch_plugins.extractors.webpage.styles import (
     Concealment,
     StyleSheet,
+    backdrop,
     concealment,
-    matches_backdrop,
     text_colour,
 )
 from local_websearch_plugins.extractors.webpage.tags import WITHOUT_PROSE
@@ -189,13 +189,14 @@ class _Judge:
                 yield node, Concealment.UNSPOKEN
             elif attributes.get("hidden") != "until-found":
                 yield node, Concealment.FOLDED
+        backdrops: dict[int, str | None] = {}
         verdicts: dict[str, tuple[Concealment | None, str | None]] = {}
         for node in filter(_may_hold_text, self._body.css("[style]")):
             style = node.attrs.get("style") or ""
             if style not in verdicts:
                 verdicts[style] = concealment(style), text_colour(style)
             how, colour = verdicts[style]
-            if how or (colour and matches_backdrop(node, colour)):
+            if how or (colour and colour == backdrop(node, backdrops)):
                 yield node, how or Concealment.ILLEGIBLE
         for node in filter(_may_hold_text, self._named_in_rules()):
             if how := self._by_rule(node):

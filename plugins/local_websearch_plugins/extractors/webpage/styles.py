@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
-from itertools import chain, islice
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -57,7 +57,6 @@ _OFF_SCREEN = 500
 # Bounds on the work that a hostile style sheet can cause.
 _RULES_PER_NAME = 8
 _ANCESTORS_SEARCHED = 32
-_BACKDROPS_SEARCHED = 6
 _MENTIONS_SEARCHED = 32
 _NAMES_SEARCHED = 200
 
@@ -91,15 +90,22 @@ def concealment(declarations: str) -> Concealment | None:
     return None
 
 
-def matches_backdrop(node: LexborNode, colour: str) -> bool:
-    """The colour is that of the nearest inline background, and no class can have put another."""
-    for each in chain((node,), islice(ancestors(node), _BACKDROPS_SEARCHED)):
-        attributes = each.attributes
+def backdrop(node: LexborNode | None, known: dict[int, str | None]) -> str | None:
+    """The nearest inline background, unless a class may have put another. Adds to `known`."""
+    passed, colour = [], None
+    while node is not None and node.mem_id not in known:
+        passed.append(node.mem_id)
+        attributes = node.attributes
         if "background" in (style := (attributes.get("style") or "").lower()):
-            return _background(_parsed(style)) == colour
-        if not _MAY_PAINT.isdisjoint(attributes) or "position" in style:
-            break
-    return False
+            colour, node = _background(_parsed(style)), None
+        elif node.tag == "html" or "position" in style or not _MAY_PAINT.isdisjoint(attributes):
+            node = None
+        else:
+            node = node.parent
+    if node is not None:
+        colour = known[node.mem_id]
+    known |= dict.fromkeys(passed, colour)
+    return colour
 
 
 def text_colour(declarations: str) -> str | None:
