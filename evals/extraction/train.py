@@ -19,18 +19,17 @@ from local_websearch_plugins.extractors.webpage.page import read_page
 
 COLLECTIONS = {"articles": 2, "wcxb": 1, "manuals": 1}
 """With the weight of a page in each. The articles are few, and their labels the strictest."""
-TREES = 240
+TREES = 200
 PARAMETERS = {
     "objective": "cross_entropy",
     "num_leaves": LEAVES,
-    "max_depth": 6,
-    "learning_rate": 0.12,
+    "max_depth": 8,
+    "learning_rate": 0.11,
     "extra_trees": True,
     "max_bin": 31,
     "feature_fraction": 0.2,
     "lambda_l2": 30,
     "min_data_in_leaf": 40,
-    "min_sum_hessian_in_leaf": 15,
     "num_threads": 1,
     "deterministic": True,
     "force_col_wise": True,
