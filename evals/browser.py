@@ -1,72 +1,71 @@
-"""The browser pool: a warm render against the first, and a hundred renders without a leak."""
+"""The browser pool, over stdio: a warm render against the first, and 100 renders without a leak."""
 
-import asyncio
-import statistics
+import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from statistics import median
 
 from evals.table import print_table
-from tests.support.networks import named, network_with, sender
-from tests.support.processes import descendants, eventually, renderers, still_running
+from tests.support.command import Session, environment
+from tests.support.processes import descendants, renderers, still_running
 from tests.support.site import Site
 
-RENDERS, AT_ONCE, WARM_RENDERS = 100, 8, 7
+RENDERS, AT_ONCE, WARM_RENDERS, SERVERS = 100, 8, 7, 5
 
 
 def page(request):
     return f"<p id=p></p><script>p.append('built ' + {request.params['n']} + '.')</script>"
 
 
-async def timed(render, site, number):
-    started = time.perf_counter()
-    reply = await render(named(site), params={"n": str(number)})
-    if f"built {number}." not in reply.text:
-        raise AssertionError(f"render {number} has the wrong text")
-    return time.perf_counter() - started
+@contextmanager
+def rendering(**variables):
+    """A new server, and a function that returns a render's seconds, or None if it failed."""
+    with (
+        tempfile.TemporaryDirectory() as home,
+        Site({"/": page}) as site,
+        Session(environment(home, **variables)) as session,
+    ):
+
+        def render(number):
+            began = time.perf_counter()
+            reply = session.call("fetch_content", url=f"{site.url}/?n={number}", mode="render")
+            return time.perf_counter() - began if f"built {number}." in reply.text else None
+
+        yield session.process.pid, render
 
 
-async def many(render, site):
-    """Returns the failures."""
-    slots = asyncio.Semaphore(AT_ONCE)
-
-    async def one(number):
-        async with slots:
-            await timed(render, site, number)
-
-    outcomes = await asyncio.gather(*map(one, range(RENDERS)), return_exceptions=True)
-    return [outcome for outcome in outcomes if outcome]
+def first_and_warm(wait_until):
+    firsts, warms = [], []
+    for _ in range(SERVERS):
+        with rendering(FETCH_WAIT_UNTIL=wait_until) as (_, render):
+            firsts.append(render(0))
+            warms += [render(1 + number) for number in range(WARM_RENDERS)]
+    first, warm = median(firsts), median(warms)
+    return f"First; warm, `{wait_until}`", f"{first:.2f} s; {warm:.2f} s: {first / warm:.1f} times"
 
 
-async def settled_renderers():
-    await asyncio.sleep(3)
-    return len(renderers(descendants()))
+def settled_renderers(pid):
+    time.sleep(3)
+    return len(renderers(descendants(pid)))
 
 
-async def main():
-    with Site({"/": page}) as site:
-        async with network_with(wait_until="networkidle") as network:
-            render = sender(network, "browser")
-            first = await timed(render, site, 0)
-            warm = statistics.median([await timed(render, site, n) for n in range(WARM_RENDERS)])
-            before = await settled_renderers()
-            started = time.perf_counter()
-            failures = await many(render, site)
-            seconds = time.perf_counter() - started
-            after = await settled_renderers()
-            processes = descendants()
-    await eventually(lambda: not still_running(processes), seconds=1)
-    print_table(
-        ("Measure", "Value"),
-        [
-            ("First render", f"{first:.2f} s"),
-            (f"Warm render, median of {WARM_RENDERS} in a row", f"{warm:.2f} s"),
-            ("First / warm", f"{first / warm:.1f}"),
-            (f"{RENDERS} renders, {AT_ONCE} at a time", f"{seconds:.1f} s"),
-            ("Failures", f"{len(failures)} {failures[0] if failures else ''}"),
-            ("Renderer processes before and after", f"{before}, {after}"),
-            ("Processes left after closing", len(still_running(processes))),
-        ],
-    )
+def main():
+    rows = [first_and_warm("networkidle"), first_and_warm("domcontentloaded")]
+    with rendering() as (pid, render), ThreadPoolExecutor(AT_ONCE) as pool:
+        render(RENDERS)
+        before, began = settled_renderers(pid), time.perf_counter()
+        failures = list(pool.map(render, range(RENDERS))).count(None)
+        seconds = time.perf_counter() - began
+        after, processes = settled_renderers(pid), descendants(pid)
+    time.sleep(1)
+    rows += [
+        (f"{RENDERS} renders, {AT_ONCE} at a time", f"{seconds:.1f} s, {failures} failures"),
+        ("Renderer processes before; after", f"{before}; {after}"),
+        ("Processes left after the server", len(still_running(processes))),
+    ]
+    print_table(("Measure", "Value"), rows)
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    main()

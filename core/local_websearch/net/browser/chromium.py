@@ -93,9 +93,9 @@ class Chromium:
             await asyncio.wait((opening, self._lost), return_when=asyncio.FIRST_COMPLETED)
             if not self.alive:
                 raise failures.BrowserLostError
-            # The next tab opens while this one waits for the network.
-            self._spare = self._spare or asyncio.create_task(self._open())
-            yield opening.result()
+            tab = opening.result()
+            tab.loaded.add_done_callback(lambda _: self._open_spare())
+            yield tab
         finally:
             # In a task of its own, which the caller's cancellation cannot cut short.
             closing = asyncio.create_task(self._close(opening))
@@ -110,6 +110,11 @@ class Chromium:
         await asyncio.gather(*pending, return_exceptions=True)
         with suppress(Exception):  # A driver that died raises a bare Exception.
             await self._parts.aclose()
+
+    def _open_spare(self) -> None:
+        """While a loaded page is left to settle. Sooner, the two would slow each other."""
+        if self.alive and self._spare is None:
+            self._spare = asyncio.create_task(self._open())
 
     def _give_up(self) -> None:
         if self.alive:

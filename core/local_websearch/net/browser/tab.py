@@ -42,6 +42,7 @@ class Tab:
         self._frame = frame
         self._egress = egress
         self._navigation: Navigation | None = None
+        self.loaded: asyncio.Future[None] = asyncio.get_running_loop().create_future()
 
     @classmethod
     async def open(cls, browser: Browser, gateway: Gateway, egress: Egress, agent: str) -> Self:
@@ -139,6 +140,8 @@ class Tab:
                 await navigation.parsing.wait()
                 async with asyncio.timeout(_SECONDS_FOR_SCRIPTS):
                     await self._page.wait_for_load_state("domcontentloaded")
+                if not self.loaded.done():
+                    self.loaded.set_result(None)
                 async with asyncio.timeout(_SECONDS_FOR_IDLE):
                     await self._page.wait_for_load_state(wait_until)
 

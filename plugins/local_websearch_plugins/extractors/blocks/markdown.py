@@ -32,7 +32,7 @@ class _Setting(NamedTuple):
 
 
 def write(
-    layout: Layout, kept: list[int], links: Links, long_tables: dict[int, LongTable]
+    layout: Layout, kept: Iterable[int], links: Links, long_tables: dict[int, LongTable]
 ) -> tuple[str, dict[str, int]]:
     writer = _Writer(layout, links, long_tables)
     placed = ((block, writer.setting(layout.block_box[block])) for block in kept)
@@ -53,7 +53,7 @@ class _Writer:
         self._long_tables = long_tables
         self._inline = Inline(layout, links)
         self._settings: list[_Setting | None] = [_Setting(), *[None] * len(layout.box_tag)]
-        self._tables: dict[int, Rows] = {}
+        self._tables: dict[int, Rows] = {}  # A table's rows are let go once it is written.
         self._numbers: dict[int, int] = {}  # Of the items of ordered lists, by `mem_id`.
         self._margins: dict[int, str] = {}  # By begun item, quotation or definition.
         self._previous: tuple[int, ...] = ()
@@ -119,7 +119,11 @@ class _Writer:
             self._unwalked.setdefault(name, offsets[min(line + 1, len(lines) - 2) if line else 0])
 
     def add_table(self, table: int, blocks: Iterable[tuple[int, _Setting]]) -> None:
-        layout, rows = self._layout, self._tables[table]
+        layout = self._layout
+        rows, self._tables[table] = (
+            self._tables[table] or data_rows(layout.box_node[table]) or [],
+            [],
+        )
         texts: defaultdict[int, list[str]] = defaultdict(list)
         ends: dict[int, int] = {}
         for block, setting in blocks:

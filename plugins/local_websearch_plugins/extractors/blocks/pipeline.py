@@ -1,5 +1,7 @@
 """From a page's bytes to its main content."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
 from local_websearch import Document, Source
@@ -36,7 +38,7 @@ def extract(source: Source, model: Model) -> Document | None:
 
 def _content(
     layout: Layout, metadata: Metadata, url: str, model: Model
-) -> tuple[list[int], tuple[str, ...]]:
+) -> tuple[Iterable[int], tuple[str, ...]]:
     """The blocks to keep, and notes for the reader."""
     page = Measures(layout)
     sample = _sample(page)
@@ -52,7 +54,7 @@ def _content(
     kept = select(page, likelihood, is_discussion=is_thread)
     comments = np.flatnonzero(is_comment) if sample is None else sample[is_comment]
     left_out = page.prose[comments[~kept[comments]]].sum() > _NOTABLE_COMMENTS
-    return np.flatnonzero(kept).tolist(), (COMMENTS_LEFT_OUT,) if left_out else ()
+    return np.flatnonzero(kept).data, (COMMENTS_LEFT_OUT,) if left_out else ()
 
 
 def _sample(page: Measures) -> Column | None:
