@@ -8,6 +8,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from local_websearch.config.variables import expand_home
+
 SAFETENSORS = "model.safetensors"
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")
 PIECES_FILE = "sentencepiece.bpe.model"
@@ -56,10 +58,7 @@ class Location:
         """The user's folder, which is only ever read. None for a name on the hub."""
         if _HUB_NAME.fullmatch(self.name) and not Path(self.name).is_dir():
             return None
-        try:
-            return Path(self.name).expanduser().absolute()
-        except RuntimeError:  # Somebody's home that is unknown here.
-            return Path(self.name).absolute()
+        return expand_home(self.name).absolute()
 
     @property
     def cache_folder(self) -> Path:

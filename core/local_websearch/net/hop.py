@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import IO, Protocol
 
 from local_websearch.api.errors import FetchError
+from local_websearch.api.text import HTML_TYPES
 from local_websearch.config import limits
 from local_websearch.net import failures
 from local_websearch.net.proxies import Proxy
 from local_websearch.net.urls import Url
 
-HTML_TYPES = ("text/html", "application/xhtml+xml")
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 
 _MEDIA = re.compile(r"(image/(?!svg)|audio/|video/)")

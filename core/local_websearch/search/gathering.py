@@ -69,11 +69,13 @@ class Gathering:
         remembered = await self.cache.exact(scope, query.text)
         if remembered and not remembered.expired:
             report.cache = "exact"
-            return _recall(report, remembered)
+            _recall(report, remembered)
+            return
         if reworded := await self.cache.reworded(scope, query.text):
             report.cache = "semantic"
             age = describe_duration(reworded.age)
-            return _recall(report, reworded, f'Results stored {age} ago for "{reworded.query}".')
+            _recall(report, reworded, f'Results stored {age} ago for "{reworded.query}".')
+            return
 
         harvest = await self._in_flight.run(
             (scope, query.text),
@@ -81,18 +83,21 @@ class Gathering:
         )
         report.plan, report.attempts, report.hits = harvest.plan, harvest.attempts, harvest.hits
         report.notes += harvest.notes
-        if harvest.hits:
-            return None
+        if not harvest.hits:
+            await self._account_for_nothing(report, request, query, remembered)
+
+    async def _account_for_nothing(
+        self, report: SearchReport, request: SearchRequest, query: Query, expired: Remembered | None
+    ) -> None:
         providers, general = self.federation.by_name, self.federation.roster().general
-        online = [each for each in harvest.attempts if providers[each.provider].uses_network]
+        online = [each for each in report.attempts if providers[each.provider].uses_network]
         # That the library or a specialist has nothing does not mean that the web has nothing.
         decisive = [each for each in online if each.provider in general] or online
-        if not any(attempt.outcome.answered for attempt in decisive or harvest.attempts):
-            return await self._stand_in(report, query, remembered, online)
-        report.notes.insert(
-            0, explanations.nothing_found(request, harvest.attempts, online=bool(online))
-        )
-        return None
+        if any(attempt.outcome.answered for attempt in decisive or report.attempts):
+            note = explanations.nothing_found(request, report.attempts, online=bool(online))
+            report.notes.insert(0, note)
+        else:
+            await self._stand_in(report, query, expired, online)
 
     def _scope(self, ideal: Plan, request: SearchRequest, query: Query) -> str:
         return scope_of(

@@ -38,7 +38,6 @@ class Searcher:
         if request.deep:
             await self._deep.quote(report, request.max_results, toll, deadline)
         report.hits = report.hits[: request.max_results]
-        report.notes = list(dict.fromkeys(report.notes))
         return report
 
     async def _plan(self, request: SearchRequest) -> SearchReport:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import apsw
 
+from local_websearch.flow.deadline import Deadline
 from local_websearch.store.schema import APPLICATION_ID
 
 BUSY_SECONDS = 10
@@ -101,13 +102,13 @@ def _migrate(db: apsw.Connection, migrations: Sequence[str]) -> None:
 
 
 def _use_write_ahead_log(db: apsw.Connection) -> None:
-    give_up = time.monotonic() + BUSY_SECONDS
+    patience = Deadline(BUSY_SECONDS)
     while True:
         try:
             db.pragma("journal_mode", "wal")
             break
         except apsw.BusyError:  # The busy handler does not cover this change.
-            if time.monotonic() > give_up:
+            if not patience.remaining:
                 raise
             time.sleep(0.01)
     db.pragma("synchronous", "normal")

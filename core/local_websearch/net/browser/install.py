@@ -10,6 +10,7 @@ from pathlib import Path
 
 from local_websearch.api.errors import NotReadyError
 from local_websearch.config.settings import NetworkSettings
+from local_websearch.config.variables import expand_home
 
 _PLAYWRIGHT_PROGRAMS = (
     "chrome-linux*/chrome",
@@ -69,7 +70,7 @@ def _candidates() -> Iterator[Path]:
     yield from map(Path, filter(None, map(shutil.which, _COMMANDS)))
     for name in _MAC_APPLICATIONS:
         for folder in ("/Applications", "~/Applications"):
-            yield Path(os.path.expanduser(folder), f"{name}.app/Contents/MacOS/{name}")  # noqa: PTH111 (no home is fine)
+            yield expand_home(folder) / f"{name}.app/Contents/MacOS/{name}"
     for program in _WINDOWS_PROGRAMS:
         for variable in ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"):
             if root := os.environ.get(variable):

@@ -12,13 +12,14 @@ from playwright.async_api import Request as PageRequest
 
 from local_websearch.api.errors import FetchError, GuardError, StalledError, WebSearchError
 from local_websearch.api.http import Request, Response
+from local_websearch.api.text import HTML_TYPES
 from local_websearch.config import limits
 from local_websearch.net import failures
 from local_websearch.net.browser.gateway import Gateway
 from local_websearch.net.egress import Egress
 from local_websearch.net.guard import blocked_redirect
 from local_websearch.net.headers import cookie_text, outgoing
-from local_websearch.net.hop import HTML_TYPES, Reception
+from local_websearch.net.hop import Reception
 from local_websearch.net.route import Route
 from local_websearch.net.urls import Url
 
