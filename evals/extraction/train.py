@@ -15,7 +15,7 @@ from local_websearch_plugins.extractors.blocks.features import describe
 from local_websearch_plugins.extractors.blocks.measures import Measures
 from local_websearch_plugins.extractors.blocks.model import FILE_NAME, LEAVES, Model
 from local_websearch_plugins.extractors.blocks.walk import walk
-from local_websearch_plugins.extractors.webpage.page import read_page
+from local_websearch_plugins.shared.webpage.page import read_page
 
 COLLECTIONS = {"articles": 2, "wcxb": 1, "manuals": 1}
 """With the weight of a page in each. The articles are few, and their labels the strictest."""

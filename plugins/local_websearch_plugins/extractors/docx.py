@@ -5,9 +5,10 @@ from datetime import date
 from typing import IO, Any
 
 from local_websearch import Document, Extractor, LimitError, Source, UnreadableError, hookimpl
-from local_websearch_plugins.extractors.text import read_markdown
-from local_websearch_plugins.extractors.verbatim import file_name
-from local_websearch_plugins.providers.markup import iso_date, parse_xml, text_of
+from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.markdown import read_markdown
+from local_websearch_plugins.shared.markup import parse_xml, text_of
+from local_websearch_plugins.shared.urls import file_name
 
 _UNZIPPED_BYTES = 50_000_000
 _PROPERTIES = "docProps/core.xml"
@@ -21,7 +22,7 @@ class Docx(Extractor):
     media_types = ("application/vnd.openxmlformats-officedocument.wordprocessingml.document",)
 
     def extract(self, source: Source) -> Document:
-        from local_websearch_plugins.extractors.fragments import to_markdown
+        from local_websearch_plugins.shared.webpage.fragments import to_markdown
 
         try:
             title, created = _open(source.body)

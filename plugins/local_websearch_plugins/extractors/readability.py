@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from local_websearch import Document, Extractor, NotReadyError, Source, UnreadableError, hookimpl
-from local_websearch_plugins.extractors.webpage import MEDIA_TYPES
+from local_websearch_plugins.shared.webpage import MEDIA_TYPES
 
 _SCRIPT = "ExtractArticle.js"
 # readabilipy's own ranges have no upper bound, and the newest jsdom needs the newest Node.
@@ -54,9 +54,9 @@ class Readability(Extractor):
     def extract(self, source: Source) -> Document | None:
         from selectolax.lexbor import LexborHTMLParser
 
-        from local_websearch_plugins.extractors.webpage.conversion import convert
-        from local_websearch_plugins.extractors.webpage.listings import declare_languages
-        from local_websearch_plugins.extractors.webpage.page import read_page
+        from local_websearch_plugins.shared.webpage.conversion import convert
+        from local_websearch_plugins.shared.webpage.listings import declare_languages
+        from local_websearch_plugins.shared.webpage.page import read_page
 
         if reason := self.unavailable():
             raise NotReadyError(reason)

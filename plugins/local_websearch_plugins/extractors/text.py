@@ -1,28 +1,10 @@
 """Markdown, plain text and source code, verbatim."""
 
-import re
-
 from local_websearch import Document, Extractor, Source, hookimpl
-from local_websearch_plugins.extractors.verbatim import file_name, verbatim
-from local_websearch_plugins.extractors.webpage import MEDIA_TYPES as HTML_TYPES
-from local_websearch_plugins.providers.markup import iso_date
-
-_OPENING_CHARACTERS = 20_000
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n((?:.*\n)*?)\1[ \t]*$", re.MULTILINE)
-_FIELD = re.compile(r"^(title|date)[ \t]*[:=](.*)", re.MULTILINE | re.IGNORECASE)
-# Code and comments are matched only so that what they hold is passed over.
-_FIRST_HEADING = re.compile(
-    r"^ {0,3}(?:(?P<fence>`{3,}+|~{3,}+)[^`\n]*+\n(?s:.*?)(?:^ {0,3}(?P=fence)|\Z)"
-    r"|<!--(?s:.*?)(?:-->|\Z)"
-    r"|#[ \t](?P<atx>.+)"
-    r"|<h1\b[^<>]*+>(?P<html>(?s:.{1,1000}?))</h1>"
-    r"|(?P<setext>\S.*+)\n=++[ \t]*+$)",
-    re.MULTILINE,
-)
-_PICTURE = re.compile(
-    r"!\[[^\[\]]*+\]\([^()]*+\)|</?(?:a|img|br|b|em|p|div|span|code|picture|source)\b[^<>]*+>"
-)
-_LINK = re.compile(r"\[([^\[\]]*+)\]\([^()]*+\)")
+from local_websearch_plugins.extractors.verbatim import verbatim
+from local_websearch_plugins.shared.markdown import read_markdown
+from local_websearch_plugins.shared.urls import file_name
+from local_websearch_plugins.shared.webpage import MEDIA_TYPES as HTML_TYPES
 
 
 class Text(Extractor):
@@ -35,29 +17,6 @@ class Text(Extractor):
         if source.media_type == "text/markdown":
             return read_markdown(source.text, fallback_title=file_name(source.url))
         return verbatim(source)
-
-
-def read_markdown(text: str, *, fallback_title: str) -> Document:
-    opening = "\n".join(text[:_OPENING_CHARACTERS].splitlines())
-    fields = {}
-    if front := _FRONT_MATTER.match(opening):
-        fields = {
-            key.lower(): value.strip().strip("\"'") for key, value in _FIELD.findall(front[2])
-        }
-        opening = opening[front.end() :]
-    return Document(
-        content=text,
-        title=_first_heading(opening) or fields.get("title", "").lstrip(">|-") or fallback_title,
-        published=iso_date(fields.get("date")),
-    )
-
-
-def _first_heading(markdown: str) -> str:
-    for match in _FIRST_HEADING.finditer(markdown):
-        if heading := match["atx"] or match["html"] or match["setext"]:
-            words = _LINK.sub(r"\1", _PICTURE.sub("", heading)).replace("`", "").split()
-            return " ".join(word for word in words if word.strip("#"))
-    return ""
 
 
 @hookimpl

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from local_websearch import Document, Extractor, Source, hookimpl
-from local_websearch_plugins.extractors.webpage import MEDIA_TYPES
+from local_websearch_plugins.shared.webpage import MEDIA_TYPES
 
 
 class Whole(Extractor):
@@ -12,8 +12,8 @@ class Whole(Extractor):
     keeps_whole_page = True
 
     def extract(self, source: Source) -> Document | None:
-        from local_websearch_plugins.extractors.webpage.conversion import convert
-        from local_websearch_plugins.extractors.webpage.page import read_page
+        from local_websearch_plugins.shared.webpage.conversion import convert
+        from local_websearch_plugins.shared.webpage.page import read_page
 
         page = read_page(source)
         return page.document(*convert(page.body, page.links))

@@ -5,8 +5,9 @@ import re
 from types import MappingProxyType
 
 from local_websearch import Document, Fetcher, Request, hookimpl
-from local_websearch_plugins.providers.markup import iso_date, parse_xml, text_of
-from local_websearch_plugins.providers.service import IDENTITY
+from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.markup import parse_xml, text_of
+from local_websearch_plugins.shared.services import IDENTITY
 
 _ORIGIN = "https://export.arxiv.org"
 _URL = re.compile(

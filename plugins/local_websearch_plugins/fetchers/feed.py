@@ -5,8 +5,8 @@ import re
 from dataclasses import replace
 
 from local_websearch import Document, Fetcher, Request, Response, Source, WebSearchError, hookimpl
-from local_websearch_plugins.extractors.feed import MEDIA_TYPES, read_feed
-from local_websearch_plugins.providers.markup import is_web_link, split
+from local_websearch_plugins.shared.feeds import MEDIA_TYPES, read_feed
+from local_websearch_plugins.shared.urls import is_web_link, split
 
 _SECTIONS = frozenset({"blog", "news", "articles", "post", "posts"})
 # With a query it is a search, a filter or a later page, which the feed would not reflect.

@@ -9,7 +9,7 @@ from types import MappingProxyType
 
 from local_websearch import Context, Document, Fetcher, Request, hookimpl
 from local_websearch_plugins.fetchers.thread import Post, facts, thread
-from local_websearch_plugins.providers.service import IDENTITY, Record, counted
+from local_websearch_plugins.shared.services import IDENTITY, Record, counted
 
 _ORIGIN = "https://api.stackexchange.com"
 _URL = re.compile(
@@ -102,7 +102,7 @@ def _byline(post: Record) -> str:
 
 
 def _body(post: Record, url: str) -> str:
-    from local_websearch_plugins.extractors.fragments import to_markdown
+    from local_websearch_plugins.shared.webpage.fragments import to_markdown
 
     return to_markdown(post.text("body"), url)[0]
 

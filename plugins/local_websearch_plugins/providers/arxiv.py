@@ -16,10 +16,11 @@ from local_websearch import (
     WebSearchError,
     hookimpl,
 )
-from local_websearch_plugins.providers.markup import href_of, iso_date, parse_xml, shorten, text_of
 from local_websearch_plugins.providers.scraper import Engine
-from local_websearch_plugins.providers.service import IDENTITY, readable
 from local_websearch_plugins.providers.wording import keywords
+from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.markup import href_of, parse_xml, shorten, text_of
+from local_websearch_plugins.shared.services import IDENTITY, readable
 
 if TYPE_CHECKING:
     from bs4 import Tag

@@ -18,15 +18,9 @@ from local_websearch import (
     WebSearchError,
     hookimpl,
 )
-from local_websearch_plugins.providers.markup import (
-    first_text,
-    href_of,
-    is_on,
-    parameter,
-    split,
-    text_of,
-)
 from local_websearch_plugins.providers.scraper import CAPTCHA, Scraper
+from local_websearch_plugins.shared.markup import first_text, href_of, text_of
+from local_websearch_plugins.shared.urls import is_on, parameter, split
 
 if TYPE_CHECKING:
     from bs4 import Tag

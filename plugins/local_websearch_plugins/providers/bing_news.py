@@ -17,17 +17,10 @@ from local_websearch import (
     hookimpl,
 )
 from local_websearch_plugins.providers.bing import CHALLENGE
-from local_websearch_plugins.providers.markup import (
-    is_on,
-    parameter,
-    parse_html,
-    parse_xml,
-    plain,
-    split,
-    text_of,
-)
 from local_websearch_plugins.providers.scraper import CAPTCHA, Engine
-from local_websearch_plugins.providers.service import IDENTITY, describe, readable
+from local_websearch_plugins.shared.markup import parse_html, parse_xml, plain, text_of
+from local_websearch_plugins.shared.services import IDENTITY, describe, readable
+from local_websearch_plugins.shared.urls import is_on, parameter, split
 
 if TYPE_CHECKING:
     from bs4 import Tag

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 
 from local_websearch import Provider, Query, Request, Response, SearchResult, hookimpl
 from local_websearch_plugins.providers.brave_api import web_result
-from local_websearch_plugins.providers.markup import first_text, href_of, text_of
 from local_websearch_plugins.providers.scraper import CAPTCHA, Scraper
-from local_websearch_plugins.providers.service import Record
+from local_websearch_plugins.shared.markup import first_text, href_of, text_of
+from local_websearch_plugins.shared.services import Record
 
 if TYPE_CHECKING:
     from bs4 import Tag

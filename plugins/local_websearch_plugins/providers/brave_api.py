@@ -10,10 +10,11 @@ from local_websearch import (
     Setting,
     hookimpl,
 )
-from local_websearch_plugins.providers.markup import iso_date, plain
 from local_websearch_plugins.providers.scraper import Engine
-from local_websearch_plugins.providers.service import IDENTITY, Record
 from local_websearch_plugins.providers.wording import within
+from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.markup import plain
+from local_websearch_plugins.shared.services import IDENTITY, Record
 
 # It refuses a request that names any other country or language.
 _COUNTRIES = """

@@ -8,17 +8,11 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from local_websearch import Provider, Query, Request, Response, SearchResult, hookimpl
-from local_websearch_plugins.providers.markup import (
-    first_text,
-    href_of,
-    is_on,
-    iso_date,
-    parameter,
-    split,
-    text_of,
-)
 from local_websearch_plugins.providers.scraper import CAPTCHA, Scraper
 from local_websearch_plugins.providers.wording import within
+from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.markup import first_text, href_of, text_of
+from local_websearch_plugins.shared.urls import is_on, parameter, split
 
 if TYPE_CHECKING:
     from bs4 import Tag

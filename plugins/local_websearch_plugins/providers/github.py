@@ -4,10 +4,11 @@ import time
 from dataclasses import replace
 
 from local_websearch import BlockedError, Provider, Query, Request, Response, SearchResult, hookimpl
-from local_websearch_plugins.providers.markup import iso_date, shorten
 from local_websearch_plugins.providers.scraper import Engine
-from local_websearch_plugins.providers.service import IDENTITY, Record, counted, describe
 from local_websearch_plugins.providers.wording import keywords, within
+from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.markup import shorten
+from local_websearch_plugins.shared.services import IDENTITY, Record, counted, describe
 
 
 class GitHub(Engine):

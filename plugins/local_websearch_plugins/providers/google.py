@@ -21,16 +21,9 @@ from local_websearch import (
     WebSearchError,
     hookimpl,
 )
-from local_websearch_plugins.providers.markup import (
-    first_text,
-    href_of,
-    is_on,
-    is_web_link,
-    parameter,
-    split,
-    text_of,
-)
 from local_websearch_plugins.providers.scraper import CAPTCHA, CONSENT, Scraper
+from local_websearch_plugins.shared.markup import first_text, href_of, text_of
+from local_websearch_plugins.shared.urls import is_on, is_web_link, parameter, split
 
 if TYPE_CHECKING:
     from bs4 import Tag

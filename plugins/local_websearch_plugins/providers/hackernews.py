@@ -1,10 +1,11 @@
 """Stories on Hacker News, through Algolia's API."""
 
 from local_websearch import Provider, Query, Request, Response, SearchResult, hookimpl
-from local_websearch_plugins.providers.markup import iso_date, plain, shorten
 from local_websearch_plugins.providers.scraper import Engine
-from local_websearch_plugins.providers.service import IDENTITY, Record, counted, describe
 from local_websearch_plugins.providers.wording import keywords
+from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.markup import plain, shorten
+from local_websearch_plugins.shared.services import IDENTITY, Record, counted, describe
 
 
 class HackerNews(Engine):

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from local_websearch import Provider, Query, Request, Response, SearchResult, hookimpl
-from local_websearch_plugins.providers.markup import first_text, href_of, text_of
 from local_websearch_plugins.providers.scraper import CAPTCHA, Scraper
+from local_websearch_plugins.shared.markup import first_text, href_of, text_of
 
 if TYPE_CHECKING:
     from bs4 import Tag

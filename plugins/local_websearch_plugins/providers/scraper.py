@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from local_websearch import BlockedError, Provider, Query, Response, SearchResult, UnrecognisedError
-from local_websearch_plugins.providers.markup import is_web_link, parse_html, text_of
+from local_websearch_plugins.shared.markup import parse_html, text_of
+from local_websearch_plugins.shared.services import usable
 
 if TYPE_CHECKING:
     from bs4 import Tag
@@ -62,7 +63,3 @@ class Scraper(Engine, ABC):
         if not text_of(page.body):
             raise BlockedError("blank page", retry_after=response.retry_after)
         raise UnrecognisedError
-
-
-def usable(results: Iterable[SearchResult]) -> list[SearchResult]:
-    return [result for result in results if result.title and is_web_link(result.url)]

@@ -11,9 +11,10 @@ from local_websearch import (
     WebSearchError,
     hookimpl,
 )
-from local_websearch_plugins.providers.markup import iso_date, shorten
 from local_websearch_plugins.providers.scraper import Engine
-from local_websearch_plugins.providers.service import IDENTITY, Record
+from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.markup import shorten
+from local_websearch_plugins.shared.services import IDENTITY, Record
 
 
 class Searxng(Engine):

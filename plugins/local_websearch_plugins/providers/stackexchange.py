@@ -16,9 +16,9 @@ from local_websearch import (
     WebSearchError,
     hookimpl,
 )
-from local_websearch_plugins.providers.markup import plain, shorten
 from local_websearch_plugins.providers.scraper import Engine
-from local_websearch_plugins.providers.service import IDENTITY, Record, counted, describe
+from local_websearch_plugins.shared.markup import plain, shorten
+from local_websearch_plugins.shared.services import IDENTITY, Record, counted, describe
 
 _THROTTLED = 502
 _SITE = re.compile(

@@ -14,10 +14,12 @@ from local_websearch import (
     WebSearchError,
     hookimpl,
 )
-from local_websearch_plugins.providers.markup import iso_date, plain, shorten, split
 from local_websearch_plugins.providers.scraper import Engine
-from local_websearch_plugins.providers.service import IDENTITY, Record
 from local_websearch_plugins.providers.wording import within
+from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.markup import plain, shorten
+from local_websearch_plugins.shared.services import IDENTITY, Record
+from local_websearch_plugins.shared.urls import split
 
 _EDITION = re.compile(r"[a-z-]+\.wikipedia\.org")
 

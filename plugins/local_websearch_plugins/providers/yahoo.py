@@ -18,8 +18,9 @@ from local_websearch import (
     hookimpl,
 )
 from local_websearch_plugins.providers.bing import is_advertisement
-from local_websearch_plugins.providers.markup import first_text, href_of, is_on, split, text_of
 from local_websearch_plugins.providers.scraper import CONSENT, Scraper
+from local_websearch_plugins.shared.markup import first_text, href_of, text_of
+from local_websearch_plugins.shared.urls import is_on, split
 
 if TYPE_CHECKING:
     from bs4 import Tag

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from local_websearch import Document, Extractor, Source, hookimpl
-from local_websearch_plugins.extractors.webpage import MEDIA_TYPES
+from local_websearch_plugins.shared.webpage import MEDIA_TYPES
 
 if TYPE_CHECKING:
     from local_websearch_plugins.extractors.blocks.model import Model

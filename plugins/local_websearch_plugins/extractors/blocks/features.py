@@ -10,8 +10,8 @@ import numpy as np
 from local_websearch_plugins.extractors.blocks import measures as kinds
 from local_websearch_plugins.extractors.blocks import roles, walk
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures
-from local_websearch_plugins.extractors.webpage.metadata import Metadata
-from local_websearch_plugins.extractors.webpage.tags import HEADINGS
+from local_websearch_plugins.shared.webpage.metadata import Metadata
+from local_websearch_plugins.shared.webpage.tags import HEADINGS
 
 Features = dict[str, Column | float]
 """By name: one value for each block, or one for them all."""

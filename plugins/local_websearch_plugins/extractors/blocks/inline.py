@@ -4,8 +4,8 @@ from itertools import groupby
 
 from local_websearch_plugins.extractors.blocks import walk
 from local_websearch_plugins.extractors.blocks.walk import Layout
-from local_websearch_plugins.extractors.webpage import syntax
-from local_websearch_plugins.extractors.webpage.links import Links
+from local_websearch_plugins.shared.webpage import syntax
+from local_websearch_plugins.shared.webpage.links import Links
 
 _MARKS = ((walk.STRONG, "**"), (walk.EMPHASIS, "*"), (walk.STRUCK, "~~"))
 EMPHASES = walk.STRONG | walk.EMPHASIS

@@ -10,10 +10,10 @@ from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.extractors.blocks.inline import Inline
 from local_websearch_plugins.extractors.blocks.walk import walk
-from local_websearch_plugins.extractors.webpage import syntax
-from local_websearch_plugins.extractors.webpage.links import Links
-from local_websearch_plugins.extractors.webpage.nodes import anchor_of
-from local_websearch_plugins.extractors.webpage.tables import Rows, data_rows
+from local_websearch_plugins.shared.webpage import syntax
+from local_websearch_plugins.shared.webpage.links import Links
+from local_websearch_plugins.shared.webpage.nodes import anchor_of
+from local_websearch_plugins.shared.webpage.tables import Rows, data_rows
 
 _WALKED_ROWS = 2_000
 

@@ -11,11 +11,11 @@ from local_websearch_plugins.extractors.blocks import walk
 from local_websearch_plugins.extractors.blocks.inline import EMPHASES, Inline
 from local_websearch_plugins.extractors.blocks.long_tables import LongTable, cell_text
 from local_websearch_plugins.extractors.blocks.walk import Layout
-from local_websearch_plugins.extractors.webpage import syntax
-from local_websearch_plugins.extractors.webpage.links import Links
-from local_websearch_plugins.extractors.webpage.listings import Listing, read_listing
-from local_websearch_plugins.extractors.webpage.tables import Rows, data_rows, pipe_table
-from local_websearch_plugins.extractors.webpage.tags import HEADINGS
+from local_websearch_plugins.shared.webpage import syntax
+from local_websearch_plugins.shared.webpage.links import Links
+from local_websearch_plugins.shared.webpage.listings import Listing, read_listing
+from local_websearch_plugins.shared.webpage.tables import Rows, data_rows, pipe_table
+from local_websearch_plugins.shared.webpage.tags import HEADINGS
 
 _DEEPEST_INDENT = 12
 _INDENTS = {"blockquote": "> ", "dd": "  "}

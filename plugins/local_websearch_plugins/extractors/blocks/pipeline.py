@@ -17,8 +17,8 @@ from local_websearch_plugins.extractors.blocks.measures import Column, Measures
 from local_websearch_plugins.extractors.blocks.model import Model
 from local_websearch_plugins.extractors.blocks.selection import select
 from local_websearch_plugins.extractors.blocks.walk import Layout, walk
-from local_websearch_plugins.extractors.webpage.metadata import Metadata
-from local_websearch_plugins.extractors.webpage.page import read_page
+from local_websearch_plugins.shared.webpage.metadata import Metadata
+from local_websearch_plugins.shared.webpage.page import read_page
 
 COMMENTS_LEFT_OUT = "Readers' comments are left out; mode=full has them."
 _NOTABLE_COMMENTS = 500

@@ -5,7 +5,7 @@ import numpy as np
 from local_websearch_plugins.extractors.blocks import roles
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures
 from local_websearch_plugins.extractors.blocks.walk import LINK
-from local_websearch_plugins.extractors.webpage.tags import HEADINGS
+from local_websearch_plugins.shared.webpage.tags import HEADINGS
 
 _LENIENCY = 0.9
 """Below 1, it favours doubtful blocks: a reader loses more by a gap than by an extra line."""

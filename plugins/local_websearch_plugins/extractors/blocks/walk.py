@@ -15,9 +15,9 @@ from sys import intern
 
 from selectolax.lexbor import LexborNode
 
-from local_websearch_plugins.extractors.webpage import tags
-from local_websearch_plugins.extractors.webpage.nodes import ancestors, anchor_of, class_of
-from local_websearch_plugins.extractors.webpage.syntax import alt_text
+from local_websearch_plugins.shared.webpage import tags
+from local_websearch_plugins.shared.webpage.nodes import ancestors, anchor_of, class_of
+from local_websearch_plugins.shared.webpage.syntax import alt_text
 
 # A run's style is a set of these bits. The bits from LINK upwards hold the number of its link.
 STRONG, EMPHASIS, STRUCK, CODE, FORMULA, CONTROL, TIME, SMALL, BREAK, IMAGE, LINK = (

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from local_websearch import Document, Heading, UnreadableError
 from local_websearch_plugins.extractors.pdf.paragraphs import page_text
 from local_websearch_plugins.extractors.pdf.reading import Bookmark, Contents
-from local_websearch_plugins.extractors.verbatim import file_name
-from local_websearch_plugins.providers.markup import iso_date
+from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.urls import file_name
 
 _DAY = re.compile(r"(?:D:)?(\d{4})-?(\d\d)-?(\d\d)")
 _LISTED_PAGES = 10

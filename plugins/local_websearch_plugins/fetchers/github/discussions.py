@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from local_websearch import Document, Http, Request, Response, UnrecognisedError, WebSearchError
 from local_websearch_plugins.fetchers.thread import Post, facts, thread
-from local_websearch_plugins.providers.markup import iso_date
-from local_websearch_plugins.providers.service import IDENTITY, Record, counted
+from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.services import IDENTITY, Record, counted
 
 ORIGIN = "https://api.github.com"
 

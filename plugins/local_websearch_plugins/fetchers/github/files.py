@@ -5,9 +5,9 @@ import re
 from dataclasses import replace
 
 from local_websearch import Document, Http, Request, Response
-from local_websearch_plugins.extractors.text import read_markdown
-from local_websearch_plugins.extractors.verbatim import file_name
-from local_websearch_plugins.providers.service import IDENTITY
+from local_websearch_plugins.shared.markdown import read_markdown
+from local_websearch_plugins.shared.services import IDENTITY
+from local_websearch_plugins.shared.urls import file_name
 
 ORIGIN = "https://raw.githubusercontent.com"
 

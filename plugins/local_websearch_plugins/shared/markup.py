@@ -1,10 +1,8 @@
-"""Reads text, links and dates out of an engine's HTML or XML."""
+"""Reads text out of a service's HTML or XML."""
 
 from __future__ import annotations
 
-from datetime import date
 from typing import TYPE_CHECKING
-from urllib.parse import SplitResult, unquote, urljoin, urlsplit
 
 if TYPE_CHECKING:
     from bs4 import Tag
@@ -60,34 +58,3 @@ def shorten(text: str) -> str:
 
 def href_of(link: Tag | None) -> str:
     return str(link.get("href", "")).strip() if link else ""
-
-
-def split(url: str, base: str = "") -> SplitResult:
-    """The parts of a link, all empty if it is malformed."""
-    try:
-        return urlsplit(urljoin(base, url))
-    except ValueError:
-        return urlsplit("")
-
-
-def is_on(url: SplitResult, domain: str) -> bool:
-    return f".{url.hostname}".endswith(f".{domain}")
-
-
-def is_web_link(url: str) -> bool:
-    parts = split(url)
-    return parts.scheme in ("http", "https") and bool(parts.hostname)
-
-
-def parameter(url: SplitResult, name: str) -> str:
-    """A query parameter that holds a link: decoded once, with `+` left as it is."""
-    pairs = (pair.partition("=") for pair in url.query.split("&"))
-    return next((unquote(value) for key, _, value in pairs if key == name), "")
-
-
-def iso_date(value: object) -> date | None:
-    """The day with which an ISO 8601 timestamp begins."""
-    try:
-        return date.fromisoformat(value[:10]) if isinstance(value, str) else None
-    except ValueError:
-        return None

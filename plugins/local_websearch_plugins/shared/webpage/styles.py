@@ -9,7 +9,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from local_websearch_plugins.extractors.webpage.nodes import ancestors
+from local_websearch_plugins.shared.webpage.nodes import ancestors
 
 # Style sheets are long, so this finds the few rules worth reading. It starts with a literal, which
 # the regex engine scans for quickly.

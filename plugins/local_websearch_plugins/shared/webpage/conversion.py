@@ -7,11 +7,11 @@ from bs4 import BeautifulSoup, Tag
 from markdownify import ATX, MarkdownConverter
 from selectolax.lexbor import LexborNode
 
-from local_websearch_plugins.extractors.webpage import syntax, tags
-from local_websearch_plugins.extractors.webpage.links import Links
-from local_websearch_plugins.extractors.webpage.listings import read_listing
-from local_websearch_plugins.extractors.webpage.nodes import anchor_of
-from local_websearch_plugins.extractors.webpage.tables import Rows, data_rows, pipe_table
+from local_websearch_plugins.shared.webpage import syntax, tags
+from local_websearch_plugins.shared.webpage.links import Links
+from local_websearch_plugins.shared.webpage.listings import read_listing
+from local_websearch_plugins.shared.webpage.nodes import anchor_of
+from local_websearch_plugins.shared.webpage.tables import Rows, data_rows, pipe_table
 
 # markdownify recurses, so deeper elements are hung from an ancestor halfway up.
 _DEEPEST = 120

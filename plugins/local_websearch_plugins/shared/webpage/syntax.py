@@ -8,7 +8,7 @@ import re
 
 from selectolax.lexbor import LexborNode
 
-from local_websearch_plugins.extractors.webpage.links import Links
+from local_websearch_plugins.shared.webpage.links import Links
 
 _BLOCK_SYNTAX = re.compile(
     r"(?:[> ]|[-*+] |\d{1,9}[.)] )*+(?=#{1,6}(?: |$)|```[^`]*+`*+$|~~~)|(?=[-=]{3,}+$)"

@@ -9,13 +9,13 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from local_websearch_plugins.extractors.webpage.nodes import (
+from local_websearch_plugins.shared.webpage.nodes import (
     ancestors,
     element_after,
     element_before,
     short_text,
 )
-from local_websearch_plugins.extractors.webpage.styles import Concealment
+from local_websearch_plugins.shared.webpage.styles import Concealment
 
 _LONGEST = 24
 _WORDS, _WORDS_WITH_FIGURE = 2, 5

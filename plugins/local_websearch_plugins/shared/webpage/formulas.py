@@ -8,9 +8,9 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from local_websearch_plugins.extractors.webpage.nodes import class_of, clear
-from local_websearch_plugins.extractors.webpage.styles import concealment
-from local_websearch_plugins.extractors.webpage.tags import TEX
+from local_websearch_plugins.shared.webpage.nodes import class_of, clear
+from local_websearch_plugins.shared.webpage.styles import concealment
+from local_websearch_plugins.shared.webpage.tags import TEX
 
 _WRAPPERS = frozenset({"katex", "katex-display", "mwe-math-element", "MathJax"})
 _WRAPPER_DISTANCE = 3

@@ -4,14 +4,14 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from local_websearch_plugins.extractors.webpage.listings import language_of
-from local_websearch_plugins.extractors.webpage.nodes import (
+from local_websearch_plugins.shared.webpage.listings import language_of
+from local_websearch_plugins.shared.webpage.nodes import (
     class_of,
     clear,
     element_after,
     element_before,
 )
-from local_websearch_plugins.extractors.webpage.tags import BLOCK_LEVEL, HEADINGS
+from local_websearch_plugins.shared.webpage.tags import BLOCK_LEVEL, HEADINGS
 
 _PERMALINK_MARKS = " \n\t\xa0\u200b¶#§🔗⚓\ufe0e\ufe0f\uf0c1"
 _PERMALINKS = ("headerlink", "permalink", "anchor", "hash-link")

@@ -11,22 +11,22 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from local_websearch_plugins.extractors.webpage.nodes import (
+from local_websearch_plugins.shared.webpage.nodes import (
     ancestors,
     class_of,
     clear,
     element_after,
     element_before,
 )
-from local_websearch_plugins.extractors.webpage.styles import (
+from local_websearch_plugins.shared.webpage.styles import (
     Concealment,
     StyleSheet,
     backdrop,
     concealment,
     text_colour,
 )
-from local_websearch_plugins.extractors.webpage.tags import WITHOUT_PROSE
-from local_websearch_plugins.extractors.webpage.values import sole_copies
+from local_websearch_plugins.shared.webpage.tags import WITHOUT_PROSE
+from local_websearch_plugins.shared.webpage.values import sole_copies
 
 REVEALED = (
     "The page shows no text of its own without scripts; this is text that it marks as hidden."

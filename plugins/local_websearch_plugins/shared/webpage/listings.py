@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborNode
 
-from local_websearch_plugins.extractors.webpage.nodes import anchor_of, class_of
-from local_websearch_plugins.extractors.webpage.tags import BLOCK_LEVEL, WITHOUT_PROSE
+from local_websearch_plugins.shared.webpage.nodes import anchor_of, class_of
+from local_websearch_plugins.shared.webpage.tags import BLOCK_LEVEL, WITHOUT_PROSE
 
 _LINE_MAKERS = BLOCK_LEVEL - {"td", "th"}
 _NEEDS_WALK = "br, div, p, tr, li, svg, script, style, textarea, code + code, .line, [id], a[name]"

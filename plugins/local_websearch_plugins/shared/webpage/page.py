@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from local_websearch import Document, Source
-from local_websearch_plugins.extractors.webpage.formulas import write_as_tex
-from local_websearch_plugins.extractors.webpage.hidden import remove_hidden
-from local_websearch_plugins.extractors.webpage.links import Links
-from local_websearch_plugins.extractors.webpage.metadata import Metadata, read_metadata
-from local_websearch_plugins.extractors.webpage.notation import spell_out
-from local_websearch_plugins.extractors.webpage.ornaments import remove_ornaments
-from local_websearch_plugins.extractors.webpage.streaming import assemble
+from local_websearch_plugins.shared.webpage.formulas import write_as_tex
+from local_websearch_plugins.shared.webpage.hidden import remove_hidden
+from local_websearch_plugins.shared.webpage.links import Links
+from local_websearch_plugins.shared.webpage.metadata import Metadata, read_metadata
+from local_websearch_plugins.shared.webpage.notation import spell_out
+from local_websearch_plugins.shared.webpage.ornaments import remove_ornaments
+from local_websearch_plugins.shared.webpage.streaming import assemble
 
 # To an HTML parser XHTML's `<script/>` never ends, and swallows the page.
 _SELF_CLOSED = re.compile(r"<(?!br\b)([a-zA-Z][\w:-]*+)([^<>]*+)(?<=/)>")

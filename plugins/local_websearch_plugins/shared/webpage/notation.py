@@ -5,7 +5,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from local_websearch_plugins.extractors.webpage.nodes import ancestors, short_text
+from local_websearch_plugins.shared.webpage.nodes import ancestors, short_text
 
 _LONGEST_SCRIPT = 24
 _NEEDS_NO_SIGN = re.compile(r"\^(?:st|nd|rd|th|er|re|[eè]me|TM|SM)|.\[.*|.[^\w+−-]*")

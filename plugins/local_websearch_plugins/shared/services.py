@@ -1,11 +1,11 @@
-"""What the engines with an API share: an honest name, and JSON read without trust in its shape."""
+"""For talking to an API: an honest name, and JSON read without trust in its shape."""
 
 from collections.abc import Callable, Iterable
 from datetime import UTC, date, datetime
 from types import MappingProxyType
 
 from local_websearch import Response, SearchResult, UnrecognisedError
-from local_websearch_plugins.providers.scraper import usable
+from local_websearch_plugins.shared.urls import is_web_link
 
 IDENTITY = MappingProxyType({"User-Agent": "local-websearch-mcp/1 (search client for one user)"})
 
@@ -71,3 +71,7 @@ def counted(number: int, noun: str) -> str:
 def describe(text: str, facts: Iterable[str]) -> str:
     """A snippet: the hit's own words, then what the engine knows about it."""
     return f"{text} ({', '.join(filter(None, facts))})".lstrip()
+
+
+def usable(results: Iterable[SearchResult]) -> list[SearchResult]:
+    return [result for result in results if result.title and is_web_link(result.url)]

@@ -1,9 +1,9 @@
 """Reads the pieces of HTML that feeds, APIs and Word files hold, as a whole page would be read."""
 
 from local_websearch import Source
-from local_websearch_plugins.extractors.webpage import tags
-from local_websearch_plugins.extractors.webpage.conversion import convert
-from local_websearch_plugins.extractors.webpage.page import Page, read_page
+from local_websearch_plugins.shared.webpage import tags
+from local_websearch_plugins.shared.webpage.conversion import convert
+from local_websearch_plugins.shared.webpage.page import Page, read_page
 
 
 def to_markdown(html: str, url: str) -> tuple[str, dict[str, int]]:
