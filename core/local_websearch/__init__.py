@@ -1,7 +1,7 @@
 """The plugin API of local-websearch-mcp. A plugin imports from here and nowhere below."""
 
-from local_websearch.api.context import Browser, Context, Http, Library, Models, Setting
-from local_websearch.api.documents import Document, Heading, Source
+from local_websearch.api.context import Browser, Context, Http, Library, Models, Setting, Workers
+from local_websearch.api.documents import Document, Heading, Image, Link, PageRange, Source
 from local_websearch.api.errors import (
     BlockedError,
     FetchError,
@@ -41,10 +41,13 @@ __all__ = [
     "GuardError",
     "Heading",
     "Http",
+    "Image",
     "Library",
     "LimitError",
+    "Link",
     "Models",
     "NotReadyError",
+    "PageRange",
     "Provider",
     "Query",
     "Request",
@@ -61,6 +64,7 @@ __all__ = [
     "UnreadableError",
     "UnrecognisedError",
     "WebSearchError",
+    "Workers",
     "bm25",
     "fold",
     "hookimpl",

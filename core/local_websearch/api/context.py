@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, TypeVarTuple
 
 if TYPE_CHECKING:
     from pathlib import Path
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
     from local_websearch.api.search import Query, SearchResult
 
 ModelKind = Literal["embedder", "cross_encoder"]
+
+_T = TypeVar("_T")
+_Arguments = TypeVarTuple("_Arguments")
 
 
 class Http(Protocol):
@@ -62,6 +66,20 @@ class Library(Protocol):
         """The best pages, each with its matching passage as the snippet."""
 
 
+class Workers(Protocol):
+    """Child processes for parsing. Cancelling the call, or the memory cap, ends the work."""
+
+    async def run(self, function: Callable[[*_Arguments], _T], *arguments: *_Arguments) -> _T:
+        """Call a module-level function there. Its arguments and result are pickled."""
+
+
+class InThread:
+    """Stands in for the workers where there is no host, as in a plugin's tests."""
+
+    async def run(self, function: Callable[[*_Arguments], _T], *arguments: *_Arguments) -> _T:
+        return await asyncio.to_thread(function, *arguments)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Setting:
     """A variable that a plugin reads. It resolves like the host's own."""
@@ -83,6 +101,7 @@ class Context:
     browser: Browser
     models: Models
     library: Library
+    workers: Workers = field(default_factory=InThread)
     settings: Mapping[str, str]
     """The plugin's declared settings that have a value."""
     options: Mapping[str, Any]

@@ -1,12 +1,17 @@
 """What an extractor is given, and what it makes."""
 
+import math
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
+from typing import Literal
 
 from local_websearch.api.dates import as_date
 from local_websearch.api.text import decode
+
+EVERY_PAGE = range(1, sys.maxsize)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,8 +22,12 @@ class Source:
     """After redirects: the base for relative links."""
     body: bytes
     media_type: str = "text/html"
-    """Decided by the host from the header and the leading bytes."""
+    """Decided by the host from the leading bytes, the header and the name."""
     charset: str | None = None
+    pages: range = EVERY_PAGE
+    """The pages wanted now, from 1, of a format that has pages. See `Document.pages`."""
+    seconds: float = math.inf
+    """After this long, a reader of pages should return those that it has."""
 
     @cached_property
     def text(self) -> str:
@@ -32,6 +41,31 @@ class Heading:
     start_index: int
 
 
+@dataclass(frozen=True, kw_only=True, slots=True)
+class Link:
+    text: str
+    url: str
+    """Absolute, or relative to the page."""
+    relation: Literal["next", "previous"] | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Image:
+    """A picture of a size and type that models take: PNG, JPEG, GIF or WebP."""
+
+    data: bytes = field(repr=False)
+    media_type: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class PageRange:
+    """Which of a file's pages a document holds, counted from 1."""
+
+    first: int
+    last: int
+    total: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Document:
     """A page as the model will read it. Offsets count characters of `content`."""
@@ -43,8 +77,18 @@ class Document:
     """From declared metadata only."""
     anchors: Mapping[str, int] = field(default_factory=dict)
     """Where each `#fragment` lands."""
+    anchor_ends: Mapping[str, int] = field(default_factory=dict)
+    """Where what a fragment names ends. Without one, it ends with its heading's section."""
     outline: tuple[Heading, ...] | None = None
     """None lets the host read the Markdown's headings. Give `()` when it is not Markdown."""
+    links: tuple[Link, ...] | None = None
+    """Every link, navigation included. None lets the host read the Markdown's links."""
+    image: Image | None = None
+    """Shown after the text."""
+    pages: PageRange | None = None
+    """Set it if you heed `Source.pages`. The host asks for the rest when that is needed."""
+    complete: bool = True
+    """False when content was cut off at a limit, which a note must then name."""
     notes: tuple[str, ...] = ()
     """Short remarks for the reader, in our own words: never text from the page."""
 

@@ -10,7 +10,7 @@ from types import MappingProxyType
 from typing import ClassVar
 
 from local_websearch.api.context import Context, Setting
-from local_websearch.api.documents import Document, Source
+from local_websearch.api.documents import Document, Image, Source
 from local_websearch.api.errors import BlockedError
 from local_websearch.api.http import Request, Response
 from local_websearch.api.search import Query, SearchResult, TimeRange
@@ -44,6 +44,10 @@ class Provider(Plugin):
     time_ranges: ClassVar[tuple[TimeRange, ...]] = ()
     """The ranges that the engine applies. For others the host filters by date, and says so."""
     applies_language: ClassVar[bool] = False
+    applies_dates: ClassVar[bool] = False
+    """The engine applies `start_date` and `end_date`."""
+    applies_page: ClassVar[bool] = False
+    """The engine gives further results for `page`. Otherwise it is asked only for the first."""
     impersonate: ClassVar[str | None] = None
     """A curl_cffi browser profile, for an engine that refuses Python's TLS handshake."""
     serves_decoys: ClassVar[bool] = False
@@ -91,12 +95,33 @@ class Extractor(Plugin, ABC):
 
     media_types: ClassVar[tuple[str, ...]]
     """Such as `application/pdf`, `text/*` or `*+json`. An exact type beats a pattern."""
+    suffixes: ClassVar[Mapping[str, str]] = MappingProxyType({})
+    """The type that a name stands for: `{".ics": "text/calendar"}`. A folder is read by these."""
+    signatures: ClassVar[Mapping[bytes, str]] = MappingProxyType({})
+    """The type that leading bytes prove, whatever was declared: `{b"PAR1": "application/x"}`."""
     keeps_whole_page: ClassVar[bool] = False
     """It keeps all visible text, so it serves `mode=full`."""
+    runs_in_worker: ClassVar[bool] = False
+    """It runs in a child process, which a deadline or the memory cap can end, and not in a thread.
+
+    There its context has only `settings`, `options` and `data_dir`.
+    """
+
+    @classmethod
+    def sniff(cls, source: Source) -> str | None:
+        """The type that the bytes show, where a signature cannot tell. It sees every body.
+
+        `source.media_type` is what the header or the name claims, or empty.
+        """
+        return None
 
     @abstractmethod
     def extract(self, source: Source) -> Document | None:
-        """Runs in a worker thread. None passes to the next; `UnreadableError` says why not."""
+        """None passes to the next extractor; `UnreadableError` says why it cannot be read."""
+
+    def draw(self, source: Source) -> Image | None:
+        """A picture of the first of `source.pages`, for `view=image`. None: it cannot draw."""
+        return None
 
 
 class Reranker(Plugin, ABC):

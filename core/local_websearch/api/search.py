@@ -24,13 +24,26 @@ class Query:
     time_range: TimeRange | None = None
     since: datetime | None = None
     """Where `time_range` begins, for engines that take a date."""
+    domains: tuple[str, ...] = ()
+    """Several hosts, of which any will do. A single one comes as `domain` instead."""
+    excluded_domains: tuple[str, ...] = ()
+    start_date: date | None = None
+    end_date: date | None = None
+    """Both days are included."""
+    page: int = 1
+    """Which of the engine's own pages of results. Above 1 only with `applies_page`."""
     limit: int = 10
     """How many results are wanted, for engines that can be told. More or fewer is fine."""
 
     @property
     def text_with_site(self) -> str:
         """The query as a general web engine takes it."""
-        return f"{self.text} site:{self.domain}" if self.domain else self.text
+        # Two bare `site:` operators would ask for a page that is on both hosts.
+        sites = " OR ".join(f"site:{host}" for host in filter(None, (self.domain, *self.domains)))
+        excluded = (f"-site:{host}" for host in self.excluded_domains)
+        return " ".join(
+            filter(None, (self.text, f"({sites})" if self.domains else sites, *excluded))
+        )
 
     @property
     def market(self) -> str:

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from dataclasses import replace
+from types import MappingProxyType
 
 from local_websearch import Document, Extractor, Source, hookimpl
 from local_websearch_plugins.extractors.verbatim import verbatim
@@ -17,6 +18,13 @@ _LINE_BREAK = re.compile(r"\r\n?|\n")
 class Csv(Extractor):
     name = "csv"
     media_types = ("text/csv", "text/tab-separated-values")
+    suffixes = MappingProxyType({".csv": "text/csv", ".tsv": "text/csv"})
+    runs_in_worker = True
+
+    @classmethod
+    def sniff(cls, source: Source) -> str | None:
+        aliases = ("application/csv", "text/tab-separated-values")
+        return "text/csv" if source.media_type in aliases else None
 
     def extract(self, source: Source) -> Document:
         document = verbatim(source)

@@ -2,6 +2,7 @@
 
 import io
 from datetime import date
+from types import MappingProxyType
 from typing import IO, Any
 
 from local_websearch import Document, Extractor, LimitError, Source, UnreadableError, hookimpl
@@ -10,6 +11,7 @@ from local_websearch_plugins.shared.markdown import read_markdown
 from local_websearch_plugins.shared.markup import parse_xml, text_of
 from local_websearch_plugins.shared.urls import file_name
 
+_MEDIA_TYPE = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"
 _UNZIPPED_BYTES = 50_000_000
 _PROPERTIES = "docProps/core.xml"
 _FIELD_PARTS = ("fldChar", "instrText")
@@ -19,7 +21,21 @@ _STYLES = "p[style-name='Title'] => h1:fresh\np[style-name='Quote'] => blockquot
 
 class Docx(Extractor):
     name = "docx"
-    media_types = ("application/vnd.openxmlformats-officedocument.wordprocessingml.document",)
+    media_types = (_MEDIA_TYPE,)
+    suffixes = MappingProxyType({".docx": _MEDIA_TYPE})
+    runs_in_worker = True
+
+    @classmethod
+    def sniff(cls, source: Source) -> str | None:
+        if not source.body.startswith(b"PK\x03\x04"):
+            return None
+        import zipfile
+
+        try:
+            names = zipfile.ZipFile(io.BytesIO(source.body)).namelist()
+        except (zipfile.BadZipFile, ValueError, NotImplementedError):
+            return None
+        return _MEDIA_TYPE if any(name.startswith("word/document") for name in names) else None
 
     def extract(self, source: Source) -> Document:
         from local_websearch_plugins.shared.webpage.fragments import to_markdown

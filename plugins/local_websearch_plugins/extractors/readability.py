@@ -12,7 +12,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from local_websearch import Document, Extractor, NotReadyError, Source, UnreadableError, hookimpl
-from local_websearch_plugins.shared.webpage import MEDIA_TYPES
+from local_websearch_plugins.extractors.html import HtmlExtractor
 
 _SCRIPT = "ExtractArticle.js"
 # readabilipy's own ranges have no upper bound, and the newest jsdom needs the newest Node.
@@ -24,9 +24,8 @@ _EXTRACT_SECONDS = 15
 _NO_NODE = "Node.js is not on PATH: install Node 18 or later, then run `local-websearch-mcp setup`"
 
 
-class Readability(Extractor):
+class Readability(HtmlExtractor):
     name = "readability"
-    media_types = MEDIA_TYPES
 
     def unavailable(self) -> str | None:
         if not shutil.which("node"):

@@ -1,5 +1,7 @@
 """Markdown, plain text and source code, verbatim."""
 
+from types import MappingProxyType
+
 from local_websearch import Document, Extractor, Source, hookimpl
 from local_websearch_plugins.extractors.verbatim import verbatim
 from local_websearch_plugins.shared.markdown import read_markdown
@@ -10,6 +12,15 @@ from local_websearch_plugins.shared.webpage import MEDIA_TYPES as HTML_TYPES
 class Text(Extractor):
     name = "text"
     media_types = ("text/*",)
+    suffixes = MappingProxyType(
+        dict.fromkeys((".md", ".markdown", ".mdown", ".mkd", ".mdx"), "text/markdown")
+        | dict.fromkeys((".txt", ".rst"), "text/plain")
+    )
+    runs_in_worker = True
+
+    @classmethod
+    def sniff(cls, source: Source) -> str | None:
+        return "text/markdown" if source.media_type == "text/x-markdown" else None
 
     def extract(self, source: Source) -> Document | None:
         if source.media_type in HTML_TYPES:

@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 
 from local_websearch import Document, Extractor, Source, hookimpl
-from local_websearch_plugins.shared.webpage import MEDIA_TYPES
+from local_websearch_plugins.extractors.html import HtmlExtractor
 
 
-class Whole(Extractor):
+class Whole(HtmlExtractor):
     name = "whole"
-    media_types = MEDIA_TYPES
     keeps_whole_page = True
 
     def extract(self, source: Source) -> Document | None:

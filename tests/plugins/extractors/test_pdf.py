@@ -1,10 +1,9 @@
-from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import pytest
 
-from local_websearch import UnreadableError
-from local_websearch.testing import extract, reply
+from local_websearch import PageRange, Source, UnreadableError
+from local_websearch.testing import build, extract, reply
 from local_websearch_plugins.extractors.pdf import Pdf
 from tests.support.documents import pdf
 
@@ -59,13 +58,19 @@ def test_pages_without_text_are_named():
     assert read(pdf(["Text", "", "More", ""])).notes[0].endswith(": 2, 4.")
 
 
-def test_reading_stops_when_time_is_up():
-    class Hurried(Pdf):
-        seconds = 0
-
-    document = read(pdf(["One", "Two"], bookmarks=[("Two", 2)]), Hurried)
-    assert (document.content, document.outline) == ("[Page 1]\n\nOne", ())
-    assert "first 1 of 2 pages" in document.notes[0]
+@pytest.mark.parametrize(
+    ("wanted", "content", "first"),
+    [
+        ({"seconds": 0}, "[Page 1]\n\nOne", 1),
+        ({"pages": range(2, 3)}, "[Page 2]\n\nTwo", 2),
+        ({"pages": range(9, 10)}, "[Page 1]\n\nOne", 1),
+    ],
+)
+def test_only_the_pages_wanted_are_read(wanted, content, first):
+    body = pdf(["One", "Two", "Three"], bookmarks=[("Three", 3)])
+    document = build(Pdf).extract(Source(url="https://example.com/a.pdf", body=body, **wanted))
+    assert (document.content, document.outline) == (content, ())
+    assert document.pages == PageRange(first=first, last=first, total=3)
 
 
 @pytest.mark.parametrize(
@@ -80,9 +85,3 @@ def test_reading_stops_when_time_is_up():
 def test_an_unreadable_file_says_why(body, word):
     with pytest.raises(UnreadableError, match=word):
         read(body)
-
-
-def test_threads_can_read_at_once():
-    with ThreadPoolExecutor(8) as pool:
-        documents = pool.map(read, [pdf([f"File {number}."] * 20) for number in range(32)])
-    assert [each.content.count(f"File {n}.") for n, each in enumerate(documents)] == [20] * 32

@@ -10,15 +10,14 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from local_websearch import Document, Extractor, Source, hookimpl
-from local_websearch_plugins.shared.webpage import MEDIA_TYPES
+from local_websearch_plugins.extractors.html import HtmlExtractor
 
 if TYPE_CHECKING:
     from local_websearch_plugins.extractors.blocks.model import Model
 
 
-class Blocks(Extractor):
+class Blocks(HtmlExtractor):
     name = "blocks"
-    media_types = MEDIA_TYPES
 
     @cached_property
     def model(self) -> Model:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from local_websearch import Document, Heading, UnreadableError
+from local_websearch import Document, Heading, PageRange, UnreadableError
 from local_websearch_plugins.extractors.pdf.paragraphs import page_text
 from local_websearch_plugins.extractors.pdf.reading import Bookmark, Contents
 from local_websearch_plugins.shared.dates import iso_date
@@ -15,10 +15,11 @@ _LISTED_PAGES = 10
 
 def assemble(contents: Contents, url: str) -> Document:
     texts = [page_text(lines) for lines in contents.pages]
-    if not any(texts):
+    first = contents.first_page
+    if not any(texts) and len(texts) == contents.page_count:
         raise UnreadableError("the PDF has no text layer: it is probably scanned, and needs OCR")
     pages, starts, offset = [], [], 0
-    for number, text in enumerate(texts, 1):
+    for number, text in enumerate(texts, first):
         pages.append(f"[Page {number}]\n\n{text}".rstrip())
         starts.append(offset)
         offset += len(pages[-1]) + 2
@@ -26,19 +27,20 @@ def assemble(contents: Contents, url: str) -> Document:
         Heading(
             title=mark.title,
             level=mark.level,
-            start_index=starts[mark.page_index] + _place(mark, pages[mark.page_index]),
+            start_index=starts[index] + _place(mark, pages[index]),
         )
         for mark in contents.bookmarks
-        if mark.title and mark.page_index < len(pages)
+        if mark.title and 0 <= (index := mark.page_index + 1 - first) < len(pages)
     ]
     day = _DAY.match(contents.created)
     return Document(
         content="\n\n".join(pages),
         title=contents.title if contents.title.lower() not in ("", "untitled") else file_name(url),
         published=iso_date("-".join(day.groups())) if day else None,
-        anchors={f"page={number}": start for number, start in enumerate(starts, 1)},
+        anchors={f"page={number}": start for number, start in enumerate(starts, first)},
         outline=tuple(sorted(outline, key=lambda heading: heading.start_index)),
-        notes=tuple(_notes(texts, contents.page_count)),
+        pages=PageRange(first=first, last=first + len(texts) - 1, total=contents.page_count),
+        notes=tuple(_notes(texts, first)),
     )
 
 
@@ -61,10 +63,8 @@ def _letters(text: str) -> str:
     return "".join(filter(str.isalpha, text)).casefold()
 
 
-def _notes(texts: list[str], page_count: int) -> Iterator[str]:
-    if len(texts) < page_count:
-        yield f"Only the first {len(texts):,} of {page_count:,} pages could be read in time."
-    if empty := [str(number) for number, text in enumerate(texts, 1) if not text]:
+def _notes(texts: list[str], first: int) -> Iterator[str]:
+    if empty := [str(number) for number, text in enumerate(texts, first) if not text]:
         more = f" and {len(empty) - _LISTED_PAGES:,} more" if len(empty) > _LISTED_PAGES else ""
         listed = ", ".join(empty[:_LISTED_PAGES])
         yield f"Pages with no text layer (blank, scanned or damaged): {listed}{more}."

@@ -1,7 +1,6 @@
 """The only code that calls PDFium. It hands back plain data."""
 
 import ctypes
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing
@@ -12,9 +11,6 @@ from pypdfium2 import raw
 
 from local_websearch import UnreadableError
 from local_websearch_plugins.extractors.pdf.paragraphs import Glyph, Line
-
-# PDFium's state belongs to the process and is not thread-safe, even across documents.
-_PDFIUM = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,37 +23,32 @@ class Bookmark:
 @dataclass(frozen=True, kw_only=True)
 class Contents:
     pages: list[list[Line]]
-    """Fewer than `page_count` if time ran out."""
+    """Those that were asked for, or fewer if time ran out."""
+    first_page: int
     page_count: int
     bookmarks: list[Bookmark]
     title: str
     created: str
 
 
-def read_pdf(body: bytes, seconds: float) -> Contents:
+def read_pdf(body: bytes, wanted: range, seconds: float) -> Contents:
+    """From the first page instead, if the file ends before those wanted."""
     deadline = time.monotonic() + seconds
-    with _PDFIUM:
-        document = _open(body)
-    try:
-        with _PDFIUM:
-            contents = Contents(
-                pages=[],
-                page_count=len(document),
-                bookmarks=list(_bookmarks(document)),
-                title=_metadata(document, "Title"),
-                created=_metadata(document, "CreationDate"),
-            )
-        for index in range(contents.page_count):
-            # A page at a time, so that a long file does not hold up a short one.
-            with _PDFIUM:
-                contents.pages.append(_read_page(document, index))
+    with closing(_open(body)) as document:
+        first = wanted.start if wanted.start <= len(document) else 1
+        pages = []
+        for index in range(first - 1, len(document))[: len(wanted)]:
+            pages.append(_read_page(document, index))
             if time.monotonic() >= deadline:
                 break
-            time.sleep(0)  # Locks are not fair: let a thread that waits have this one.
-        return contents
-    finally:
-        with _PDFIUM:
-            document.close()
+        return Contents(
+            pages=pages,
+            first_page=first,
+            page_count=len(document),
+            bookmarks=list(_bookmarks(document)),
+            title=_metadata(document, "Title"),
+            created=_metadata(document, "CreationDate"),
+        )
 
 
 def _open(body: bytes) -> pdfium.PdfDocument:

@@ -1,3 +1,3 @@
-"""What the HTML extractors share: the visible page, its metadata, and pieces of Markdown."""
+"""What the readers of HTML share: the visible page, its metadata, and pieces of Markdown."""
 
 MEDIA_TYPES = ("text/html", "application/xhtml+xml")
