@@ -5,7 +5,8 @@ import asyncio
 from evals.material import material
 from evals.ranking import json_lines
 from evals.table import print_table
-from local_websearch.search.rewording import MIN_SIMILARITY, cache_text, same_question
+from local_websearch.search.cache import MIN_SIMILARITY
+from local_websearch_plugins.languages.rewording import cache_text, same_question
 from tests.support.models import local_models
 
 

@@ -15,8 +15,8 @@ from urllib.parse import urlsplit
 
 from evals.material import material, read
 from evals.table import print_table
+from local_websearch.net.address import Address
 from local_websearch.read.invisible import strip_invisible
-from local_websearch.search.urls import merge_key
 from local_websearch.testing import build, reply
 from tests.support.site import Reply, Site
 
@@ -121,12 +121,14 @@ def difference(page, found):
     """Results come back reranked and with duplicates merged, so they compare as sets."""
     allowed, required = {}, set()
     for row in page["expected"]["results"]:
-        key = merge_key(row["url"] or target(urlsplit(row["href"]).query.removeprefix("url=")))
+        key = Address.lenient(
+            row["url"] or target(urlsplit(row["href"]).query.removeprefix("url="))
+        ).merge_key
         # The host removes invisible characters, which some titles have.
         allowed.setdefault(key, set()).add(" ".join(strip_invisible(row["title"]).split()))
         if not row.get("optional"):
             required.add(key)
-    titles = {merge_key(result["url"]): result["title"] for result in found}
+    titles = {Address.lenient(result["url"]).merge_key: result["title"] for result in found}
     faults = {
         "missing": len(required - titles.keys()),
         "unexpected": len(titles.keys() - allowed.keys()),

@@ -22,7 +22,7 @@ from local_websearch import Document, Query
 from local_websearch.library.finder import Finder
 from local_websearch.library.indexer import Indexer
 from local_websearch.store.pages import Page
-from local_websearch.store.sources import Holding
+from local_websearch.store.sources import HeldPage
 from local_websearch.store.store import Store
 
 PAGE_CHARACTERS = 6_000
@@ -76,7 +76,7 @@ async def fill(store, indexer, paragraphs, pages):
         url, document = f"https://example.org/{number}", Document(content=content, outline=())
         page = Page(url=url, final_url=url, document=document, via="", fetched_at=0, expires_at=0)
         began = time.perf_counter()
-        await store.sources.hold(source, page, Holding("", (), 0))
+        await store.sources.hold(source, page, HeldPage("", (), 0))
         await indexer.index_some()
         seconds += time.perf_counter() - began
     return seconds

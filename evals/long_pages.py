@@ -10,7 +10,7 @@ from evals.ranking import json_lines
 from evals.table import print_table
 from local_websearch import Source, words
 from local_websearch.rank.structure import plain
-from local_websearch.read.views import excerpts
+from local_websearch.read.views.excerpts import excerpts
 from local_websearch.testing import build
 from local_websearch_plugins.extractors.blocks import Blocks
 from tests.support.models import RERANKERS, local_models, ranker

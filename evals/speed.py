@@ -22,7 +22,7 @@ from evals.installing import install
 from evals.material import labelled_pages
 from evals.table import print_table
 from local_websearch import Source
-from local_websearch.read.inspection import inspect
+from local_websearch_plugins.inspectors.html.judging import inspect
 from tests.support.command import COMMAND, Session, environment
 from tests.support.site import Reply, Site
 

@@ -1,7 +1,15 @@
 """The plugin API of local-websearch-mcp. A plugin imports from here and nowhere below."""
 
 from local_websearch.api.context import Browser, Context, Http, Library, Models, Setting, Workers
-from local_websearch.api.documents import Document, Heading, Image, Link, PageRange, Source
+from local_websearch.api.documents import (
+    Document,
+    Heading,
+    Image,
+    Inspection,
+    Link,
+    PageRange,
+    Source,
+)
 from local_websearch.api.errors import (
     BlockedError,
     FetchError,
@@ -17,11 +25,14 @@ from local_websearch.api.errors import (
 )
 from local_websearch.api.hooks import hookimpl
 from local_websearch.api.http import Request, Response
-from local_websearch.api.lexical import bm25
+from local_websearch.api.lexical import bm25, is_stop_word
 from local_websearch.api.plugins import (
     Classifier,
+    Converter,
     Extractor,
     Fetcher,
+    Inspector,
+    LanguagePack,
     Provider,
     Reranker,
     Translator,
@@ -34,6 +45,7 @@ __all__ = [
     "Browser",
     "Classifier",
     "Context",
+    "Converter",
     "Document",
     "Extractor",
     "FetchError",
@@ -42,6 +54,9 @@ __all__ = [
     "Heading",
     "Http",
     "Image",
+    "Inspection",
+    "Inspector",
+    "LanguagePack",
     "Library",
     "LimitError",
     "Link",
@@ -68,5 +83,6 @@ __all__ = [
     "bm25",
     "fold",
     "hookimpl",
+    "is_stop_word",
     "words",
 ]

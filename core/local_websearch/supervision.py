@@ -1,6 +1,5 @@
 """Runs plugins so that one that raises or prints is reported, and the host carries on."""
 
-import asyncio
 import io
 import logging
 import sys
@@ -15,7 +14,7 @@ from local_websearch.api.plugins import Plugin
 
 P = TypeVar("P", bound=Plugin)
 
-_KEPT_FAULTS = 5
+_KEPT_FAULTS = 5  # They are all shown in `server_status`, which should stay short.
 _log = logging.getLogger(__name__)
 _running: ContextVar[tuple["Faults", str] | None] = ContextVar("running_plugin", default=None)
 
@@ -34,6 +33,13 @@ class Faults:
     def assign(self, plugin: type[Plugin], entry_point: str) -> None:
         self._entry_points[plugin] = entry_point
 
+    def entry_point(self, plugin: Plugin | type[Plugin]) -> str:
+        kind = plugin if isinstance(plugin, type) else type(plugin)
+        return self._entry_points.get(kind, plugin.name)
+
+    def all(self) -> list[tuple[str, str]]:
+        return [(name, fault) for name, faults in self._recorded.items() for fault in faults]
+
     def of(self, entry_point: str) -> list[str]:
         return list(self._recorded.get(entry_point, ()))
 
@@ -49,15 +55,14 @@ class Faults:
     ) -> Iterator[None]:
         """Record what a plugin or entry point prints, and turn its bugs into `PluginError`."""
         if not isinstance(culprit, str):
-            plugin = culprit if isinstance(culprit, type) else type(culprit)
-            culprit = self._entry_points.get(plugin, plugin.name)
+            culprit = self.entry_point(culprit)
         token = _running.set((self, culprit))
         try:
             yield
         except WebSearchError:
             raise
-        except (Exception, SystemExit, asyncio.CancelledError) as error:
-            if isinstance(error, asyncio.CancelledError) and _is_being_cancelled():
+        except BaseException as error:
+            if not isinstance(error, Exception | SystemExit) and not _is_stray_cancellation(error):
                 raise
             fault = f"{action} {type(error).__name__}: {error}"[:300]
             self.record(culprit, fault)
@@ -67,12 +72,14 @@ class Faults:
             _running.reset(token)
 
 
-def _is_being_cancelled() -> bool:
-    """If not, a `CancelledError` has leaked from a task of the plugin's own."""
-    with suppress(RuntimeError):  # In a worker thread there is no task.
-        task = asyncio.current_task()
-        return task is not None and task.cancelling() > 0
-    return False
+def _is_stray_cancellation(error: BaseException) -> bool:
+    """Whether a `CancelledError` has leaked from a task of the plugin's own."""
+    import asyncio  # Workers use this module too, and start sooner without it.
+
+    with suppress(RuntimeError):  # In a thread there is no task.
+        if (task := asyncio.current_task()) and task.cancelling():
+            return False
+    return isinstance(error, asyncio.CancelledError)
 
 
 class Chain(Generic[P]):
@@ -80,7 +87,8 @@ class Chain(Generic[P]):
 
     def __init__(self, plugins: Iterable[P], faults: Faults | None = None) -> None:
         self.all = tuple(plugins)
-        self.watch = (faults or Faults()).watch
+        self.faults = faults or Faults()
+        self.watch = self.faults.watch
 
     def __iter__(self) -> Iterator[P]:
         return (plugin for plugin in self.all if self.unavailable(plugin) is None)

@@ -5,5 +5,5 @@ extends: v1
 
 providers: [library]
 classifiers: [rules]
-fetchers: []
+fetchers: ["*"]
 network: false

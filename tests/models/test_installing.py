@@ -9,6 +9,7 @@ from local_websearch import NotReadyError
 from local_websearch.config.settings import ModelSettings, NetworkSettings
 from local_websearch.models.layout import int8_file
 from local_websearch.models.service import LocalModels, SwitchedOffError
+from local_websearch_plugins.converters.bert import Bert
 from tests.support.hub import Hub, save, tiny_model
 from tests.support.models import model_processes, until
 from tests.support.proxies import HttpProxy, SocksProxy
@@ -34,7 +35,9 @@ async def make(tmp_path):
 
     def models(name=NAME, network=NO_PROXY, *, enabled=True, **keywords):
         settings = ModelSettings(cache_dir=tmp_path / "cache", embedding_model=name)
-        made.append(LocalModels(replace(settings, enabled=enabled), network, **keywords))
+        made.append(
+            LocalModels(replace(settings, enabled=enabled), network, converters=[Bert], **keywords)
+        )
         return made[-1]
 
     yield models

@@ -10,7 +10,7 @@ import tracemalloc
 
 import pytest
 
-from local_websearch import Request
+from local_websearch import Request, UnreadableError
 from local_websearch.api.errors import (
     FetchError,
     GuardError,
@@ -132,13 +132,14 @@ async def test_a_large_document_arrives_whole(send, site):
     assert (await send(named(site))).body == content
 
 
-async def test_of_media_only_the_leading_bytes_are_read(send, site):
+async def test_a_reply_is_whole_unless_its_type_is_of_no_use(send, site):
     film = Drip(b"\0" * 3000)
     site.add("/", Reply(film, media_type="video/mp4", headers={"Content-Length": "9" * 10}))
-    site.add("/drawing", Reply(b" " * 9000, media_type="image/svg+xml"))
-    assert len((await send(named(site))).body) == 4096
+    site.add("/picture", Reply(bytes(300_000), media_type="image/png"))
+    with pytest.raises(UnreadableError, match=r"binary file \(video/mp4\)"):
+        await send(named(site), reads=lambda media_type: False)
     assert await eventually(film.hung_up.is_set)
-    assert len((await send(named(site, "/drawing"))).body) == 9000
+    assert len((await send(named(site, "/picture"))).body) == 300_000
 
 
 async def test_a_damaged_body_is_named(send, site):

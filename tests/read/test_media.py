@@ -5,7 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from local_websearch.read.media import is_text, sniff
+from local_websearch import Source
+from local_websearch.host.registry import Registry
+from local_websearch.read.media import KnownTypes, is_text
 from tests.support.documents import DOCX, archive, docx, pdf
 
 PAGE = b"<!DOCTYPE html>\n<html><body><p>Tides</p></body></html>"
@@ -13,6 +15,17 @@ RSS = b'<?xml version="1.0"?>\n<!-- hi --><?xml-stylesheet href="a"?><rss versio
 ATOM = b'<feed xmlns="http://www.w3.org/2005/Atom"></feed>'
 JSON_FEED = b'{"items": [], "version": "https:\\/\\/jsonfeed.org\\/version\\/1.1"}'
 BOM = b"\xef\xbb\xbf"
+EXTRACTORS = Registry(disabled=()).classes["extractors"].values()
+KNOWN = KnownTypes(
+    read={media_type for each in EXTRACTORS for media_type in each.media_types},
+    suffixes={k: v for each in EXTRACTORS for k, v in dict(each.suffixes).items()},
+    signatures={k: v for each in EXTRACTORS for k, v in dict(each.signatures).items()},
+    sniffers=[each.sniff for each in EXTRACTORS],
+)
+
+
+def sniff(declared, url, body):
+    return KNOWN.of(Source(url=url, body=body, media_type=declared.partition(";")[0].lower()))
 
 
 @pytest.mark.parametrize("declared", ["", "text/html", "text/plain", "application/octet-stream"])

@@ -3,10 +3,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from local_websearch import Document, Heading
-from local_websearch.read.addresses import split_address
+from local_websearch.net.address import Address
 from local_websearch.read.lifetimes import lifetime
-from local_websearch.read.parts import part_end, shorten
-from local_websearch.read.views import part
+from local_websearch.read.views.outline import shorten
+from local_websearch.read.views.part import part, part_end
+from local_websearch_plugins.languages import Common
 
 pieces = st.sampled_from(["word ", "\n", "\n\n", "## Head\n", "```\n", "長い。", "x" * 40, "\r\n"])
 
@@ -49,8 +50,9 @@ def test_a_short_outline_is_bounded_ordered_and_never_empty(levels, most):
     ],
 )
 def test_the_evident_url(given_url, url, fragment):
-    assert split_address(given_url) == (url, fragment)
-    assert split_address(url) == (url, "")
+    address = Address.parse(given_url)
+    assert (address.url, address.fragment) == (url, fragment)
+    assert Address.parse(url).url == url
 
 
 @pytest.mark.parametrize(
@@ -65,4 +67,4 @@ def test_the_evident_url(given_url, url, fragment):
     ],
 )
 def test_lifetimes_by_kind_of_page(url, title, hours):
-    assert lifetime(url, title, "text/html") == hours * 3600
+    assert lifetime(url, title, "text/html", Common.page_words) == hours * 3600

@@ -22,7 +22,7 @@ WALL = (
 
 async def expire(server, url):
     pages = server.app.store.pages
-    stored = await pages.get(url)
+    (stored,) = await pages.copies(url, "auto")
     then = stored.fetched_at - 10 * 86400
     await pages.put(replace(stored, fetched_at=then, expires_at=then + 3600))
 

@@ -5,16 +5,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from local_websearch.config.profiles import Profiles
+from local_websearch.net.address import Address
 from local_websearch.search.fusion import fuse
 from local_websearch.search.model import Hit
-from local_websearch.search.planner import Roster, plan
-from local_websearch.search.urls import merge_key, on_domain
+from local_websearch.search.planner import ProviderNames, plan
 from local_websearch_profiles import register_profiles
 
 PROFILES = Profiles({file.stem: file for file in register_profiles()}, Path("absent"))
 V1, V2 = PROFILES.load("v1"), PROFILES.load("v2")
-ORIGINAL = Roster(("duckduckgo", "bing", "brave", "google"))
+ORIGINAL = ProviderNames(("duckduckgo", "bing", "brave", "google"))
 EVERY = (*V2.providers, *V2.specialists, "google", "other")
+
+
+def merge_key(url):
+    return Address.lenient(url).merge_key
+
+
+def on_domain(url, domain):
+    return Address.lenient(url).is_on(domain)
 
 
 @pytest.mark.parametrize(
@@ -37,8 +45,8 @@ def test_v1_is_the_typescript_routing_table(intent, execution, primaries, second
 
 
 def test_an_engine_of_your_own_leads_every_intent():
-    roster = Roster(("searxng", *ORIGINAL.names))
-    assert {plan("auto", each, V1, roster).primaries[0] for each in V1.intents} == {"searxng"}
+    providers = ProviderNames(("searxng", *ORIGINAL.all))
+    assert {plan("auto", each, V1, providers).primaries[0] for each in V1.intents} == {"searxng"}
 
 
 def test_a_resting_provider_takes_no_primary_slot():
@@ -54,17 +62,17 @@ def test_a_resting_provider_takes_no_primary_slot():
     resting=st.sets(st.sampled_from(EVERY)),
 )
 def test_any_plan_keeps_to_the_allowlist(strategy, intent, profile, names, resting):
-    roster = Roster(tuple(names), frozenset(profile.specialists))
-    made = plan(strategy, intent if strategy == "auto" else None, profile, roster, resting)
+    providers = ProviderNames(tuple(names), frozenset(profile.specialists))
+    made = plan(strategy, intent if strategy == "auto" else None, profile, providers, resting)
     asked = made.primaries + made.secondaries
     assert len(set(asked)) == len(asked)
     assert set(asked) <= set(names) - resting
-    awake = set(roster.general) - resting
+    awake = set(providers.general) - resting
     assert awake <= set(asked)
     assert bool(awake & set(made.primaries)) == bool(awake)
-    if roster.general:
+    if providers.general:
         invited = profile.intents[intent].prefer if strategy == "auto" else ()
-        assert set(asked) & roster.specialists <= set(invited)
+        assert set(asked) & providers.specialists <= set(invited)
 
 
 steps = st.lists(st.text("abC1-", min_size=1, max_size=4), max_size=3)

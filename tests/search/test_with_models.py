@@ -44,6 +44,8 @@ async def test_a_turkish_question_is_answered_from_an_english_page(host, sites, 
     source = site.add("/light", page("Coast", f"<p>{PROSE * 4}</p><h2>History</h2><p>{fact}</p>"))
     engine = sites(listing("duckduckgo", site.add("/other", article()), source))
     server = host(**MODELS, **engines_at(duckduckgo=engine))
+    # On a busy machine, loading takes longer than a search waits for it.
+    await server.app.models.cross_encode("load", ["the model"])
     reply = await server.search("Deniz feneri ne zaman inşa edildi?", deep=True)
     assert (reply["reranker"], reply["answered"]) == ("cross_encoder", True)
     assert (reply["passages"][0]["text"], reply["passages"][0]["url"]) == (fact, source)

@@ -1,14 +1,20 @@
 import json
 import re
+from functools import partial
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from local_websearch.languages import Languages
 from local_websearch.search.model import SearchRequest
 from local_websearch.serve.arguments import ArgumentError, Arguments
 from local_websearch.serve.schemas import TOOLS
+from local_websearch.supervision import Chain
+from local_websearch.testing import build
+from local_websearch_plugins.languages import Common
 
+LANGUAGES = Languages(Chain([build(Common)]))
 OPTIONAL = [name for name in TOOLS[0]["inputSchema"]["properties"] if name != "query"]
 
 
@@ -24,7 +30,7 @@ def test_values_take_their_evident_meaning(count):
         "language": "DE_de",
         "unknown": {},
     }
-    assert Arguments(given_arguments).search() == SearchRequest(
+    assert Arguments(given_arguments).search(LANGUAGES) == SearchRequest(
         query="2026",
         deep=True,
         time_range="week",
@@ -37,13 +43,16 @@ def test_values_take_their_evident_meaning(count):
 @pytest.mark.parametrize("nothing", [None, "", "null", ["null"], [], "None", '["null"]'])
 def test_nothing_is_as_if_omitted_but_the_word_null_is_a_query(nothing):
     arguments = Arguments({"query": "null", **dict.fromkeys(OPTIONAL, nothing)})
-    assert arguments.search() == SearchRequest(query="null")
+    assert arguments.search(LANGUAGES) == SearchRequest(query="null")
 
 
 def test_counts_past_a_limit_are_clamped_with_a_note():
     search, fetch = Arguments({"query": "q", "max_results": 99}), {"url": "a.b", "max_length": 1e9}
-    assert (search.search().max_results, search.notes) == (20, ["max_results was clamped to 20."])
-    assert Arguments({"query": "q", "max_results": 0}).search().max_results == 1
+    assert (search.search(LANGUAGES).max_results, search.notes) == (
+        20,
+        ["max_results was clamped to 20."],
+    )
+    assert Arguments({"query": "q", "max_results": 0}).search(LANGUAGES).max_results == 1
     assert Arguments(fetch).fetch().max_length == 100_000
 
 
@@ -65,7 +74,11 @@ def test_counts_past_a_limit_are_clamped_with_a_note():
     ],
 )
 def test_a_value_that_cannot_be_understood_names_the_argument(arguments, message):
-    read = Arguments(arguments).fetch if "url" in arguments else Arguments(arguments).search
+    read = (
+        Arguments(arguments).fetch
+        if "url" in arguments
+        else partial(Arguments(arguments).search, LANGUAGES)
+    )
     with pytest.raises(ArgumentError, match=re.escape(f"Invalid arguments: {message}")):
         read()
 
@@ -81,7 +94,9 @@ names = st.sampled_from([name for tool in TOOLS for name in tool["inputSchema"][
 @given(st.dictionaries(names, values))
 def test_any_arguments_give_a_request_within_limits_or_a_short_error(arguments):
     try:
-        within_limits = 1 <= Arguments({"query": "q", **arguments}).search().max_results <= 20
+        within_limits = (
+            1 <= Arguments({"query": "q", **arguments}).search(LANGUAGES).max_results <= 20
+        )
         within_limits &= Arguments({"url": "a.b", **arguments}).fetch().start_index >= 0
     except ArgumentError as error:
         within_limits = len(str(error)) < 1_500

@@ -14,7 +14,7 @@ from local_websearch.store.connection import connect
 from local_websearch.store.database import Database
 from local_websearch.store.pages import Page
 from local_websearch.store.schema import MIGRATIONS
-from local_websearch.store.sources import Holding
+from local_websearch.store.sources import HeldPage
 from local_websearch.store.store import Store
 
 DAY = 86400
@@ -40,14 +40,18 @@ async def open_store(tmp_path):
         await store.database.aclose()
 
 
+async def stored(store, wanted):
+    return next(iter(await store.pages.copies(wanted.url, "auto")), None)
+
+
 async def hold(store, held):
     source = await store.sources.add("source", crawl=False, max_pages=1)
-    await store.sources.hold(source, held, Holding("", (), 0))
+    await store.sources.hold(source, held, HeldPage("", (), 0))
 
 
 async def test_a_page_comes_back_whole_for_another_server(open_store):
     await open_store().pages.put(page("a", "çay 🍵"))
-    assert await open_store().pages.get(page("a").url) == page("a", "çay 🍵")
+    assert await stored(open_store(), page("a")) == page("a", "çay 🍵")
 
 
 async def test_the_oldest_cached_pages_go_first_and_the_file_keeps_to_the_cap(open_store):
@@ -58,10 +62,10 @@ async def test_the_oldest_cached_pages_go_first_and_the_file_keeps_to_the_cap(op
         await store.pages.put(page(number, " ".join(words), at=1 + number))
     while await Indexer(store, None).index_some():
         await store.upkeep.run(200)
-    kept = [n for n in range(150) if await store.pages.get(page(n).url)]
+    kept = [n for n in range(150) if await stored(store, page(n))]
     assert kept == list(range(kept[0], 150))
     assert 1_000_000 < (await store.upkeep.counts()).file_bytes <= 2_000_000
-    assert (await store.pages.get(page("library").url)).in_library
+    assert (await stored(store, page("library"))).in_library
 
 
 async def test_cleanup_runs_on_its_interval_and_spares_the_library(open_store):
@@ -113,7 +117,7 @@ async def test_a_foreign_file_is_left_untouched(open_store, tmp_path, make, said
     await (store := open_store()).pages.put(page("a"))
     assert said in store.database.notes[0]
     assert store.database.path == tmp_path / "store.own.db"
-    assert await open_store().pages.get(page("a").url)
+    assert await stored(open_store(), page("a"))
     assert path.read_bytes() == before
     assert list(tmp_path.glob("store.db-*")) == []
 
@@ -177,7 +181,7 @@ async def test_a_folder_that_cannot_be_written_means_memory(open_store, tmp_path
     (tmp_path / "file").write_text("")
     store = open_store(tmp_path / "file" / "store.db")
     await store.pages.put(page("a"))
-    assert await store.pages.get(page("a").url)
+    assert await stored(store, page("a"))
     assert "Running from memory" in store.database.notes[0]
 
 
@@ -228,6 +232,6 @@ async def test_four_writers_killed_at_random_lose_nothing_that_had_returned(open
             writer.kill()
             promised += writer.communicate()[0].split()
     store = open_store()
-    assert [name for name in promised if not await store.pages.get(page(name).url)] == []
+    assert [name for name in promised if not await stored(store, page(name))] == []
     assert await store.database.read(lambda db: db.pragma("integrity_check")) == "ok"
     assert store.database.notes == []

@@ -5,7 +5,6 @@ from pathlib import Path
 import apsw
 import pytest
 
-from local_websearch.store.schema import MIGRATIONS
 from tests.support.host import urls
 
 VERSIONS = Path(__file__).with_name("versions")
@@ -16,7 +15,7 @@ def schema(db):
     return [(name, sql.lower().split()[2:]) for name, sql in rows if "section_terms_" not in name]
 
 
-@pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
+@pytest.mark.parametrize("version", sorted(int(dump.stem) for dump in VERSIONS.glob("*.sql")))
 async def test_it_opens_with_everything_in_it(host, tmp_path, version):
     db = apsw.Connection(str(tmp_path / "store.db"))
     db.execute((VERSIONS / f"{version}.sql").read_text("utf-8")).fetchall()

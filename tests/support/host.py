@@ -1,9 +1,14 @@
 """The whole application in the test's own process: everything but the pipe."""
 
+from local_websearch.config.settings import WorkerSettings
 from local_websearch.host.application import Application
 from local_websearch.host.configuration import Configuration
 from local_websearch.serve.tools import Tools
+from local_websearch.workers.parsers import ParserWorkers
 from tests.support.command import Result, environment
+
+SHARED_WORKERS = ParserWorkers(WorkerSettings())
+"""Starting workers for each test would double the suite's time."""
 
 
 class Host:
@@ -15,7 +20,11 @@ class Host:
             path.write_text(f"schema: 1\nname: test\n{profile}\n", encoding="utf-8")
         variables = environment(home, **{"CACHE_DB_PATH": home / "store.db", **variables})
         configuration = Configuration(variables, home / "settings.env")
-        self.app = Application(configuration, download_models=False, resolver=resolver)
+        own_workers = any(name.startswith("WORKER_") for name in variables)
+        workers = None if own_workers else SHARED_WORKERS
+        self.app = Application(
+            configuration, download_models=False, resolver=resolver, workers=workers
+        )
         self._tools = Tools(self.app, seconds=seconds)
 
     async def call(self, tool, **arguments):
@@ -32,7 +41,7 @@ class Host:
         return (await self.call("server_status")).json
 
     async def add(self, source, *, crawl=False, max_pages=50, delay=0):
-        steps = self.app.curator.add(str(source), crawl=crawl, max_pages=max_pages, delay=delay)
+        steps = self.app.library.add(str(source), crawl=crawl, max_pages=max_pages, delay=delay)
         return [step async for step in steps]
 
 

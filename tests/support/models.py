@@ -14,6 +14,7 @@ from local_websearch.models.service import LocalModels
 from local_websearch.rank.ranker import Ranker
 from local_websearch.supervision import Chain
 from local_websearch.testing import build
+from local_websearch_plugins.converters.bert import Bert
 from local_websearch_plugins.rerankers.bm25 import Bm25
 from local_websearch_plugins.rerankers.cross_encoder import CrossEncoder
 from local_websearch_plugins.rerankers.embedding import Embedding
@@ -26,7 +27,7 @@ RERANKERS = {plugin.name: plugin for plugin in (CrossEncoder, Embedding, Bm25)}
 def local_models(**settings):
     """The default models, unless `settings` name others."""
     chosen = replace(ModelSettings(cache_dir=MODEL_CACHE_DIR), **settings)
-    return LocalModels(chosen, NetworkSettings(), allow_download=False)
+    return LocalModels(chosen, NetworkSettings(), converters=[Bert], allow_download=False)
 
 
 def models_installed() -> bool:
@@ -49,7 +50,7 @@ def model_processes(parent=None):
     """The children that run or install a model."""
     found = []
     for child in psutil.Process(parent).children(recursive=True):
-        with suppress(psutil.Error):
-            if "local_websearch.models." in " ".join(child.cmdline()):
+        with suppress(psutil.Error, IndexError):
+            if child.cmdline()[-1].startswith("model "):
                 found.append(child)
     return found

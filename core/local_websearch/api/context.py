@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, TypeVarTuple
@@ -77,6 +76,8 @@ class InThread:
     """Stands in for the workers where there is no host, as in a plugin's tests."""
 
     async def run(self, function: Callable[[*_Arguments], _T], *arguments: *_Arguments) -> _T:
+        import asyncio  # Workers import the API too, and start sooner without it.
+
         return await asyncio.to_thread(function, *arguments)
 
 

@@ -94,3 +94,20 @@ class Document:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "published", as_date(self.published))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inspection:
+    """What an `Inspector` makes of a page."""
+
+    visible_characters: int
+    """About how much text a reader sees."""
+    challenge: bool = False
+    """A bot wall or a CAPTCHA stands in for the page."""
+    has_scripts: bool = False
+    script_shell: bool = False
+    """The content appears only once scripts have run."""
+    blank: bool = False
+    """A script shell that shows nothing of its own but headings and placeholders."""
+    frame: str | None = None
+    """The address of the first page that it frames."""

@@ -17,6 +17,10 @@ WebSearchError
 class WebSearchError(Exception):
     """An expected failure, whose message says what happened."""
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Errors cross from workers, and a subclass's arguments need not be its message."""
+        return type(self).__new__, (type(self), *self.args), self.__dict__
+
 
 class BlockedError(WebSearchError):
     """An engine refused us: a CAPTCHA, a consent wall, a rate limit. The host rests it."""

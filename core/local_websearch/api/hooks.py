@@ -8,8 +8,11 @@ import pluggy
 
 from local_websearch.api.plugins import (
     Classifier,
+    Converter,
     Extractor,
     Fetcher,
+    Inspector,
+    LanguagePack,
     Provider,
     Reranker,
     Translator,
@@ -46,6 +49,18 @@ class Hooks(Protocol):
     @hookspec
     def register_translators(self) -> Iterable[type[Translator]]:
         """Query translators."""
+
+    @hookspec
+    def register_inspectors(self) -> Iterable[type[Inspector]]:
+        """Judges of walls, shells and redirects in pages."""
+
+    @hookspec
+    def register_languages(self) -> Iterable[type[LanguagePack]]:
+        """Knowledge of human languages."""
+
+    @hookspec
+    def register_converters(self) -> Iterable[type[Converter]]:
+        """Converters of model families to ONNX."""
 
     @hookspec
     def register_profiles(self) -> Iterable[Traversable]:

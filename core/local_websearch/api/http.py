@@ -29,6 +29,8 @@ class Request:
     follow_redirects: bool = True
     timeout: float = 10.0
     """Seconds for the whole exchange, redirects and body included."""
+    reads: Callable[[str], bool] | None = field(default=None, repr=False)
+    """Whether a declared media type is of use. If not, a long body raises `UnreadableError`."""
 
 
 @dataclass(frozen=True, kw_only=True)

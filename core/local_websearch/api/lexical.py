@@ -1,4 +1,8 @@
-"""Relevance by shared words, with no model."""
+"""Relevance by shared words, with no model.
+
+The store's index holds the output of `terms`. So its stop words and endings are here and not in a
+language pack: they must not change with the plugins that are installed.
+"""
 
 import math
 import re
@@ -6,12 +10,13 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 
-from local_websearch.api.text import words
+from local_websearch.api.text import fold, words
 
+# BM25's customary values, which SQLite's FTS5 uses too.
 _K1 = 1.2
 _B = 0.75
-_SHORTEST_STEM = 4
-_LONGEST_WORD = 40
+_SHORTEST_STEM = 4  # Shorter stems make unrelated words equal.
+_LONGEST_WORD = 40  # Anything longer is a hash or an identifier.
 
 _ENGLISH_STOP_WORDS = """
     a an and are as at be been by can could did do does for from had has have how i in into is it
@@ -48,6 +53,11 @@ def terms(text: str) -> list[str]:
     if "++" in text or "#" in text:
         text = _NAME_WITH_SIGNS.sub(lambda m: m[1] + ("sharp " if m[2] == "#" else "pp "), text)
     return [_stem(word) for word in words(text) if word not in _STOP_WORDS]
+
+
+def is_stop_word(word: str) -> bool:
+    """Whether a word is too common to search for."""
+    return fold(word) in _STOP_WORDS
 
 
 def bm25(query: str, texts: Sequence[str]) -> list[float]:

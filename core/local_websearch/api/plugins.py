@@ -6,11 +6,13 @@ needs it: every installed plugin is loaded at start-up.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from datetime import date
+from pathlib import Path
 from types import MappingProxyType
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from local_websearch.api.context import Context, Setting
-from local_websearch.api.documents import Document, Image, Source
+from local_websearch.api.documents import Document, Image, Inspection, Link, Source
 from local_websearch.api.errors import BlockedError
 from local_websearch.api.http import Request, Response
 from local_websearch.api.search import Query, SearchResult, TimeRange
@@ -53,6 +55,8 @@ class Provider(Plugin):
     serves_decoys: ClassVar[bool] = False
     """The engine may answer with results about something else, so the host checks each list."""
     uses_network: ClassVar[bool] = True
+    stands_in: ClassVar[bool] = False
+    """It has stored pages, and is asked when no engine answers even if no profile names it."""
 
     def build_request(self, query: Query) -> Request:
         raise NotImplementedError
@@ -81,6 +85,8 @@ class Fetcher(Plugin, ABC):
 
     origins: ClassVar[Mapping[str, str]] = MappingProxyType({})
     """Variables that can stand in for a service: `{"X_BASE_URL": "https://api.x.example"}`."""
+    uses_network: ClassVar[bool] = True
+    """False: a local source. It is asked before the web, for any scheme and offline too."""
 
     @abstractmethod
     async def fetch(self, url: str) -> Document | Response | None:
@@ -95,10 +101,13 @@ class Extractor(Plugin, ABC):
 
     media_types: ClassVar[tuple[str, ...]]
     """Such as `application/pdf`, `text/*` or `*+json`. An exact type beats a pattern."""
-    suffixes: ClassVar[Mapping[str, str]] = MappingProxyType({})
-    """The type that a name stands for: `{".ics": "text/calendar"}`. A folder is read by these."""
-    signatures: ClassVar[Mapping[bytes, str]] = MappingProxyType({})
-    """The type that leading bytes prove, whatever was declared: `{b"PAR1": "application/x"}`."""
+    suffixes: ClassVar[Sequence[str] | Mapping[str, str]] = ()
+    """Such as `.ics`, for the first of `media_types`, or each mapped to its own type.
+
+    `library add` reads the files of a folder that have these.
+    """
+    signatures: ClassVar[Sequence[bytes] | Mapping[bytes, str]] = ()
+    """Leading bytes that prove a type whatever was declared, given like `suffixes`."""
     keeps_whole_page: ClassVar[bool] = False
     """It keeps all visible text, so it serves `mode=full`."""
     runs_in_worker: ClassVar[bool] = False
@@ -111,9 +120,13 @@ class Extractor(Plugin, ABC):
     def sniff(cls, source: Source) -> str | None:
         """The type that the bytes show, where a signature cannot tell. It sees every body.
 
+        It is called only on an extractor that runs in a worker.
         `source.media_type` is what the header or the name claims, or empty.
         """
         return None
+
+    def warm(self) -> None:
+        """Called as a worker starts, on the profile's first extractor: do the imports now."""
 
     @abstractmethod
     def extract(self, source: Source) -> Document | None:
@@ -121,6 +134,30 @@ class Extractor(Plugin, ABC):
 
     def draw(self, source: Source) -> Image | None:
         """A picture of the first of `source.pages`, for `view=image`. None: it cannot draw."""
+        return None
+
+
+class Inspector(Plugin, ABC):
+    """Tells a page from what stands in front of one, whichever extractor reads it.
+
+    It always runs in a worker, with the context that an extractor has there.
+    """
+
+    media_types: ClassVar[tuple[str, ...]]
+
+    def check(self, source: Source) -> None:
+        """Raise `LimitError` for a page that no extractor should be given."""
+
+    def redirect(self, source: Source, headers: Mapping[str, str]) -> str | None:
+        """The URL that the page sends its reader on to."""
+        return None
+
+    @abstractmethod
+    def inspect(self, source: Source) -> Inspection:
+        """Judge a page that gave little text, or came with an error status."""
+
+    def links(self, source: Source) -> Sequence[Link] | None:
+        """The page's links, for an extractor that gave none."""
         return None
 
 
@@ -143,6 +180,9 @@ class Reranker(Plugin, ABC):
 class Classifier(Plugin, ABC):
     """Decides what a query is after, for the `auto` strategy."""
 
+    translated_intents: ClassVar[tuple[str, ...]] = ()
+    """Intents, besides the default one, for which a cross-lingual search also asks in English."""
+
     @abstractmethod
     async def classify(self, query: str) -> str | None:
         """The name of one of the profile's intents, or None to leave it to the next."""
@@ -154,3 +194,44 @@ class Translator(Plugin, ABC):
     @abstractmethod
     async def translate(self, text: str, language: str) -> str | None:
         """Translate from a language such as `tr`. None: that language is not covered."""
+
+
+class LanguagePack(Plugin):
+    """What is particular to some human languages. None, or False, leaves it to the next pack."""
+
+    page_words: ClassVar[Mapping[str, str]] = MappingProxyType({})
+    """Folded words that tell a kind of page, with their English: `{"haber": "news"}`."""
+
+    def locale(self, name: str) -> tuple[str, str | None] | None:
+        """The language and region that `tr`, `de-DE` or `Turkish` stands for."""
+        return None
+
+    def detect(self, query: str) -> str | None:
+        """The query's two-letter language code. It runs in a thread."""
+        return None
+
+    def find_date(self, text: str, today: date) -> date | None:
+        """The date that a search result's text gives to its page."""
+        return None
+
+    def same_question(self, query: str, other: str) -> bool:
+        """Whether results stored for one may answer the other. It runs in a thread."""
+        return False
+
+    def gist(self, query: str) -> str | None:
+        """The query without its framing words, for the semantic cache to embed."""
+        return None
+
+
+class Converter(Plugin, ABC):
+    """Makes an ONNX file of one model family's weights. It runs in the installer's process."""
+
+    @classmethod
+    @abstractmethod
+    def can_convert(cls, config: dict[str, Any]) -> bool:
+        """Whether the model that this `config.json` describes is of the family."""
+
+    @classmethod
+    @abstractmethod
+    def convert(cls, checkpoint: Path, config: dict[str, Any], folder: Path) -> Sequence[str]:
+        """Write a safetensors file's model into `folder`. Return the names, the ONNX file first."""

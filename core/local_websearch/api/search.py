@@ -73,6 +73,8 @@ class SearchResult:
     snippet: str = ""
     published: date | None = None
     """Only when the engine gives a date as data. The host finds dates in the text itself."""
+    stored_at: datetime | None = None
+    """When a local provider's copy of the page was made."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "published", as_date(self.published))

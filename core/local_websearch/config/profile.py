@@ -76,6 +76,7 @@ class Profile(_Section):
     extends: str | None = None
     providers: Names = ()
     specialists: Names = ()
+    reserves: Names = ()
     hedge_after: Seconds = 2.5
     rest: Seconds = 180.0
     classifiers: Names = ()

@@ -27,7 +27,9 @@ class Profiles:
     def load(self, reference: str) -> Profile:
         data: dict[str, Any] = {}
         for each in reversed(self.lineage(reference)):
-            data = _merge({**data, "description": "", "extends": None}, each.data)
+            # Whoever chose their own providers is sent to no reserve that they did not name.
+            unset: dict[str, Any] = {"reserves": []} if "providers" in each.data else {}
+            data = _merge({**data, "description": "", "extends": None, **unset}, each.data)
         return Profile.model_validate(data)
 
     def lineage(self, reference: str) -> list[ProfileFile]:

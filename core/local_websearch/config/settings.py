@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
-from local_websearch.config.limits import STORE_BYTES
+from local_websearch.config.limits import STORE_BYTES, WORKER_BYTES
 from local_websearch.config.variables import APP_NAME, Variables, expand_home
 
 WaitUntil = Literal["networkidle", "domcontentloaded"]
@@ -24,6 +24,20 @@ _PROXY_SCHEMES = ("http", "https", "socks", "socks4", "socks4a", "socks5", "sock
 
 
 @dataclass(frozen=True, kw_only=True)
+class WorkerSettings:
+    memory_bytes: int = WORKER_BYTES
+    idle_seconds: float = 30.0
+    """Longer than an assistant's usual pause between calls. A restart costs under half a second."""
+
+    @classmethod
+    def read(cls, variables: Variables) -> Self:
+        return cls(
+            memory_bytes=variables.parse("WORKER_MEMORY_MB", _megabytes, cls.memory_bytes),
+            idle_seconds=variables.parse("WORKER_IDLE_SECONDS", _positive, cls.idle_seconds),
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class NetworkSettings:
     allow_hosts: tuple[str, ...] = ()
     http_proxy: str | None = field(default=None, repr=False)
@@ -33,6 +47,7 @@ class NetworkSettings:
     enable_browser: bool = True
     browser_path: Path | None = None
     wait_until: WaitUntil = "networkidle"
+    renderer_bytes: int = WORKER_BYTES
 
     @classmethod
     def read(cls, variables: Variables) -> Self:
@@ -46,6 +61,7 @@ class NetworkSettings:
             enable_browser=variables.parse("ENABLE_BROWSER", boolean, True),
             browser_path=variables.parse("BROWSER_PATH", _file, None),
             wait_until=variables.parse("FETCH_WAIT_UNTIL", _wait_until, cls.wait_until),
+            renderer_bytes=WorkerSettings.read(variables).memory_bytes,
         )
 
 
@@ -56,6 +72,7 @@ class ModelSettings:
     embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
     reranker_model: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
     idle_seconds: float = 600.0
+    """Loading takes seconds, so a model outlasts the pauses of one conversation."""
 
     @classmethod
     def read(cls, variables: Variables) -> Self:
@@ -73,6 +90,7 @@ class ModelSettings:
 class Settings:
     network: NetworkSettings
     models: ModelSettings
+    workers: WorkerSettings
     profile: str
     providers: tuple[str, ...]
     disabled_plugins: tuple[str, ...]
@@ -95,6 +113,7 @@ class Settings:
         return cls(
             network=NetworkSettings.read(variables),
             models=ModelSettings.read(variables),
+            workers=WorkerSettings.read(variables),
             profile=variables.get("SEARCH_PROFILE") or "v1",
             providers=variables.parse("SEARCH_PROVIDERS", _names, ()),
             disabled_plugins=variables.parse("DISABLED_PLUGINS", _names, ()),

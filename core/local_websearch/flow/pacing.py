@@ -1,14 +1,7 @@
-"""Token buckets, for our callers and towards engines."""
+"""Paces our requests to engines."""
 
-import math
 import time
 from collections.abc import Callable
-
-from local_websearch.api.errors import WebSearchError
-
-
-class RateLimitError(WebSearchError):
-    """A tool has been called too often."""
 
 
 class TokenBucket:
@@ -35,19 +28,3 @@ class TokenBucket:
         if not wait:
             self._tokens -= 1
         return wait
-
-
-class Toll:
-    """What one call pays to use the network: one token, however many requests it makes."""
-
-    def __init__(self, bucket: TokenBucket | None = None, tool: str = "") -> None:
-        self._bucket = bucket
-        self._tool = tool
-
-    def pay(self) -> None:
-        if self._bucket and (wait := self._bucket.take()):
-            raise RateLimitError(
-                f"Rate limit exceeded: {self._tool} allows {self._bucket.per_minute:.0f} calls "
-                f"per minute. Retry in {math.ceil(wait)} seconds."
-            )
-        self._bucket = None

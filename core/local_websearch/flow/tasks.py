@@ -22,22 +22,27 @@ class SharedCalls(Generic[_T]):
 
     def __init__(self) -> None:
         self._tasks: dict[Hashable, asyncio.Task[_T]] = {}
-        self._callers: Counter[Hashable] = Counter()
+        self._callers: Counter[asyncio.Task[_T]] = Counter()
+
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._tasks and not self._tasks[key].done()
 
     async def run(self, key: Hashable, work: Callable[[], Coroutine[Any, Any, _T]]) -> _T:
-        if key not in self._tasks:
+        if key not in self:
             self._tasks[key] = asyncio.create_task(work())
-        self._callers[key] += 1
+        self._callers[task := self._tasks[key]] += 1
         try:
-            return await asyncio.shield(self._tasks[key])
+            return await asyncio.shield(task)
         finally:
-            self._callers[key] -= 1
-            if not self._callers[key]:
-                del self._callers[key]
-                self._tasks.pop(key).cancel()
+            self._callers[task] -= 1
+            if not self._callers[task]:
+                del self._callers[task]
+                task.cancel()
+                if self._tasks.get(key) is task:
+                    del self._tasks[key]
 
 
-class Chore:
+class BackgroundTask:
     """Background work of which one run at a time is enough."""
 
     def __init__(self, work: Callable[[], Coroutine[Any, Any, object]]) -> None:

@@ -6,33 +6,42 @@ import time
 from dataclasses import dataclass
 
 from local_websearch.api.search import Query, SearchResult
-from local_websearch.config.profile import EVERY_OTHER
+from local_websearch.config.profile import DEFAULT_INTENT, EVERY_OTHER
+from local_websearch.flow.rate_limit import RateLimit
 from local_websearch.host.configuration import Configuration
 from local_websearch.host.housekeeping import Housekeeping
-from local_websearch.host.lineup import Lineup
-from local_websearch.library.curator import Curator
+from local_websearch.host.plugins import Plugins
+from local_websearch.languages import Languages
 from local_websearch.library.finder import Finder
 from local_websearch.library.indexer import Indexer
+from local_websearch.library.manager import LibraryManager
 from local_websearch.models.service import LocalModels
 from local_websearch.net.network import Network
 from local_websearch.net.resolver import Resolver
 from local_websearch.net.robots import Robots
 from local_websearch.rank.ranker import Ranker
-from local_websearch.read.extraction import Extraction
-from local_websearch.read.reader import Reader
-from local_websearch.read.retrieval import Retrieval
+from local_websearch.read.fast_paths import FastPaths
+from local_websearch.read.fetch import Fetch
+from local_websearch.read.loader import Loader
+from local_websearch.read.parser import Parser
+from local_websearch.read.web import Web
 from local_websearch.search.cache import QueryCache
 from local_websearch.search.deep import DeepSearch
+from local_websearch.search.engines import Engines
 from local_websearch.search.federation import Federation
-from local_websearch.search.gathering import Gathering
 from local_websearch.search.health import Health
-from local_websearch.search.searcher import Searcher
+from local_websearch.search.search import Search
+from local_websearch.search.stand_ins import StandIns
 from local_websearch.search.understanding import Understanding
 from local_websearch.store.store import Store
+from local_websearch.workers.parsers import ParserWorkers
 
 
 class Application:
-    """`download_models` is off for a command that would end before a download could."""
+    """`download_models` is off for a command that would end before a download could.
+
+    Workers keep no state, so several applications in one process can be given the same.
+    """
 
     def __init__(
         self,
@@ -40,6 +49,7 @@ class Application:
         *,
         download_models: bool = True,
         resolver: Resolver | None = None,
+        workers: ParserWorkers | None = None,
     ) -> None:
         self.started_at = time.monotonic()
         self.configuration = configuration
@@ -48,7 +58,10 @@ class Application:
 
         self.network = Network(settings.network, enabled=profile.network, resolver=resolver)
         self.models = LocalModels(
-            settings.models, settings.network, allow_download=profile.network and download_models
+            settings.models,
+            settings.network,
+            converters=list(configuration.registry.classes["converters"].values()),
+            allow_download=profile.network and download_models,
         )
         self.store = Store(
             settings.store_path,
@@ -58,75 +71,105 @@ class Application:
         self.indexer = Indexer(self.store, self.models)
         self.finder = Finder(self.store, self.indexer, self.models)
         self.housekeeping = Housekeeping(self.store, self.indexer, settings.cleanup_hours * 3600)
-        self.lineup = Lineup(
+        self.workers = workers or ParserWorkers(settings.workers)
+        self._owns_workers = workers is None
+        self.plugins = plugins = Plugins(
             registry=configuration.registry,
             profile=profile,
             variables=configuration.variables,
             network=self.network,
             models=self.models,
             library=_Library(self),
+            workers=self.workers,
             data_dir=settings.data_dir,
         )
-        self.ranker = Ranker(self.lineup.chain("rerankers", profile.rerankers), self.models)
-        self.reader, self.curator = self._build_reading()
-        self.federation, self.searcher = self._build_searching()
+        self.languages = Languages(plugins.chain("languages", [EVERY_OTHER]))
+        self.ranker = Ranker(plugins.chain("rerankers", profile.rerankers), self.models)
+        self.parser = self._build_parser()
+        self.loader, self.library = self._build_reading()
+        self.fetch = Fetch(
+            self.loader, self.ranker, RateLimit("fetch_content", settings.fetches_per_min)
+        )
+        self.federation = self._build_federation()
+        self.search = self._build_search()
         for problem in configuration.variables.problems:
             logging.getLogger(__name__).warning(problem)
 
     async def aclose(self) -> None:
-        self.reader.retrieval.extraction.close()
+        self.parser.close()
         await self.housekeeping.aclose()
-        await asyncio.gather(
-            self.network.aclose(), self.models.aclose(), self.store.database.aclose()
+        parts = [self.network.aclose(), self.models.aclose(), self.store.database.aclose()]
+        await asyncio.gather(*parts, *([self.workers.aclose()] if self._owns_workers else []))
+
+    def _build_parser(self) -> Parser:
+        listed = [name for name in self.profile.extractors if name != EVERY_OTHER]
+        return Parser(
+            self.workers,
+            self.plugins.chain("extractors", [*listed, EVERY_OTHER]),
+            self.plugins.chain("inspectors", [EVERY_OTHER]),
+            self.plugins.names("extractors", self.profile.extractors),
         )
 
-    def _build_reading(self) -> tuple[Reader, Curator]:
-        profile, lineup, http = self.profile, self.lineup, self.network.client()
+    def _build_reading(self) -> tuple[Loader, LibraryManager]:
+        http = self.network.client()
         robots = Robots(http)
-        listed = [name for name in profile.extractors if name != EVERY_OTHER]
-        retrieval = Retrieval(
+        fast_paths = FastPaths(self.plugins.chain("fetchers", self.profile.fetchers), self.parser)
+        web = Web(
             http=http,
             browser=self.network.browser(),
-            fetchers=lineup.chain("fetchers", profile.fetchers),
-            extraction=Extraction(
-                lineup.chain("extractors", [*listed, EVERY_OTHER]),
-                lineup.names("extractors", profile.extractors),
-            ),
+            fast_paths=fast_paths,
+            parser=self.parser,
+            languages=self.languages,
             robots=robots if self.settings.respect_robots else None,
             force_browser=self.settings.force_browser,
         )
-        reader = Reader(
+        loader = Loader(
             pages=self.store.pages,
-            retrieval=retrieval,
+            fast_paths=fast_paths,
+            web=web,
+            parser=self.parser,
             check_url=self.network.check,
-            online=profile.network,
+            online=self.profile.network,
             on_stored=self.housekeeping.page_stored,
         )
-        curator = Curator(
-            store=self.store, retrieval=retrieval, robots=robots, indexer=self.indexer
+        return loader, LibraryManager(
+            store=self.store, web=web, robots=robots, indexer=self.indexer
         )
-        return reader, curator
 
-    def _build_searching(self) -> tuple[Federation, Searcher]:
-        profile, lineup = self.profile, self.lineup
-        providers, specialists = lineup.providers(self.settings.providers)
-        rates = {provider.name: lineup.rate_per_min(provider) for provider in providers.all}
-        health = Health(self.store.rests, rates, lineup.identities, rest=profile.rest)
-        federation = Federation(providers, specialists, health, profile)
-        gathering = Gathering(
-            federation=federation,
-            cache=QueryCache(self.store.queries, self.models),
-            finder=self.finder,
-            understanding=Understanding(
-                lineup.chain("classifiers", profile.classifiers),
-                lineup.chain("translators", profile.translators),
-                profile.intents,
-            ),
-            profile=profile,
-            crosslingual=self.settings.crosslingual,
-            identities=lineup.identities,
+    def _build_federation(self) -> Federation:
+        plugins = self.plugins
+        providers, specialists, reserves = plugins.providers(self.settings.providers)
+        rates = {provider.name: plugins.rate_per_min(provider) for provider in providers.all}
+        health = Health(self.store.rests, rates, plugins.identities, rest=self.profile.rest)
+        return Federation(providers, specialists, reserves, health, self.languages, self.profile)
+
+    def _build_search(self) -> Search:
+        profile, plugins = self.profile, self.plugins
+        classifiers = self.configuration.registry.classes["classifiers"].values()
+        translated = {DEFAULT_INTENT}.union(*(each.translated_intents for each in classifiers))
+        understanding = Understanding(
+            classifiers=plugins.chain("classifiers", profile.classifiers),
+            translators=plugins.chain("translators", profile.translators),
+            languages=self.languages,
+            intents=profile.intents,
+            translated_intents=translated if self.settings.crosslingual else (),
         )
-        return federation, Searcher(gathering, self.ranker, DeepSearch(self.reader, self.ranker))
+        return Search(
+            understanding=understanding,
+            federation=self.federation,
+            cache=QueryCache(self.store.queries, self.models, self.languages),
+            engines=Engines(self.federation, understanding),
+            stand_ins=StandIns(
+                providers=plugins.stand_ins(),
+                languages=self.languages,
+                blocked_domains=profile.domains.block,
+            ),
+            ranker=self.ranker,
+            deep=DeepSearch(self.loader, self.ranker),
+            profile=profile,
+            identities=plugins.identities,
+            limit=RateLimit("web_search", self.settings.searches_per_min),
+        )
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,12 @@ from contextlib import suppress
 
 from local_websearch.api.errors import NotReadyError, WebSearchError
 from local_websearch.flow.deadline import Deadline
-from local_websearch.flow.tasks import Chore
+from local_websearch.flow.tasks import BackgroundTask
 from local_websearch.library.indexer import Indexer
 from local_websearch.store.store import Store
 
 _QUIET_SECONDS = 1.0
+"""Calls closer together than this are one burst, which background work should not slow."""
 _OVERSHOOT = 0.01
 """The share of the store's cap that may be written, with no pause, before an eviction."""
 
@@ -22,10 +23,10 @@ class Housekeeping:
         self._cleanup_seconds = cleanup_seconds
         self._quiet = Deadline(0)
         self._evicted_at_bytes = 0
-        self._indexing = Chore(self._index_when_quiet)
-        self._eviction = Chore(self._tidy)
-        self._cleaning = Chore(self._tidy_on_interval)
-        self._embedding = Chore(self._embed)
+        self._indexing = BackgroundTask(self._index_when_quiet)
+        self._eviction = BackgroundTask(self._tidy)
+        self._cleaning = BackgroundTask(self._tidy_on_interval)
+        self._embedding = BackgroundTask(self._embed)
 
     def start(self) -> None:
         """For a server: keep the clean-up interval for as long as it runs."""
@@ -42,8 +43,8 @@ class Housekeeping:
         self._embedding.start()
 
     async def aclose(self) -> None:
-        for chore in (self._indexing, self._eviction, self._cleaning, self._embedding):
-            await chore.aclose()
+        for task in (self._indexing, self._eviction, self._cleaning, self._embedding):
+            await task.aclose()
         if self._unevicted_bytes:
             await self._tidy()
 
@@ -52,7 +53,7 @@ class Housekeeping:
         return self._store.pages.bytes_written - self._evicted_at_bytes
 
     async def _index_when_quiet(self) -> None:
-        # Indexing competes with extraction for the interpreter, so it waits for a pause.
+        # Indexing competes with calls for the interpreter, so it waits for a pause.
         while True:
             await asyncio.sleep(self._quiet.remaining)
             if self._quiet.remaining:
@@ -70,7 +71,7 @@ class Housekeeping:
 
     async def _tidy_on_interval(self) -> None:
         while True:
-            # The store knows when it is due, whichever server cleaned it last.
+            # The store knows when it is due, whichever server cleaned it last: asking is cheap.
             await asyncio.sleep(min(self._cleanup_seconds, 600))
             await self._tidy()
 

@@ -2,9 +2,11 @@
 
 import logging
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, MutableMapping
 from functools import cached_property
+from typing import Any
 
+from local_websearch.flow.steps import call_id
 from local_websearch.read.invisible import strip_invisible
 
 
@@ -23,15 +25,21 @@ class _Formatter(logging.Formatter):
         import structlog
 
         return structlog.stdlib.ProcessorFormatter(
-            foreign_pre_chain=[
+            foreign_pre_chain=[structlog.stdlib.ExtraAdder()],
+            processors=[
+                structlog.stdlib.ProcessorFormatter.remove_processors_meta,
                 structlog.stdlib.add_log_level,
-                structlog.stdlib.ExtraAdder(),
                 structlog.processors.TimeStamper(fmt="iso"),
+                _add_call_id,
+                structlog.dev.ConsoleRenderer(
+                    colors=False, pad_event_to=0, exception_formatter=structlog.dev.plain_traceback
+                ),
             ],
-            processor=structlog.dev.ConsoleRenderer(
-                colors=False, pad_event_to=0, exception_formatter=structlog.dev.plain_traceback
-            ),
         )
+
+
+def _add_call_id(logger: object, level: str, event: MutableMapping[str, Any]) -> Mapping[str, Any]:
+    return {**event, "call": call_id.get()} if call_id.get() else event
 
 
 def configure_logging(level: str, redact: Callable[[str], str]) -> None:

@@ -14,8 +14,11 @@ from local_websearch.api.errors import WebSearchError
 from local_websearch.api.hooks import GROUP, Hooks
 from local_websearch.api.plugins import (
     Classifier,
+    Converter,
     Extractor,
     Fetcher,
+    Inspector,
+    LanguagePack,
     Plugin,
     Provider,
     Reranker,
@@ -24,7 +27,7 @@ from local_websearch.api.plugins import (
 from local_websearch.config.variables import APP_NAME
 from local_websearch.supervision import Faults, PluginError
 
-KINDS: dict[str, type[Plugin]] = {
+PROFILE_KINDS: dict[str, type[Plugin]] = {
     "providers": Provider,
     "fetchers": Fetcher,
     "extractors": Extractor,
@@ -32,7 +35,14 @@ KINDS: dict[str, type[Plugin]] = {
     "classifiers": Classifier,
     "translators": Translator,
 }
-"""A kind names both a profile key and, after `register_`, a hook."""
+"""A profile lists these, under the kind's name."""
+KINDS: dict[str, type[Plugin]] = {
+    **PROFILE_KINDS,
+    "inspectors": Inspector,
+    "languages": LanguagePack,
+    "converters": Converter,
+}
+"""A kind names a hook, after `register_`. Those that no profile lists run once installed."""
 
 
 @dataclass(frozen=True)

@@ -8,28 +8,31 @@ from pathlib import Path
 
 from local_websearch.api.documents import Source
 from local_websearch.api.errors import LimitError, UnreadableError, WebSearchError
-from local_websearch.api.text import HTML_TYPES
-from local_websearch.config.limits import DOCUMENT_BYTES, HTML_BYTES
+from local_websearch.config.limits import DOCUMENT_BYTES
+from local_websearch.flow.deadline import Deadline
 from local_websearch.library.progress import Step
-from local_websearch.read.addresses import split_address
-from local_websearch.read.extraction import Extraction
-from local_websearch.read.media import sniff
+from local_websearch.library.whole import FILE_SECONDS, read_whole
+from local_websearch.net.address import Address
+from local_websearch.read.parser import Parser
+from local_websearch.read.portions import first_portion
+from local_websearch.read.request import NewPage
 from local_websearch.store.pages import Page
-from local_websearch.store.sources import Holding, LibrarySource, Sources
+from local_websearch.store.sources import HeldPage, LibrarySource, Sources
 
-SUFFIXES = (".html", ".htm", ".xhtml", ".md", ".markdown", ".mdx", ".txt", ".rst", ".pdf", ".docx")
 _NOT_DOCUMENTS = (".", "~$", "node_modules", "__pycache__")
 _NEVER = 1e18
 
 
 class Files:
-    def __init__(self, sources: Sources, extraction: Extraction) -> None:
+    def __init__(self, sources: Sources, parser: Parser) -> None:
         self._sources = sources
-        self._extraction = extraction
+        self._parser = parser
 
     async def read(self, source: LibrarySource) -> AsyncIterator[Step]:
-        held = await self._sources.holdings(source)
-        paths, errors = await asyncio.to_thread(documents_in, Path(source.location))
+        held = await self._sources.held_pages(source)
+        paths, errors = await asyncio.to_thread(
+            documents_in, Path(source.location), self._parser.suffixes()
+        )
         for error in errors:
             yield Step(str(error.filename), "failed", error.strerror or str(error))
         if not paths:  # As when its drive is not mounted.
@@ -37,7 +40,7 @@ class Files:
                 yield Step(source.location, "failed", "it holds no documents; its pages are kept")
             return
         for path in paths:
-            url = split_address(path.as_uri())[0]
+            url = Address.parse(path.as_uri()).key
             try:
                 yield await self._read_file(source, path, url, held.pop(url, None))
             except (OSError, WebSearchError) as error:
@@ -49,30 +52,34 @@ class Files:
             yield Step(url, "removed")
 
     async def _read_file(
-        self, source: LibrarySource, path: Path, url: str, held: Holding | None
+        self, source: LibrarySource, path: Path, url: str, held: HeldPage | None
     ) -> Step:
         status = await asyncio.to_thread(path.stat)
         fingerprint = f"{status.st_size}:{status.st_mtime_ns}"
         if held and held.fingerprint == fingerprint:
             return Step(str(path), "unchanged")
-        extracted = await self._extraction.run(
-            await asyncio.to_thread(_load, path, url), "auto", rendered=True
-        )
-        now = time.time()
+        deadline, now = Deadline(FILE_SECONDS), time.time()
+        original = first_portion(await asyncio.to_thread(_load, path, url), 1, deadline)
+        parsed = await self._parser.parse_file(original, deadline)
         page = Page(
             url=url,
             final_url=url,
-            document=extracted.document,
+            document=parsed.document,
+            links=parsed.links,
             via="library",
-            extractor=extracted.extractor,
+            extractor=parsed.extractor,
             fetched_at=now,
             expires_at=_NEVER,
         )
-        await self._sources.hold(source, page, Holding(fingerprint, (), now))
+        page, missing = await read_whole(self._parser, NewPage(page, original))
+        # With no fingerprint, a file that was not read whole is tried again.
+        await self._sources.hold(source, page, HeldPage("" if missing else fingerprint, (), now))
+        if missing:
+            return Step(str(path), "incomplete", missing)
         return Step(str(path), "updated" if held else "added")
 
 
-def documents_in(root: Path) -> tuple[list[Path], list[OSError]]:
+def documents_in(root: Path, suffixes: list[str]) -> tuple[list[Path], list[OSError]]:
     """The file itself, or the documents under a folder; and what could not be listed."""
     if root.is_file():
         return [root], []
@@ -83,7 +90,7 @@ def documents_in(root: Path) -> tuple[list[Path], list[OSError]]:
         paths += [
             Path(folder, name)
             for name in sorted(names)
-            if name.lower().endswith(SUFFIXES) and not name.startswith(_NOT_DOCUMENTS)
+            if name.lower().endswith(tuple(suffixes)) and not name.startswith(_NOT_DOCUMENTS)
         ]
     return paths, errors
 
@@ -91,14 +98,6 @@ def documents_in(root: Path) -> tuple[list[Path], list[OSError]]:
 def _load(path: Path, url: str) -> Source:
     if not path.is_file():
         raise UnreadableError("not a regular file")
-    _check_size(path, DOCUMENT_BYTES)
-    body = path.read_bytes()
-    media_type = sniff("", url, body)
-    if media_type in HTML_TYPES:
-        _check_size(path, HTML_BYTES)
-    return Source(url=url, body=body, media_type=media_type)
-
-
-def _check_size(path: Path, limit: int) -> None:
-    if path.stat().st_size > limit:
-        raise LimitError(f"larger than the limit of {limit // 1_000_000} MB")
+    if path.stat().st_size > DOCUMENT_BYTES:
+        raise LimitError(f"larger than the limit of {DOCUMENT_BYTES // 1_000_000} MB")
+    return Source(url=url, body=path.read_bytes(), media_type="")

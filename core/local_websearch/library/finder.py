@@ -3,6 +3,7 @@
 import asyncio
 from collections import defaultdict
 from contextlib import suppress
+from datetime import UTC, datetime
 
 from local_websearch.api.context import Models
 from local_websearch.api.errors import NotReadyError
@@ -14,10 +15,12 @@ from local_websearch.rank.structure import plain
 from local_websearch.store.sections import StoredSection
 from local_websearch.store.store import Store
 
-_SECTIONS = 60
-_DAMPING = 10
+_SECTIONS = 60  # Three for each of the 20 pages that can be shown.
+_DAMPING = 10  # Lower than the usual 60: with two short lists, the top ranks should count.
+# Together under the 15 s that a provider is allowed.
 _CATCH_UP_SECONDS = 5
 _EMBEDDING_SECONDS = 6
+# Set by judgement for the default embedder; `evals.library_questions` shows their effect.
 _LEAST_SIMILARITY = 0.4
 _CLEAR_SIMILARITY = 0.55
 _CLEAR_COVERAGE = 0.5
@@ -36,6 +39,7 @@ class Finder:
                 url=section.url,
                 snippet=plain(section.text),
                 published=section.published,
+                stored_at=datetime.fromtimestamp(section.fetched_at, UTC),
             )
             for section in await self.find(query, strict=strict)
         ]

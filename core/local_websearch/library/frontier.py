@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from urllib.parse import urljoin, urlsplit
 
-from local_websearch.read.addresses import split_address
+from local_websearch.net.address import Address
 
 _ASSET = re.compile(
     r"\.(?:png|jpe?g|gif|webp|avif|svg|ico|css|js|map|woff2?|ttf|zip|gz|tgz|bz2|xz|tar|whl|exe|dmg"
@@ -38,7 +38,7 @@ class Frontier:
         found = []
         for link in links:
             with suppress(ValueError):
-                url = split_address(urljoin(base, link.strip()))[0]
+                url = Address.parse(urljoin(base, link.strip())).url
                 if self.covers(url) and not _ASSET.search(urlsplit(url).path):
                     found.append(url)
         return list(dict.fromkeys(found))
@@ -50,21 +50,6 @@ class Frontier:
                 self.waiting.append(url)
 
 
-def html_links(base: str, markup: str) -> list[str]:
-    from selectolax.lexbor import LexborHTMLParser
-
-    tree = LexborHTMLParser(markup)
-    links = []
-    for node in tree.css("base[href], a[href]"):
-        with suppress(ValueError):
-            link = urljoin(base, (node.attributes["href"] or "").strip())
-            if node.tag == "base":
-                base = link
-            else:
-                links.append(link)
-    return links
-
-
 def markdown_links(markdown: str) -> list[str]:
     return _MARKDOWN_LINK.findall(markdown)
 
@@ -74,7 +59,7 @@ def sitemap_links(sitemap: str) -> list[str]:
 
 
 def _bare(url: str) -> str:
-    return url.removeprefix("https://").removeprefix("http://")
+    return Address.lenient(url).key.removeprefix("https://").removeprefix("http://")
 
 
 def _identity(url: str) -> str:

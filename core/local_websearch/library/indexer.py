@@ -12,6 +12,7 @@ from local_websearch.store.sections import IndexEntry, StoredSection
 from local_websearch.store.store import Store
 
 _EMBEDDED_TOGETHER = 32
+"""Half a second's work, which is all that an interruption can lose."""
 
 
 class Indexer:

@@ -7,5 +7,5 @@ from typing import Literal
 @dataclass(frozen=True)
 class Step:
     name: str
-    result: Literal["added", "updated", "unchanged", "removed", "skipped", "failed"]
+    result: Literal["added", "updated", "unchanged", "incomplete", "removed", "skipped", "failed"]
     cause: str = ""

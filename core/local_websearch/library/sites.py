@@ -2,6 +2,7 @@
 
 import asyncio
 import hashlib
+import json
 import time
 import zlib
 from collections import Counter
@@ -10,24 +11,28 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from urllib.parse import urljoin
 
-from local_websearch.api.errors import FetchError, WebSearchError
+from local_websearch.api.errors import FetchError, StatusError, WebSearchError
 from local_websearch.api.http import Request, Response
-from local_websearch.api.text import HTML_TYPES
 from local_websearch.config.limits import CALL_SECONDS, DOCUMENT_BYTES
 from local_websearch.flow.deadline import Deadline
-from local_websearch.library.frontier import Frontier, html_links, markdown_links, sitemap_links
+from local_websearch.library.frontier import Frontier, markdown_links, sitemap_links
 from local_websearch.library.progress import Step
+from local_websearch.library.whole import read_whole
+from local_websearch.net.address import Address
 from local_websearch.net.robots import Robots
-from local_websearch.read.retrieval import Errand, Retrieval
-from local_websearch.store.pages import LIBRARY, Page
-from local_websearch.store.sources import Holding, LibrarySource
+from local_websearch.read.request import NewPage, PageRequest
+from local_websearch.read.web import Web
+from local_websearch.store.pages import Page
+from local_websearch.store.sources import HeldPage, LibrarySource
 from local_websearch.store.store import Store
 
+# A typical project's manual, in under two minutes and at a pace that a small site can bear.
 DEFAULT_DELAY = 0.5
 DEFAULT_MAX_PAGES = 200
-_RESUMED_WITHIN = 86400
-_SITEMAPS = 20
-_SPARE_TRIES = 200
+_RESUMED_WITHIN = 86400  # An older unfinished crawl starts afresh, as its pages may have changed.
+_SITEMAPS = 20  # Large sites list thousands, nearly all for other paths.
+_SPARE_TRIES = 200  # Failures and copies do not count as pages, but must end a crawl too.
+_LONGEST_PAUSE = 120  # Someone is waiting at a terminal.
 
 
 class _DisallowedError(FetchError):
@@ -35,24 +40,24 @@ class _DisallowedError(FetchError):
 
 
 @dataclass(kw_only=True)
-class SiteReading:
+class Crawl:
     """One pass over one source."""
 
     source: LibrarySource
     store: Store
-    retrieval: Retrieval
+    web: Web
     robots: Robots
     delay: float
 
     def __post_init__(self) -> None:
-        self._held: dict[str, Holding] = {}
+        self._held: dict[str, HeldPage] = {}
         self._pause = Deadline(0)
         self._max_pages = self.source.max_pages or DEFAULT_MAX_PAGES
         self._copies: set[tuple[str, str]] = set()
         self._frontier = Frontier(self.source.location)
 
     async def steps(self) -> AsyncIterator[Step]:
-        self._held = await self.store.sources.holdings(self.source)
+        self._held = await self.store.sources.held_pages(self.source)
         yield (step := await self._step(self.source.location))
         tally = Counter[str]([step.result])
         if self.source.crawl:
@@ -72,32 +77,41 @@ class SiteReading:
         return _pages_read(tally) >= self._max_pages or missed >= self._max_pages + _SPARE_TRIES
 
     async def _step(self, url: str) -> Step:
-        held = self._held.get(url)
-        known = await self.store.pages.get(url, LIBRARY) if held else None
-        if held and known and self._read_before_interruption(held):
+        held = self._held.get(key := Address.parse(url).key)
+        copies = await self.store.pages.copies(key, "auto") if held else []
+        known = next((copy for copy in copies if copy.in_library), None)
+        if held and known and known.complete and self._read_before_interruption(held):
             self._follow(url, known, list(held.links))
             return Step(url, "unchanged")
         try:
-            page, links = await self._fetch(url, known)
+            # Only a whole copy is worth confirming, and in a crawl only one with links on record.
+            worth = held and known and known.complete and (held.links or not self.source.crawl)
+            new = await self._fetch(url, known if worth else None)
         except _DisallowedError as error:
             return Step(url, "failed" if url == self.source.location else "skipped", str(error))
         except WebSearchError as error:
             if held and known:
                 self._follow(url, known, list(held.links))
             return Step(url, "failed", str(error))
-        if url != self.source.location and not self._frontier.covers(page.final_url):
+        if url != self.source.location and not self._frontier.covers(new.page.final_url):
             return Step(url, "skipped", "it redirects out of the site's path")
-        links = self._follow(url, page, list(held.links) if held and links is None else links or [])
+        page, missing = await read_whole(self.web.parser, new)
+        confirmed = held.links if held and known and page.document is known.document else None
+        links = self._follow(
+            url, page, list(confirmed or _links(page) if self.source.crawl else ())
+        )
         fingerprint = hashlib.sha256(page.document.content.encode()).hexdigest()
         if (copy := (page.final_url.partition("?")[0], fingerprint)) in self._copies:
             return Step(url, "skipped")  # Reached again by a redirect, or with a needless query.
         self._copies.add(copy)
-        await self.store.sources.hold(self.source, page, Holding(fingerprint, links, time.time()))
+        await self.store.sources.hold(self.source, page, HeldPage(fingerprint, links, time.time()))
+        if missing:
+            return Step(url, "incomplete", missing)
         if held is None:
             return Step(url, "added")
         return Step(url, "unchanged" if held.fingerprint == fingerprint else "updated")
 
-    def _read_before_interruption(self, held: Holding) -> bool:
+    def _read_before_interruption(self, held: HeldPage) -> bool:
         began = max(self.source.completed_at or 0, time.time() - _RESUMED_WITHIN)
         return held.checked_at > began
 
@@ -108,25 +122,19 @@ class SiteReading:
         self._frontier.extend(links)
         return links
 
-    async def _fetch(self, url: str, known: Page | None) -> tuple[Page, list[str] | None]:
-        """The page and its links. They are None when the site confirms the stored copy."""
+    async def _fetch(self, url: str, known: Page | None) -> NewPage:
+        request = PageRequest(
+            address=Address.parse(url), deadline=Deadline(CALL_SECONDS), known=known
+        )
         if not self.source.crawl:
-            errand = Errand(url=url, deadline=Deadline(CALL_SECONDS), known=known)
-            return await self.retrieval.retrieve(errand), []
+            return await self.web.get(request)
         await self._wait_turn(url)
-        # A copy that was added without crawling has no links on record.
-        known = known if known and self._held[url].links else None
-        errand = Errand(url=url, deadline=Deadline(CALL_SECONDS), known=known)
-        response = (download := await self.retrieval.send(errand)).response
-        if response.status in (429, 503):
-            self._pause = Deadline(min(response.retry_after or 10 * self.delay, 120))
-        page = await self.retrieval.read_reply(errand, download)
-        if response.status == 304:
-            return page, None
-        source, links = download.source, markdown_links(page.document.content)
-        if source.media_type in HTML_TYPES:
-            links = html_links(source.url, source.text) + links
-        return page, links
+        try:
+            return await self.web.download(request)
+        except StatusError as error:
+            if error.status in (429, 503):
+                self._pause = Deadline(min(error.retry_after or 10 * self.delay, _LONGEST_PAUSE))
+            raise
 
     async def _wait_turn(self, url: str) -> None:
         if not await self.robots.allows(url):
@@ -155,7 +163,7 @@ class SiteReading:
     async def _listing(self, url: str) -> Response | None:
         with suppress(WebSearchError, zlib.error):
             await self._wait_turn(url)
-            response = await self.retrieval.http.send(Request(url=url))
+            response = await self.web.http.send(Request(url=url))
             response.raise_for_status()
             if response.body.startswith(b"\x1f\x8b"):
                 body = zlib.decompressobj(wbits=31).decompress(response.body, DOCUMENT_BYTES)
@@ -165,4 +173,9 @@ class SiteReading:
 
 
 def _pages_read(tally: Counter[str]) -> int:
-    return tally["added"] + tally["updated"] + tally["unchanged"]
+    return tally["added"] + tally["updated"] + tally["unchanged"] + tally["incomplete"]
+
+
+def _links(page: Page) -> list[str]:
+    recorded = [url for _, url, _ in json.loads(page.links or "[]")]
+    return recorded + markdown_links(page.document.content)

@@ -1,41 +1,49 @@
-"""The child process that downloads a model and, where it has to, converts it."""
+"""Downloads a model and, where it has to, converts it. It runs in a child process."""
 
 import json
 import shutil
-import ssl
 import sys
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
+from local_websearch.api.plugins import Converter
 from local_websearch.models import layout
-from local_websearch.models.child import Message, serve
 from local_websearch.models.layout import Location
 
 _PATIENCE_SECONDS = 30
+"""Of silence from the hub. Nobody waits for a download, so it can be generous."""
 
 Fetch = Callable[[str], Path]
 
 
-def install(request: Message) -> Message:
-    """`wanted` lists plain files. Without it, the model is made ready to run."""
+@dataclass(frozen=True)
+class Order:
+    location: Location
+    wanted: Sequence[str] | None
+    """Plain files. Without them, the model is made ready to run."""
+    ca_file: Path | None
+    converters: Sequence[type[Converter]]
+
+
+def install(order: Order) -> None:
     from filelock import FileLock
 
-    location = Location(request["name"], Path(request["cache_dir"]))
-    own, folder, wanted = location.own_folder, location.cache_folder, request["wanted"]
+    location, wanted = order.location, order.wanted
+    own, folder = location.own_folder, location.cache_folder
     if own and not own.is_dir():
         raise ValueError("no such folder")
     location.cache_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
         if location.folder_with(wanted) if wanted else location.installed():
-            return {"done": True}  # Another process held the lock, and did the work.
+            return  # Another process held the lock, and did the work.
         for abandoned in folder.rglob("*.incomplete"):
             abandoned.unlink()
         if own:
-            _prepare(location, layout.files_in(own), lambda name: _local(own, folder, name))
+            _prepare(order, layout.files_in(own), lambda name: _local(own, folder, name))
         else:
-            _from_hub(location, wanted, request["ca_file"])
+            _from_hub(order)
         shutil.rmtree(folder / ".cache", ignore_errors=True)
-    return {"done": True}
 
 
 def _local(own: Path, folder: Path, name: str) -> Path:
@@ -45,10 +53,14 @@ def _local(own: Path, folder: Path, name: str) -> Path:
     return shutil.copyfile(own / name, folder / name)
 
 
-def _from_hub(location: Location, wanted: list[str] | None, ca_file: str | None) -> None:
+def _from_hub(order: Order) -> None:
+    import ssl
+
     import httpx2
     import huggingface_hub as hub
     import truststore
+
+    location, wanted, ca_file = order.location, order.wanted, order.ca_file
 
     def client() -> httpx2.Client:
         trust = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -71,7 +83,7 @@ def _from_hub(location: Location, wanted: list[str] | None, ca_file: str | None)
             for name in wanted:
                 fetch(name)
         else:
-            _prepare(location, files, fetch)
+            _prepare(order, files, fetch)
             (location.cache_folder / layout.SAFETENSORS).unlink(missing_ok=True)
     except (hub.errors.HfHubHTTPError, hub.errors.LocalEntryNotFoundError) as error:
         cause = error.__cause__ or error
@@ -82,7 +94,8 @@ def _from_hub(location: Location, wanted: list[str] | None, ca_file: str | None)
         raise ValueError(f"the hub cannot be reached: {error}") from error
 
 
-def _prepare(location: Location, files: Collection[str], fetch: Fetch) -> None:
+def _prepare(order: Order, files: Collection[str], fetch: Fetch) -> None:
+    location = order.location
     _require(layout.TOKENIZER_FILES, files)
     location.forget()
     for rewritten in ("tokenizer.json", layout.SPLITTER_FILE):
@@ -96,7 +109,7 @@ def _prepare(location: Location, files: Collection[str], fetch: Fetch) -> None:
         if lighten(location.cache_folder, fetch(layout.PIECES_FILE)):
             kept.append(layout.SPLITTER_FILE)
     published = layout.int8_file(files)
-    if not published and (converted := _converted(location, files, fetch)):
+    if not published and (converted := _converted(order, files, fetch)):
         location.record(converted[0], [*kept, *converted])
     elif published := published or layout.float_file(files):
         model = [name for name in (published, f"{published}_data") if name in files]
@@ -104,28 +117,23 @@ def _prepare(location: Location, files: Collection[str], fetch: Fetch) -> None:
             fetch(name)
         location.record(published, [*kept, *model])
     else:
-        raise ValueError("it has neither an ONNX file nor BERT or RoBERTa safetensors")
+        raise ValueError("it has neither an ONNX file nor safetensors that a plugin can convert")
 
 
-def _converted(location: Location, files: Collection[str], fetch: Fetch) -> tuple[str, ...]:
+def _converted(order: Order, files: Collection[str], fetch: Fetch) -> tuple[str, ...]:
     """The ONNX file and its weights, or nothing if the model cannot be converted."""
-    from local_websearch.models import convert
-
+    location = order.location
     if layout.SAFETENSORS not in files or "config.json" not in files:
         return ()
     config = json.loads((location.cache_folder / "config.json").read_bytes())
-    if not convert.can_convert(config):
+    converter = next((each for each in order.converters if each.can_convert(config)), None)
+    if converter is None:
         return ()
     checkpoint = fetch(layout.SAFETENSORS)
     sys.stderr.write(f"Converting {location.name} to int8 ONNX\n")
-    convert.convert(checkpoint, config, location.cache_folder)
-    return convert.ONNX_FILE, convert.WEIGHTS_FILE
+    return tuple(converter.convert(checkpoint, config, location.cache_folder))
 
 
 def _require(wanted: Iterable[str], files: Collection[str]) -> None:
     if missing := [name for name in wanted if name not in files]:
         raise ValueError(f"it has no {missing[0]}")
-
-
-if __name__ == "__main__":
-    serve(install)

@@ -1,45 +1,44 @@
-"""The child process that holds one model. The first request loads it; the rest bring texts."""
+"""Loads and runs a model, in the child process that holds it."""
 
-import ctypes
 import json
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from local_websearch.models.child import Message, serve
-from local_websearch.models.layout import POOLING_FILE
+from local_websearch.api.context import ModelKind
+from local_websearch.models.layout import POOLING_FILE, Installed
 from local_websearch.models.vocabulary import preparation
-
-os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads it on import.
 
 _NAME = "local/model"
 _MOST_THREADS = 4
+"""A turn has eight texts, and the user's machine has other work."""
 
 Run = Callable[[str, str], Any]
 
 
-class Runner:
-    """Runs each text alone, on a single thread, with several texts at a time.
+_loaded: list[tuple[Run, ThreadPoolExecutor]] = []
+"""The one model of this child."""
+
+
+def load(kind: ModelKind, model: Installed) -> None:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads it on import.
+    loader = load_embedder if kind == "embedder" else load_cross_encoder
+    threads = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
+    _loaded[:] = [(loader(model.folder, model.onnx_file), threads)]
+    _return_free_memory()
+
+
+def run(query: str, texts: Sequence[str]) -> list[Any]:
+    """Each text runs alone, on a single thread, with several texts at a time.
 
     That is faster than padded batches, and an int8 result then depends on no other text.
     """
-
-    def __init__(self) -> None:
-        self._threads = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
-        self._run: Run | None = None
-
-    def answer(self, request: Message) -> Message:
-        if (run := self._run) is None:
-            load = load_embedder if request["kind"] == "embedder" else load_cross_encoder
-            self._run = load(Path(request["folder"]), request["onnx_file"])
-            _return_free_memory()
-            return {"loaded": True}
-        results = self._threads.map(lambda text: run(request["query"], text), request["texts"])
-        return {"results": list(results)}
+    ((model, threads),) = _loaded
+    return list(threads.map(lambda text: model(query, text), texts))
 
 
 def load_embedder(folder: Path, onnx_file: str) -> Run:
@@ -96,9 +95,7 @@ def _options(folder: Path) -> dict[str, Any]:
 def _return_free_memory() -> None:
     """Loading a model leaves much freed memory, which glibc keeps unless told."""
     if sys.platform == "linux":
+        import ctypes
+
         with suppress(AttributeError):
             ctypes.CDLL(None).malloc_trim(0)
-
-
-if __name__ == "__main__":
-    serve(Runner().answer)

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 from local_websearch.api.context import ModelKind
 from local_websearch.api.errors import NotReadyError
+from local_websearch.api.plugins import Converter
 from local_websearch.config.settings import ModelSettings, NetworkSettings
-from local_websearch.models.child import ChildError, Message
-from local_websearch.models.download import Download
-from local_websearch.models.layout import Location
-from local_websearch.models.worker import Worker
+from local_websearch.models.installation import Installation
+from local_websearch.models.layout import Installed, Location
+from local_websearch.models.loaded import LoadedModel
+from local_websearch.workers.messages import ChildError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -41,19 +42,23 @@ class LocalModels:
         settings: ModelSettings,
         network: NetworkSettings,
         *,
+        converters: Sequence[type[Converter]] = (),
         allow_download: bool = True,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._settings = settings
         self._network = network
         self._allow_download = allow_download
+        self._converters = converters
         self._clock = clock
-        self._models: dict[ModelKind, Download] = {
+        self._models: dict[ModelKind, Installation] = {
             "embedder": self._download(settings.embedding_model),
             "cross_encoder": self._download(settings.reranker_model),
         }
-        self._workers = {kind: Worker(settings.idle_seconds, clock) for kind in self._models}
-        self._files: dict[str, tuple[Download, Sequence[str]]] = {}
+        self._workers = {
+            kind: LoadedModel(kind, settings.idle_seconds, clock) for kind in self._models
+        }
+        self._files: dict[str, tuple[Installation, Sequence[str]]] = {}
 
     @property
     def embedder_name(self) -> str:
@@ -78,8 +83,8 @@ class LocalModels:
             return folder
         if own := download.location.own_folder:
             missing = next(file for file in wanted if not (own / file).is_file())
-            download.setback.record(f"it has no {missing}" if own.is_dir() else "no such folder")
-            raise NotReadyError(f"{name} cannot be used: {download.setback.cause}")
+            download.backoff.record(f"it has no {missing}" if own.is_dir() else "no such folder")
+            raise NotReadyError(f"{name} cannot be used: {download.backoff.cause}")
         raise self._begin(download, name, wanted)
 
     def states(self) -> dict[str, dict[str, str]]:
@@ -114,7 +119,7 @@ class LocalModels:
 
     async def aclose(self) -> None:
         downloads = (*self._models.values(), *(each for each, _ in self._files.values()))
-        parts: list[Download | Worker] = [*downloads, *self._workers.values()]
+        parts: list[Installation | LoadedModel] = [*downloads, *self._workers.values()]
         await asyncio.gather(*(asyncio.to_thread(part.close) for part in parts))
 
     async def _run(self, kind: ModelKind, query: str, texts: Sequence[str]) -> list[Any]:
@@ -122,40 +127,39 @@ class LocalModels:
         results: list[Any] = []
         for first in range(0, len(texts), _TURN):
             turn = [_readable(text) for text in texts[first : first + _TURN]]
-            job = self._workers[kind].submit(model, {"query": _readable(query), "texts": turn})
+            job = self._workers[kind].submit(model, _readable(query), turn)
             try:
-                results += (await asyncio.wrap_future(job))["results"]
+                results += await asyncio.wrap_future(job)
             except ChildError as error:
                 raise NotReadyError(f"{_TITLES[kind]} failed: {error}") from error
         return results
 
-    def _locate(self, kind: ModelKind) -> Message:
-        """What a worker needs to load the model. If it is absent, its download begins."""
+    def _locate(self, kind: ModelKind) -> Installed:
+        """Where the model is. If it is absent, its download begins."""
         self._check_enabled()
         download = self._models[kind]
         with suppress(OSError):  # The installer meets the same fault, and reports it.
             if installed := download.location.installed():
-                folder, onnx_file = str(installed.folder), installed.onnx_file
-                return {"kind": kind, "folder": folder, "onnx_file": onnx_file}
+                return installed
         raise self._begin(download, _TITLES[kind])
 
     def _begin(
-        self, download: Download, title: str, wanted: Sequence[str] | None = None
+        self, download: Installation, title: str, wanted: Sequence[str] | None = None
     ) -> NotReadyError:
         """Start a download if that is allowed, and return what to tell the caller."""
         advice = "" if wanted else f" ({_SETUP})"
         if not self._may_install(download):
             return NotReadyError(f"{title} is not installed{advice}")
         download.start(wanted)
-        if not download.running and download.setback.cause:
-            return NotReadyError(f"{title} could not be installed: {download.setback.cause}")
+        if not download.running and download.backoff.cause:
+            return NotReadyError(f"{title} could not be installed: {download.backoff.cause}")
         doing = "being converted" if download.location.own_folder else "downloading"
         return NotReadyError(f"{title} is still {doing}{advice}")
 
     def _state(
-        self, download: Download, on_disk: bool, worker: Worker | None = None
+        self, download: Installation, on_disk: bool, worker: LoadedModel | None = None
     ) -> dict[str, str]:
-        failure = (worker and worker.setback.cause) if on_disk else download.setback.cause
+        failure = (worker and worker.backoff.cause) if on_disk else download.backoff.cause
         if not self._settings.enabled:
             state, detail = "disabled", "ENABLE_MODELS is false"
         elif worker and worker.state:
@@ -170,11 +174,13 @@ class LocalModels:
             state, detail = "absent", _SETUP if worker else ""
         return {"name": download.location.name, "state": state, "detail": detail}
 
-    def _may_install(self, download: Download) -> bool:
+    def _may_install(self, download: Installation) -> bool:
         return self._allow_download or download.location.own_folder is not None
 
-    def _download(self, name: str) -> Download:
-        return Download(Location(name, self._settings.cache_dir), self._network, self._clock)
+    def _download(self, name: str) -> Installation:
+        return Installation(
+            Location(name, self._settings.cache_dir), self._network, self._converters, self._clock
+        )
 
     def _check_enabled(self) -> None:
         if not self._settings.enabled:

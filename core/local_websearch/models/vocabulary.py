@@ -8,9 +8,6 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
-from sentencepiece import SentencePieceProcessor
-from tokenizers import Tokenizer
-
 from local_websearch.models.layout import SPLITTER_FILE
 
 _TRIALS = (
@@ -22,6 +19,8 @@ _TRIALS = (
 
 def lighten(folder: Path, pieces: Path) -> bool:
     """Rewrite the folder's tokenizer, if `pieces` splits text just as it does."""
+    from tokenizers import Tokenizer
+
     path = folder / "tokenizer.json"
     description = json.loads(path.read_bytes())
     model = description["model"]
@@ -53,5 +52,7 @@ def preparation(folder: Path) -> Callable[[str], str]:
 
 
 def _splitter(pieces: Path) -> Callable[[str], str]:
+    from sentencepiece import SentencePieceProcessor
+
     processor = SentencePieceProcessor(model_proto=pieces.read_bytes())
     return lambda text: " ".join(processor.encode(text, out_type=str))

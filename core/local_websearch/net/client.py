@@ -38,7 +38,9 @@ class Client:
         asked = request
         first = url = Url.parse(request.url).with_params(request.params)
         for redirects in range(limits.REDIRECTS + 1):
-            with closing(Reception(follow_redirects=request.follow_redirects)) as reply:
+            with closing(
+                Reception(follow_redirects=request.follow_redirects, reads=request.reads)
+            ) as reply:
                 try:
                     hop = self._hop(request, url, jar, same_site=first.shares_secrets_with(url))
                     await self._exchange(hop, reply, deadline, request.timeout)

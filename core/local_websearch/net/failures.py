@@ -13,6 +13,11 @@ class BrowserLostError(FetchError):
         super().__init__("the browser stopped unexpectedly")
 
 
+class TabCrashedError(FetchError):
+    def __init__(self) -> None:
+        super().__init__("the page crashed the browser tab")
+
+
 def reason(error: BaseException) -> str:
     """The operating system's words for an error, without the addresses that asyncio adds."""
     if isinstance(error, ConnectionRefusedError):

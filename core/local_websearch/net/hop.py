@@ -1,11 +1,10 @@
 """One request on the wire and its reply, which is held to the size limits as it arrives."""
 
-import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import IO, Protocol
 
-from local_websearch.api.errors import FetchError
+from local_websearch.api.errors import FetchError, UnreadableError
 from local_websearch.api.text import HTML_TYPES
 from local_websearch.config import limits
 from local_websearch.net import failures
@@ -14,8 +13,8 @@ from local_websearch.net.urls import Url
 
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 
-_MEDIA = re.compile(r"(image/(?!svg)|audio/|video/)")
-_LEADING_BYTES = 4096
+_UNREAD_BYTES = 256_000
+"""Of a type that is of no use, this much is still taken: it may be a mislabelled page."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +30,9 @@ class Hop:
 class Reception:
     """A transport reports here what it receives, and stops once `wants_more` is false."""
 
-    def __init__(self, *, follow_redirects: bool) -> None:
+    def __init__(
+        self, *, follow_redirects: bool, reads: Callable[[str], bool] | None = None
+    ) -> None:
         self.connected = False
         self.status = 0
         self.headers: dict[str, str] = {}
@@ -41,7 +42,8 @@ class Reception:
         self.wants_more = True
         self._follow_redirects = follow_redirects
         self._kind, self._limit = "document", limits.DOCUMENT_BYTES
-        self._leading_bytes_only = False
+        self._reads = reads
+        self._unread_type: str | None = None
         self._size = 0
         self._chunks: list[bytes] = []
         self._overflow: IO[bytes] | None = None
@@ -59,17 +61,19 @@ class Reception:
         media_type = self.headers.get("content-type", "").lower()
         if media_type.startswith(HTML_TYPES):
             self._kind, self._limit = "HTML page", limits.HTML_BYTES
-        self._leading_bytes_only = bool(_MEDIA.match(media_type))
+        if (
+            self._reads
+            and status < 300
+            and not self._reads(bare := media_type.partition(";")[0].strip())
+        ):
+            self._unread_type = bare
         self.wants_more = self.location is None
         declared = self.headers.get("content-length", "")
-        if self.wants_more and not self._leading_bytes_only and declared.isdecimal():
+        if self.wants_more and declared.isdecimal():
             self._refuse_past_limit(float(declared))
 
     def feed(self, chunk: bytes) -> None:
         """Take a piece of the decompressed body."""
-        if self._leading_bytes_only:
-            chunk = chunk[: _LEADING_BYTES - self._size]
-            self.wants_more = self._size + len(chunk) < _LEADING_BYTES
         self._size += len(chunk)
         self._refuse_past_limit(self._size)
         if self._size <= limits.HTML_BYTES:
@@ -89,6 +93,8 @@ class Reception:
             self._overflow.close()
 
     def _refuse_past_limit(self, size: float) -> None:
+        if self._unread_type and size > _UNREAD_BYTES:
+            raise UnreadableError(f"it is a binary file ({self._unread_type[:80]}), not text")
         if size > self._limit:
             raise failures.too_large(self._kind, self._limit)
 

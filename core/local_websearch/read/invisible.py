@@ -36,7 +36,7 @@ _NEEDED = (
 )
 _DIRECTION_MARKS = ("\u200e", "\u200f", "\u061c")
 _RIGHT_TO_LEFT = re.compile("[\u05d0-\u05f2\u0620-\u08ff]")
-_MARK_REACH = 40
+_MARK_REACH = 40  # A mark that is needed stands within a few words of its script.
 
 
 def strip_invisible(text: str) -> str:
@@ -62,16 +62,23 @@ def clean(document: Document) -> Document:
         return max(offset, ends[last]) - removed[last]
 
     content = _RUN.sub(cut, document.content)
-    anchors = {
-        name if name.isascii() else strip_invisible(name): moved(offset)
-        for name, offset in document.anchors.items()
-    }
+    anchors, anchor_ends = (
+        {name if name.isascii() else strip_invisible(name): moved(at) for name, at in each.items()}
+        for each in (document.anchors, document.anchor_ends)
+    )
     outline = document.outline and tuple(
         replace(each, title=strip_invisible(each.title), start_index=moved(each.start_index))
         for each in document.outline
     )
     title = strip_invisible(document.title)
-    return replace(document, content=content, title=title, anchors=anchors, outline=outline)
+    return replace(
+        document,
+        content=content,
+        title=title,
+        anchors=anchors,
+        anchor_ends=anchor_ends,
+        outline=outline,
+    )
 
 
 def _replacement(run: re.Match[str]) -> str:

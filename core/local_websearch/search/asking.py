@@ -16,6 +16,8 @@ from local_websearch.api.errors import (
 )
 from local_websearch.api.plugins import Provider
 from local_websearch.api.search import Query, SearchResult
+from local_websearch.flow.steps import step
+from local_websearch.languages import Languages
 from local_websearch.read.lines import one_line
 from local_websearch.search.decoys import is_decoy
 from local_websearch.search.model import Attempt, Outcome
@@ -34,26 +36,33 @@ async def ask(
     providers: Chain[Provider],
     provider: Provider,
     query: Query,
+    languages: Languages,
     *,
     blocked_domains: Sequence[str] = (),
     seconds: float,
 ) -> Attempt:
     started = time.monotonic()
-    try:
-        async with asyncio.timeout(seconds):
-            # Judging is watched too: results of the wrong shape are the plugin's fault.
-            with providers.watch(provider):
-                results = list(await provider.search(query))
-                attempt = _judge(provider, query, results, blocked_domains)
-    except TimeoutError:
-        attempt = _failed(provider, StalledError(f"no answer in {seconds:.0f} s"))
-    except WebSearchError as error:
-        attempt = _failed(provider, error)
+    with step("provider", name=provider.name, query=query.text) as facts:
+        try:
+            async with asyncio.timeout(seconds):
+                # Judging is watched too: results of the wrong shape are the plugin's fault.
+                with providers.watch(provider):
+                    results = list(await provider.search(query))
+                    attempt = _judge(provider, query, results, languages, blocked_domains)
+        except TimeoutError:
+            attempt = _failed(provider, StalledError(f"no answer in {seconds:.0f} s"))
+        except WebSearchError as error:
+            attempt = _failed(provider, error)
+        facts.update(outcome=attempt.outcome.value, hits=len(attempt.hits), cause=attempt.detail)
     return replace(attempt, ms=round((time.monotonic() - started) * 1000))
 
 
 def _judge(
-    provider: Provider, query: Query, results: list[SearchResult], blocked_domains: Sequence[str]
+    provider: Provider,
+    query: Query,
+    results: list[SearchResult],
+    languages: Languages,
+    blocked_domains: Sequence[str],
 ) -> Attempt:
     name = provider.name
     if not results:
@@ -61,7 +70,7 @@ def _judge(
     if provider.serves_decoys and is_decoy(query.text, results):
         detail = "decoy results about something else"
         return Attempt(provider=name, outcome=Outcome.IRRELEVANT, detail=detail)
-    hits = to_hits(results, provider, datetime.now(UTC).date())
+    hits = to_hits(results, provider, languages, datetime.now(UTC).date())
     if not hits:
         raise UnrecognisedError("no result had a usable link")
     by_date = query.time_range is not None and query.time_range not in provider.time_ranges

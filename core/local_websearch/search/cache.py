@@ -12,18 +12,21 @@ from datetime import date
 
 from local_websearch.api.context import Models
 from local_websearch.api.errors import WebSearchError
+from local_websearch.languages import Languages
 from local_websearch.search.model import Hit
-from local_websearch.search.rewording import MIN_SIMILARITY, cache_text, same_question
 from local_websearch.store.queries import Queries, StoredQuery
 
 _EMBEDDING_SECONDS = 10
+"""Enough to load the embedder."""
+MIN_SIMILARITY = 0.8
+"""The cosine from which a stored query is worth asking about; `evals.cache_pairs` checks it."""
 
 
 @dataclass(frozen=True)
-class Remembered:
+class Cached:
     query: str
-    hits: list[Hit]
-    notes: list[str]
+    hits: tuple[Hit, ...]
+    notes: tuple[str, ...]
     age: float
     expired: bool
 
@@ -35,10 +38,15 @@ def scope_of(*conditions: object) -> str:
 
 class QueryCache:
     def __init__(
-        self, queries: Queries, models: Models, clock: Callable[[], float] = time.time
+        self,
+        queries: Queries,
+        models: Models,
+        languages: Languages,
+        clock: Callable[[], float] = time.time,
     ) -> None:
         self._queries = queries
         self._models = models
+        self._languages = languages
         self._clock = clock
 
     async def put(
@@ -55,12 +63,12 @@ class QueryCache:
                 ttl=ttl,
             )
 
-    async def exact(self, scope: str, query: str) -> Remembered | None:
+    async def exact(self, scope: str, query: str) -> Cached | None:
         """Expired or not."""
         stored = await self._queries.exact(scope, _key(query))
-        return self._remembered(stored) if stored else None
+        return self._cached(stored) if stored else None
 
-    async def reworded(self, scope: str, query: str) -> Remembered | None:
+    async def reworded(self, scope: str, query: str) -> Cached | None:
         """A fresh search for the same question: near in meaning, and passed by the guard.
 
         The guard is cheap and the embedder is not, so the guard also looks first: the model is
@@ -68,7 +76,7 @@ class QueryCache:
         """
         fresh = await self._queries.fresh(scope, self._clock())
         possible = fresh and await asyncio.to_thread(
-            lambda: [stored for stored in fresh if same_question(query, stored[1])]
+            lambda: [stored for stored in fresh if self._languages.same_question(query, stored[1])]
         )
         if not possible:
             return None
@@ -77,8 +85,8 @@ class QueryCache:
                 near = await self._near(scope, query, possible)
         except (WebSearchError, TimeoutError):
             return None
-        same = (stored for stored in near if same_question(query, stored.query))
-        return next(map(self._remembered, same), None)
+        same = (stored for stored in near if self._languages.same_question(query, stored.query))
+        return next(map(self._cached, same), None)
 
     async def _near(
         self, scope: str, query: str, possible: list[tuple[int, str, str | None]]
@@ -94,17 +102,17 @@ class QueryCache:
 
     async def _embed(self, query: str) -> bytes:
         # One at a time: an int8 model's vector depends on the rest of its batch.
-        return (await self._models.embed([cache_text(query)])).tobytes()
+        return (await self._models.embed([self._languages.gist(query)])).tobytes()
 
-    def _remembered(self, stored: StoredQuery) -> Remembered:
+    def _cached(self, stored: StoredQuery) -> Cached:
         answer, now = json.loads(stored.answer), self._clock()
         for hit in answer["hits"]:
             hit["providers"] = tuple(hit["providers"])
             hit["published"] = hit["published"] and date.fromisoformat(hit["published"])
-        return Remembered(
+        return Cached(
             query=stored.query,
-            hits=[Hit(**hit) for hit in answer["hits"]],
-            notes=answer["notes"],
+            hits=tuple(Hit(**hit) for hit in answer["hits"]),
+            notes=tuple(answer["notes"]),
             age=now - stored.stored_at,
             expired=stored.expires_at <= now,
         )

@@ -1,8 +1,10 @@
 """Says in a few words what the engines did, when that matters to the reader."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from local_websearch.search.model import Attempt, Outcome, SearchRequest
+from local_websearch.api.plugins import Provider
+from local_websearch.api.search import Query
+from local_websearch.search.model import Attempt, Outcome
 
 NO_PROVIDER = (
     "Search is unavailable: no provider is set up. Check SEARCH_PROVIDERS and the profile; "
@@ -17,16 +19,27 @@ def shortfalls(attempts: Sequence[Attempt], *, one_is_enough: bool) -> list[str]
     return [f"No results from {'; '.join(missing)}."] if missing else []
 
 
-def nothing_found(request: SearchRequest, attempts: Sequence[Attempt], *, online: bool) -> str:
+def reserve(attempts: Sequence[Attempt]) -> list[str]:
+    """Names the reserve that answered, since a further party has seen the query."""
+    answered = [attempt.provider for attempt in attempts if attempt.outcome.answered]
+    return [f"No usual engine answered, so the reserve {name} was asked." for name in answered]
+
+
+def language_ignored(providers: Iterable[Provider]) -> list[str]:
+    names = dict.fromkeys(each.name for each in providers if not each.applies_language)
+    return [f"language was not applied by {', '.join(names)}."] if names else []
+
+
+def nothing_found(query: Query, attempts: Sequence[Attempt], *, online: bool) -> str:
     filtered = any(attempt.outcome is Outcome.FILTERED for attempt in attempts)
     cause = "Every result was removed by a filter" if filtered else "Nothing was found"
-    if request.domain:
+    if query.domain:
         return (
-            f"{cause} for the domain {request.domain}. Try a wider search without domain, "
+            f"{cause} for the domain {query.domain}. Try a wider search without domain, "
             "or fetch_content on a known URL."
         )
-    if request.time_range:
-        return f"{cause} for the past {request.time_range}. Try without time_range."
+    if query.time_range:
+        return f"{cause} for the past {query.time_range}. Try without time_range."
     if not online:
         return f"{cause} in the stored pages. `local-websearch-mcp library add` adds more."
     return f"{cause}. Try other or fewer words."

@@ -10,13 +10,15 @@ from local_websearch.api.search import Query
 from local_websearch.config.profile import Profile
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.tasks import cancel
+from local_websearch.languages import Languages
 from local_websearch.search.asking import ask
 from local_websearch.search.health import Health
 from local_websearch.search.model import Attempt, Outcome, Plan
-from local_websearch.search.planner import Roster
+from local_websearch.search.planner import ProviderNames
 from local_websearch.supervision import Chain
 
 _ATTEMPT_SECONDS = 15
+"""Room for an engine that needs the browser."""
 
 
 class Federation:
@@ -24,17 +26,26 @@ class Federation:
         self,
         providers: Chain[Provider],
         specialists: frozenset[str],
+        reserves: frozenset[str],
         health: Health,
+        languages: Languages,
         profile: Profile,
     ) -> None:
         self.providers = providers
         self.by_name = {provider.name: provider for provider in providers.all}
         self.health = health
         self._specialists = specialists
+        self._reserves = reserves
+        self._languages = languages
         self._profile = profile
 
-    def roster(self) -> Roster:
-        return Roster(tuple(provider.name for provider in self.providers), self._specialists)
+    def names(self) -> ProviderNames:
+        names = [provider.name for provider in self.providers]
+        return ProviderNames(
+            tuple(name for name in names if name not in self._reserves),
+            self._specialists,
+            tuple(name for name in names if name in self._reserves),
+        )
 
     async def execute(self, plan: Plan, query: Query, deadline: Deadline) -> list[Attempt]:
         """Every attempt that was made: the plan's resting providers, then in the order started."""
@@ -48,16 +59,27 @@ class Federation:
         for attempt in abandoned:
             if attempt.ms >= self._profile.hedge_after * 1000:
                 await self.health.record(attempt)
-        resting = [_resting(name, self.health.excuse(name) or "") for name in plan.resting]
+        resting = [_resting(name, self.health.why_resting(name) or "") for name in plan.resting]
         return resting + race.attempts
 
+    async def ask_reserves(self, plan: Plan, query: Query, deadline: Deadline) -> list[Attempt]:
+        """Strictly in turn, and no further than the first answer: each one sees the query."""
+        attempts: list[Attempt] = []
+        for place, name in enumerate(plan.reserves):
+            share = Deadline(deadline.remaining / (len(plan.reserves) - place))
+            attempts.append(await self._attempt(name, query, share))
+            if attempts[-1].outcome.answered:
+                break
+        return attempts
+
     async def _attempt(self, name: str, query: Query, deadline: Deadline) -> Attempt:
-        if excuse := self.health.admit(name):
-            return _resting(name, excuse)
+        if reason := self.health.admit(name):
+            return _resting(name, reason)
         attempt = await ask(
             self.providers,
             self.by_name[name],
             query,
+            self._languages,
             blocked_domains=self._profile.domains.block,
             seconds=deadline.allow(_ATTEMPT_SECONDS, share=1),
         )
@@ -65,8 +87,8 @@ class Federation:
         return attempt
 
 
-def _resting(name: str, excuse: str) -> Attempt:
-    return Attempt(provider=name, outcome=Outcome.RESTING, detail=excuse)
+def _resting(name: str, reason: str) -> Attempt:
+    return Attempt(provider=name, outcome=Outcome.RESTING, detail=reason)
 
 
 class _Race:

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from local_websearch.search.model import Hit
-from local_websearch.search.urls import merge_key, on_domain
 
 _DAMPING = 60
+"""The value in the paper that introduced the method (Cormack and others, 2009)."""
 
 
 def fuse(lists: Iterable[Sequence[Hit]]) -> list[Hit]:
@@ -15,7 +15,7 @@ def fuse(lists: Iterable[Sequence[Hit]]) -> list[Hit]:
     for hits in lists:
         unique: dict[str, Hit] = {}
         for hit in hits:
-            unique.setdefault(merge_key(hit.url), hit)
+            unique.setdefault(hit.address.merge_key, hit)
         for rank, (key, hit) in enumerate(unique.items(), 1):
             first = fused.get(key) or replace(hit, score=0.0)
             fused[key] = replace(
@@ -29,4 +29,4 @@ def fuse(lists: Iterable[Sequence[Hit]]) -> list[Hit]:
 
 
 def preferred_first(hits: Sequence[Hit], domains: Sequence[str]) -> list[Hit]:
-    return sorted(hits, key=lambda hit: not any(on_domain(hit.url, each) for each in domains))
+    return sorted(hits, key=lambda hit: not any(map(hit.address.is_on, domains)))

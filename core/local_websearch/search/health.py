@@ -12,11 +12,12 @@ from local_websearch.flow.pacing import TokenBucket
 from local_websearch.search.model import Attempt, Outcome
 from local_websearch.store.rests import Rest, Rests
 
-_WINDOW = 5
-_FAILURES_TO_REST = 3
+_WINDOW = 5  # As in the TypeScript server, whose status fields we keep.
+_FAILURES_TO_REST = 3  # One or two can be chance.
+# With the default rest of 3 minutes: at most an hour for a block, and 30 s for failures.
 _LONGEST_REST_FACTOR = 20
 _FAILURE_REST_FACTOR = 1 / 6
-_LONGEST_RETRY_AFTER = 86400
+_LONGEST_RETRY_AFTER = 86400  # No quota that an engine names lasts over a day.
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Health:
         stored = await self._store.all()
         self._rests = {name: stored[key] for name, key in self._identities.items() if key in stored}
 
-    def excuse(self, provider: str) -> str | None:
+    def why_resting(self, provider: str) -> str | None:
         """Why the provider may not be asked now."""
         if left := self._rest_left(provider):
             return f"{describe_duration(left)} more, after {self._rests[provider].reason}"
@@ -61,11 +62,11 @@ class Health:
         return None
 
     def admit(self, provider: str) -> str | None:
-        """Count one search against the provider's pace, or return its excuse."""
-        excuse = self.excuse(provider)
-        if excuse is None:
+        """Count one search against the provider's pace, or return its reason."""
+        reason = self.why_resting(provider)
+        if reason is None:
             self._buckets[provider].take()
-        return excuse
+        return reason
 
     def standing(self, provider: str) -> Standing:
         recent = self._recent[provider]

@@ -1,13 +1,15 @@
 """What a search is asked, and what it reports."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
+from functools import cached_property
 from typing import Literal
 
 from local_websearch.api.errors import WebSearchError
-from local_websearch.api.search import TimeRange
+from local_websearch.api.search import Query, TimeRange
 from local_websearch.config.profile import Execution
+from local_websearch.net.address import Address
 
 Strategy = Literal["fallback", "aggregate", "auto"]
 
@@ -48,8 +50,13 @@ class Hit:
     snippet: str
     providers: tuple[str, ...]
     published: date | None = None
+    stored_at: float | None = None
     score: float = 0.0
     """Its fused score: how high, and how many, engines placed it."""
+
+    @cached_property
+    def address(self) -> Address:
+        return Address.lenient(self.url)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +76,17 @@ class Attempt:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Question:
+    """A query as it was understood."""
+
+    query: Query
+    language_was_given: bool
+    intent: str | None
+    """None unless the strategy is `auto`."""
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
 class Plan:
     strategy: Strategy
     execution: Execution
@@ -79,6 +97,10 @@ class Plan:
     """Asked one by one, and only when every primary gave nothing."""
     resting: tuple[str, ...]
     """Part of the plan, but not to be asked now."""
+    reserves: tuple[str, ...]
+    """Asked one by one, and only when none of the others answered."""
+    usual: tuple[tuple[str, ...], tuple[str, ...]]
+    """The primaries and secondaries when none is resting, under which results are stored."""
     cache_ttl: float
 
 
@@ -91,27 +113,43 @@ class Quotation:
     answers: bool
 
 
-@dataclass(kw_only=True)
-class SearchReport:
-    """Filled in as the search goes."""
+@dataclass(frozen=True, kw_only=True)
+class Results:
+    """The hits for one query, and where they came from."""
 
+    hits: tuple[Hit, ...] = ()
+    attempts: tuple[Attempt, ...] = ()
+    notes: tuple[str, ...] = ()
+    cache: Literal["miss", "exact", "semantic", "stale"] = "miss"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Answer:
+    """What a deep search made of the pages."""
+
+    answered: bool = False
+    sources: tuple[str, ...] = ()
+    """The pages that were read."""
+    quotations: tuple[Quotation, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class SearchReport:
     query: str
     plan: Plan
-    hits: list[Hit] = field(default_factory=list)
-    attempts: list[Attempt] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    cache: Literal["miss", "exact", "semantic", "stale"] = "miss"
-    reranker: str | None = None
-    sources: list[str] = field(default_factory=list)
-    """With `deep`, the pages that were read."""
-    quotations: list[Quotation] = field(default_factory=list)
-    answered: bool | None = None
+    results: Results
+    reranker: str | None
+    answer: Answer | None
     """None unless `deep` was asked for."""
+    notes: tuple[str, ...]
+    """Of every step, in order."""
 
 
 class SearchError(WebSearchError):
     """No engine answered, and nothing stored could stand in."""
 
-    def __init__(self, message: str, report: SearchReport) -> None:
+    def __init__(self, message: str, plan: Plan, attempts: tuple[Attempt, ...] = ()) -> None:
         super().__init__(message)
-        self.report = report
+        self.plan = plan
+        self.attempts = attempts

@@ -8,31 +8,35 @@ from urllib.parse import quote
 from local_websearch.api.plugins import Provider
 from local_websearch.api.search import Query, SearchResult
 from local_websearch.config.limits import QUOTATION_CHARACTERS, URL_CHARACTERS
+from local_websearch.languages import Languages
+from local_websearch.net.address import Address
+from local_websearch.read.finishing import TITLE_CHARACTERS
 from local_websearch.read.invisible import strip_invisible
 from local_websearch.read.lines import one_line
-from local_websearch.search.dates import find_date
 from local_websearch.search.model import Hit
-from local_websearch.search.urls import host_of, on_domain
 
-_TITLE_CHARACTERS = 200
 _WEB_SNIPPET_CHARACTERS = 400
+"""Engines' own snippets are shorter. An API's abstract is cut to their size."""
 
 
-def to_hits(results: Iterable[SearchResult], provider: Provider, today: date) -> list[Hit]:
+def to_hits(
+    results: Iterable[SearchResult], provider: Provider, languages: Languages, today: date
+) -> list[Hit]:
     hits = []
     for result in results:
         url = re.sub(r"[\s<>]", lambda match: quote(match[0]), strip_invisible(result.url.strip()))
-        web = url.lower().startswith(("http://", "https://")) and host_of(url)
-        stored_file = url.startswith("file:") and not provider.uses_network
-        if len(url) > URL_CHARACTERS or not (web or stored_file):
+        web = url.lower().startswith(("http://", "https://")) and Address.lenient(url).host
+        # A file of the library's, or an address that a local source claims.
+        local = not provider.uses_network and re.match(r"(?i)(?!https?:)[a-z][\w+.-]*:/", url)
+        if len(url) > URL_CHARACTERS or not (web or local):
             continue
-        title = one_line(result.title, _TITLE_CHARACTERS) or url
+        title = one_line(result.title, TITLE_CHARACTERS) or url
         length = _WEB_SNIPPET_CHARACTERS if provider.uses_network else QUOTATION_CHARACTERS
         snippet = one_line(result.snippet, length)
         published = result.published
         # An engine dates its snippets. A date in a stored passage is just part of the text.
         if published is None and provider.uses_network:
-            published = find_date(f"{snippet}\n{title}", today)
+            published = languages.find_date(f"{snippet}\n{title}", today)
         hits.append(
             Hit(
                 title=title,
@@ -40,6 +44,7 @@ def to_hits(results: Iterable[SearchResult], provider: Provider, today: date) ->
                 snippet=snippet,
                 providers=(provider.name,),
                 published=published,
+                stored_at=result.stored_at.timestamp() if result.stored_at else None,
             )
         )
     return hits
@@ -49,9 +54,9 @@ def apply_filters(
     hits: list[Hit], query: Query, blocked: Sequence[str], *, by_date: bool
 ) -> tuple[list[Hit], str]:
     """Returns what is left and, when that is nothing, which filter took the last."""
-    if query.domain and not (hits := [hit for hit in hits if on_domain(hit.url, query.domain)]):
+    if query.domain and not (hits := [hit for hit in hits if hit.address.is_on(query.domain)]):
         return [], f"no result was on {query.domain}"
-    hits = [hit for hit in hits if not any(on_domain(hit.url, domain) for domain in blocked)]
+    hits = [hit for hit in hits if not any(map(hit.address.is_on, blocked))]
     if not hits:
         return [], "every result was on a blocked domain"
     if by_date and query.since:

@@ -1,50 +1,91 @@
-"""What a query is after, and what it says in English: the first plugin that decides wins."""
+"""A query's intent, its language and its English: the first plugin that decides wins."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime, timedelta
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.plugins import Classifier, Translator
+from local_websearch.api.search import Query
+from local_websearch.config.limits import RESULTS
 from local_websearch.config.profile import DEFAULT_INTENT
+from local_websearch.flow.steps import step
+from local_websearch.languages import Languages
 from local_websearch.models.service import SwitchedOffError
 from local_websearch.read.lines import one_line
+from local_websearch.search.model import Question, SearchRequest
 from local_websearch.supervision import Chain, P
 
 _SECONDS = 8
+"""For each plugin: enough to load a model."""
+_DAYS = {"day": 1, "week": 7, "month": 31, "year": 365}
 
 
+@dataclass(frozen=True, kw_only=True)
 class Understanding:
-    def __init__(
-        self,
-        classifiers: Chain[Classifier],
-        translators: Chain[Translator],
-        intents: Collection[str],
-    ) -> None:
-        self._classifiers = classifiers
-        self._translators = translators
-        self._intents = intents
+    classifiers: Chain[Classifier]
+    translators: Chain[Translator]
+    languages: Languages
+    intents: Collection[str]
+    translated_intents: Collection[str]
+    """Empty unless searches are cross-lingual."""
 
-    async def intent(self, query: str) -> tuple[str, list[str]]:
-        """The intent, and notes."""
+    async def understand(self, request: SearchRequest) -> Question:
+        with step("understand", query=request.query) as facts:
+            auto = request.strategy == "auto"
+            intent, notes = await self._intent(request.query) if auto else (None, [])
+            language, region = request.language or await self._locale(request.query)
+            facts.update(intent=intent, language=language)
+        days = _DAYS.get(request.time_range or "")
+        query = Query(
+            text=request.query,
+            domain=request.domain,
+            language=language,
+            region=region,
+            time_range=request.time_range,
+            since=datetime.now(UTC) - timedelta(days=days) if days else None,
+            # Always the most that can be shown, so that one stored list serves every `max_results`.
+            limit=RESULTS,
+        )
+        return Question(
+            query=query,
+            language_was_given=bool(request.language),
+            intent=intent,
+            notes=tuple(notes),
+        )
 
-        async def classify(classifier: Classifier) -> str | None:
-            intent = await classifier.classify(query)
-            return intent if intent in self._intents else None
-
-        intent, problems = await _first(self._classifiers, classify)
-        if intent is None and problems:
-            return DEFAULT_INTENT, [f"Intent was taken as {DEFAULT_INTENT}: {problems[0]}."]
-        return intent or DEFAULT_INTENT, []
-
-    async def english(self, query: str, language: str) -> tuple[str | None, list[str]]:
-        """The translation, and notes."""
+    async def in_english(self, question: Question) -> tuple[Query | None, list[str]]:
+        """The query to ask as well, if there should be one, and notes."""
+        query = question.query
+        if not self.translated_intents or (language := query.language) in (None, "en"):
+            return None, []
+        if (question.intent or (await self._intent(query.text))[0]) not in self.translated_intents:
+            return None, []
         english, problems = await _first(
-            self._translators, lambda translator: translator.translate(query, language)
+            self.translators, lambda translator: translator.translate(query.text, str(language))
         )
         if english is None:
             cause = problems[0] if problems else f"no translator is available for {language}"
             return None, [f"Not also searched in English: {cause}."]
-        return english, [f'Also searched in English as "{english}".']
+        translated = replace(query, text=english, language="en", region="US")
+        return translated, [f'Also searched in English as "{english}".']
+
+    async def _locale(self, query: str) -> tuple[str | None, str | None]:
+        language = await asyncio.to_thread(self.languages.detect, query)
+        return (self.languages.locale(language) or (language, None)) if language else (None, None)
+
+    async def _intent(self, query: str) -> tuple[str, list[str]]:
+        """The intent, and notes."""
+
+        async def classify(classifier: Classifier) -> str | None:
+            intent = await classifier.classify(query)
+            return intent if intent in self.intents else None
+
+        intent, problems = await _first(self.classifiers, classify)
+        if intent is None and problems:
+            return DEFAULT_INTENT, [f"Intent was taken as {DEFAULT_INTENT}: {problems[0]}."]
+        return intent or DEFAULT_INTENT, []
 
 
 async def _first(

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeVar, get_args
 
 from local_websearch.api.errors import WebSearchError
@@ -10,9 +10,10 @@ from local_websearch.api.search import TimeRange
 from local_websearch.config.limits import PART_CHARACTERS, QUERY_CHARACTERS, RESULTS
 from local_websearch.config.profile import normalise_domain
 from local_websearch.config.settings import boolean
-from local_websearch.read.addresses import split_address
+from local_websearch.languages import Languages
+from local_websearch.net.address import Address
+from local_websearch.read.fetch import FetchRequest
 from local_websearch.read.lines import one_line
-from local_websearch.search.language import parse_language
 from local_websearch.search.model import SearchRequest, Strategy
 from local_websearch.serve.schemas import DEFAULT_LENGTH, DEFAULT_RESULTS, FORMATS, MODES
 
@@ -25,17 +26,6 @@ class ArgumentError(WebSearchError):
         super().__init__(f"Invalid arguments: {'; '.join(problems)}")
 
 
-@dataclass(frozen=True, kw_only=True)
-class FetchRequest:
-    url: str
-    fragment: str
-    query: str | None
-    start_index: int
-    max_length: int
-    mode: str
-    force_refresh: bool
-
-
 class Arguments:
     """Collects every problem, so that one reply names them all. Unknown arguments are ignored."""
 
@@ -45,7 +35,7 @@ class Arguments:
         self.notes: list[str] = []
         self.as_json = self._optional("format", _choice(FORMATS), "text") == "json"
 
-    def search(self) -> SearchRequest:
+    def search(self, languages: Languages) -> SearchRequest:
         request = SearchRequest(
             query=self._required("query", _query) or "",
             max_results=self._clamped("max_results", 1, RESULTS, DEFAULT_RESULTS),
@@ -53,7 +43,7 @@ class Arguments:
             domain=self._optional("domain", normalise_domain, None),
             deep=self._optional("deep", boolean, False),
             time_range=self._optional("time_range", _time_range, None),
-            language=self._optional("language", _language, None),
+            language=self._optional("language", partial(_language, languages), None),
         )
         self._check()
         return request
@@ -61,11 +51,12 @@ class Arguments:
     def fetch(
         self, *, longest: int = PART_CHARACTERS, length: int = DEFAULT_LENGTH
     ) -> FetchRequest:
-        url, fragment = self._required("url", split_address) or ("", "")
+        address = self._required("url", Address.parse) or Address("", "")
+        query = self._read("query", _query) if self._given.get("query") else None
         request = FetchRequest(
-            url=url,
-            fragment=fragment,
-            query=self._read("query", _query) if self._given.get("query") else None,
+            address=address,
+            query=query,
+            query_is_doubtful=means_nothing(query),
             start_index=self._optional("start_index", _count(0), 0),
             max_length=self._clamped("max_length", None, longest, length),
             mode=self._optional("mode", _choice(MODES), "auto"),
@@ -167,5 +158,12 @@ def _time_range(text: str) -> Any:
     return _choice(get_args(TimeRange))(initials.get(word, word))
 
 
-def _language(text: str) -> tuple[str, str | None] | None:
-    return None if text.lower() in ("auto", "any", "all") else parse_language(text)
+def _language(languages: Languages, text: str) -> tuple[str, str | None] | None:
+    if text.lower() in ("auto", "any", "all"):
+        return None
+    if locale := languages.locale(text):
+        return locale
+    raise ValueError(
+        "expected a two-letter language code such as tr, one with a region such as de-DE, "
+        "or a name such as Turkish"
+    )

@@ -5,20 +5,31 @@ from datetime import UTC, datetime
 from typing import Any
 
 from local_websearch.api.documents import Document
+from local_websearch.api.errors import UnreadableError, WebSearchError
 from local_websearch.api.text import words
+from local_websearch.flow.rate_limit import RateLimitError
+from local_websearch.net.address import Address
+from local_websearch.read.fetch import Fetched
 from local_websearch.read.lines import one_line
-from local_websearch.read.parts import shorten
-from local_websearch.read.reader import Reading
-from local_websearch.read.views import View
+from local_websearch.read.views.outline import shorten
+from local_websearch.read.views.view import View
 from local_websearch.serve.untrusted import defuse, label, remarks
+from local_websearch.store.pages import Page
 
-_TEXT_OUTLINE = 25
-_JSON_OUTLINE = 200
+_TEXT_OUTLINE = 25  # About a tenth of a default part.
+_JSON_OUTLINE = 200  # Programs can take more, but a reference manual has thousands.
 
 
-def as_text(reading: Reading, view: View, notes: list[str], *, first: bool) -> str:
+def failure(error: WebSearchError) -> str:
+    if isinstance(error, RateLimitError):
+        return str(error)
+    verb = "parse" if isinstance(error, UnreadableError) else "fetch"
+    return f"Could not {verb} the page: {one_line(str(error), 500)}"
+
+
+def as_text(fetched: Fetched, notes: list[str], *, first: bool) -> str:
     """`first` is true unless the caller is paging on from an offset."""
-    page, document = reading.page, reading.page.document
+    page, document, view = fetched.loaded.page, fetched.loaded.page.document, fetched.view
     title = defuse(document.title) or "Untitled Page"
     if view.excerpts is None:
         at_top = document.outline and not view.start_index
@@ -35,15 +46,15 @@ def as_text(reading: Reading, view: View, notes: list[str], *, first: bool) -> s
     if wants_outline and document.outline:
         parts = [*(each.rstrip("\n") for each in parts), _outline(document)]
     facts = [f"Published: {document.published}"] if document.published and first else []
-    if page.final_url.partition("#")[0] != page.url.partition("#")[0]:
+    if Address.lenient(page.final_url).key != page.url:
         facts.append(f"URL: {one_line(page.final_url, 500)}")
     body = "\n\n".join(filter(None, [*parts, "\n".join(facts)]))
     lines = [f"# {title}\n", label(body, "third-party text and title"), *remarks(notes)]
-    return "\n".join(filter(None, [*lines, _position(view, document, page.mode)]))
+    return "\n".join(filter(None, [*lines, _position(view, page)]))
 
 
-def as_json(reading: Reading, view: View, notes: list[str]) -> dict[str, Any]:
-    page, document = reading.page, reading.page.document
+def as_json(fetched: Fetched, notes: list[str]) -> dict[str, Any]:
+    page, document, view = fetched.loaded.page, fetched.loaded.page.document, fetched.view
     outline = [] if view.excerpts else shorten(document.outline or (), _JSON_OUTLINE)
     excerpts = {} if view.excerpts is None else {"excerpts": list(map(asdict, view.excerpts))}
     return {
@@ -53,13 +64,14 @@ def as_json(reading: Reading, view: View, notes: list[str]) -> dict[str, Any]:
         "start_index": view.start_index,
         "next_start_index": view.next_start_index,
         "total_length": len(document.content),
+        "complete": page.complete,
         **excerpts,
         "outline": list(map(asdict, outline)),
         "published": document.published and document.published.isoformat(),
         "fetched_at": datetime.fromtimestamp(page.fetched_at, UTC).isoformat(timespec="seconds"),
         "via": page.via,
         "extractor": page.extractor,
-        "cached": reading.cached,
+        "cached": fetched.loaded.cached,
         "notes": notes,
     }
 
@@ -82,12 +94,16 @@ def _outline(document: Document) -> str:
     return "\n".join(["Outline (start_index):", *lines])
 
 
-def _position(view: View, document: Document, mode: str) -> str:
-    total = len(document.content)
-    same_copy = "" if mode == "auto" else f", mode={mode}"
+def _position(view: View, page: Page) -> str:
+    total, so_far = len(page.document.content), " so far" if page.has_more_pages else ""
+    same_copy = "" if page.mode == "auto" else f", mode={page.mode}"
+    if page.first_page > 1:
+        same_copy += f" and #page={page.first_page} in the url"
     if view.excerpts is not None:
-        return f"*The page has {total} characters. To read on, give a start_index{same_copy}.*"
-    span = f"Characters {view.start_index} to {view.start_index + len(view.content)} of {total}"
+        size = f"{total} characters{so_far}"
+        return f"*The page has {size}. To read on, give a start_index{same_copy}.*"
+    end = view.start_index + len(view.content)
+    span = f"Characters {view.start_index} to {end} of {total}{so_far}"
     if view.next_start_index is not None:
         return (
             f"*{span}. Continue with start_index={view.next_start_index}{same_copy}, "

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from local_websearch.host.application import Application
 
 _SWITCH_SECONDS = 0.001
-_CLOSING_SECONDS = 8
+_CLOSING_SECONDS = 8  # Docker kills a container 10 s after asking it to stop.
 
 
 def serve(address: tuple[str, int] | None = None) -> NoReturn:
@@ -36,7 +36,7 @@ def serve(address: tuple[str, int] | None = None) -> NoReturn:
     server = build_server(Tools(app))
     gc.freeze()
     gc.enable()
-    # The event loop waits this long for the interpreter each time that extraction holds it.
+    # The event loop waits this long for the interpreter whenever ranking or indexing holds it.
     sys.setswitchinterval(_SWITCH_SECONDS)
     if address is None:
         asyncio.run(_run(app, serve_stdio(server, stdin, stdout)))
@@ -64,6 +64,6 @@ def _fail(error: WebSearchError) -> NoReturn:
 
 
 def _exit(status: int) -> NoReturn:
-    """Without waiting for threads: one may be deep in a page that nobody wants any more."""
+    """Without waiting for threads: a plugin's may be deep in a page that nobody wants any more."""
     sys.stderr.flush()
     os._exit(status)

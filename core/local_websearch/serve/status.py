@@ -12,9 +12,9 @@ from local_websearch.host.registry import Registry
 async def status(app: Application) -> dict[str, Any]:
     await app.federation.health.refresh()
     counts, database = await app.store.upkeep.counts(), app.store.database
-    names = app.federation.roster().names
+    names = app.federation.names()
     return {
-        "providers": [_provider(app, name) for name in names],
+        "providers": [_provider(app, name) for name in names.all + names.reserves],
         "cache": {"contentCount": counts.pages, "vectorCount": counts.queries},
         "library": {
             "sources": counts.sources,
@@ -30,7 +30,8 @@ async def status(app: Application) -> dict[str, Any]:
         "crosslingual": "enabled" if app.settings.crosslingual else "disabled",
         "uptime_seconds": int(time.monotonic() - app.started_at),
         "config": {
-            "searchProviders": names,
+            "searchProviders": names.all,
+            "reserves": names.reserves,
             "searchStrategyDefault": "fallback",
             "autoRouting": "available",
             "routingProfileVersion": app.profile.name,
@@ -42,7 +43,7 @@ async def status(app: Application) -> dict[str, Any]:
         },
         "network": app.network.describe(),
         "models": app.models.states(),
-        "passedOver": app.lineup.passed_over(),
+        "passedOver": app.plugins.passed_over(),
         "plugins": _plugins(app.configuration.registry),
     }
 

@@ -1,4 +1,4 @@
-"""Carries out tool calls. Every failure becomes a reply here, and nowhere else."""
+"""Turns a tool call into a request, and its result or failure into a reply."""
 
 import asyncio
 import json
@@ -8,23 +8,19 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
-from urllib.parse import unquote
 
-from local_websearch.api.errors import UnreadableError, WebSearchError
+from local_websearch.api.errors import WebSearchError
 from local_websearch.config.limits import CALL_SECONDS
 from local_websearch.flow.deadline import Deadline
-from local_websearch.flow.pacing import RateLimitError, TokenBucket, Toll
+from local_websearch.flow.steps import begin_call, step
 from local_websearch.host.application import Application
-from local_websearch.read import views
+from local_websearch.read.fetch import PastTheEndError
 from local_websearch.read.lines import one_line
-from local_websearch.read.reader import Reading
-from local_websearch.search.model import SearchError, SearchReport
+from local_websearch.search.model import SearchError
 from local_websearch.serve import page_reply, search_reply
-from local_websearch.serve.arguments import ArgumentError, Arguments, FetchRequest, means_nothing
+from local_websearch.serve.arguments import ArgumentError, Arguments
 from local_websearch.serve.status import status
 from local_websearch.serve.untrusted import defuse, remarks
-
-_EXCERPT_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -43,8 +39,6 @@ class Tools:
         self._lengths = {"longest": sys.maxsize, "length": sys.maxsize} if whole_pages else {}
         self._seconds = seconds
         self._redact = app.configuration.variables.redact
-        self._searches = TokenBucket(app.settings.searches_per_min)
-        self._fetches = TokenBucket(app.settings.fetches_per_min)
         self._tools = {
             "web_search": self._search,
             "fetch_content": self._fetch,
@@ -53,13 +47,15 @@ class Tools:
 
     async def call(self, name: str, given: Mapping[str, Any]) -> Reply:
         arguments = Arguments(given)
+        begin_call()
         try:
             if name not in self._tools:
                 tools = ", ".join(self._tools)
                 raise WebSearchError(f"Unknown tool: {one_line(name, 60)}. Use one of {tools}.")
             # Each step keeps to the deadline by itself; this is for one that does not.
             async with asyncio.timeout(self._seconds - 0.5):
-                reply = Reply(await self._tools[name](arguments, Deadline(self._seconds - 1)))
+                with step("call", tool=name):
+                    reply = Reply(await self._tools[name](arguments, Deadline(self._seconds - 1)))
         except TimeoutError as error:
             what = (
                 "Could not fetch the page" if name == "fetch_content" else "Search is unavailable"
@@ -76,70 +72,28 @@ class Tools:
         return replace(reply, text=reply.text.encode(errors="replace").decode())
 
     async def _search(self, arguments: Arguments, deadline: Deadline) -> str:
-        toll = Toll(self._searches, "web_search")
-        report = await self._app.searcher.search(arguments.search(), toll, deadline)
-        report.notes = self._notes(arguments, *report.notes)
-        today = datetime.now(UTC).date()
+        report = await self._app.search.run(arguments.search(self._app.languages), deadline)
+        notes, today = self._notes(arguments, *report.notes), datetime.now(UTC).date()
         if arguments.as_json:
-            return _json(search_reply.as_json(self._redacted(report), today))
-        return search_reply.as_text(report, today)
+            return _json(search_reply.as_json(report, notes, today, self._redact))
+        return search_reply.as_text(report, notes, today)
 
     async def _fetch(self, arguments: Arguments, deadline: Deadline) -> str:
         request = arguments.fetch(**self._lengths)
-        reading = await self._read(request, deadline)
-        view = await self._view(request, reading, deadline)
-        stand_in = [reading.stand_in] if reading.stand_in else []
-        notes = self._notes(arguments, *stand_in, *reading.page.document.notes, *view.notes)
+        try:
+            fetched = await self._app.fetch.run(request, deadline)
+        except PastTheEndError as error:
+            raise ArgumentError(f"start_index: {error}") from error
+        except WebSearchError as error:
+            raise WebSearchError(page_reply.failure(error)) from error
+        notes = self._notes(arguments, *fetched.notes)
         if arguments.as_json:
-            return _json(page_reply.as_json(reading, view, notes))
-        return page_reply.as_text(reading, view, notes, first=not request.start_index)
+            return _json(page_reply.as_json(fetched, notes))
+        return page_reply.as_text(fetched, notes, first=not request.start_index)
 
     async def _status(self, arguments: Arguments, deadline: Deadline) -> str:
         return json.dumps(
             self._without_secrets(await status(self._app)), indent=2, ensure_ascii=False
-        )
-
-    async def _read(self, request: FetchRequest, deadline: Deadline) -> Reading:
-        try:
-            return await self._app.reader.read(
-                request.url,
-                mode=request.mode,
-                refresh=request.force_refresh,
-                any_age=request.start_index > 0,
-                toll=Toll(self._fetches, "fetch_content"),
-                deadline=deadline,
-            )
-        except RateLimitError:
-            raise
-        except WebSearchError as error:
-            verb = "parse" if isinstance(error, UnreadableError) else "fetch"
-            raise WebSearchError(
-                f"Could not {verb} the page: {one_line(str(error), 500)}"
-            ) from error
-
-    async def _view(
-        self, request: FetchRequest, reading: Reading, deadline: Deadline
-    ) -> views.View:
-        document = reading.page.document
-        if request.query:
-            view = await views.excerpts(
-                document,
-                request.query,
-                self._app.ranker,
-                max_length=request.max_length,
-                seconds=deadline.allow(_EXCERPT_SECONDS),
-            )
-            # "null" is a query where the page speaks of it, and otherwise a way to say "no query".
-            spoken_of = request.query.lower() in view.content.lower()
-            if spoken_of or not means_nothing(request.query):
-                return view
-        if request.start_index > len(document.content):
-            raise ArgumentError(f"start_index: the page has {len(document.content)} characters")
-        return views.part(
-            document,
-            start_index=request.start_index,
-            fragment=request.fragment or _redirected_fragment(reading),
-            max_length=request.max_length,
         )
 
     def _failure(self, message: str, error: Exception, arguments: Arguments) -> Reply:
@@ -148,16 +102,12 @@ class Tools:
             return Reply("\n".join([defuse(message), *remarks(notes)]), error)
         payload: dict[str, Any] = {"error": message, "notes": notes}
         if isinstance(error, SearchError):
-            payload |= search_reply.diagnosis(self._redacted(error.report))
+            payload |= search_reply.diagnosis(error.plan, error.attempts, self._redact)
         return Reply(_json(payload), error)
 
     def _notes(self, arguments: Arguments, *notes: str) -> list[str]:
         every = [*arguments.notes, *notes, *self._app.store.database.new_notes()]
         return [one_line(self._redact(note), 1000) for note in dict.fromkeys(every)]
-
-    def _redacted(self, report: SearchReport) -> SearchReport:
-        attempts = [replace(each, detail=self._redact(each.detail)) for each in report.attempts]
-        return replace(report, attempts=attempts)
 
     def _without_secrets(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -165,11 +115,6 @@ class Tools:
         if isinstance(value, list | tuple):
             return [self._without_secrets(each) for each in value]
         return self._redact(value) if isinstance(value, str) else value
-
-
-def _redirected_fragment(reading: Reading) -> str:
-    fragment = reading.page.final_url.partition("#")[2]
-    return unquote(fragment) if unquote(fragment) in reading.page.document.anchors else ""
 
 
 def _json(payload: dict[str, Any]) -> str:

@@ -9,9 +9,11 @@ from pathlib import Path
 import apsw
 
 from local_websearch.flow.deadline import Deadline
+from local_websearch.net.address import Address
 from local_websearch.store.schema import APPLICATION_ID
 
 BUSY_SECONDS = 10
+"""Longer than any of our own transactions, and well within a call."""
 
 
 class ForeignFileError(Exception):
@@ -94,11 +96,19 @@ def _open(name: str) -> apsw.Connection:
 
 def _migrate(db: apsw.Connection, migrations: Sequence[str]) -> None:
     db.pragma("auto_vacuum", "incremental")
+    db.create_scalar_function("address_key", _address_key, 1, deterministic=True)
+    # Rebuilding a table drops the old one, which must not take its dependants with it.
+    db.pragma("foreign_keys", False)
     with transaction(db, write=True):
         for step in migrations[checked_version(db, migrations) :]:
             db.execute(step)
         db.pragma("application_id", APPLICATION_ID)
         db.pragma("user_version", len(migrations))
+    db.pragma("foreign_keys", True)
+
+
+def _address_key(*values: object) -> str:
+    return Address.lenient(str(values[0])).key
 
 
 def _use_write_ahead_log(db: apsw.Connection) -> None:

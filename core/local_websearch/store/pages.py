@@ -2,44 +2,62 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from dataclasses import dataclass
 from datetime import date
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from local_websearch.api.documents import Document, Heading
+from local_websearch.api.documents import Document, Heading, Image, PageRange, Source
 from local_websearch.store.database import Database
 
 if TYPE_CHECKING:
     from apsw import Connection
 
-LIBRARY = "library"
-"""The mode of the library's copy of a page, which no ordinary fetch replaces."""
-IN_LIBRARY = f"mode = '{LIBRARY}'"
-
 # What a page takes in the file, with its sections and index, against the size of its text.
 _INDEXED_SIZE = 3
 _ROW_BYTES = 2_000
+_SAME_COPY = "url = :url and mode = :mode and in_library = :in_library and first_page = :first_page"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Page:
+    """One copy of what is at an address."""
+
     url: str
-    """As asked for, without its fragment. With `mode`, the key."""
+    """The address's key."""
     mode: str = "auto"
+    in_library: bool = False
+    """The library's copy, which no ordinary fetch replaces."""
     final_url: str
     document: Document
+    links: str | None = None
+    """As JSON, since most calls never look at them. None if they were not recorded."""
     via: str
     extractor: str | None = None
     etag: str | None = None
     last_modified: str | None = None
     fetched_at: float
     expires_at: float
+    shown_at: float = 0
+    """When a reply last began with this copy rather than another, so that the rest can follow."""
 
     @property
-    def in_library(self) -> bool:
-        return self.mode == LIBRARY
+    def first_page(self) -> int:
+        return self.document.pages.first if self.document.pages else 1
+
+    @property
+    def has_more_pages(self) -> bool:
+        return (pages := self.document.pages) is not None and pages.last < pages.total
+
+    @property
+    def is_portion(self) -> bool:
+        return self.first_page > 1 or self.has_more_pages
+
+    @property
+    def complete(self) -> bool:
+        return self.document.complete and not self.is_portion
 
 
 class Pages:
@@ -47,43 +65,45 @@ class Pages:
         self._database = database
         self.bytes_written = 0
 
-    async def get(self, url: str, mode: str = "auto") -> Page | None:
-        """For `auto`, the library's copy serves too, if it is the newer."""
-        return await self._database.read(lambda db: _load(db, url, mode))
+    async def copies(self, url: str, *modes: str) -> list[Page]:
+        """Newest first."""
+        return await self._database.read(lambda db: _load(db, url, modes))
 
-    async def put(self, page: Page) -> None:
-        await self._database.write(lambda db: save(db, page))
-        self.bytes_written += len(page.document.content)
+    async def put(self, page: Page, original: Source | None = None) -> None:
+        """`original` is the file, which is kept for as long as the copy is a portion of it."""
+        await self._database.write(lambda db: save(db, page, original))
+        self.bytes_written += len(page.document.content) + len(original.body if original else b"")
+
+    async def original(self, page: Page) -> Source | None:
+        rows = await self._database.rows(
+            "select media_type, charset, body from originals"
+            f" where digest = (select original from pages where {_SAME_COPY})",
+            _identity(page),
+        )
+        for media_type, charset, body in rows:
+            return Source(url=page.final_url, body=body, media_type=media_type, charset=charset)
+        return None
+
+    async def mark_shown(self, page: Page, now: float) -> None:
+        await self._database.change(
+            f"update pages set shown_at = :now where {_SAME_COPY}", {**_identity(page), "now": now}
+        )
 
 
-def save(db: Connection, page: Page) -> int:
-    """Insert or replace a page, and queue it for indexing unless its text is unchanged."""
-    document = page.document
-    outline = json.dumps([(h.title, h.level, h.start_index) for h in document.outline or ()])
-    anchors = json.dumps(dict(document.anchors), separators=(",", ":"))
-    text_bytes = len(document.content.encode())
-    row = {
-        "url": page.url,
-        "mode": page.mode,
-        "host": urlsplit(page.final_url).hostname or "",
-        "final_url": page.final_url,
-        "title": document.title,
-        "published": document.published.isoformat() if document.published else None,
-        "via": page.via,
-        "extractor": page.extractor,
-        "etag": page.etag,
-        "last_modified": page.last_modified,
-        "fetched_at": page.fetched_at,
-        "expires_at": page.expires_at,
-        "footprint": _ROW_BYTES + text_bytes * _INDEXED_SIZE + len(outline) + len(anchors),
-        "notes": json.dumps(document.notes),
-        "outline": outline,
-        "anchors": anchors,
-        "content": document.content,
-    }
+def save(db: Connection, page: Page, original: Source | None = None) -> int:
+    """Insert or replace a copy, and queue it for indexing unless its text is unchanged."""
+    row = _row(page)
+    if not page.is_portion:
+        row["original"] = None
+    elif original:
+        row["original"] = hashlib.sha256(original.body).hexdigest()
+        row["footprint"] += len(original.body)
+        db.execute(
+            "insert or ignore into originals values (?, ?, ?, ?)",
+            (row["original"], original.media_type, original.charset, original.body),
+        )
     unchanged = db.execute(
-        "select content = :content and title = :title from pages where url = :url and mode = :mode",
-        row,
+        f"select content = :content and title = :title from pages where {_SAME_COPY}", row
     ).get
     page_id: int = db.execute(
         f"insert into pages ({', '.join(row)}) values ({', '.join(f':{name}' for name in row)})"
@@ -96,37 +116,84 @@ def save(db: Connection, page: Page) -> int:
     return page_id
 
 
-def _load(db: Connection, url: str, mode: str) -> Page | None:
-    row = db.execute(
-        "select final_url, via, extractor, etag, last_modified, fetched_at, expires_at,"
-        " mode, title, published, notes, outline, anchors, content"
-        " from pages where url = ? and mode in (?, ?) order by fetched_at desc limit 1",
-        (url, mode, LIBRARY if mode == "auto" else mode),
-    ).get
-    if row is None:
-        return None
-    final_url, via, extractor, etag, last_modified, fetched_at, expires_at, mode = row[:8]
-    title, published, notes, outline, anchors, content = row[8:]
-    return Page(
-        url=url,
-        mode=mode,
-        final_url=final_url,
-        document=Document(
-            content=content,
-            title=title,
-            published=date.fromisoformat(published) if published else None,
-            anchors=json.loads(anchors),
-            outline=load_outline(outline),
-            notes=tuple(json.loads(notes)),
-        ),
-        via=via,
-        extractor=extractor,
-        etag=etag,
-        last_modified=last_modified,
-        fetched_at=fetched_at,
-        expires_at=expires_at,
-    )
-
-
 def load_outline(stored: str) -> tuple[Heading, ...]:
     return tuple(Heading(title=t, level=n, start_index=i) for t, n, i in json.loads(stored))
+
+
+def _identity(page: Page) -> dict[str, Any]:
+    return {name: getattr(page, name) for name in ("url", "mode", "in_library", "first_page")}
+
+
+_PLAIN = (
+    "url", "mode", "final_url", "links", "via", "extractor", "etag", "last_modified",
+    "fetched_at", "expires_at", "shown_at",
+)  # fmt: skip
+"""The fields of a page that are stored as they are."""
+
+
+def _row(page: Page) -> dict[str, Any]:
+    document, pages, image = page.document, page.document.pages, page.document.image
+    outline = json.dumps([(h.title, h.level, h.start_index) for h in document.outline or ()])
+    anchors, anchor_ends = (
+        json.dumps(dict(each), separators=(",", ":"))
+        for each in (document.anchors, document.anchor_ends)
+    )
+    unindexed = outline, anchors, anchor_ends, page.links or "", image.data if image else b""
+    text_bytes = len(document.content.encode())
+    return {
+        **{name: getattr(page, name) for name in _PLAIN},
+        **_identity(page),
+        "last_page": pages and pages.last,
+        "page_count": pages and pages.total,
+        "complete": document.complete,
+        "host": urlsplit(page.final_url).hostname or "",
+        "title": document.title,
+        "published": document.published and document.published.isoformat(),
+        "footprint": _ROW_BYTES + text_bytes * _INDEXED_SIZE + sum(map(len, unindexed)),
+        "notes": json.dumps(document.notes),
+        "outline": outline,
+        "anchors": anchors,
+        "anchor_ends": anchor_ends,
+        "content": document.content,
+        "image_type": image and image.media_type,
+        "image": image and image.data,
+    }
+
+
+def _load(db: Connection, url: str, modes: tuple[str, ...]) -> list[Page]:
+    cursor = db.execute(
+        f"select * from pages where url = ? and mode in ({', '.join('?' * len(modes))})",
+        (url, *modes),
+    )
+    pages = [
+        _page(
+            {
+                column: value
+                for (column, _), value in zip(cursor.get_description(), row, strict=True)
+            }
+        )
+        for row in cursor
+    ]
+    return sorted(pages, key=lambda page: -page.fetched_at)
+
+
+def _page(row: dict[str, Any]) -> Page:
+    pages = image = None
+    if row["page_count"] is not None:
+        pages = PageRange(first=row["first_page"], last=row["last_page"], total=row["page_count"])
+    if row["image"] is not None:
+        image = Image(data=row["image"], media_type=row["image_type"])
+    document = Document(
+        content=row["content"],
+        title=row["title"],
+        published=row["published"] and date.fromisoformat(row["published"]),
+        anchors=json.loads(row["anchors"]),
+        anchor_ends=json.loads(row["anchor_ends"]),
+        outline=load_outline(row["outline"]),
+        image=image,
+        pages=pages,
+        complete=bool(row["complete"]),
+        notes=tuple(json.loads(row["notes"])),
+    )
+    plain = {name: row[name] for name in _PLAIN}
+    return Page(document=document, in_library=bool(row["in_library"]), **plain)

@@ -30,9 +30,9 @@ _UNWRITABLE = (
     apsw.ReadOnlyError,
     OSError,
 )
-_COPIED_TO_MEMORY_BYTES = 300_000_000
-_RECOVERIES = 6
-_IMPATIENT_MILLISECONDS = 100
+_COPIED_TO_MEMORY_BYTES = 300_000_000  # More would rival the models for memory.
+_RECOVERIES = 6  # Each remedy can come twice: for the file, and for the one beside it.
+_IMPATIENT_MILLISECONDS = 100  # Enough for another server's usual write.
 
 
 class RecoveringConnection:

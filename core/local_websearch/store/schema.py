@@ -94,4 +94,88 @@ MIGRATIONS: tuple[str, ...] = (
 
     create table chores (name text primary key, done_at real not null) strict;
     """,
+    # Pages are keyed by `Address`, know whether the library owns them and whether they are
+    # complete, and keep their links, their image and, while pages are unread, their file.
+    """
+    create table originals (
+        digest text primary key,
+        media_type text not null,
+        charset text,
+        body blob not null
+    ) strict;
+
+    create table new_pages (
+        id integer primary key autoincrement,
+        url text not null,
+        mode text not null,
+        in_library integer not null,
+        first_page integer not null default 1,
+        last_page integer,
+        page_count integer,
+        complete integer not null,
+        original text references originals,
+        host text not null,
+        final_url text not null,
+        title text not null,
+        published text,
+        via text not null,
+        extractor text,
+        etag text,
+        last_modified text,
+        fetched_at real not null,
+        expires_at real not null,
+        shown_at real not null default 0,
+        footprint integer not null,
+        notes text not null,
+        outline text not null,
+        anchors text not null,
+        content text not null,
+        anchor_ends text not null default '{}',
+        links text,
+        image_type text,
+        image blob,
+        unique (url, mode, in_library, first_page)
+    ) strict;
+
+    -- Spellings of one address become one page, the newest, which all of their sources hold.
+    create temporary table rekeyed (id integer primary key, url text, kept integer);
+    insert into rekeyed
+        select id, address_key(url),
+            first_value(id) over (partition by address_key(url), mode order by fetched_at desc)
+        from pages;
+    update or replace source_pages set page = (select kept from rekeyed where id = page);
+    delete from sections where page in (select id from rekeyed where id != kept);
+    delete from vectors where section not in (select id from sections);
+    delete from unindexed_pages where page in (select id from rekeyed where id != kept);
+
+    insert into new_pages (
+        id, url, mode, in_library, complete, host, final_url, title, published, via, extractor,
+        etag, last_modified, fetched_at, expires_at, footprint, notes, outline, anchors, content
+    ) select
+        id, rekeyed.url, iif(mode = 'library', 'auto', mode), mode = 'library',
+        notes not like '%pages could be read in time%' and notes not like '%only its beginning%',
+        host, final_url, title, published, via, extractor, etag, last_modified,
+        fetched_at, expires_at, footprint, notes, outline, anchors, content
+    from pages join rekeyed using (id) where id = kept;
+    drop table rekeyed;
+    drop table pages;
+    alter table new_pages rename to pages;
+
+    -- What was cut off is read again at the next chance.
+    update pages set etag = null, last_modified = null, expires_at = 0 where not complete;
+    update source_pages set fingerprint = '', checked_at = 0
+        where page in (select id from pages where not complete);
+
+    create index pages_by_age on pages (fetched_at, footprint, in_library);
+    create index pages_by_original on pages (original) where original not null;
+    create trigger forget_original after delete on pages when old.original not null begin
+        delete from originals where digest = old.original
+            and not exists (select 1 from pages where original = old.original);
+    end;
+    create trigger replace_original after update of original on pages when old.original not null
+    begin
+        delete from originals where digest = old.original
+            and not exists (select 1 from pages where original = old.original);
+    end;
+    """,
 )

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.store.database import Database
-from local_websearch.store.pages import IN_LIBRARY, LIBRARY, Page, save
+from local_websearch.store.pages import Page, save
 
 if TYPE_CHECKING:
     from apsw import Connection
@@ -28,7 +28,7 @@ class LibrarySource:
 
 
 @dataclass(frozen=True)
-class Holding:
+class HeldPage:
     """What a source remembers of one page, to skip it while it is unchanged."""
 
     fingerprint: str
@@ -57,22 +57,22 @@ class Sources:
         )
         return next(source for source in await self.all() if source.location == location)
 
-    async def holdings(self, source: LibrarySource) -> dict[str, Holding]:
+    async def held_pages(self, source: LibrarySource) -> dict[str, HeldPage]:
         rows = await self._database.rows(
-            "select url, fingerprint, links, checked_at"
+            "select url, fingerprint, source_pages.links, checked_at"
             " from source_pages join pages on page = id where source = ?",
             (source.id,),
         )
-        return {url: Holding(mark, json.loads(links), at) for url, mark, links, at in rows}
+        return {url: HeldPage(mark, json.loads(links), at) for url, mark, links, at in rows}
 
-    async def hold(self, source: LibrarySource, page: Page, holding: Holding) -> None:
+    async def hold(self, source: LibrarySource, page: Page, held: HeldPage) -> None:
         def work(db: Connection) -> None:
             if not db.execute("select 1 from sources where id = ?", (source.id,)).get:
                 raise WebSearchError("the source was removed meanwhile")
-            page_id, links = save(db, replace(page, mode=LIBRARY)), json.dumps(holding.links)
+            page_id, links = save(db, replace(page, in_library=True)), json.dumps(held.links)
             db.execute(
                 "insert or replace into source_pages values (?, ?, ?, ?, ?)",
-                (source.id, page_id, holding.fingerprint, links, holding.checked_at),
+                (source.id, page_id, held.fingerprint, links, held.checked_at),
             )
 
         await self._database.write(work)
@@ -87,7 +87,7 @@ class Sources:
         await self._database.write(work)
 
     async def remove(self, source: LibrarySource) -> None:
-        urls = await self.holdings(source)
+        urls = await self.held_pages(source)
 
         def work(db: Connection) -> None:
             _release(db, source, urls)
@@ -105,7 +105,7 @@ def _release(db: Connection, source: LibrarySource, urls: Collection[str]) -> No
             (source.id, url),
         )
         db.execute(
-            f"delete from pages where url = ? and {IN_LIBRARY}"
+            "delete from pages where url = ? and in_library"
             " and not exists (select 1 from source_pages where page = pages.id)",
             (url,),
         )

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from local_websearch.store.database import Database
-from local_websearch.store.pages import IN_LIBRARY
 
 if TYPE_CHECKING:
     from apsw import Connection
 
 _KEPT_SECONDS = 30 * 86400
+"""The longest that any page stays fresh."""
 _KEPT_QUERIES = 5_000
+"""About 25 MB of results, a twentieth of the default cap."""
 
 
 @dataclass(frozen=True)
@@ -84,13 +85,13 @@ class Upkeep:
         db.execute(
             "delete from pages where id in (select id from ("
             " select id, sum(footprint) over (order by fetched_at desc) as newer_bytes"
-            f" from pages where not ({IN_LIBRARY})) where newer_bytes > ?)",
+            " from pages where not in_library) where newer_bytes > ?)",
             (self.cap_bytes - query_bytes,),
         )
 
 
 def _delete_older(db: Connection, moment: float) -> tuple[int, int]:
-    db.execute(f"delete from pages where fetched_at < ? and not ({IN_LIBRARY})", (moment,))
+    db.execute("delete from pages where fetched_at < ? and not in_library", (moment,))
     pages = db.changes()
     db.execute("delete from queries where stored_at < ?", (moment,))
     return pages, db.changes()

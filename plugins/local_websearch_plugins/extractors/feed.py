@@ -29,7 +29,12 @@ class Feed(Extractor):
         ):
             return "application/atom+xml"
         ends = source.body[:SAMPLE_BYTES] + source.body[-SAMPLE_BYTES:]
-        return "application/feed+json" if text.startswith("{") and _JSON_FEED.search(ends) else None
+        if text.startswith("{") and _JSON_FEED.search(ends):
+            return "application/feed+json"
+        # A feed's address may answer with something else, such as an error.
+        if source.media_type in MEDIA_TYPES and root != "html":
+            return "application/json" if text.startswith("{") else "application/xml"
+        return None
 
     def extract(self, source: Source) -> Document:
         return read_feed(source)

@@ -26,6 +26,7 @@ _BY_PHRASE = (
 
 class Rules(Classifier):
     name = "rules"
+    translated_intents = ("technical",)
 
     async def classify(self, query: str) -> str | None:
         typed = fold(query).strip()

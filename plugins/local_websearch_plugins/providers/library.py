@@ -7,6 +7,7 @@ class StoredPages(Provider):
     name = "library"
     rate_per_min = 0
     uses_network = False
+    stands_in = True
 
     async def search(self, query: Query) -> list[SearchResult]:
         return await self.context.library.search(query)

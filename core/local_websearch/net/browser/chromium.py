@@ -16,6 +16,7 @@ from playwright.async_api import Browser, BrowserContext, Error, Playwright, asy
 from local_websearch.api.errors import NotReadyError
 from local_websearch.net import failures
 from local_websearch.net.browser.gateway import Gateway
+from local_websearch.net.browser.renderers import Renderers
 from local_websearch.net.browser.tab import Tab, proxy_settings
 from local_websearch.net.egress import Egress
 
@@ -41,14 +42,23 @@ _ARGUMENTS = (
     "--disable-blink-features=AutomationControlled",
 )
 _START_SECONDS = 30.0
+"""A start takes about 2 s, and a first one under a virus scanner ten times that."""
 
 
 class Chromium:
-    def __init__(self, browser: Browser, egress: Egress, agent: str, parts: AsyncExitStack) -> None:
+    def __init__(
+        self,
+        browser: Browser,
+        egress: Egress,
+        agent: str,
+        renderers: Renderers,
+        parts: AsyncExitStack,
+    ) -> None:
         self._lost: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._browser = browser
         self._egress = egress
         self._agent = agent
+        self._renderers = renderers
         self._parts = parts
         self._spare: asyncio.Task[Tab] | None = None
         self._tabs: set[Tab] = set()
@@ -60,7 +70,7 @@ class Chromium:
         return not self._lost.done()
 
     @classmethod
-    async def start(cls, program: Path, egress: Egress) -> Self:
+    async def start(cls, program: Path, egress: Egress, memory_bytes: int) -> Self:
         try:
             async with AsyncExitStack() as parts:
                 profile = parts.enter_context(
@@ -78,7 +88,8 @@ class Chromium:
                 assert browser is not None
                 session = await browser.new_browser_cdp_session()
                 agent = (await session.send("Browser.getVersion"))["userAgent"]
-                return cls(browser, egress, agent.replace("Headless", ""), parts.pop_all())
+                agent, renderers = agent.replace("Headless", ""), Renderers(session, memory_bytes)
+                return cls(browser, egress, agent, renderers, parts.pop_all())
         except Exception as error:  # A driver that dies raises a bare Exception.
             raise NotReadyError(
                 f"the browser {program} did not start ({_cause(error)}); "
@@ -95,7 +106,8 @@ class Chromium:
                 raise failures.BrowserLostError
             tab = opening.result()
             tab.loaded.add_done_callback(lambda _: self._open_spare())
-            yield tab
+            with self._renderers.watch():
+                yield tab
         finally:
             # In a task of its own, which the caller's cancellation cannot cut short.
             closing = asyncio.create_task(self._close(opening))

@@ -71,7 +71,7 @@ class Navigation:
         self._session.on("Network.dataReceived", self._count_bytes)
         self._session.on("Network.loadingFinished", self._finished)
         self._page.on("requestfailed", self._failed)
-        self._page.on("crash", lambda _: self.fail(FetchError("the page crashed the browser tab")))
+        self._page.on("crash", lambda _: self.fail(failures.TabCrashedError()))
         patterns = [{"resourceType": "Document", "requestStage": "Response"}]
         # Otherwise the gateway sees to subresources, without a round trip to this process.
         types = ({},) if self._route.bases else ({"resourceType": t} for t in ("Document", "Media"))
@@ -139,7 +139,8 @@ class Navigation:
         answer = _ABORT
         try:
             if main and "responseStatusCode" in event:
-                with closing(Reception(follow_redirects=self._request.follow_redirects)) as reply:
+                follow, reads = self._request.follow_redirects, self._request.reads
+                with closing(Reception(follow_redirects=follow, reads=reads)) as reply:
                     answer = await self._receive(event, reply)
             elif "responseStatusCode" in event or "responseErrorReason" in event:
                 answer = _CONTINUE

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from local_websearch.net.browser.chromium import Chromium
 
 PAGES_AT_ONCE = 4
+"""Each page is a process of 100 MB or more."""
 
 
 class BrowserPool:
@@ -76,7 +77,7 @@ class BrowserPool:
         await asyncio.to_thread(import_module, "local_websearch.net.browser.chromium")
         from local_websearch.net.browser.chromium import Chromium
 
-        return await Chromium.start(program, self._egress)
+        return await Chromium.start(program, self._egress, self._settings.renderer_bytes)
 
 
 class RoutedBrowser:

@@ -19,6 +19,8 @@ from local_websearch.net.route import Route
 from local_websearch.net.urls import Url
 
 _SNAPSHOT = files("local_websearch.net.browser").joinpath("snapshot.js").read_text("utf-8")
+# Pages with trackers never fall idle, so each wait is bounded. Together they stay under half of
+# the time that a render is allowed.
 _SECONDS_FOR_SCRIPTS = 6.0
 _SECONDS_FOR_IDLE = 3.0
 _SECONDS_FOR_CONTENT = 5.0

@@ -66,9 +66,9 @@ async def _findings(app: Application, live: bool, save: Path | None) -> AsyncIte
     for finding in (*_configuration(app), await _store(app), *_models(app), *await _network(app)):
         yield finding
     await app.federation.health.refresh()
-    for name in app.federation.roster().names:
-        if excuse := app.federation.health.excuse(name):
-            yield Finding("warn", f"engine {name}", f"resting {excuse}", "wait, or `cache clear`")
+    for name in app.federation.names().all:
+        if reason := app.federation.health.why_resting(name):
+            yield Finding("warn", f"engine {name}", f"resting {reason}", "wait, or `cache clear`")
     if live:
         for provider in app.federation.providers:
             if provider.uses_network:
@@ -87,15 +87,15 @@ def _configuration(app: Application) -> Iterator[Finding]:
     for problem in absent_plugins(configuration, app.settings.profile):
         state: Literal["warn", "fail"] = "warn" if "DISABLED_PLUGINS" in problem else "fail"
         yield Finding(state, "profile", problem, "install or enable it, or remove the name")
-    if names := app.federation.roster().names:
+    if names := app.federation.names().all:
         yield Finding("ok", "profile", f"{app.profile.name}, asking {', '.join(names)}")
     else:
-        reasons = "; ".join(f"{name}: {why}" for name, why in app.lineup.passed_over().items())
+        reasons = "; ".join(f"{name}: {why}" for name, why in app.plugins.passed_over().items())
         fix = "set one up, or change SEARCH_PROVIDERS"
         yield Finding("fail", "profile", f"no provider can be asked ({reasons})", fix)
 
     for name in app.settings.providers if names else ():
-        if reason := app.lineup.passed_over().get(f"providers.{name}"):
+        if reason := app.plugins.passed_over().get(f"providers.{name}"):
             yield Finding("warn", f"provider {name}", reason, "see to that, or leave it out")
 
     for entry in registry.entry_points:
@@ -155,7 +155,7 @@ async def _network(app: Application) -> list[Finding]:
 async def _engine(app: Application, provider: Provider, save: Path | None) -> Finding:
     recorder = _Recorder(provider.context.http)
     provider.context = replace(provider.context, http=recorder)
-    attempt = await ask(app.federation.providers, provider, _LIVE_QUERY, seconds=20)
+    attempt = await ask(app.federation.providers, provider, _LIVE_QUERY, app.languages, seconds=20)
     detail = (
         f"{attempt.outcome}, {attempt.detail or f'{len(attempt.hits)} results'}, {attempt.ms} ms"
     )

@@ -35,7 +35,7 @@ async def setup(app: Application, terminal: Terminal) -> int:
         steps.append((f"browser {found or ''}".strip(), str if found else install_browser, "fail"))
     steps += [
         (f"plugin {plugin.name}", partial(_set_up, app, plugin), "warn")
-        for plugin in app.lineup.plugins()
+        for plugin in app.plugins.all()
         if type(plugin).setup is not Plugin.setup
     ]
     status = SUCCESS

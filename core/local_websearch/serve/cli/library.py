@@ -22,23 +22,23 @@ class Options:
 
 
 async def add(app: Application, terminal: Terminal, given: Sequence[str], options: Options) -> int:
-    readings = {
-        each: app.curator.add(
+    jobs = {
+        each: app.library.add(
             each, crawl=options.crawl, max_pages=options.max_pages, delay=options.delay
         )
         for each in given
     }
-    return await _read_all(app, terminal, readings, options)
+    return await _read_all(app, terminal, jobs, options)
 
 
 async def refresh(
     app: Application, terminal: Terminal, given: Sequence[str], options: Options
 ) -> int:
-    sources = [await app.curator.find(each) for each in given] or await app.store.sources.all()
-    readings = {each.location: app.curator.refresh(each, delay=options.delay) for each in sources}
-    if not readings:
+    sources = [await app.library.find(each) for each in given] or await app.store.sources.all()
+    jobs = {each.location: app.library.refresh(each, delay=options.delay) for each in sources}
+    if not jobs:
         terminal.say("The library is empty.")
-    return await _read_all(app, terminal, readings, options)
+    return await _read_all(app, terminal, jobs, options)
 
 
 async def list_sources(app: Application, terminal: Terminal) -> int:
@@ -60,7 +60,7 @@ async def list_sources(app: Application, terminal: Terminal) -> int:
 
 
 async def remove(app: Application, terminal: Terminal, given: Sequence[str]) -> int:
-    for source in [await app.curator.find(each) for each in given]:
+    for source in [await app.library.find(each) for each in given]:
         await app.store.sources.remove(source)
         _check_kept(app)
         terminal.say(f"Removed {source.location} ({source.pages} pages).")
@@ -81,9 +81,9 @@ def _check_kept(app: Application) -> None:
 
 
 async def _read_all(
-    app: Application, terminal: Terminal, readings: dict[str, AsyncIterator[Step]], options: Options
+    app: Application, terminal: Terminal, jobs: dict[str, AsyncIterator[Step]], options: Options
 ) -> int:
-    statuses = [await _read(terminal, name, steps) for name, steps in readings.items()]
+    statuses = [await _read(terminal, name, steps) for name, steps in jobs.items()]
     if options.vectors and app.settings.models.enabled and SUCCESS in statuses:
         try:
             with terminal.progress() as show:

@@ -7,7 +7,7 @@ import yaml
 from local_websearch.config.profile import EVERY_OTHER
 from local_websearch.config.profile_file import KeyPath, ProfileError
 from local_websearch.host.configuration import Configuration
-from local_websearch.host.registry import KINDS
+from local_websearch.host.registry import PROFILE_KINDS
 from local_websearch.serve.cli.running import FAILURE, SUCCESS
 from local_websearch.serve.cli.terminal import Terminal
 
@@ -65,8 +65,9 @@ def _named(
     configuration: Configuration, reference: str
 ) -> Iterator[tuple[str, KeyPath, tuple[str, ...]]]:
     profile = configuration.profiles.load(reference)
-    for kind in KINDS:
+    for kind in PROFILE_KINDS:
         yield kind, (kind,), getattr(profile, kind)
     yield "providers", ("specialists",), profile.specialists
+    yield "providers", ("reserves",), profile.reserves
     for name, intent in profile.intents.items():
         yield "providers", ("intents", name, "prefer"), intent.prefer

@@ -14,11 +14,14 @@ if TYPE_CHECKING:
     from local_websearch_plugins.intents.embedding.learning import IntentModel
 
 _PATIENCE_SECONDS = 4.0
+"""Half of what the host allows a classifier. Learning goes on behind the search."""
 _EXAMPLES_A_SAVE = 96
+"""About a second's work, which is all that a short run can lose."""
 
 
 class EmbeddingClassifier(Classifier):
     name = "embedding"
+    translated_intents = ("technical",)
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)

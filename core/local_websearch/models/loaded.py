@@ -1,0 +1,67 @@
+"""Keeps one model loaded in a child process for as long as it is in use.
+
+Only the end of a process gives all of a model's memory back.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from typing import Any, Literal
+
+from local_websearch.api.context import ModelKind
+from local_websearch.models import runner
+from local_websearch.models.backoff import Backoff
+from local_websearch.models.layout import Installed
+from local_websearch.workers.messages import ChildError
+from local_websearch.workers.pool import Pool
+from local_websearch.workers.process import ChildEndedError, Process
+
+_STUCK_SECONDS = 120.0
+"""Far more than loading a model from a slow disk takes, or one turn of texts."""
+
+
+class LoadedModel:
+    def __init__(self, kind: ModelKind, idle_seconds: float, clock: Callable[[], float]) -> None:
+        self.backoff = Backoff(clock)
+        self._kind = kind
+        self._pool = Pool(f"model {kind}", idle_seconds=idle_seconds)
+        self._holder: Process | None = None
+
+    @property
+    def state(self) -> Literal["loading", "loaded"] | None:
+        if self._holder and self._holder.running:
+            return "loaded"
+        return "loading" if self._pool.in_use and not self.backoff.pausing else None
+
+    def submit(
+        self, model: Installed, query: str = "", texts: Sequence[str] = ()
+    ) -> Future[list[Any]]:
+        """Load `model` if need be, then run it. A job that is cancelled in time never runs."""
+        return self._pool.submit(
+            lambda process: self._run(process, model, query, texts), _STUCK_SECONDS
+        ).future
+
+    def close(self) -> None:
+        self._pool.close()
+
+    def _run(
+        self, process: Process, model: Installed, query: str, texts: Sequence[str]
+    ) -> list[Any]:
+        """A child that died since its last job, or during this one, is replaced once."""
+        if process is self._holder and process.running:
+            try:
+                return process.call(runner.run, query, texts)
+            except ChildEndedError as error:
+                if error.ending != "crash":
+                    raise
+        if self.backoff.pausing:
+            raise ChildError(self.backoff.cause)
+        try:
+            self._holder = None
+            process.call(runner.load, self._kind, model)
+            self.backoff.clear()
+            self._holder = process
+            return process.call(runner.run, query, texts)
+        except ChildError as error:
+            process.close()
+            self.backoff.record(str(error))
+            raise

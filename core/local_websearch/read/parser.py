@@ -1,0 +1,185 @@
+"""Has bytes parsed in a worker, and runs the extractors that stay in the server."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import fields, replace
+from functools import cached_property
+from typing import Any, TypeVar
+
+from local_websearch.api.documents import Document, Image, Inspection, Source
+from local_websearch.api.errors import LimitError, UnreadableError, WebSearchError
+from local_websearch.api.plugins import Extractor, Inspector
+from local_websearch.flow.deadline import Deadline
+from local_websearch.flow.steps import step
+from local_websearch.read.finishing import Parsed, finish
+from local_websearch.read.parsing import InServer, Parsing, Redirect, Task, perform
+from local_websearch.read.worker_plugins import Described
+from local_websearch.supervision import Chain
+from local_websearch.workers.messages import ChildError
+from local_websearch.workers.parsers import ParserWorkers, TooSlowError, WorkerEndedError
+
+_T = TypeVar("_T")
+
+_SHARE_OF_TIME = 0.97
+"""What is left is for storing and replying, which take well under a second."""
+
+
+class Parser:
+    """`listed` are the profile's extractors; the others read the types that those do not."""
+
+    def __init__(
+        self,
+        workers: ParserWorkers,
+        extractors: Chain[Extractor],
+        inspectors: Chain[Inspector],
+        listed: Sequence[str],
+    ) -> None:
+        self._workers = workers
+        self._extractors = extractors
+        self._inspectors = inspectors
+        self._listed = listed
+        # A thread cannot be ended, so each has its own: one that is stuck holds up no other.
+        self._threads = {
+            each.name: (each, ThreadPoolExecutor(1, thread_name_prefix=f"extract-{each.name}"))
+            for each in extractors.all
+            if not each.runs_in_worker
+        }
+
+    def suffixes(self) -> list[str]:
+        """Of the files that can be read."""
+        described = (self._described[each] for each in self._extractors)
+        return sorted({suffix for each in described for suffix in each.suffixes})
+
+    def reads(self, media_type: str) -> bool:
+        """False for media that no extractor takes. Any other declared type may well be wrong."""
+        is_media = media_type.startswith(("image/", "audio/", "video/"))
+        return not is_media or any(self._described[e].reads(media_type) for e in self._extractors)
+
+    def warm(self) -> None:
+        """Have a worker start while the page downloads."""
+        self._workers.pool.prepare = lambda process: process.call(
+            perform, Parsing.warm, self._task(Source(url="", body=b""))
+        )
+        self._workers.pool.warm()
+
+    async def parse(
+        self,
+        source: Source,
+        deadline: Deadline,
+        *,
+        mode: str = "auto",
+        rendered: bool = True,
+        headers: Mapping[str, str] | None = None,
+    ) -> Parsed | Redirect:
+        """`source` has its declared type. Only with `headers` can the answer be a redirect."""
+        task = replace(self._task(source), mode=mode, rendered=rendered, headers=headers)
+        with step("parse", url=source.url, bytes=len(source.body)) as facts:
+            while isinstance(
+                parsed := await self._perform(Parsing.parse, task, deadline), InServer
+            ):
+                result = await self._in_thread(parsed, source, _extract, deadline)
+                task = replace(task, results={**task.results, parsed: result})
+            if isinstance(parsed, Parsed):
+                facts.update(media_type=parsed.media_type, extractor=parsed.extractor)
+        return parsed
+
+    async def parse_file(self, source: Source, deadline: Deadline, mode: str = "auto") -> Parsed:
+        """For bytes that lead nowhere else: a file, or further pages of one."""
+        parsed = await self.parse(source, deadline, mode=mode)
+        assert isinstance(parsed, Parsed)
+        return parsed
+
+    async def inspect(self, source: Source, deadline: Deadline) -> Inspection | None:
+        """None if nothing can be said."""
+        try:
+            return await self._perform(Parsing.inspect, self._task(source), deadline)
+        except WebSearchError:
+            return None
+
+    async def draw(self, source: Source, deadline: Deadline) -> Image | None:
+        task = self._task(source)
+        while isinstance(drawn := await self._perform(Parsing.draw, task, deadline), InServer):
+            image = await self._in_thread(drawn, source, lambda e, s: e.draw(s), deadline)
+            if isinstance(image, Image):
+                return image
+            task = replace(task, results={**task.results, drawn: None})
+        return drawn
+
+    async def finish(self, document: Document, deadline: Deadline) -> Parsed:
+        """For a document that no extractor made."""
+        return await self._workers.run(finish, _plain(document), seconds=deadline.remaining)
+
+    def close(self) -> None:
+        for _, thread in self._threads.values():
+            thread.shutdown(wait=False, cancel_futures=True)
+
+    @cached_property
+    def _described(self) -> dict[Extractor | Inspector, Described]:
+        entry_point = self._extractors.faults.entry_point
+        plugins: list[Extractor | Inspector] = [*self._extractors.all, *self._inspectors.all]
+        return {
+            each: Described.of(each, entry_point(each), listed=each.name in self._listed)
+            for each in plugins
+        }
+
+    def _task(self, source: Source) -> Task:
+        return Task(
+            source=source,
+            extractors=tuple(self._described[each] for each in self._extractors),
+            inspectors=tuple(self._described[each] for each in self._inspectors),
+        )
+
+    async def _perform(self, action: Callable[[Parsing], _T], task: Task, deadline: Deadline) -> _T:
+        self.warm()
+        seconds = deadline.remaining * _SHARE_OF_TIME
+        try:
+            outcome, faults = await self._workers.run(perform, action, task, seconds=seconds)
+        except ChildError as error:
+            raise WorkerEndedError(f"the parser failed: {error}") from error
+        for entry_point, fault in faults:
+            self._extractors.faults.record(entry_point, fault)
+        if isinstance(outcome, WebSearchError):
+            raise outcome
+        return outcome
+
+    async def _in_thread(
+        self,
+        asked: InServer,
+        source: Source,
+        work: Callable[[Extractor, Source], _T],
+        deadline: Deadline,
+    ) -> _T | WebSearchError:
+        extractor, thread = self._threads[asked.extractor]
+
+        def watched() -> _T | WebSearchError:
+            try:
+                with self._extractors.watch(extractor):
+                    return work(extractor, replace(source, media_type=asked.media_type))
+            except WebSearchError as error:
+                # As a plain error of the API's, so that the worker need not import the plugin.
+                return (LimitError if isinstance(error, LimitError) else UnreadableError)(
+                    str(error)
+                )
+
+        try:
+            async with asyncio.timeout(deadline.remaining * _SHARE_OF_TIME):
+                return await asyncio.wrap_future(thread.submit(watched))
+        except TimeoutError:
+            raise TooSlowError(
+                f"timed out: the {extractor.name} extractor did not finish"
+            ) from None
+
+
+def _extract(extractor: Extractor, source: Source) -> Document | None:
+    document = extractor.extract(source)
+    return _plain(document) if document else None
+
+
+def _plain(document: Document) -> Document:
+    """A plugin may use classes of its own for these, which a worker could not take."""
+    values: dict[str, Any] = {each.name: getattr(document, each.name) for each in fields(Document)}
+    values |= {name: dict(values[name]) for name in ("anchors", "anchor_ends")}
+    values |= {name: str.__str__(values[name]) for name in ("content", "title")}
+    values |= {name: values[name] and tuple(values[name]) for name in ("notes", "outline")}
+    return Document(**values)

@@ -1,0 +1,274 @@
+"""From bytes to a document: which type, which extractor, and is it the page at all.
+
+This runs in a worker. `parser.py` is the server's side.
+"""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, TypeVar
+
+from local_websearch.api.documents import Document, Image, Inspection, Source
+from local_websearch.api.errors import FetchError, LimitError, UnreadableError, WebSearchError
+from local_websearch.api.text import HTML_TYPES
+from local_websearch.config.limits import HTML_BYTES
+from local_websearch.read.finishing import Parsed, finish, pack_links
+from local_websearch.read.lines import one_line
+from local_websearch.read.media import KnownTypes, is_text
+from local_websearch.read.worker_plugins import Described
+from local_websearch.supervision import Faults, PluginError
+
+_T = TypeVar("_T")
+
+_SHORT_CHARACTERS = 2_000
+"""Walls and shells say less than this, so a longer text is spared the second parse."""
+# A sliver is a line or two, or a fiftieth, of a page that has paragraphs.
+_TEXT_RICH_CHARACTERS = 1_000
+_SLIVER_CHARACTERS = 120
+_SLIVER_SHARE = 0.02
+
+
+class ScriptShellError(UnreadableError):
+    """The page shows its content only once its scripts have run."""
+
+
+class WallError(FetchError):
+    def __init__(self) -> None:
+        super().__init__("the site answered with a bot challenge (CAPTCHA), not the page")
+
+
+@dataclass(frozen=True)
+class Redirect:
+    url: str
+
+
+@dataclass(frozen=True)
+class InServer:
+    """The next extractor runs in the server, which then asks again with its result."""
+
+    extractor: str
+    media_type: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    source: Source
+    """With its declared type."""
+    extractors: tuple[Described, ...]
+    inspectors: tuple[Described, ...]
+    mode: str = "auto"
+    headers: Mapping[str, str] | None = None
+    """None where a redirect cannot be followed, as in a file."""
+    rendered: bool = False
+    """Its scripts have run, or never will."""
+    results: Mapping[InServer, Document | WebSearchError | None] = field(default_factory=dict)
+
+
+def perform(
+    action: Callable[["Parsing"], _T], task: Task
+) -> tuple[_T | WebSearchError, list[tuple[str, str]]]:
+    """The outcome, and the plugins' faults on the way to it."""
+    faults = Faults()
+    try:
+        return action(Parsing(task, faults)), faults.all()
+    except WebSearchError as error:
+        return error, faults.all()
+
+
+class Parsing:
+    def __init__(self, task: Task, faults: Faults) -> None:
+        self._task = task
+        self._faults = faults
+
+    def parse(self) -> Parsed | Redirect | InServer:
+        task, source = self._task, self._source
+        if not source.body or source.body.isspace():
+            raise UnreadableError("the page is empty")
+        if task.mode == "raw":
+            return self._raw()
+        if source.media_type in HTML_TYPES and len(source.body) > HTML_BYTES:
+            raise LimitError(f"the HTML page is larger than the limit of {HTML_BYTES // 10**6} MB")
+        headers = task.headers
+        if headers is not None and (url := self._ask(lambda each: each.redirect(source, headers))):
+            return Redirect(url)
+        self._ask(lambda inspector: inspector.check(source))
+        parsed = self._first_good()
+        if isinstance(parsed, Parsed) and parsed.links is None:
+            return replace(parsed, links=self._ask(lambda each: pack_links(each.links(source))))
+        return parsed
+
+    def inspect(self) -> Inspection | None:
+        """For a reply that will not be extracted."""
+        with suppress(LimitError):
+            self._ask(lambda inspector: inspector.check(self._source))
+            return self._inspection
+        return None
+
+    def draw(self) -> Image | InServer | None:
+        for extractor, source in self._candidates():
+            if not extractor.runs_in_worker:
+                if (asked := InServer(extractor.name, source.media_type)) in self._task.results:
+                    continue
+                return asked
+            with self._faults.watch(extractor.entry_point):
+                if image := extractor.make().draw(source):
+                    return Image(data=bytes(image.data), media_type=image.media_type)
+        return None
+
+    def warm(self) -> None:
+        for extractor in self._task.extractors:
+            if extractor.runs_in_worker:
+                with suppress(WebSearchError), self._faults.watch(extractor.entry_point):
+                    made = extractor.make()
+                    if extractor is self._task.extractors[0]:
+                        made.warm()
+
+    @cached_property
+    def _source(self) -> Source:
+        """With the type that it really has."""
+        extractors = self._task.extractors
+        # The first extractor to declare something wins, and the profile's come first.
+        known = KnownTypes(
+            read={media_type for each in extractors for media_type in each.media_types},
+            suffixes={k: v for each in reversed(extractors) for k, v in each.suffixes.items()},
+            signatures={k: v for each in reversed(extractors) for k, v in each.signatures.items()},
+            sniffers=[partial(self._sniff, each) for each in extractors if each.sniffs],
+        )
+        return replace(self._task.source, media_type=known.of(self._task.source))
+
+    def _sniff(self, extractor: Described, source: Source) -> str | None:
+        with suppress(WebSearchError), self._faults.watch(extractor.entry_point):
+            found = extractor.make().sniff(source)
+            return found and str(found)
+        return None
+
+    def _candidates(self) -> list[tuple[Described, Source]]:
+        """An extractor that declares nothing but its types is offered whatever claims one."""
+        declared, source = self._task.source, self._source
+        found = [(extractor, source) for extractor in self._readers(source.media_type)]
+        claimants = [each for each in self._task.extractors if each.reads(declared.media_type)]
+        if any(
+            each.runs_in_worker and declared.media_type in each.media_types for each in claimants
+        ):
+            return found
+        trusting = [
+            (each, declared)
+            for each in claimants
+            if not (each.runs_in_worker and (each.suffixes or each.signatures or each.sniffs))
+            and not each.reads(source.media_type)
+            and declared.media_type != "application/octet-stream"
+        ]
+        return trusting + found
+
+    def _readers(self, media_type: str) -> list[Described]:
+        able = [each for each in self._task.extractors if each.reads(media_type)]
+        if self._task.mode == "full" and any(each.keeps_whole_page for each in able):
+            return [each for each in able if each.keeps_whole_page]
+        # An exact type beats a pattern; a page's markup is never the right answer for a page.
+        exact = [each for each in able if media_type in each.media_types]
+        if self._inspectors:
+            able = exact
+        listed = [each for each in able if each.listed]
+        return listed or [*exact, *(each for each in able if each not in exact)]
+
+    def _first_good(self) -> Parsed | InServer:
+        slivers: list[Parsed] = []
+        passed_over: list[str] = []
+        failure: WebSearchError | None = None
+        page: Inspection | None = None
+        for extractor, source in self._candidates():
+            asked = InServer(extractor.name, source.media_type)
+            if not extractor.runs_in_worker and asked not in self._task.results:
+                return asked
+            try:
+                parsed = self._extract(extractor, source)
+            except LimitError:
+                raise
+            except WebSearchError as error:
+                failure = error
+                passed_over.append(f"{extractor.name} failed")
+                continue
+            kept = len(parsed.document.content.strip())
+            if kept < _SHORT_CHARACTERS:
+                page = self._real_page()
+            if kept and not (page and _is_sliver(kept, page)):
+                return _with_note(parsed, passed_over)
+            if kept:
+                slivers.append(parsed)
+            if page:
+                passed_over.append(f"{extractor.name} kept only a sliver of the page")
+        if slivers:
+            return max(slivers, key=lambda sliver: len(sliver.document.content))
+        raise self._why_nothing(page, failure)
+
+    def _extract(self, extractor: Described, source: Source) -> Parsed:
+        with self._faults.watch(extractor.entry_point):
+            if extractor.runs_in_worker:
+                result = extractor.make().extract(source)
+            else:
+                result = self._task.results[InServer(extractor.name, source.media_type)]
+            if isinstance(result, WebSearchError):
+                raise result
+            parsed = finish(result or Document(content=""))
+        return replace(parsed, extractor=extractor.name, media_type=source.media_type)
+
+    def _raw(self) -> Parsed:
+        source = self._source
+        if not is_text(source.media_type):
+            kind = source.media_type
+            raise UnreadableError(f"it is a binary file ({kind}), which mode=raw cannot show")
+        if (page := self.inspect()) and page.challenge:
+            raise WallError
+        document = Document(content=source.text, outline=())
+        return Parsed(document=document, media_type=source.media_type)
+
+    def _real_page(self) -> Inspection | None:
+        """Raises if something stands in front of it."""
+        page = self._inspection
+        if page and page.challenge:
+            raise WallError
+        if page and page.script_shell and not self._task.rendered:
+            raise ScriptShellError("the page is a script shell that needs JavaScript")
+        if page and page.blank and not page.frame:
+            raise UnreadableError("the page is a script shell, and its content did not appear")
+        return page
+
+    def _why_nothing(self, page: Inspection | None, failure: Exception | None) -> UnreadableError:
+        if page and page.visible_characters and page.has_scripts and not self._task.rendered:
+            return ScriptShellError("the page hides its text until its scripts have run")
+        if page and page.frame:
+            return UnreadableError(f"the page has no text, but frames {one_line(page.frame, 300)}")
+        if failure or self._readers(kind := self._source.media_type):
+            return UnreadableError(str(failure or "the page has no text"))
+        if is_text(kind):
+            return UnreadableError(f"no extractor is installed for {kind}; try mode=raw")
+        return UnreadableError(f"it is a binary file ({kind}), not text")
+
+    @cached_property
+    def _inspectors(self) -> list[Described]:
+        return [each for each in self._task.inspectors if each.reads(self._source.media_type)]
+
+    @cached_property
+    def _inspection(self) -> Inspection | None:
+        return self._ask(lambda inspector: inspector.inspect(self._source))
+
+    def _ask(self, question: Callable[[Any], _T | None]) -> _T | None:
+        """The first inspector's answer."""
+        for inspector in self._inspectors:
+            with suppress(PluginError), self._faults.watch(inspector.entry_point):
+                if (answer := question(inspector.make())) is not None:
+                    return answer
+        return None
+
+
+def _is_sliver(kept: int, page: Inspection) -> bool:
+    least = max(_SLIVER_CHARACTERS, page.visible_characters * _SLIVER_SHARE)
+    return page.visible_characters >= _TEXT_RICH_CHARACTERS and kept < least
+
+
+def _with_note(parsed: Parsed, passed_over: list[str]) -> Parsed:
+    if not passed_over:
+        return parsed
+    note = f"Read with the {parsed.extractor} extractor: {', '.join(passed_over)}."
+    return replace(parsed, document=replace(parsed.document, notes=(*parsed.document.notes, note)))

@@ -1,0 +1,1 @@
+"""What one `fetch_content` call shows of a stored page."""

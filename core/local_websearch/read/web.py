@@ -1,0 +1,200 @@
+"""Gets a page from the web by the cheapest route: a fast path, plain HTTP, or the browser."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from local_websearch.api.context import Browser, Http
+from local_websearch.api.documents import Source
+from local_websearch.api.errors import FetchError, NotReadyError, StatusError, UnreadableError
+from local_websearch.api.http import Request, Response
+from local_websearch.api.text import HTML_TYPES
+from local_websearch.config.limits import REDIRECTS
+from local_websearch.flow.steps import step
+from local_websearch.languages import Languages
+from local_websearch.net import failures
+from local_websearch.net.robots import Robots
+from local_websearch.read.fast_paths import FastPaths
+from local_websearch.read.finishing import Parsed
+from local_websearch.read.lifetimes import lifetime
+from local_websearch.read.parser import Parser
+from local_websearch.read.parsing import Redirect, ScriptShellError
+from local_websearch.read.portions import first_portion
+from local_websearch.read.request import NewPage, PageRequest, source_of
+from local_websearch.store.pages import Page
+
+# Each leaves time in a call for the parse, or for a stored copy to stand in.
+_HTTP_SECONDS = 25
+_BROWSER_SECONDS = 30
+_ACCEPT_HTML = "text/html,application/xhtml+xml,*/*;q=0.8"
+_ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,application/xhtml+xml;q=0.9,*/*;q=0.8"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Web:
+    http: Http
+    browser: Browser
+    fast_paths: FastPaths
+    parser: Parser
+    languages: Languages
+    robots: Robots | None
+    force_browser: bool
+    clock: Callable[[], float] = time.time
+
+    async def get(self, request: PageRequest) -> NewPage:
+        url, mode = request.address.url, request.mode
+        self.parser.warm()
+        await self.check_robots(url)
+        if mode == "render" or (self.force_browser and mode != "raw"):
+            try:
+                return await self._render(request, url)
+            except NotReadyError as error:
+                if mode == "render":
+                    raise
+                return (await self.download(request)).with_note(f"Read without a browser: {error}.")
+        if mode == "auto" and (fast := await self._fast_path(request)):
+            return fast
+        # Markdown's own links and ids differ, so the modes that ask for the page get HTML.
+        return await self.download(request, _ACCEPT_MARKDOWN if mode == "auto" else _ACCEPT_HTML)
+
+    async def download(self, request: PageRequest, accept: str = _ACCEPT_HTML) -> NewPage:
+        """The page itself, without the fast paths."""
+        headers = {"Accept": accept, **_conditions(request.known)}
+        return await self._read(request, await self.send(request, request.address.url, headers))
+
+    async def check_robots(self, url: str) -> None:
+        if self.robots and not await self.robots.allows(url):
+            raise FetchError("the site's robots.txt disallows it, and RESPECT_ROBOTS_TXT is on")
+
+    async def send(self, request: PageRequest, url: str, headers: dict[str, str]) -> Response:
+        seconds = request.deadline.allow(_HTTP_SECONDS)
+        with step("http", url=url) as facts:
+            response = await self.http.send(
+                Request(url=url, headers=headers, timeout=seconds, reads=self.parser.reads)
+            )
+            facts["status"] = response.status
+        return response
+
+    async def _fast_path(self, request: PageRequest) -> NewPage | None:
+        url = request.address.url
+        async for name, found in self.fast_paths.ask(request, local=False):
+            if isinstance(found, Parsed):
+                return self._page(request, found, url, name)
+            # The page itself, if the fetcher had to download it, stands for plain HTTP.
+            if found.request and found.request.url == url:
+                return await self._read(request, found)
+            try:
+                return await self._parse(request, found, name)
+            except (StatusError, UnreadableError):
+                if found.url == url:  # It is the very file, from a better source.
+                    raise
+        return None
+
+    async def _read(self, request: PageRequest, response: Response) -> NewPage:
+        """Read a reply of plain HTTP, going on to where it redirects, or to the browser."""
+        for _ in range(REDIRECTS + 1):
+            if response.status == 304 and request.known:
+                return NewPage(self._confirmed(request.known))
+            await self._check_status(request, response)
+            source = first_portion(source_of(response), request.first_page, request.deadline)
+            try:
+                parsed = await self.parser.parse(
+                    source,
+                    request.deadline,
+                    mode=request.mode,
+                    rendered=False,
+                    headers=response.headers,
+                )
+            except ScriptShellError as shell:
+                return await self._render_shell(request, response.url, shell)
+            if not isinstance(parsed, Redirect):
+                new = self._page(request, parsed, response.url, "http", source)
+                etag, modified = response.headers.get("etag"), response.headers.get("last-modified")
+                return replace(new, page=replace(new.page, etag=etag, last_modified=modified))
+            response = await self.send(request, parsed.url, {"Accept": _ACCEPT_HTML})
+        raise failures.too_many_redirects()
+
+    async def _render_shell(self, request: PageRequest, url: str, shell: Exception) -> NewPage:
+        try:
+            return await self._render(request, url)
+        except NotReadyError as error:
+            raise UnreadableError(f"{shell}, and {error}") from error
+
+    async def _render(self, request: PageRequest, url: str) -> NewPage:
+        loop = asyncio.get_running_loop()
+
+        def has_content(response: Response) -> bool:
+            if response.status >= 300:
+                return True
+            inspecting = self.parser.inspect(source_of(response), request.deadline)
+            page = asyncio.run_coroutine_threadsafe(inspecting, loop).result()
+            return not (page and page.blank)
+
+        seconds = request.deadline.allow(_BROWSER_SECONDS)
+        with step("browser", url=url):
+            response = await self.browser.render(
+                Request(url=url, timeout=seconds, reads=self.parser.reads), ready=has_content
+            )
+        # The browser hands anything but a page, such as a PDF, back to plain HTTP.
+        via = "browser" if response.media_type in HTML_TYPES else "http"
+        try:
+            return await self._parse(request, response, via)
+        except ScriptShellError as shell:
+            raise UnreadableError(f"{shell}, but it is not served as HTML") from shell
+
+    async def _parse(self, request: PageRequest, response: Response, via: str) -> NewPage:
+        """Read a reply that leads no further."""
+        await self._check_status(request, response)
+        source = first_portion(source_of(response), request.first_page, request.deadline)
+        parsed = await self.parser.parse(
+            source, request.deadline, mode=request.mode, rendered=via == "browser"
+        )
+        assert isinstance(parsed, Parsed)
+        return self._page(request, parsed, response.url, via, source)
+
+    async def _check_status(self, request: PageRequest, response: Response) -> None:
+        try:
+            response.raise_for_status()
+        except StatusError as error:
+            page = response.body and await self.parser.inspect(
+                source_of(response), request.deadline
+            )
+            if page and page.challenge:
+                error.args = (f"{error}: a bot challenge (CAPTCHA), not the page",)
+            raise
+
+    def _confirmed(self, known: Page) -> Page:
+        now = self.clock()
+        expires_at = now + known.expires_at - known.fetched_at
+        return replace(known, in_library=False, fetched_at=now, expires_at=expires_at)
+
+    def _page(
+        self,
+        request: PageRequest,
+        parsed: Parsed,
+        final_url: str,
+        via: str,
+        source: Source | None = None,
+    ) -> NewPage:
+        now, title = self.clock(), parsed.document.title
+        page = Page(
+            url=request.address.key,
+            mode=request.mode,
+            final_url=final_url,
+            document=parsed.document,
+            links=parsed.links,
+            via=via,
+            extractor=parsed.extractor,
+            fetched_at=now,
+            expires_at=now
+            + lifetime(final_url, title, parsed.media_type, self.languages.page_words),
+        )
+        return NewPage(page, source if page.is_portion else None)
+
+
+def _conditions(known: Page | None) -> dict[str, str]:
+    if known is None:
+        return {}
+    validators = {"If-None-Match": known.etag, "If-Modified-Since": known.last_modified}
+    return {name: value for name, value in validators.items() if value}

@@ -1,0 +1,87 @@
+"""Reads the pages of the best results, several at once, for a deep search."""
+
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from local_websearch.api.errors import WebSearchError
+from local_websearch.flow.deadline import Deadline
+from local_websearch.flow.rate_limit import Permit, RateLimitError
+from local_websearch.flow.tasks import cancel
+from local_websearch.read import portions
+from local_websearch.read.lines import one_line
+from local_websearch.read.loader import Loaded, Loader
+from local_websearch.search.model import Hit
+from local_websearch.store.pages import Page
+
+# The TypeScript server read three to five pages. As many again may replace those that fail.
+_FEWEST_PAGES, _MOST_PAGES, _MOST_TRIED = 3, 5, 10
+# The rest of the call is for ranking.
+_READING_SECONDS, _READING_SHARE = 20, 0.7
+_SLOW_SECONDS = 4
+"""A healthy page comes well within this, even through the browser."""
+
+
+@dataclass(frozen=True)
+class ResultPages:
+    pages: list[tuple[Hit, Page]]
+    tried: int
+    """How many of the hits were begun."""
+    notes: list[str]
+
+
+async def read_results(
+    loader: Loader, hits: Sequence[Hit], wanted: int, permit: Permit, deadline: Deadline
+) -> ResultPages:
+    """The next result replaces one that fails or is slow."""
+    wanted = min(max(wanted, _FEWEST_PAGES), _MOST_PAGES)
+    patience = Deadline(deadline.allow(_READING_SECONDS, share=_READING_SHARE))
+    waiting, tasks = list(hits[:_MOST_TRIED]), dict[asyncio.Task[Loaded], Hit]()
+    slow: set[asyncio.Task[Loaded]] = set()
+    try:
+        while patience.remaining:
+            loaded = [task for task in tasks if task.done() and not task.exception()]
+            running = {task for task in tasks if not task.done()}
+            while waiting and len(loaded) + len(running - slow) < wanted:
+                hit = waiting.pop(0)
+                # With the whole call's deadline, since a fetch may join this read and outlast it.
+                loading = loader.load(replace(hit.address, fragment=""), permit, deadline)
+                running.add(task := asyncio.create_task(loading))
+                tasks[task] = hit
+            if not running or len(loaded) >= wanted or (loaded and running <= slow):
+                break
+            done, _ = await asyncio.wait(
+                running,
+                timeout=patience.allow(_SLOW_SECONDS, share=1),
+                return_when=asyncio.FIRST_COMPLETED,
+            )
+            if not done:
+                slow |= running
+                if len(loaded) >= _FEWEST_PAGES:
+                    break
+    finally:
+        await cancel(tasks)
+    return _sort_out(tasks)
+
+
+def _sort_out(tasks: dict[asyncio.Task[Loaded], Hit]) -> ResultPages:
+    pages, failures, notes, limited = [], [], [], []
+    for task, hit in tasks.items():
+        name = hit.address.host or one_line(hit.url, 80)
+        error = TimeoutError("too slow") if task.cancelled() else task.exception()
+        if error is None:
+            loaded = task.result()
+            pages.append((hit, loaded.page))
+            notes += [f"{name}: {note}" for note in loaded.notes]
+            if not loaded.page.complete:
+                notes.append(
+                    f"{name}: only {portions.describe(loaded.page) or 'a part'} could be searched."
+                )
+        elif isinstance(error, RateLimitError):
+            limited = [f"Not every page was read. {error}"]
+        elif isinstance(error, WebSearchError | TimeoutError):
+            failures.append(f"{name} ({one_line(str(error), 80)})")
+        else:
+            raise error
+    unread = [f"Could not read {'; '.join(failures[:_MOST_PAGES])}."] if failures else []
+    return ResultPages(pages, len(tasks), unread + limited + notes)

@@ -1,0 +1,22 @@
+"""Search results as a numbered list."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from local_websearch.search.model import Hit
+
+
+def listing(hits: Sequence[Hit], today: date) -> str:
+    entries = []
+    for number, hit in enumerate(hits, 1):
+        entry = f'{number}. "{hit.title}" - {hit.url}\n   {hit.snippet or "(no description)"}'
+        if is_stale(hit.published, today):
+            entry += f"\n   Freshness: possibly stale ({hit.published})."
+        entries.append(entry)
+    return "\n\n".join(entries)
+
+
+def is_stale(day: date | None, today: date) -> bool:
+    """More than two years back, as the TypeScript server judged it."""
+    anniversary = today.month, min(today.day, 28) if today.month == 2 else today.day
+    return day is not None and (day.year + 2, day.month, day.day) < (today.year, *anniversary)

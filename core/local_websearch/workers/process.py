@@ -1,0 +1,144 @@
+"""The parent's end of one child process."""
+
+from __future__ import annotations
+
+import logging
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Literal, TypeVar, TypeVarTuple
+
+from local_websearch.workers.messages import READY, ChildError, pack, receive, send
+
+if TYPE_CHECKING:
+    import psutil
+
+_T = TypeVar("_T")
+_Arguments = TypeVarTuple("_Arguments")
+
+Ending = Literal["crash", "time", "memory", "shutdown"]
+
+_QUIET_LIBRARIES = {
+    "HF_HUB_DISABLE_TELEMETRY": "1",
+    "TOKENIZERS_PARALLELISM": "false",
+    "OPENBLAS_NUM_THREADS": "1",
+}
+
+
+class ChildEndedError(ChildError):
+    """The child ended without an answer."""
+
+    def __init__(self, ending: Ending, status: int | None = None) -> None:
+        causes = {
+            "crash": f"its process ended with status {status}",
+            "time": "it took too long",
+            "memory": "it needed too much memory",
+            "shutdown": "the server is stopping",
+        }
+        super().__init__(causes[ending])
+        self.ending = ending
+
+
+class Process:
+    """One thread makes the calls. `end` and `memory` are for any thread.
+
+    `role` is only there to be seen in a list of processes.
+    """
+
+    def __init__(
+        self, role: str, environment: Mapping[str, str] = os.environ, *, show_stderr: bool = False
+    ) -> None:
+        self.seconds: float | None = None
+        """How long a call may take, for a child that has lost its parent."""
+        self._role = role
+        self._environment = environment
+        self._show_stderr = show_stderr
+        self._child: subprocess.Popen[bytes] | None = None
+        self._ending: Ending = "crash"
+
+    @property
+    def running(self) -> bool:
+        return self._child is not None and self._child.poll() is None
+
+    def call(self, function: Callable[[*_Arguments], _T], *arguments: *_Arguments) -> _T:
+        """Call a module-level function in the child, which is started if need be."""
+        request = pack((function, arguments, self.seconds))
+        is_new = not self.running
+        child = self._start() if is_new else self._child
+        assert child is not None
+        assert child.stdin is not None
+        assert child.stdout is not None
+        try:
+            if is_new and not any(line.endswith(READY) for line in child.stdout):
+                raise EOFError
+            send(child.stdin, request)
+            reply = receive(child.stdout)
+        except (OSError, EOFError) as error:
+            self.close()
+            raise ChildEndedError(self._ending, child.returncode) from error
+        result: _T
+        result, failure, records = pickle.loads(reply)
+        for name, level, message in records:
+            logging.getLogger(name).log(level, "%s", message)
+        if failure:
+            raise failure
+        return result
+
+    def end(self, ending: Ending) -> None:
+        """End the child and whatever it has started. A call in progress raises."""
+        import psutil
+
+        self._ending = ending
+        for process in self._family():
+            with suppress(psutil.Error):
+                process.kill()
+
+    def memory(self) -> int:
+        """The resident bytes of the child and whatever it has started."""
+        import psutil
+
+        total = 0
+        for process in self._family():
+            with suppress(psutil.Error):
+                total += process.memory_info().rss
+        return total
+
+    def close(self) -> None:
+        child, self._child = self._child, None
+        if child:
+            child.kill()
+            child.wait()
+            for pipe in filter(None, (child.stdin, child.stdout)):
+                with suppress(OSError):
+                    pipe.close()
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        self.close()
+        if self._ending == "shutdown":
+            raise ChildEndedError("shutdown")
+        level = str(logging.getLogger().getEffectiveLevel())
+        try:
+            self._child = subprocess.Popen(
+                # -P: no imports from the working directory.
+                [sys.executable, "-P", "-m", "local_websearch.workers.child", level, self._role],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=None if self._show_stderr else subprocess.DEVNULL,
+                env={**self._environment, **_QUIET_LIBRARIES},
+            )
+        except OSError as error:
+            raise ChildError(f"no process could be started: {error.strerror}") from error
+        return self._child
+
+    def _family(self) -> list[psutil.Process]:
+        """On Windows, a virtual environment's interpreter is itself the child of a launcher."""
+        import psutil
+
+        if (child := self._child) and child.poll() is None:
+            with suppress(psutil.Error):
+                process = psutil.Process(child.pid)
+                return [process, *process.children(recursive=True)]
+        return []

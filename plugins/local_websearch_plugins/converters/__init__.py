@@ -1,0 +1,1 @@
+"""Converters: checkpoints of one model family to ONNX."""

@@ -1,0 +1,177 @@
+"""Writes a BERT or RoBERTa checkpoint as an int8 ONNX model, without torch."""
+
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnx
+from numpy.typing import NDArray
+from onnx import TensorProto, helper, numpy_helper
+
+ONNX_FILE = "converted.onnx"
+WEIGHTS_FILE = "converted.weights"
+
+_NUMBER_TYPES = {"F32": "<f4", "F16": "<f2"}
+_RUNTIME_DOMAIN = "com.microsoft"
+_ROWS_AT_ONCE = 8192  # Of a vocabulary table: about 12 MB, against 400 MB for all of it.
+# Processors without VNNI overflow when they multiply by weights of all eight bits.
+_LARGEST_WEIGHT = 63
+
+
+def convert(checkpoint: Path, config: dict[str, Any], folder: Path) -> None:
+    """An embedder gives its tokens' states, and a classifier such as a cross-encoder its logits."""
+    graph = _Graph(_Checkpoint(checkpoint), config)
+    states = graph.embeddings()
+    mask = graph.add("Cast", "attention_mask", to=TensorProto.INT32)
+    for number in range(config["num_hidden_layers"]):
+        states = graph.layer(states, mask, f"encoder.layer.{number}")
+    model = graph.model(graph.logits(states) if graph.classifies else states)
+    # Weights in a file of their own are mapped, so unused rows of the vocabulary cost no memory.
+    (folder / WEIGHTS_FILE).unlink(missing_ok=True)
+    onnx.save(model, folder / ONNX_FILE, save_as_external_data=True, location=WEIGHTS_FILE)
+
+
+class _Checkpoint:
+    """A safetensors file, read a piece at a time so that a conversion needs little memory."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        with path.open("rb") as file:
+            length = int.from_bytes(file.read(8), "little")
+            if length > path.stat().st_size:
+                raise ValueError(f"{path.name} is not a safetensors file")
+            header = json.loads(file.read(length))
+        self._data_start = 8 + length
+        self.tensors = {
+            name.removeprefix("bert.").removeprefix("roberta."): entry
+            for name, entry in header.items()
+        }
+
+    def read(self, name: str, first: int = 0, rows: int | None = None) -> NDArray[np.float32]:
+        entry = self.tensors.get(name)
+        if entry is None or entry["dtype"] not in _NUMBER_TYPES:
+            raise ValueError(f"{self._path.name} has no float32 or float16 tensor {name}")
+        number = np.dtype(_NUMBER_TYPES[entry["dtype"]])
+        height, *rest = entry["shape"]
+        rows, width = min(rows or height, height - first), math.prod(rest)
+        offset = self._data_start + entry["data_offsets"][0] + first * width * number.itemsize
+        values = np.fromfile(self._path, number, rows * width, offset=offset)
+        return values.reshape(rows, *rest).astype(np.float32)
+
+
+def _quantise(rows: NDArray[np.float32], largest: int) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Whole numbers, and a scale for each row."""
+    scales = np.maximum(np.abs(rows).max(axis=1, keepdims=True) / largest, np.float32(1e-12))
+    return np.rint(rows / scales).astype(np.int8), scales
+
+
+class _Graph:
+    """Each method adds nodes and returns the name of their result."""
+
+    def __init__(self, checkpoint: _Checkpoint, config: dict[str, Any]) -> None:
+        self._checkpoint = checkpoint
+        self._config = config
+        self._is_bert = config["model_type"] == "bert"
+        self._nodes: list[onnx.NodeProto] = []
+        self._constants: list[TensorProto] = []
+        self._head = (
+            ("pooler.dense", "classifier")
+            if self._is_bert
+            else ("classifier.dense", "classifier.out_proj")
+        )
+        self.classifies = f"{self._head[1]}.weight" in checkpoint.tensors
+
+    def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        output = f"{operator}_{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operator, inputs, [output], **attributes))
+        return output
+
+    def embeddings(self) -> str:
+        # BERT counts positions from 0, and RoBERTa from just after its padding id.
+        shift = -1 if self._is_bert else self._config["pad_token_id"]
+        counted = self.add("CumSum", "attention_mask", self._constant(np.int64(1)))
+        positions = self.add("Add", counted, self._constant(np.int64(shift)))
+        types = "token_type_ids" if self._is_bert else self._constant(np.int64(0))
+        total = self._words()
+        for table, indexes in (("position", positions), ("token_type", types)):
+            rows = self.add(
+                "Gather", self._tensor(f"embeddings.{table}_embeddings.weight"), indexes
+            )
+            total = self.add("Add", total, rows)
+        return self._normalise(total, "embeddings.LayerNorm")
+
+    def layer(self, states: str, mask: str, name: str) -> str:
+        parts = ("query", "key", "value")
+        attended = self.add(
+            "MultiHeadAttention",
+            *(self._dense(states, f"{name}.attention.self.{part}") for part in parts),
+            "",
+            mask,
+            domain=_RUNTIME_DOMAIN,
+            num_heads=self._config["num_attention_heads"],
+        )
+        states = self._residual(states, attended, f"{name}.attention.output")
+        widened = self._dense(states, f"{name}.intermediate.dense")
+        activated = self.add("Gelu", widened, domain=_RUNTIME_DOMAIN)
+        return self._residual(states, activated, f"{name}.output")
+
+    def logits(self, states: str) -> str:
+        first = self.add("Gather", states, self._constant(np.int64(0)), axis=1)
+        pooled = self.add("Tanh", self._exact_dense(first, self._head[0]))
+        return self._exact_dense(pooled, self._head[1])
+
+    def model(self, output: str) -> onnx.ModelProto:
+        names = ["input_ids", "attention_mask", *(["token_type_ids"] if self._is_bert else [])]
+        shape = ["batch", "tokens"]
+        graph = helper.make_graph(
+            self._nodes,
+            "encoder",
+            [helper.make_tensor_value_info(name, TensorProto.INT64, shape) for name in names],
+            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
+            self._constants,
+        )
+        self._constants.clear()
+        operators = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_DOMAIN, 1)]
+        return helper.make_model(graph, opset_imports=operators, ir_version=9)
+
+    def _words(self) -> str:
+        name = "embeddings.word_embeddings.weight"
+        pieces = [
+            _quantise(self._checkpoint.read(name, first, _ROWS_AT_ONCE), 127)
+            for first in range(0, self._config["vocab_size"], _ROWS_AT_ONCE)
+        ]
+        whole, scales = (
+            self.add("Gather", self._constant(np.concatenate(part)), "input_ids")
+            for part in zip(*pieces, strict=True)
+        )
+        return self.add("Mul", self.add("Cast", whole, to=TensorProto.FLOAT), scales)
+
+    def _residual(self, states: str, update: str, name: str) -> str:
+        total = self.add("Add", self._dense(update, f"{name}.dense"), states)
+        return self._normalise(total, f"{name}.LayerNorm")
+
+    def _dense(self, states: str, name: str) -> str:
+        whole, scales = _quantise(self._checkpoint.read(f"{name}.weight"), _LARGEST_WEIGHT)
+        weights = (self._constant(whole.T), self._constant(scales.ravel()))
+        bias = self._tensor(f"{name}.bias")
+        return self.add("DynamicQuantizeMatMul", states, *weights, "", bias, domain=_RUNTIME_DOMAIN)
+
+    def _exact_dense(self, states: str, name: str) -> str:
+        return self.add("Gemm", states, *self._weight_and_bias(name), transB=1)
+
+    def _normalise(self, states: str, name: str) -> str:
+        epsilon = float(self._config["layer_norm_eps"])
+        return self.add("LayerNormalization", states, *self._weight_and_bias(name), epsilon=epsilon)
+
+    def _weight_and_bias(self, name: str) -> tuple[str, str]:
+        return self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
+
+    def _tensor(self, name: str) -> str:
+        return self._constant(self._checkpoint.read(name))
+
+    def _constant(self, value: NDArray[Any] | np.int64) -> str:
+        name = f"constant_{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
+        return name

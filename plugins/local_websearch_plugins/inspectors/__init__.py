@@ -1,0 +1,1 @@
+"""Inspectors: what stands in front of a page."""
