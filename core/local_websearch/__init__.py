@@ -18,13 +18,14 @@ from local_websearch.api.errors import (
     NotReadyError,
     StalledError,
     StatusError,
+    UnavailableError,
     UnreachableError,
     UnreadableError,
     UnrecognisedError,
     WebSearchError,
 )
 from local_websearch.api.hooks import hookimpl
-from local_websearch.api.http import Request, Response
+from local_websearch.api.http import ArchivedCopy, Request, Response
 from local_websearch.api.lexical import bm25, is_stop_word
 from local_websearch.api.plugins import (
     Classifier,
@@ -41,6 +42,7 @@ from local_websearch.api.search import Query, SearchResult, TimeRange
 from local_websearch.api.text import fold, words
 
 __all__ = [
+    "ArchivedCopy",
     "BlockedError",
     "Browser",
     "Classifier",
@@ -75,6 +77,7 @@ __all__ = [
     "StatusError",
     "TimeRange",
     "Translator",
+    "UnavailableError",
     "UnreachableError",
     "UnreadableError",
     "UnrecognisedError",

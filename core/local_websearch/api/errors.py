@@ -10,12 +10,28 @@ WebSearchError
     ├── GuardError           the address may not be contacted
     ├── UnreachableError     no name, route or connection
     ├── StalledError         no complete reply in time
+    ├── UnavailableError     the service says that what was asked for cannot be had
     └── StatusError          an HTTP error status
 """
 
+from copy import copy
+from typing import Self
+
 
 class WebSearchError(Exception):
-    """An expected failure, whose message says what happened."""
+    """An expected failure, whose message says what happened. `fix` is what the user can do."""
+
+    fix = ""
+
+    def __init__(self, *message: object, fix: str = "") -> None:
+        super().__init__(*([f"{message[0]}: {fix}"] if fix else message))
+        self.fix = fix
+
+    def extended(self, more: str) -> Self:
+        """The same error with a longer message."""
+        error = copy(self)
+        error.args = (f"{self}{more}",)
+        return error
 
     def __reduce__(self) -> tuple[object, ...]:
         """Errors cross from workers, and a subclass's arguments need not be its message."""
@@ -25,8 +41,8 @@ class WebSearchError(Exception):
 class BlockedError(WebSearchError):
     """An engine refused us: a CAPTCHA, a consent wall, a rate limit. The host rests it."""
 
-    def __init__(self, message: str, *, retry_after: float | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, *, retry_after: float | None = None, fix: str = "") -> None:
+        super().__init__(message, fix=fix)
         self.retry_after = None if retry_after is None else float(retry_after)
 
 
@@ -63,6 +79,10 @@ class UnreachableError(FetchError):
 
 class StalledError(FetchError):
     """The reply did not arrive whole in time."""
+
+
+class UnavailableError(FetchError):
+    """A fast path knows that the content cannot be had, and that its page would not show it."""
 
 
 class StatusError(FetchError):

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import Any, Literal
@@ -82,6 +82,17 @@ class Response:
     def raise_for_status(self) -> None:
         if not 200 <= self.status < 300:
             raise StatusError(self.status, retry_after=self.retry_after)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ArchivedCopy:
+    """A page as an archive saw it."""
+
+    response: Response
+    """With the page's own URL, which is the base for its links."""
+    archive: str
+    """For the note: "the Internet Archive"."""
+    captured: date
 
 
 Readiness = Callable[[Response], bool]

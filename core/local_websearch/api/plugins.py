@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 from local_websearch.api.context import Context, Setting
 from local_websearch.api.documents import Document, Image, Inspection, Link, Source
 from local_websearch.api.errors import BlockedError
-from local_websearch.api.http import Request, Response
+from local_websearch.api.http import ArchivedCopy, Request, Response
 from local_websearch.api.search import Query, SearchResult, TimeRange
 
 _REFUSALS = frozenset({401, 402, 403, 429})
@@ -43,6 +43,8 @@ class Provider(Plugin):
 
     rate_per_min: ClassVar[float] = 30
     """Searches a minute that the engine tolerates; 0 for no pacing."""
+    burst: ClassVar[int] = 3
+    """How many of them may go at once. Three let an assistant ask a few things together."""
     time_ranges: ClassVar[tuple[TimeRange, ...]] = ()
     """The ranges that the engine applies. For others the host filters by date, and says so."""
     applies_language: ClassVar[bool] = False
@@ -85,6 +87,8 @@ class Fetcher(Plugin, ABC):
 
     origins: ClassVar[Mapping[str, str]] = MappingProxyType({})
     """Variables that can stand in for a service: `{"X_BASE_URL": "https://api.x.example"}`."""
+    example: ClassVar[str | None] = None
+    """A lasting address that it reads, for `doctor --live`."""
     uses_network: ClassVar[bool] = True
     """False: a local source. It is asked before the web, for any scheme and offline too."""
 
@@ -92,8 +96,13 @@ class Fetcher(Plugin, ABC):
     async def fetch(self, url: str) -> Document | Response | None:
         """Return the document, or a reply for the extractors to read, or None for "not mine".
 
-        After None or an error, the next fetcher runs, and at last plain HTTP.
+        After None or an error, the next fetcher runs, and at last plain HTTP. The reply names the
+        error. `BlockedError` also rests the service, and `UnavailableError` ends the fetch.
         """
+
+    async def recover(self, url: str) -> ArchivedCopy | None:
+        """An archive's copy of a page that is gone: a 404 or 410, or a name that is unknown."""
+        return None
 
 
 class Extractor(Plugin, ABC):
