@@ -37,7 +37,9 @@ async def test_a_reply_has_its_status_headers_and_final_url(send, site):
     assert "<p>Çay yok</p>" in reply.text
     sent = site.requests[1].headers
     assert sent["Cookie"] == "hop=a=b"
-    assert " Chrome/" in sent["User-Agent"]
+    # Only a client with Chrome's handshake, and so its other headers, may take its name.
+    is_chrome = "Sec-Fetch-Mode" in sent or "Upgrade-Insecure-Requests" in sent
+    assert (" Chrome/" if is_chrome else "local-websearch-mcp/") in sent["User-Agent"]
     assert sent["Accept"].startswith("text/html")
     assert sent["Accept-Language"]
 

@@ -38,6 +38,16 @@ async def test_our_own_group_applies_and_is_downloaded_once(network, site):
 
 
 @pytest.mark.parametrize(
+    ("token", "means_us"),
+    [("local", False), ("local-websearch-mcp-2", False), ("Local-WebSearch-MCP/1.0", True)],
+)
+async def test_our_token_matches_whole(network, site, token, means_us):
+    rules = f"User-agent: {token} # a robot\nDisallow: /\n\nUser-agent: *\nDisallow: /x"
+    site.add("/robots.txt", Reply(rules, media_type="text/plain"))
+    assert await Robots(network.client()).allows(named(site)) != means_us
+
+
+@pytest.mark.parametrize(
     ("status", "allowed"), [(404, True), (403, True), (302, True), (503, False)]
 )
 async def test_a_missing_file_allows_and_a_failing_one_forbids(network, site, status, allowed):

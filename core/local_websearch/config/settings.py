@@ -47,6 +47,9 @@ class NetworkSettings:
     enable_browser: bool = True
     browser_path: Path | None = None
     wait_until: WaitUntil = "networkidle"
+    contact: str | None = None
+    impersonate: str | None = "chrome152"
+    """The newest of curl_cffi's Chromes that sends Host first over HTTP/1.1, as Chrome does."""
     renderer_bytes: int = WORKER_BYTES
 
     @classmethod
@@ -61,6 +64,8 @@ class NetworkSettings:
             enable_browser=variables.parse("ENABLE_BROWSER", boolean, True),
             browser_path=variables.parse("BROWSER_PATH", _file, None),
             wait_until=variables.parse("FETCH_WAIT_UNTIL", _wait_until, cls.wait_until),
+            contact=variables.get("CONTACT"),
+            impersonate=variables.parse("FETCH_IMPERSONATE", browser_profile, cls.impersonate),
             renderer_bytes=WorkerSettings.read(variables).memory_bytes,
         )
 
@@ -139,6 +144,10 @@ def base_url(value: str) -> str:
     return value.rstrip("/")
 
 
+def browser_profile(value: str) -> str | None:
+    return None if value.lower() == "off" else value.lower()
+
+
 def rate(value: str) -> float:
     if not re.fullmatch(r"\d+(\.\d+)?", value):
         raise ValueError("expected a number, or 0 for no pacing")
@@ -152,7 +161,7 @@ def _rate_limit(variables: Variables, name: str, default: int) -> int:
         return default
     digits = re.match(r"\+?\d{1,18}", value)
     limit = int(digits[0]) if digits else 0
-    if limit == 0:
+    if limit == 0 and value != "0":
         variables.report(name, "not a positive number, so this limit is off")
     return limit
 

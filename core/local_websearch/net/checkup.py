@@ -9,7 +9,7 @@ from local_websearch.net.browser.install import find_browser
 from local_websearch.net.proxies import Proxy
 from local_websearch.net.trust import Trust
 
-_SECONDS = 10
+_SECONDS = 10  # Ample for a cold program or a distant proxy, and someone is waiting.
 
 
 async def check_browser(settings: NetworkSettings) -> str:

@@ -16,6 +16,7 @@ from local_websearch.net.egress import Egress
 from local_websearch.net.guard import blocked_redirect
 from local_websearch.net.headers import outgoing
 from local_websearch.net.hop import Hop, Reception, Transport
+from local_websearch.net.identity import user_agent
 from local_websearch.net.route import Route
 from local_websearch.net.urls import Url
 
@@ -68,6 +69,8 @@ class Client:
             self._egress.check(url)
         sent_to = destination or url
         headers = outgoing(request, jar.pairs_for(url), same_site=same_site)
+        if not self._route.impersonate:
+            headers.setdefault("User-Agent", user_agent(self._route.contact))
         if sent_to.authorization:
             headers.setdefault("Authorization", sent_to.authorization)
         body = None

@@ -18,6 +18,14 @@ class TabCrashedError(FetchError):
         super().__init__("the page crashed the browser tab")
 
 
+class CutShortError(UnreachableError):
+    """The host was reached, so the network is up."""
+
+
+class UnknownNameError(UnreachableError):
+    """The site is gone, its name is mistyped, or there is no network."""
+
+
 def reason(error: BaseException) -> str:
     """The operating system's words for an error, without the addresses that asyncio adds."""
     if isinstance(error, ConnectionRefusedError):
@@ -33,7 +41,7 @@ def closed() -> UnreachableError:
 
 
 def unknown_name(host: str) -> UnreachableError:
-    return UnreachableError(f"could not resolve {host}")
+    return UnknownNameError(f"could not resolve {host}")
 
 
 def no_connection(url: Url, cause: str) -> UnreachableError:
@@ -50,7 +58,7 @@ def proxy_refused(proxy: Proxy | None, url: Url, status: int) -> UnreachableErro
 
 
 def cut_short(url: Url) -> UnreachableError:
-    return UnreachableError(f"{url.host} closed the connection before its reply was complete")
+    return CutShortError(f"{url.host} closed the connection before its reply was complete")
 
 
 def handshake_failed(url: Url, cause: str) -> FetchError:

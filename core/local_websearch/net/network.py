@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from local_websearch.net.transports.plain import Plain
 
 _DIRECT = Route()
-_IDLE_SECONDS = 300.0
+_IDLE_SECONDS = 300.0  # Outlasts the pauses of a conversation, then gives Chromium's memory back.
 
 
 class Network:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -12,17 +13,17 @@ from local_websearch.api.context import Http
 from local_websearch.api.errors import LimitError
 from local_websearch.api.http import Request
 from local_websearch.api.text import decode
+from local_websearch.net.identity import PRODUCT
 from local_websearch.net.urls import Url
 
 if TYPE_CHECKING:
     from protego import Protego
 
-AGENT = "local-websearch-mcp"
-
-_ORIGINS_KEPT = 256
-_LIFETIME = 3600.0
-_LIFETIME_OF_FAILURE = 60.0
-_PARSED_BYTES = 512_000
+_ORIGINS_KEPT = 256  # More sites than a conversation reads in an hour; a lost one costs a request.
+_LIFETIME = 3600.0  # The RFC allows a day. An hour lets a site stop a long crawl.
+_LIFETIME_OF_FAILURE = 60.0  # A passing server error should not close the site for long.
+_PARSED_BYTES = 512_000  # The RFC's 500 KiB.
+_AGENT_LINE = re.compile(r"\s*user[\s-]*agent[\s:]*(\*(?![^\s#])|[\w-]*)", re.IGNORECASE)
 _DISALLOW_ALL = b"User-agent: *\nDisallow: /"
 
 
@@ -46,10 +47,10 @@ class Robots:
 
     async def allows(self, url: str) -> bool:
         page = replace(Url.parse(url), fragment="")
-        return page.path == "/robots.txt" or (await self._rules(url)).can_fetch(str(page), AGENT)
+        return page.path == "/robots.txt" or (await self._rules(url)).can_fetch(str(page), PRODUCT)
 
     async def crawl_delay(self, url: str) -> float | None:
-        return (await self._rules(url)).crawl_delay(AGENT)
+        return (await self._rules(url)).crawl_delay(PRODUCT)
 
     async def sitemaps(self, url: str) -> list[str]:
         return list((await self._rules(url)).sitemaps)
@@ -82,4 +83,13 @@ def _parse(content: bytes) -> Protego:
 
     if len(content) > _PARSED_BYTES:
         content = content[:_PARSED_BYTES].rpartition(b"\n")[0]
-    return Protego.parse(decode(content, "text/plain", "utf-8"))
+    lines = decode(content, "text/plain", "utf-8").splitlines()
+    return Protego.parse("\n".join(map(_with_whole_token, lines)))
+
+
+def _with_whole_token(line: str) -> str:
+    """Protego would take a group for `local` to mean us. The RFC matches the whole token."""
+    if named := _AGENT_LINE.match(line):
+        token = named[1].lower()
+        return f"User-agent: {token if token in ('*', PRODUCT) else 'another'}"
+    return line

@@ -14,6 +14,8 @@ class Route:
     """Such a base for single origins, such as `https://api.github.com`."""
     impersonate: str | None = None
     """A curl_cffi profile. With the suffix `/http1` it does not offer HTTP/2."""
+    contact: str | None = None
+    """The operator's address, for the User-Agent of a client that does not impersonate."""
     keep_cookies: bool = False
     """Cookies outlast the redirects of one request."""
 

@@ -19,11 +19,8 @@ from local_websearch.net.hop import Hop, Reception
 from local_websearch.net.proxies import Proxy
 from local_websearch.net.transports.socks import socks_arguments
 
+# No browser's name: over Python's TLS handshake, claiming one is itself a cause of refusals.
 _DEFAULT_HEADERS = {
-    "User-Agent": (
-        "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KHTML, like Gecko) "
-        "Chrome/156.0.0.0 Safari/537.36"
-    ),
     "Accept": "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8",
     "Accept-Language": "en-US,en;q=0.9",
 }
