@@ -14,6 +14,7 @@ services:
       SEARCH_PROFILE: ${SEARCH_PROFILE:-}
       SEARCH_PROVIDERS: ${SEARCH_PROVIDERS:-}
       SEARXNG_BASE_URL: ${SEARXNG_BASE_URL:-}
+      CONTACT: ${CONTACT:-}
       RATE_LIMIT_SEARCH_PER_MIN: ${RATE_LIMIT_SEARCH_PER_MIN:-}
       RATE_LIMIT_FETCH_PER_MIN: ${RATE_LIMIT_FETCH_PER_MIN:-}
     volumes:
@@ -48,6 +49,11 @@ configs:
         limiter: false
       search:
         formats: [html, json]
+      # With its defaults alone, many searches come back empty. These two are reported to answer
+      # where the others are blocked. Bing stays off, since SearXNG passes its decoys on.
+      engines:
+        - {name: yahoo, disabled: false}
+        - {name: duckduckgo web, disabled: false}
 
 volumes:
   data:

@@ -6,7 +6,6 @@ import re
 from typing import TYPE_CHECKING
 
 from local_websearch import (
-    BlockedError,
     Provider,
     Query,
     Request,
@@ -17,23 +16,30 @@ from local_websearch import (
     hookimpl,
 )
 from local_websearch_plugins.providers.scraper import Engine
-from local_websearch_plugins.providers.wording import keywords
+from local_websearch_plugins.providers.wording import date_range, keywords
+from local_websearch_plugins.shared import arxiv_api
 from local_websearch_plugins.shared.dates import iso_date
-from local_websearch_plugins.shared.markup import href_of, parse_xml, shorten, text_of
-from local_websearch_plugins.shared.services import IDENTITY, readable
+from local_websearch_plugins.shared.markup import href_of, shorten, text_of
+from local_websearch_plugins.shared.services import readable
 
 if TYPE_CHECKING:
     from bs4 import Tag
 
 # They say what kind of page is wanted, and a paper seldom says so of itself.
 _ABOUT_PAPERS = frozenset({"arxiv", "paper", "papers", "preprint", "preprints", "pdf"})
-_MOST_TERMS = 12
+_MOST_TERMS = 12  # Each must match, so more would only make sure that nothing does.
 
 
 class Arxiv(Engine):
     name = "arxiv"
-    rate_per_min = 10
+    rate_per_min = 10  # It allows one call in 3 s, of which the fast path may want half.
+    burst = 1
     time_ranges = ("day", "week", "month", "year")
+    applies_dates = True
+    applies_page = True
+
+    async def search(self, query: Query) -> list[SearchResult]:
+        return await self.read(await arxiv_api.send(self.context.http, self.build_request(query)))
 
     def build_request(self, query: Query) -> Request:
         terms = keywords(query.text)
@@ -42,31 +48,37 @@ class Arxiv(Engine):
         phrases = filter(None, (" ".join(re.findall(r"\w+(?:\.\w+)*", term)) for term in terms))
         clauses = [f'all:"{each}"' if " " in each else f"all:{each}" for each in phrases]
         clauses = clauses[:_MOST_TERMS]
-        if query.since:
+        if days := date_range(query):
+            clauses.append("submittedDate:[{:%Y%m%d}0000 TO {:%Y%m%d}2359]".format(*days))
+        elif query.since:
             clauses.append(f"submittedDate:[{query.since:%Y%m%d%H%M} TO 299912312359]")
         return Request(
-            url="https://export.arxiv.org/api/query",
+            url=arxiv_api.URL,
             params={
                 "search_query": " AND ".join(clauses),
+                "start": str((query.page - 1) * query.limit),
                 "max_results": str(query.limit),
                 "sortBy": "relevance",
             },
-            headers=IDENTITY,
         )
 
     def check_status(self, response: Response) -> None:
-        if response.body.startswith(b"Rate exceeded"):
-            raise BlockedError("rate limit", retry_after=response.retry_after)
-        super().check_status(response)
+        arxiv_api.check_status(response)
 
     def parse(self, response: Response) -> list[SearchResult]:
-        feed = parse_xml(response.body)
+        feed = arxiv_api.read_feed(response.body)
         entries = feed.find_all("entry")
-        if not entries and text_of(feed.find("totalResults")) != "0":
+        if not entries and not _is_past_the_end(feed):
             raise UnrecognisedError
         if entries and "/api/errors" in text_of(entries[0].find("id")):
             raise WebSearchError(shorten(f"API error: {text_of(entries[0].find('summary'))}"))
         return readable([_result(entry) for entry in entries])
+
+
+def _is_past_the_end(feed: Tag) -> bool:
+    """Under load it also sends empty pages from the middle of a list."""
+    total, start = text_of(feed.find("totalResults")), text_of(feed.find("startIndex")) or "0"
+    return total.isdecimal() and start.isdecimal() and int(start) >= int(total)
 
 
 def _result(entry: Tag) -> SearchResult:

@@ -6,6 +6,7 @@ import time
 from base64 import urlsafe_b64decode
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
 from local_websearch import (
@@ -19,6 +20,7 @@ from local_websearch import (
     hookimpl,
 )
 from local_websearch_plugins.providers.scraper import CAPTCHA, Scraper
+from local_websearch_plugins.providers.wording import EPOCH, date_range
 from local_websearch_plugins.shared.markup import first_text, href_of, text_of
 from local_websearch_plugins.shared.urls import is_on, parameter, split
 
@@ -28,17 +30,20 @@ if TYPE_CHECKING:
 CHALLENGE = "div.captcha, .captcha_header, #turnstile-widget"
 
 _HOME = "https://www.bing.com/"
-_COOKIES_LAST = 30 * 60
-_WARM_UP_TIMEOUT = 2.0
+_COOKIES_LAST = 30 * 60  # As long as the client that found this cure keeps them.
+_WARM_UP_TIMEOUT = 2.0  # Under the default `hedge_after`, so that the search itself still starts.
+_PAGE_SIZE = 10
 _PERIODS = {"day": "ez1", "week": "ez2", "month": "ez3"}
 
 
 class Bing(Scraper):
     name = "bing"
-    rate_per_min = 20
+    rate_per_min = 20  # No limit is reported; the same as DuckDuckGo's.
     time_ranges = ("day", "week", "month", "year")
     applies_language = True
-    impersonate = "edge"
+    applies_dates = True
+    applies_page = True
+    impersonate = "edge"  # Part of the reported cure for decoys.
     serves_decoys = True
 
     def __init__(self, context: Context, clock: Callable[[], float] = time.monotonic) -> None:
@@ -61,15 +66,23 @@ class Bing(Scraper):
         params = {"q": query.text_with_site, "form": "QBRE", "setlang": query.language or "en"}
         if "-" in query.market:
             params["mkt"] = query.market
-        if query.time_range in _PERIODS:
+        if query.page > 1:
+            params["first"] = str((query.page - 1) * _PAGE_SIZE + 1)
+        if days := date_range(query):
+            params["filters"] = _between(*days)
+        elif query.time_range in _PERIODS:
             params["filters"] = f'ex1:"{_PERIODS[query.time_range]}"'
         elif query.since:
-            first_day = int(query.since.timestamp() // 86_400)
-            params["filters"] = f'ex1:"ez5_{first_day}_{first_day + 366}"'
+            first = query.since.date()
+            params["filters"] = _between(first, first + timedelta(days=366))
         return Request(
             url=f"{_HOME}search",
             params=params,
-            headers={"Accept-Language": query.accept_language, "Referer": _HOME},
+            headers={
+                "Accept-Language": query.accept_language,
+                "Referer": _HOME,
+                "Sec-Fetch-Site": "same-origin",
+            },
         )
 
     def results(self, page: Tag) -> Iterator[SearchResult]:
@@ -93,6 +106,10 @@ class Bing(Scraper):
 def is_advertisement(url: str) -> bool:
     link = split(url)
     return is_on(link, "bing.com") and link.path.startswith(("/aclick", "/aclk"))
+
+
+def _between(first: date, last: date) -> str:
+    return f'ex1:"ez5_{(first - EPOCH).days}_{(last - EPOCH).days}"'
 
 
 def _target(href: str) -> str:

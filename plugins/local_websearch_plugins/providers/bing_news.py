@@ -19,7 +19,7 @@ from local_websearch import (
 from local_websearch_plugins.providers.bing import CHALLENGE
 from local_websearch_plugins.providers.scraper import CAPTCHA, Engine
 from local_websearch_plugins.shared.markup import parse_html, parse_xml, plain, text_of
-from local_websearch_plugins.shared.services import IDENTITY, describe, readable
+from local_websearch_plugins.shared.services import describe, readable
 from local_websearch_plugins.shared.urls import is_on, parameter, split
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ _INTERVALS = {"day": "7", "week": "8", "month": "9"}
 
 class BingNews(Engine):
     name = "bing_news"
-    rate_per_min = 20
+    rate_per_min = 20  # No limit is reported; the same as Bing's.
     time_ranges = ("day", "week", "month")
     applies_language = True
 
@@ -41,18 +41,16 @@ class BingNews(Engine):
         return Request(
             url="https://www.bing.com/news/search",
             params=params,
-            headers={**IDENTITY, "Accept-Language": query.accept_language},
+            headers={"Accept-Language": query.accept_language},
         )
 
     def parse(self, response: Response) -> list[SearchResult]:
-        channel = parse_xml(response.body).select_one("rss > channel")
-        items = channel.find_all("item") if channel else []
-        # The parser forgives a feed that is cut short, which must not pass for an empty one.
-        if items or (channel and b"</rss>" in response.body):
-            return readable([_result(item) for item in items])
+        # The parser forgives a feed that is cut short, perhaps in the middle of a link.
+        if b"</rss>" in response.body and (channel := parse_xml(response.body).find("channel")):
+            return readable([_result(item) for item in channel.find_all("item")])
         if parse_html(response.text).select_one(CHALLENGE):
             raise BlockedError(CAPTCHA)
-        raise UnrecognisedError("the reply is not a feed")
+        raise UnrecognisedError("the reply is not a feed, or is cut short")
 
 
 def _result(item: Tag) -> SearchResult:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from local_websearch import Provider, Query, Request, Response, SearchResult, hookimpl
 from local_websearch_plugins.providers.brave_api import web_result
 from local_websearch_plugins.providers.scraper import CAPTCHA, Scraper
+from local_websearch_plugins.providers.wording import date_range
 from local_websearch_plugins.shared.markup import first_text, href_of, text_of
 from local_websearch_plugins.shared.services import Record
 
@@ -23,19 +24,25 @@ _LITERAL = re.compile(r'("(?:[^"\\]|\\.)*+"?)|(?<=[{,])(\w+):|void 0|(?<!\d)\.(?
 
 class Brave(Scraper):
     name = "brave"
-    rate_per_min = 6
+    rate_per_min = 6  # About 7 a minute are reported to be tolerated.
     time_ranges = ("day", "week", "month", "year")
     applies_language = True
+    applies_page = True
     impersonate = "chrome"
 
     def build_request(self, query: Query) -> Request:
         params = {"q": query.text_with_site, "source": "web"}
         if query.time_range:
             params["tf"] = f"p{query.time_range[0]}"
+        elif days := date_range(query):
+            params["tf"] = "{}to{}".format(*days)
+        if query.page > 1:
+            params["offset"] = str(query.page - 1)
+        # Accept-Encoding is left to the browser profile: one that differs from it draws a 429.
         return Request(
             url="https://search.brave.com/search",
             params=params,
-            headers={"Accept-Language": query.accept_language, "Accept-Encoding": "gzip, deflate"},
+            headers={"Accept-Language": query.accept_language},
             cookies={
                 "country": (query.region or "all").lower(),
                 "ui_lang": query.market.lower(),

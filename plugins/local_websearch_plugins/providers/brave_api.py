@@ -1,7 +1,6 @@
 """Brave's Search API, for users who have a key."""
 
 from local_websearch import (
-    BlockedError,
     Provider,
     Query,
     Request,
@@ -11,11 +10,13 @@ from local_websearch import (
     hookimpl,
 )
 from local_websearch_plugins.providers.scraper import Engine
-from local_websearch_plugins.providers.wording import within
+from local_websearch_plugins.providers.wording import date_range, within
 from local_websearch_plugins.shared.dates import iso_date
 from local_websearch_plugins.shared.markup import plain
-from local_websearch_plugins.shared.services import IDENTITY, Record
+from local_websearch_plugins.shared.services import Record, rejected_key
 
+# The limits in its documentation.
+_MOST_CHARACTERS, _MOST_WORDS, _MOST_RESULTS, _LAST_PAGE = 400, 50, 20, 10
 # It refuses a request that names any other country or language.
 _COUNTRIES = """
     AR AT AU BE BR CA CH CL CN DE DK ES FI FR GB HK ID IN IT JP KR MX MY NL NO NZ PH PL PT RU SA SE
@@ -46,16 +47,26 @@ class BraveApi(Engine):
             required=True,
         ),
     )
-    rate_per_min = 60
+    rate_per_min = 60  # Its smallest plan has allowed one request a second.
+    burst = 1
     time_ranges = ("day", "week", "month", "year")
     applies_language = True
+    applies_dates = True
+    applies_page = True
+
+    async def search(self, query: Query) -> list[SearchResult]:
+        return await super().search(query) if query.page <= _LAST_PAGE else []
 
     def build_request(self, query: Query) -> Request:
         params = {
-            "q": within(query, characters=400, words=50).text_with_site,
-            "count": str(min(query.limit, 20)),
+            "q": within(query, _MOST_CHARACTERS, _MOST_WORDS).text_with_site,
+            "count": str(min(query.limit, _MOST_RESULTS)),
         }
-        if query.time_range:
+        if query.page > 1:
+            params["offset"] = str(query.page - 1)
+        if days := date_range(query):
+            params["freshness"] = "{}to{}".format(*days)
+        elif query.time_range:
             params["freshness"] = f"p{query.time_range[0]}"
         if query.region and query.region in _COUNTRIES.split():
             params["country"] = query.region
@@ -69,7 +80,6 @@ class BraveApi(Engine):
             url="https://api.search.brave.com/res/v1/web/search",
             params=params,
             headers={
-                **IDENTITY,
                 "Accept": "application/json",
                 "X-Subscription-Token": self.context.settings["BRAVE_API_KEY"],
             },
@@ -78,9 +88,9 @@ class BraveApi(Engine):
 
     def check_status(self, response: Response) -> None:
         if response.status in (401, 422):
-            code = Record.of_error(response).child("error").text("code")
+            code = Record.of_json(response.text).child("error").text("code")
             if response.status == 401 or "TOKEN" in code:
-                raise BlockedError(f"BRAVE_API_KEY was not accepted (HTTP {response.status})")
+                raise rejected_key("BRAVE_API_KEY", response)
         super().check_status(response)
 
     def parse(self, response: Response) -> list[SearchResult]:

@@ -7,38 +7,66 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from local_websearch import Provider, Query, Request, Response, SearchResult, hookimpl
+from local_websearch import Context, Provider, Query, Request, Response, SearchResult, hookimpl
 from local_websearch_plugins.providers.scraper import CAPTCHA, Scraper
-from local_websearch_plugins.providers.wording import within
+from local_websearch_plugins.providers.wording import date_range, within
 from local_websearch_plugins.shared.dates import iso_date
-from local_websearch_plugins.shared.markup import first_text, href_of, text_of
+from local_websearch_plugins.shared.markup import first_text, href_of, parse_html, text_of
 from local_websearch_plugins.shared.urls import is_on, parameter, split
 
 if TYPE_CHECKING:
     from bs4 import Tag
 
 _URL = "https://html.duckduckgo.com/html/"
-_LONGEST_QUERY = 499
-_IRREGULAR_REGIONS = {
-    "ar-SA": "xa-ar",
-    "en-GB": "uk-en",
-    "ja-JP": "jp-jp",
-    "ko-KR": "kr-kr",
-    "nb-NO": "no-no",
-    "sl-SI": "sl-sl",
-    "zh-HK": "hk-tzh",
-    "zh-TW": "tw-tzh",
-}
+_LONGEST_QUERY = 499  # It refuses 500 characters.
+# The region menu of its own page, less "all regions": `wt-wt` is reported to draw a CAPTCHA every
+# time. Where a country has several, the first is the default.
+_REGIONS = """
+    us-en us-es ar-es at-de au-en be-nl be-fr bg-bg br-pt ca-en ca-fr ch-de ch-fr cl-es cn-zh co-es
+    cz-cs de-de dk-da ee-et es-es es-ca fi-fi fr-fr gr-el hk-tzh hr-hr hu-hu id-en ie-en il-en in-en
+    is-is it-it jp-jp kr-kr lt-lt lv-lv mx-es my-en nl-nl no-no nz-en pe-es ph-en pk-en pl-pl pt-pt
+    ro-ro ru-ru se-sv sg-en sk-sk sl-sl th-en tr-tr tw-tzh ua-uk uk-en vn-en xa-ar za-en
+"""
+_COUNTRY_SPELLINGS = {"GB": "uk", "SA": "xa", "SI": "sl"}
+_WITHOUT_LATER_PAGES = ("cn-zh", "hk-tzh", "tw-tzh")  # Asking for one draws a 403.
+_FORMS_KEPT = 64  # A few pages of each recent search; a lost form costs a request.
 _BANG = re.compile(r"(?<!\S)(![^\s\"=]+)(?!\S)")
+_PAGING_FORM = re.compile(r"""class=["'](?:nav-link|next_form)["'](.{0,5000}?)</form>""", re.DOTALL)
 _NO_MATCH = re.compile(r"^\s*No\s+(?:more\s+)?results(?:\.| found)")
 
 
 class DuckDuckGo(Scraper):
     name = "duckduckgo"
-    rate_per_min = 20
+    rate_per_min = 20  # About 13 requests back to back are reported to draw a block.
     time_ranges = ("day", "week", "month", "year")
     applies_language = True
-    impersonate = "chrome131"
+    applies_page = True
+    impersonate = "chrome131"  # Reported to pass where chrome124 did not.
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._next_forms: dict[tuple[str, int], dict[str, str]] = {}
+        """By a search's first form and a page, the form on that page that leads to the next."""
+
+    async def search(self, query: Query) -> list[SearchResult]:
+        """A later page needs a token from the page before it; asking without draws a block."""
+        if query.page > 1 and _region(query) in _WITHOUT_LATER_PAGES:
+            return []
+        request = self.build_request(query)
+        search = repr(request.form)
+        if query.page > 1:
+            if (search, query.page - 1) not in self._next_forms:
+                await self.search(replace(query, page=query.page - 1))
+            form = self._next_forms.get((search, query.page - 1))
+            if not form:
+                return []
+            request = replace(request, form={**request.cookies, **form})
+        response = await self.context.http.send(request)
+        results = await self.read(response)
+        self._next_forms[search, query.page] = _next_form(response)
+        if len(self._next_forms) > _FORMS_KEPT:
+            del self._next_forms[next(iter(self._next_forms))]
+        return results
 
     def build_request(self, query: Query) -> Request:
         # Unquoted, a word such as `!important` redirects to another site's search.
@@ -46,6 +74,8 @@ class DuckDuckGo(Scraper):
         filters = {"kl": _region(query)}
         if query.time_range:
             filters["df"] = query.time_range[0]
+        elif days := date_range(query):
+            filters["df"] = "{}..{}".format(*days)
         return Request(
             url=_URL,
             method="POST",
@@ -75,9 +105,23 @@ class DuckDuckGo(Scraper):
 
 
 def _region(query: Query) -> str:
-    if not (query.language and query.region):
-        return "wt-wt"
-    return _IRREGULAR_REGIONS.get(query.market, f"{query.region.lower()}-{query.language}")
+    """The nearest region that it has: by country and language, by country, by language."""
+    regions, language = _REGIONS.split(), query.language
+    country = _COUNTRY_SPELLINGS.get(query.region or "", query.region or "").lower()
+    in_country = [region for region in regions if region.startswith(f"{country}-")]
+    in_language = [region for region in regions if region.endswith(f"-{language}")]
+    exact = [region for region in (f"{country}-{language}",) if region in regions]
+    at_home = [region for region in (f"{language}-{language}",) if region in regions]
+    return (exact or in_country or at_home or in_language or regions)[0]
+
+
+def _next_form(response: Response) -> dict[str, str]:
+    """The hidden fields of the last paging form, unless that leads back."""
+    forms = _PAGING_FORM.findall(response.text)
+    if not forms or 'value="Previous"' in forms[-1]:
+        return {}
+    fields = parse_html(forms[-1]).select("input[type=hidden][name]")
+    return {str(field["name"]): str(field.get("value", "")) for field in fields}
 
 
 def _rows_below(link: Tag) -> list[Tag]:

@@ -1,41 +1,51 @@
 """Repositories on GitHub, through the search API."""
 
-import time
-from dataclasses import replace
-
-from local_websearch import BlockedError, Provider, Query, Request, Response, SearchResult, hookimpl
+from local_websearch import (
+    Provider,
+    Query,
+    Request,
+    Response,
+    SearchResult,
+    WebSearchError,
+    hookimpl,
+)
 from local_websearch_plugins.providers.scraper import Engine
-from local_websearch_plugins.providers.wording import keywords, within
+from local_websearch_plugins.providers.wording import date_range, keywords, within
+from local_websearch_plugins.shared import github_api
 from local_websearch_plugins.shared.dates import iso_date
 from local_websearch_plugins.shared.markup import shorten
-from local_websearch_plugins.shared.services import IDENTITY, Record, counted, describe
+from local_websearch_plugins.shared.services import Record, counted, describe
+
+_LONGEST_QUERY = 256  # It refuses more characters, not counting qualifiers.
 
 
 class GitHub(Engine):
     name = "github"
-    rate_per_min = 10
+    settings = (github_api.TOKEN,)
+    rate_per_min = 10  # Its limit for searches without a token.
     time_ranges = ("day", "week", "month", "year")
+    applies_dates = True
+    applies_page = True
 
     def build_request(self, query: Query) -> Request:
-        text = within(replace(query, text=" ".join(keywords(query.text))), 256).text
-        if query.since:
+        text = within(Query(text=" ".join(keywords(query.text))), _LONGEST_QUERY).text
+        if days := date_range(query):
+            text += " pushed:{}..{}".format(*days)
+        elif query.since:
             text += f" pushed:>={query.since:%Y-%m-%d}"
-        return Request(
-            url="https://api.github.com/search/repositories",
-            params={"q": text, "per_page": str(query.limit)},
-            headers={**IDENTITY, "Accept": "application/vnd.github+json"},
-        )
+        params = {"q": text, "per_page": str(query.limit), "page": str(query.page)}
+        return github_api.request(self.context, "search/repositories", params)
 
     def check_status(self, response: Response) -> None:
-        reset = response.headers.get("x-ratelimit-reset", "")
-        spent = response.headers.get("x-ratelimit-remaining", "0") == "0"
-        if response.status in (403, 429) and spent and reset.isdecimal():
-            wait = response.retry_after or max(0.0, float(reset) - time.time())
-            raise BlockedError(f"rate limit (HTTP {response.status})", retry_after=wait)
+        github_api.check_quota(self.context, response)
         super().check_status(response)
 
     def parse(self, response: Response) -> list[SearchResult]:
-        return Record(response.json()).results("items", _result)
+        reply = Record(response.json())
+        results = reply.results("items", _result)
+        if not results and reply.flag("incomplete_results"):
+            raise WebSearchError("its search ran out of time before it found anything")
+        return results
 
 
 def _result(entry: Record) -> SearchResult:

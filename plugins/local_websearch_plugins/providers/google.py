@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING
 
 from local_websearch import (
     BlockedError,
+    Context,
     FetchError,
+    LimitError,
     NotReadyError,
     Provider,
     Query,
@@ -22,6 +24,7 @@ from local_websearch import (
     hookimpl,
 )
 from local_websearch_plugins.providers.scraper import CAPTCHA, CONSENT, Scraper
+from local_websearch_plugins.providers.wording import date_range
 from local_websearch_plugins.shared.markup import first_text, href_of, text_of
 from local_websearch_plugins.shared.urls import is_on, is_web_link, parameter, split
 
@@ -33,27 +36,49 @@ _OPAQUE = f"{_HOME}goto?"
 _PHONE = {"User-Agent": "Nokia6230/2.0 (05.50) Profile/MIDP-2.0 Configuration/CLDC-1.1"}
 _NOT_ORGANIC = ".related-question-pair *, [data-text-ad] *, #tads *, #bottomads *, #rhs *"
 _SNIPPETS = (".VwiC3b", ".ITZIwc", "[data-sncf]")
-_MOST_LINKS_RESOLVED = 20
+_PAGE_SIZE = 10
+_MOST_LINKS_RESOLVED = 20  # Each costs a request, and no reply shows more results.
+_LINK_SECONDS = 3  # A redirect has no body to wait for.
+# A result page takes the browser's start and up to 3 s for the network to go quiet. A wall that
+# keeps the browser busy must leave the host time to ask another engine.
+_BROWSER_SECONDS = 8
 
 
 class Google(Scraper):
     name = "google"
-    rate_per_min = 4
+    rate_per_min = 4  # No limit is reported, but CAPTCHAs are common: the lowest of all.
+    burst = 2
     time_ranges = ("day", "week", "month", "year")
     applies_language = True
-    impersonate = "chrome99_android"
+    applies_page = True
+    impersonate = "chrome99_android"  # The one profile with which the phone page has answered.
+
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._needs_browser = False
+        """The phone page now refuses many connections, and is then not asked on every search."""
 
     async def search(self, query: Query) -> list[SearchResult]:
+        if self._needs_browser:
+            self._needs_browser = False
+            return await self._in_browser(query, BlockedError("the phone page refuses us"))
         try:
             results = await super().search(query)
-        except (BlockedError, UnrecognisedError, StatusError) as failure:
-            if not _browser_may_help(failure):
+        except (BlockedError, UnrecognisedError, StatusError) as refusal:
+            if not _browser_may_help(refusal):
                 raise
-            try:
-                page = await self.context.browser.render(_desktop_request(query))
-            except (NotReadyError, FetchError):
-                raise failure from None
-            results = await self.read(page)
+            return await self._in_browser(query, refusal)
+        return await self._resolve_all(results)
+
+    async def _in_browser(self, query: Query, refusal: WebSearchError) -> list[SearchResult]:
+        try:
+            page = await self.context.browser.render(_desktop_request(query))
+        except NotReadyError:
+            raise refusal from None
+        except (FetchError, LimitError) as failure:  # A wall may spin, or reload itself for ever.
+            raise BlockedError(f"{refusal}; in the browser, {failure}") from None
+        results = await self.read(page)
+        self._needs_browser = True
         return await self._resolve_all(results)
 
     def build_request(self, query: Query) -> Request:
@@ -109,7 +134,9 @@ class Google(Scraper):
         """An encrypted link gives up its target only in a redirect, which is not followed."""
         if not result.url.startswith(_OPAQUE):
             return result
-        request = Request(url=result.url, headers=_PHONE, follow_redirects=False, timeout=5)
+        request = Request(
+            url=result.url, headers=_PHONE, follow_redirects=False, timeout=_LINK_SECONDS
+        )
         try:
             response = await self.context.http.send(request)
             target = response.headers.get("location", "")
@@ -140,6 +167,10 @@ def _params(query: Query) -> dict[str, str]:
         params["gl"] = query.region.lower()
     if query.time_range:
         params["tbs"] = f"qdr:{query.time_range[0]}"
+    elif days := date_range(query):
+        params["tbs"] = "cdr:1,cd_min:{:%m/%d/%Y},cd_max:{:%m/%d/%Y}".format(*days)
+    if query.page > 1:
+        params["start"] = str((query.page - 1) * _PAGE_SIZE)
     return params
 
 
@@ -148,7 +179,7 @@ def _desktop_request(query: Query) -> Request:
         url=f"{_HOME}search",
         params={**_params(query), "udm": "14"},
         headers={"Accept-Language": query.accept_language},
-        timeout=15,
+        timeout=_BROWSER_SECONDS,
     )
 
 

@@ -2,16 +2,18 @@
 
 from local_websearch import Provider, Query, Request, Response, SearchResult, hookimpl
 from local_websearch_plugins.providers.scraper import Engine
-from local_websearch_plugins.providers.wording import keywords
+from local_websearch_plugins.providers.wording import epoch_range, keywords
 from local_websearch_plugins.shared.dates import iso_date
 from local_websearch_plugins.shared.markup import plain, shorten
-from local_websearch_plugins.shared.services import IDENTITY, Record, counted, describe
+from local_websearch_plugins.shared.services import Record, counted, describe
 
 
 class HackerNews(Engine):
     name = "hackernews"
-    rate_per_min = 60
+    rate_per_min = 60  # Well under its 10,000 an hour.
     time_ranges = ("day", "week", "month", "year")
+    applies_dates = True
+    applies_page = True
 
     def build_request(self, query: Query) -> Request:
         text = " ".join(keywords(query.text))
@@ -21,9 +23,12 @@ class HackerNews(Engine):
             "tags": "story",
             "hitsPerPage": str(query.limit),
         }
-        if query.since:
-            params["numericFilters"] = f"created_at_i>{int(query.since.timestamp())}"
-        return Request(url="https://hn.algolia.com/api/v1/search", params=params, headers=IDENTITY)
+        if query.page > 1:
+            params["page"] = str(query.page - 1)
+        bounds = zip((">=", "<="), epoch_range(query), strict=True)
+        if filters := [f"created_at_i{sign}{time}" for sign, time in bounds if time is not None]:
+            params["numericFilters"] = ",".join(filters)
+        return Request(url="https://hn.algolia.com/api/v1/search", params=params)
 
     def parse(self, response: Response) -> list[SearchResult]:
         return Record(response.json()).results("hits", _result)

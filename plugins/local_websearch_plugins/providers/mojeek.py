@@ -7,23 +7,30 @@ from typing import TYPE_CHECKING
 
 from local_websearch import Provider, Query, Request, Response, SearchResult, hookimpl
 from local_websearch_plugins.providers.scraper import CAPTCHA, Scraper
+from local_websearch_plugins.providers.wording import date_range
 from local_websearch_plugins.shared.markup import first_text, href_of, text_of
 
 if TYPE_CHECKING:
     from bs4 import Tag
 
+_PAGE_SIZE = 10
+
 
 class Mojeek(Scraper):
     name = "mojeek"
-    rate_per_min = 10
+    rate_per_min = 10  # No limit is reported; a small engine gets half of DuckDuckGo's.
     time_ranges = ("day", "week", "month", "year")
     applies_language = True
+    applies_page = True
     impersonate = "chrome"
 
     def build_request(self, query: Query) -> Request:
         params = {"q": query.text_with_site}
-        if query.since:
-            params["since"] = f"{query.since:%Y%m%d}"
+        days = date_range(query) if query.start_date else None
+        if first := days[0] if days else query.since:
+            params["since"] = f"{first:%Y%m%d}"
+        if query.page > 1:
+            params["s"] = str((query.page - 1) * _PAGE_SIZE + 1)
         locale = {"lb": query.language, "arc": query.region}
         return Request(
             url="https://www.mojeek.com/search",

@@ -1,5 +1,7 @@
 """The user's own SearXNG instance, through its JSON API."""
 
+import re
+
 from local_websearch import (
     BlockedError,
     Provider,
@@ -14,7 +16,10 @@ from local_websearch import (
 from local_websearch_plugins.providers.scraper import Engine
 from local_websearch_plugins.shared.dates import iso_date
 from local_websearch_plugins.shared.markup import shorten
-from local_websearch_plugins.shared.services import IDENTITY, Record
+from local_websearch_plugins.shared.services import Record
+
+# SearXNG takes such words out of a query: `<1000` is a timeout, `:id` a language, `!g` an engine.
+_COMMAND = re.compile(r"(?<!\S)(?:<\d+|:\w[\w-]*|![^\s=]\S*)(?!\S)")
 
 
 class Searxng(Engine):
@@ -26,13 +31,16 @@ class Searxng(Engine):
             required=True,
         ),
     )
-    rate_per_min = 0
+    rate_per_min = 0  # The instance is the user's own.
     time_ranges = ("day", "week", "month", "year")
     applies_language = True
+    applies_page = True
 
     def build_request(self, query: Query) -> Request:
         base = self.context.settings["SEARXNG_BASE_URL"].rstrip("/")
-        params = {"q": query.text_with_site, "format": "json"}
+        params = {"q": _as_text(query.text_with_site), "format": "json"}
+        if query.page > 1:
+            params["pageno"] = str(query.page)
         if query.language:
             params["language"] = query.market
         if query.time_range:
@@ -40,13 +48,19 @@ class Searxng(Engine):
         return Request(
             url=base if base.endswith("/search") and base.count("/") > 2 else f"{base}/search",
             params=params,
-            headers={**IDENTITY, "Accept-Language": query.accept_language},
+            headers={"Accept-Language": query.accept_language},
         )
 
     def check_status(self, response: Response) -> None:
         if response.status == 403:
             raise BlockedError(
-                "HTTP 403: add json to search.formats in the instance's settings.yml"
+                "HTTP 403", fix="add json to search.formats in the instance's settings.yml"
+            )
+        if response.status == 429:
+            raise BlockedError(
+                "HTTP 429 from the instance's limiter",
+                retry_after=response.retry_after,
+                fix="add this machine to pass_ip in its limiter.toml, or set server.limiter: false",
             )
         super().check_status(response)
 
@@ -58,8 +72,16 @@ class Searxng(Engine):
             for engine in reply.values("unresponsive_engines")
         ]
         if failed and not results:
-            raise WebSearchError(shorten(f"the instance's engines failed ({'; '.join(failed)})"))
+            raise WebSearchError(
+                shorten(f"the instance's engines failed ({'; '.join(failed)})"),
+                fix="enable others in its settings.yml",
+            )
         return results
+
+
+def _as_text(text: str) -> str:
+    # More quotation marks would end a quoted phrase.
+    return _COMMAND.sub(r"(\g<0>)" if '"' in text else r'"\g<0>"', text)
 
 
 def _result(entry: Record) -> SearchResult:

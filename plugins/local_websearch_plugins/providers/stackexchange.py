@@ -5,22 +5,13 @@ import re
 import time
 from collections.abc import Callable
 
-from local_websearch import (
-    BlockedError,
-    Context,
-    Provider,
-    Query,
-    Request,
-    Response,
-    SearchResult,
-    WebSearchError,
-    hookimpl,
-)
+from local_websearch import Context, Provider, Query, Request, Response, SearchResult, hookimpl
 from local_websearch_plugins.providers.scraper import Engine
+from local_websearch_plugins.providers.wording import epoch_range, first_matching_domain
+from local_websearch_plugins.shared import stackexchange_api
 from local_websearch_plugins.shared.markup import plain, shorten
-from local_websearch_plugins.shared.services import IDENTITY, Record, counted, describe
+from local_websearch_plugins.shared.services import Record, counted, describe
 
-_THROTTLED = 502
 _SITE = re.compile(
     r"(?:[a-z]+\.)*(?:stackoverflow|superuser|serverfault|askubuntu|[a-z0-9]+\.stackexchange)\.com"
     r"|mathoverflow\.net"
@@ -29,50 +20,36 @@ _SITE = re.compile(
 
 class StackExchange(Engine):
     name = "stackexchange"
-    rate_per_min = 10
+    settings = (stackexchange_api.KEY,)
+    rate_per_min = (
+        10  # The quota is 300 a day, shared with the fast path: no burst should spend it.
+    )
     time_ranges = ("day", "week", "month", "year")
+    applies_dates = True
+    applies_page = True
 
     def __init__(self, context: Context, clock: Callable[[], float] = time.monotonic) -> None:
         super().__init__(context)
-        self._clock = clock
-        self._quiet_until = 0.0
-
-    async def search(self, query: Query) -> list[SearchResult]:
-        if (wait := self._quiet_until - self._clock()) > 0:
-            raise BlockedError("the API asked for a pause", retry_after=wait)
-        return await super().search(query)
+        self._api = stackexchange_api.Api(context, clock)
 
     def build_request(self, query: Query) -> Request:
-        site = str(self.context.options.get("site") or "stackoverflow")
+        site = first_matching_domain(query, _SITE) or self.context.options.get("site")
         params = {
             "q": query.text,
-            "site": query.domain if query.domain and _SITE.fullmatch(query.domain) else site,
             "sort": "relevance",
             "order": "desc",
             "pagesize": str(query.limit),
-            "filter": "withbody",
+            "page": str(query.page),
         }
-        if query.since:
-            params["fromdate"] = str(int(query.since.timestamp()))
-        return Request(
-            url="https://api.stackexchange.com/2.3/search/advanced", params=params, headers=IDENTITY
-        )
+        bounds = zip(("fromdate", "todate"), epoch_range(query), strict=True)
+        params |= {name: str(max(0, second)) for name, second in bounds if second is not None}
+        return self._api.request("search/advanced", str(site or "stackoverflow"), params)
 
     def check_status(self, response: Response) -> None:
-        if response.status == 400:
-            error = Record.of_error(response)
-            message = html.unescape(error.text("error_message"))
-            if error.number("error_id") == _THROTTLED:
-                wait = re.search(r"(\d{1,6}) seconds", message)
-                raise BlockedError("rate limit", retry_after=float(wait[1]) if wait else None)
-            if message:
-                raise WebSearchError(shorten(f"HTTP 400: {message}"))
-        super().check_status(response)
+        self._api.check_status(response)
 
     def parse(self, response: Response) -> list[SearchResult]:
-        reply = Record(response.json())
-        self._quiet_until = self._clock() + reply.number("backoff")
-        return reply.results("items", _result)
+        return self._api.read(response).results("items", _result)
 
 
 def _result(entry: Record) -> SearchResult:

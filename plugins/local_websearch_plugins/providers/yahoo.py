@@ -25,15 +25,19 @@ from local_websearch_plugins.shared.urls import is_on, split
 if TYPE_CHECKING:
     from bs4 import Tag
 
+_PAGE_SIZE = 7
 _WRAPPED = re.compile(r"/RU=(.*?)(?:/R[KS]=|$)")
 
 
 class Yahoo(Scraper):
     name = "yahoo"
-    rate_per_min = 15
+    rate_per_min = 15  # No limit is reported; this lies between Brave's and DuckDuckGo's.
     time_ranges = ("day", "week", "month")
     applies_language = True
-    impersonate = "chrome/http1"  # Its cookie handshake has failed over HTTP/2.
+    applies_page = True
+    # Its cookie handshake has failed over HTTP/2. Over HTTP/1.1 a browser sends Host first, as
+    # this profile does and the bare `chrome` does not.
+    impersonate = "chrome152/http1"
 
     async def search(self, query: Query) -> list[SearchResult]:
         try:
@@ -47,6 +51,8 @@ class Yahoo(Scraper):
         params = {"p": query.text_with_site, "iscqry": ""}
         if query.time_range and query.time_range in self.time_ranges:
             params["btf"] = query.time_range[0]
+        if query.page > 1:
+            params |= {"b": str((query.page - 1) * _PAGE_SIZE + 1), "pz": str(_PAGE_SIZE)}
         return Request(
             url="https://search.yahoo.com/search",
             params=params,

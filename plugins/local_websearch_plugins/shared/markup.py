@@ -4,11 +4,29 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from local_websearch import UnrecognisedError
+
 if TYPE_CHECKING:
+    from xml.etree.ElementTree import Element
+
     from bs4 import Tag
 
 _BREAKS = frozenset({"br", "div", "p", "li", "pre", "tr", "td", "h1", "h2", "h3", "blockquote"})
-_SNIPPET_CHARACTERS = 280
+_SNIPPET_CHARACTERS = 280  # Leaves room for the facts after it within the 400 that the host keeps.
+
+
+def parse_strict_xml(body: bytes) -> Element:
+    """For a document that must be whole. Names lose their namespaces."""
+    from xml.etree.ElementTree import ParseError, fromstring
+
+    try:
+        root = fromstring(body.lstrip())
+    except (ParseError, LookupError, ValueError) as error:
+        raise UnrecognisedError("the reply is not XML, or is cut short") from error
+    for element in root.iter():
+        element.tag = element.tag.rpartition("}")[2]
+        element.attrib = {name.rpartition("}")[2]: value for name, value in element.items()}
+    return root
 
 
 def parse_html(markup: str) -> Tag:

@@ -21,7 +21,9 @@ _FILES = (
     "onnx/encoder_model_quantized.onnx",
     "onnx/decoder_model_quantized.onnx",
 )
-_IDLE_SECONDS = 600.0
+_DEFAULT_MODEL = "Xenova/opus-mt-{language}-en"
+_SHARED_MODELS = {"pt": "ROMANCE", "ro": "ROMANCE"}  # The hub has none of their own.
+_IDLE_SECONDS = 600.0  # The host's default for its own models.
 
 
 class Marian(Translator):
@@ -30,7 +32,7 @@ class Marian(Translator):
         Setting(
             name="TRANSLATION_MODEL",
             description="A hub name or a folder, in which {language} stands for a code such as tr.",
-            default="Xenova/opus-mt-{language}-en",
+            default=_DEFAULT_MODEL,
         ),
         Setting(name="MODEL_IDLE_SECONDS", description="An unused model is unloaded after this."),
     )
@@ -45,8 +47,9 @@ class Marian(Translator):
     async def translate(self, text: str, language: str) -> str | None:
         if language == "en" or not re.fullmatch("[a-z]{2,3}", language):
             return None
-        name = self.context.settings["TRANSLATION_MODEL"].replace("{language}", language)
-        folder = await self.context.models.files(name, _FILES)
+        model = self.context.settings["TRANSLATION_MODEL"]
+        code = _SHARED_MODELS.get(language, language) if model == _DEFAULT_MODEL else language
+        folder = await self.context.models.files(model.replace("{language}", code), _FILES)
         return await asyncio.to_thread(self._translate, folder, text)
 
     def _translate(self, folder: Path, text: str) -> str:
@@ -71,7 +74,11 @@ class Marian(Translator):
 
     def _idle_seconds(self) -> float:
         with suppress(KeyError, ValueError):  # The host reports a value that it cannot read.
-            if 0 < (seconds := float(self.context.settings["MODEL_IDLE_SECONDS"])) < 1e6:
+            if (
+                0
+                < (seconds := float(self.context.settings["MODEL_IDLE_SECONDS"]))
+                < threading.TIMEOUT_MAX
+            ):
                 return seconds
         return _IDLE_SECONDS
 

@@ -10,7 +10,7 @@ from sentencepiece import SentencePieceProcessor
 
 from local_websearch import LimitError, NotReadyError
 
-_LONGEST_QUERY = 64
+_LONGEST_QUERY = 64  # Tokens. Decoding without a cache takes time by the square of the length.
 _WORD_START = "▁"
 
 

@@ -9,6 +9,7 @@ from local_websearch.testing import Replay, build, reply, search
 from local_websearch_plugins.providers.bing import Bing
 from local_websearch_plugins.providers.brave import Brave
 from local_websearch_plugins.providers.duckduckgo import DuckDuckGo
+from local_websearch_plugins.providers.google import Google
 from local_websearch_plugins.providers.mojeek import Mojeek
 from local_websearch_plugins.providers.yahoo import Yahoo
 from tests.support.engines import empty_page, results_page
@@ -44,8 +45,40 @@ class Failing(Replay):
 def test_duckduckgo_posts_its_filters():
     sent = request(DuckDuckGo, WEEK)
     assert (sent.method, sent.form) == ("POST", {"q": "q", "b": "", "kl": "at-de", "df": "w"})
-    assert request(DuckDuckGo, Query(text="q")).form["kl"] == "wt-wt"
-    assert request(DuckDuckGo, Query(text="q", language="en", region="GB")).form["kl"] == "uk-en"
+
+
+@pytest.mark.parametrize(
+    ("language", "region", "code"),
+    [
+        (None, None, "us-en"),
+        ("sw", "KE", "us-en"),
+        ("en", "GB", "uk-en"),
+        ("fr", "CA", "ca-fr"),
+        ("vi", "VN", "vn-en"),
+        ("zh", "TW", "tw-tzh"),
+        ("es", "VE", "es-es"),
+        ("sv", None, "se-sv"),
+    ],
+)
+def test_duckduckgo_is_only_sent_a_region_that_it_has(language, region, code):
+    sent = request(DuckDuckGo, Query(text="q", language=language, region=region))
+    assert sent.form["kl"] == sent.cookies["kl"] == code
+
+
+async def test_duckduckgo_pages_by_its_own_forms():
+    def form(label, start):
+        fields = f'<input type=hidden name=s value={start}><input type=hidden name=vqd value="4-1">'
+        return (
+            f'<div class="nav-link"><form><input type=submit value="{label}">{fields}</form></div>'
+        )
+
+    page = results_page("duckduckgo", [ROW])
+    http = Replay(reply(page + form("Next", 10)), reply(page + form("Previous", 0)))
+    plugin = build(DuckDuckGo, http=http)
+    assert await plugin.search(Query(text="q", page=2)) == [TIDES]
+    assert await plugin.search(Query(text="q", page=3)) == []
+    assert [sent.form.get("s") for sent in http.requests] == [None, "10"]
+    assert http.requests[1].form == {"kl": "us-en", "s": "10", "vqd": "4-1"}
 
 
 def test_duckduckgo_quotes_a_bang():
@@ -59,6 +92,31 @@ def test_duckduckgo_cuts_a_long_query_but_not_its_site(text):
     sent = request(DuckDuckGo, Query(text=text, domain="a.example")).form["q"]
     assert 490 < len(sent) <= 499
     assert sent.endswith(("word site:a.example", "語 site:a.example"))
+
+
+def test_operators_that_would_crowd_out_the_words_are_left_to_the_host():
+    hosts = tuple(f"host{number}.example" for number in range(40))
+    query = Query(text="tide tables", domains=hosts[:2], excluded_domains=hosts)
+    assert request(DuckDuckGo, query).form["q"] == (
+        "tide tables (site:host0.example OR site:host1.example)"
+    )
+
+
+@pytest.mark.parametrize(
+    ("provider", "expected"),
+    [
+        (DuckDuckGo, {"df": "2025-01-01..2025-01-31"}),
+        (Brave, {"tf": "2025-01-01to2025-01-31", "offset": "2"}),
+        (Yahoo, {"b": "15", "pz": "7"}),
+        (Bing, {"filters": 'ex1:"ez5_20089_20119"', "first": "21"}),
+        (Mojeek, {"since": "20250101", "s": "21"}),
+        (Google, {"tbs": "cdr:1,cd_min:01/01/2025,cd_max:01/31/2025", "start": "20"}),
+    ],
+)
+def test_dates_and_pages_go_in_the_engines_own_syntax(provider, expected):
+    query = Query(text="q", start_date=date(2025, 1, 1), end_date=date(2025, 1, 31), page=3)
+    sent = request(provider, query)
+    assert (sent.form or sent.params).items() >= expected.items()
 
 
 def test_duckduckgo_lite_pairs_rows_and_skips_sponsors():

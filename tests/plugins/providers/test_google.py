@@ -1,7 +1,9 @@
+from contextlib import suppress
+
 import pytest
 
 from local_websearch import BlockedError, Query, SearchResult, StatusError, UnrecognisedError
-from local_websearch.testing import Replay, reply, search
+from local_websearch.testing import Replay, build, reply, search
 from local_websearch_plugins.providers.google import Google
 
 TIDES = SearchResult(title="Tides", url="https://a.example/C%2B%2B", snippet="Twice a day")
@@ -91,6 +93,22 @@ def test_the_browser_never_follows_a_captcha_a_rate_limit_or_a_fault(response, e
 def test_with_no_browser_the_refusal_stands(response, kind):
     with pytest.raises(BlockedError, match=kind):
         search(Google, "q", response)
+
+
+def test_a_wall_that_also_holds_the_browser_is_a_refusal_not_a_timeout():
+    with pytest.raises(BlockedError, match="JavaScript wall; in the browser, no saved reply"):
+        search(Google, "q", JS_WALL, browser=Replay())
+
+
+async def test_the_phone_page_is_left_out_while_only_the_browser_answers():
+    page = desktop(card(TIDES.url))
+    http = Replay(reply("No", status=403), reply(WML))
+    plugin, asked = build(Google, http=http, browser=Replay(page, page, JS_WALL)), []
+    for _ in range(4):
+        with suppress(BlockedError):
+            assert await plugin.search(Query(text="q")) == [TIDES]
+        asked.append(len(http.requests))
+    assert asked == [1, 1, 1, 2]
 
 
 def test_a_captcha_in_the_browser_is_reported():

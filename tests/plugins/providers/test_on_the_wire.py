@@ -8,6 +8,7 @@ from local_websearch import BlockedError, Query
 from local_websearch.net.route import Route
 from local_websearch.testing import build
 from local_websearch_plugins.providers.bing import Bing
+from local_websearch_plugins.providers.brave import Brave
 from local_websearch_plugins.providers.google import Google
 from local_websearch_plugins.providers.yahoo import Yahoo
 from tests.support.engines import results_page
@@ -27,6 +28,16 @@ async def links(provider, site):
 
 def redirect(location, **headers):
     return Reply(status=307, headers={"Location": location, **headers})
+
+
+@pytest.mark.parametrize("provider", [Brave, Yahoo, Bing])
+async def test_headers_agree_with_the_browser_profile(site, provider):
+    site.add("*", results_page(provider.name, [ROW]))
+    await links(provider, site)
+    headers = site.requests[-1].headers
+    assert "br" in headers["Accept-Encoding"]
+    assert headers["Sec-Fetch-Site"] == ("same-origin" if "Referer" in headers else "none")
+    assert headers.keys()[0] == "Host" or not provider.impersonate.endswith("/http1")
 
 
 async def test_yahoo_passes_its_cookie_check_and_keeps_its_preferences(site):

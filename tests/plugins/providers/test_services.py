@@ -127,20 +127,62 @@ def test_a_field_of_any_type_never_crashes(provider, data):
         (Wikipedia, {"srsearch": "how to map tides?"}),
         (StackExchange, {"site": "stackoverflow", "fromdate": "1735689600"}),
         (GitHub, {"q": "map tides pushed:>=2025-01-01"}),
-        (HackerNews, {"query": "map tides", "numericFilters": "created_at_i>1735689600"}),
+        (HackerNews, {"query": "map tides", "numericFilters": "created_at_i>=1735689600"}),
         (BingNews, {"format": "rss", "setmkt": "ja-JP", "qft": 'interval="8"'}),
     ],
 )
-def test_filters_become_parameters_and_the_client_names_itself(provider, params):
-    sent = request(provider, WEEK)
-    assert sent.params.items() >= params.items()
-    assert sent.headers["User-Agent"].startswith("local-websearch-mcp/")
+def test_filters_become_parameters(provider, params):
+    assert request(provider, WEEK).params.items() >= params.items()
+
+
+@pytest.mark.parametrize(
+    ("provider", "params"),
+    [
+        (Searxng, {"pageno": "3"}),
+        (BraveApi, {"offset": "2", "freshness": "2025-01-01to2025-01-01"}),
+        (Wikipedia, {"sroffset": "20"}),
+        (StackExchange, {"page": "3", "fromdate": "1735689600", "todate": "1735775999"}),
+        (GitHub, {"page": "3", "q": "q pushed:2025-01-01..2025-01-01"}),
+        (
+            HackerNews,
+            {"page": "2", "numericFilters": "created_at_i>=1735689600,created_at_i<=1735775999"},
+        ),
+        (
+            Arxiv,
+            {
+                "start": "20",
+                "search_query": "all:q AND submittedDate:[202501010000 TO 202501012359]",
+            },
+        ),
+    ],
+)
+def test_pages_and_whole_days_become_parameters(provider, params):
+    query = Query(text="q", start_date=SINCE.date(), end_date=SINCE.date(), page=3)
+    assert request(provider, query).params.items() >= params.items()
+
+
+@pytest.mark.parametrize(
+    ("text", "sent"),
+    [
+        ("laptops <1000", 'laptops "<1000"'),
+        ("route :id !!g !important !!", 'route ":id" "!!g" "!important" "!!"'),
+        ('"under <1000 euros"', '"under (<1000) euros"'),
+        ("a != b <div> std::map ::before a<1 !", "a != b <div> std::map ::before a<1 !"),
+    ],
+)
+def test_a_query_stays_text_for_searxng(text, sent):
+    assert request(Searxng, Query(text=text)).params["q"] == sent
 
 
 @pytest.mark.parametrize(
     ("provider", "response", "error", "message"),
     [
         (Searxng, reply(status=403), BlockedError, "search.formats"),
+        (Searxng, reply(status=429), BlockedError, "limiter.*pass_ip"),
+        (Wikipedia, reply(status=403), BlockedError, "CONTACT"),
+        (GitHub, answer({"items": [], "incomplete_results": True}), WebSearchError, "out of time"),
+        (Arxiv, reply("<feed><entry><title>T</title><id>http://a"), UnrecognisedError, "whole"),
+        (Arxiv, reply("<feed><totalResults>9</totalResults></feed>"), UnrecognisedError, "neither"),
         (
             Searxng,
             answer({"results": [], "unresponsive_engines": [["one", "timeout"]]}),
