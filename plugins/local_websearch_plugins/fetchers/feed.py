@@ -1,6 +1,5 @@
 """A blog or news index as the entries of the feed that it links to. No feed's path is guessed."""
 
-import asyncio
 import re
 from dataclasses import replace
 
@@ -23,7 +22,7 @@ _PAGE_HEADERS = {"Accept": "text/markdown, text/html;q=0.9, */*;q=0.8"}
 _NOTE = "These are the entries of the feed that the page links to; mode=full gives the page itself."
 
 
-class Feed(Fetcher):
+class BlogIndex(Fetcher):
     name = "feed"
 
     async def fetch(self, url: str) -> Document | Response | None:
@@ -32,7 +31,7 @@ class Feed(Fetcher):
         page = await self.context.http.send(Request(url=url, headers=_PAGE_HEADERS))
         if page.status != 200 or "html" not in page.media_type:
             return page
-        link = await asyncio.to_thread(_own_feed, page)
+        link = await self.context.workers.run(_own_feed, page)
         if not link:
             return page
         try:
@@ -41,7 +40,7 @@ class Feed(Fetcher):
             source = Source(
                 url=feed.url, body=feed.body, media_type="text/xml", charset=feed.charset
             )
-            document = await asyncio.to_thread(read_feed, source)
+            document = await self.context.workers.run(read_feed, source)
         except WebSearchError:
             return page
         return replace(document, notes=(_NOTE,))
@@ -90,4 +89,4 @@ def _words(text: str) -> set[str]:
 
 @hookimpl
 def register_fetchers() -> list[type[Fetcher]]:
-    return [Feed]
+    return [BlogIndex]

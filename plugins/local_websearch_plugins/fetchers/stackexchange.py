@@ -1,17 +1,16 @@
 """A Stack Exchange question with its answers by votes, from the API."""
 
-import asyncio
 import html
 import re
 import time
 from collections.abc import Callable
 from types import MappingProxyType
 
-from local_websearch import Context, Document, Fetcher, Request, hookimpl
-from local_websearch_plugins.fetchers.thread import Post, facts, thread
-from local_websearch_plugins.shared.services import IDENTITY, Record, counted
+from local_websearch import Context, Document, Fetcher, UnrecognisedError, WebSearchError, hookimpl
+from local_websearch_plugins.fetchers.layout import Post, body_of, facts, thread
+from local_websearch_plugins.shared import stackexchange_api
+from local_websearch_plugins.shared.services import Record, cause_of, counted
 
-_ORIGIN = "https://api.stackexchange.com"
 _URL = re.compile(
     r"https?://(?:www\.)?(?P<host>(?:[a-z0-9]+\.){0,2}"
     r"(?:(?:stackoverflow|stackexchange|superuser|serverfault|askubuntu|stackapps)\.com"
@@ -20,21 +19,22 @@ _URL = re.compile(
     r"|a(?:nswers)?/(?P<answer>\d{1,10}))(?:[/?].*)?",
     re.IGNORECASE | re.ASCII,
 )
-_MOST_ANSWERS = 100
+_MOST_ANSWERS = 100  # The API's largest page.
 
 
 class StackExchange(Fetcher):
     name = "stackexchange"
-    origins = MappingProxyType({"STACKEXCHANGE_BASE_URL": _ORIGIN})
+    settings = (stackexchange_api.KEY,)
+    origins = MappingProxyType({"STACKEXCHANGE_BASE_URL": stackexchange_api.ORIGIN})
+    example = "https://stackoverflow.com/questions/231767"
 
     def __init__(self, context: Context, clock: Callable[[], float] = time.monotonic) -> None:
         super().__init__(context)
-        self._clock = clock
-        self._quiet_until = 0.0
+        self._api = stackexchange_api.Api(context, clock)
 
     async def fetch(self, url: str) -> Document | None:
         match = _URL.fullmatch(url)
-        if not match or self._clock() < self._quiet_until:
+        if not match:
             return None
         site = match["host"].lower().removesuffix(".stackexchange.com").removesuffix(".com")
         number = match["question"]
@@ -46,25 +46,28 @@ class StackExchange(Fetcher):
         found = await self._items(f"questions/{number}", site)
         if not found:
             return None
-        order = {"sort": "votes", "order": "desc", "pagesize": str(_MOST_ANSWERS)}
-        answered = found[0].number("answer_count") or "answer_count" not in found[0]
-        answers = (
-            await self._items(f"questions/{number}/answers", site, **order) if answered else []
-        )
+        question, answers, failure = found[0], [], ""
+        if not (question.text("title") and question.text("body")):
+            raise UnrecognisedError("the API's reply is not a question")
+        if question.number("answer_count") or "answer_count" not in question:
+            order = {"sort": "votes", "order": "desc", "pagesize": str(_MOST_ANSWERS)}
+            try:
+                answers = await self._items(f"questions/{number}/answers", site, **order)
+            except WebSearchError as error:  # The site's pages refuse most clients: keep this much.
+                failure = cause_of(error)
         linked = int(match["answer"] or match["linked"] or 0)
-        return await asyncio.to_thread(_document, found[0], answers, linked, url)
+        return await self.context.workers.run(_document, question, answers, failure, linked, url)
 
     async def _items(self, path: str, site: str, **params: str) -> list[Record]:
-        params = {"site": site, "filter": "withbody", **params}
-        request = Request(url=f"{_ORIGIN}/2.3/{path}", params=params, headers=IDENTITY)
-        response = await self.context.http.send(request)
-        response.raise_for_status()
-        reply = Record(response.json())
-        self._quiet_until = max(self._quiet_until, self._clock() + reply.number("backoff"))
-        return [Record(item) for item in reply.values("items")]
+        response = await self.context.http.send(self._api.request(path, site, params))
+        self._api.check_status(response)
+        return self._api.read(response).required("items")
 
 
-def _document(question: Record, answers: list[Record], linked: int, url: str) -> Document:
+def _document(
+    question: Record, answers: list[Record], failure: str, linked: int, url: str
+) -> Document:
+    answers = [answer for answer in answers if answer.text("body")]
     total = max(question.number("answer_count"), len(answers))
     closed = question.text("closed_reason")
     summary = facts(
@@ -74,15 +77,18 @@ def _document(question: Record, answers: list[Record], linked: int, url: str) ->
         closed and f"closed: {html.unescape(closed)}",
     )
     notes = ["Comments are left out."]
-    if total > len(answers):
+    if failure:
+        notes.append(f"The answers could not be read: {failure}.")
+    elif total > len(answers):
         notes.append(f"These are the top {len(answers)} of {total} answers.")
     ranked = sorted(answers, key=lambda answer: answer.number("score"), reverse=True)
     return thread(
         title=html.unescape(question.text("title")),
-        opening=f"{summary}\n\n{_body(question, url)}",
+        opening=f"{summary}\n\n{body_of(question.text('body'), url)}",
         posts=(_post(answer, linked, url) for answer in ranked),
         published=question.epoch_date("creation_date"),
         notes=notes,
+        complete=not failure and total == len(answers),
     )
 
 
@@ -91,7 +97,7 @@ def _post(answer: Record, linked: int, url: str) -> Post:
     kind = "Accepted answer" if answer.number("is_accepted") else "Answer"
     return Post(
         heading=facts(f"{kind} by {_byline(answer)}", 0 < linked == number and "the one linked to"),
-        body=_body(answer, url),
+        body=body_of(answer.text("body"), url),
         anchors=(str(number), f"answer-{number}"),
     )
 
@@ -99,12 +105,6 @@ def _post(answer: Record, linked: int, url: str) -> Post:
 def _byline(post: Record) -> str:
     name = html.unescape(post.child("owner").text("display_name")) or "a deleted user"
     return facts(name, f"score {post.number('score')}", post.epoch_date("creation_date"))
-
-
-def _body(post: Record, url: str) -> str:
-    from local_websearch_plugins.shared.webpage.fragments import to_markdown
-
-    return to_markdown(post.text("body"), url)[0]
 
 
 @hookimpl

@@ -2,8 +2,10 @@ from datetime import date
 
 import pytest
 
+from local_websearch import BlockedError, StalledError, UnrecognisedError
 from local_websearch.testing import Replay, fetch, reply
 from local_websearch_plugins.fetchers.arxiv import Arxiv
+from local_websearch_plugins.shared.services import Spacing
 
 PAPER = """<entry><id>http://arxiv.org/abs/2403.01234v2</id><title>Tides on
   icy moons</title><summary> We show $a &lt; b$
@@ -46,6 +48,33 @@ def test_identifiers(identifier):
 )
 def test_an_unknown_paper_passes_on(entries):
     assert fetch(Arxiv, "https://arxiv.org/abs/2403.99999", feed(entries)) is None
+
+
+def test_half_an_abstract_is_not_a_paper():
+    with pytest.raises(UnrecognisedError):
+        fetch(
+            Arxiv, "https://arxiv.org/abs/2403.01234", reply(feed(PAPER).text.split("for all")[0])
+        )
+
+
+class Silent(Replay):
+    async def send(self, request):
+        raise StalledError("timed out")
+
+
+@pytest.mark.parametrize("http", [Replay(reply(status=429)), Silent()])
+def test_its_rate_limit_shows_as_a_429_or_as_silence(http):
+    with pytest.raises(BlockedError, match="rate limit"):
+        fetch(Arxiv, "https://arxiv.org/abs/2403.01234", http=http)
+
+
+async def test_calls_queue_for_their_turns_until_the_wait_is_too_long():
+    spacing = Spacing(0.01, patience=0.015, clock=lambda: 0)
+    await spacing.wait_turn()
+    await spacing.wait_turn()
+    with pytest.raises(BlockedError) as refusal:
+        await spacing.wait_turn()
+    assert refusal.value.retry_after == 0.02
 
 
 @pytest.mark.parametrize("path", ["pdf/2403.01234", "html/2403.01234", "list/cs.AI/recent"])

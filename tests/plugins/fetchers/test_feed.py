@@ -1,7 +1,7 @@
 import pytest
 
 from local_websearch.testing import Replay, fetch, reply
-from local_websearch_plugins.fetchers.feed import Feed
+from local_websearch_plugins.fetchers.feed import BlogIndex
 
 SITE = "https://example.com"
 RSS = reply("<rss><channel><item><title>Tides</title></item></channel></rss>")
@@ -13,7 +13,7 @@ def links(*targets):
 
 def run(path, *replies):
     http = Replay(*replies)
-    found = fetch(Feed, SITE + path, http=http)
+    found = fetch(BlogIndex, SITE + path, http=http)
     return found, [request.url.removeprefix(SITE) for request in http.requests]
 
 

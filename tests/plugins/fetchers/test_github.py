@@ -3,7 +3,7 @@ from datetime import date
 
 import pytest
 
-from local_websearch import Document, StatusError
+from local_websearch import BlockedError, Document, StatusError, UnavailableError
 from local_websearch.testing import Replay, fetch, reply
 from local_websearch_plugins.fetchers.github import GitHub
 from tests.support.documents import pdf
@@ -157,6 +157,32 @@ def test_comments_that_are_left_out_are_counted():
     url = f"{REPOSITORY}/issues/7"
     assert "last 50 comments" in run(url, issue(comments=350), *[page] * 4)[0].notes[0]
     assert "last 250 comments" in run(url, issue(comments=350), page, reply(status=403))[0].notes[0]
+
+
+def test_a_spent_quota_names_the_token_unless_one_is_set():
+    spent = reply(status=403, headers={"X-RateLimit-Remaining": "0", "Retry-After": "600"})
+    url, http = f"{REPOSITORY}/issues/7", Replay(spent, text(README))
+    with pytest.raises(BlockedError, match="GITHUB_API_TOKEN") as refusal:
+        run(url, spent)
+    assert refusal.value.retry_after == 600
+    document, _ = run(url, issue(comments=2), spent)
+    assert not document.complete
+    assert "GITHUB_API_TOKEN raises it; retry in 10 minutes" in document.notes[0]
+    settings = {"GITHUB_API_TOKEN": "t"}
+    with pytest.raises(BlockedError, match=r"\(HTTP 403\)$"):
+        fetch(GitHub, url, http=http, settings=settings)
+    fetch(GitHub, REPOSITORY, http=http, settings=settings)
+    assert [sent.headers.get("Authorization") for sent in http.requests] == ["Bearer t", None]
+
+
+@pytest.mark.parametrize("url", [f"{REPOSITORY}/blob/main/a.csv", f"{RAW}/main/a.csv"])
+def test_a_git_lfs_pointer_is_not_the_file(url):
+    pointer = text(f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 4\n")
+    document, asked = run(url, pointer, text("a,b\n"))
+    assert (document.content, asked[1]) == ("a,b\n", f"{REPOSITORY}/raw/main/a.csv")
+    for failure in (MISSING, pointer):
+        with pytest.raises(UnavailableError, match="Git LFS"):
+            run(url, pointer, failure)
 
 
 def test_a_refusal_passes_on_as_an_error():

@@ -1,9 +1,10 @@
 import json
+from contextlib import suppress
 from datetime import date
 
 import pytest
 
-from local_websearch import StatusError
+from local_websearch import BlockedError, StatusError, UnrecognisedError
 from local_websearch.testing import Replay, build, fetch, reply
 from local_websearch_plugins.fetchers.stackexchange import StackExchange
 
@@ -57,7 +58,6 @@ def test_sites(url, site):
     [request] = http.requests
     assert request.url == "https://api.stackexchange.com/2.3/questions/5"
     assert request.params["site"] == site
-    assert request.headers["User-Agent"].startswith("local-websearch-mcp")
 
 
 @pytest.mark.parametrize(
@@ -94,11 +94,35 @@ def test_a_deleted_question_and_a_refusal_pass_on():
         fetch(StackExchange, URL, reply(status=400))
 
 
+def test_a_spent_quota_names_its_wait_and_the_key():
+    throttle = {"error_id": 502, "error_message": "more requests available in 7200 seconds"}
+    spent = reply(json.dumps(throttle), status=400)
+    with pytest.raises(BlockedError, match="STACKEXCHANGE_API_KEY") as refusal:
+        fetch(StackExchange, URL, spent)
+    assert refusal.value.retry_after == 7200
+    document = fetch(StackExchange, URL, items(QUESTION), spent)
+    assert not document.complete
+    assert "STACKEXCHANGE_API_KEY raises it; retry in 120 minutes" in document.notes[-1]
+
+
+def test_the_key_is_sent():
+    http = Replay(items())
+    fetch(StackExchange, URL, http=http, settings={"STACKEXCHANGE_API_KEY": "k"})
+    assert http.requests[0].params["key"] == "k"
+
+
+@pytest.mark.parametrize("changed", [reply("{}"), reply('{"items": [{"ti'), items({"name": "x"})])
+def test_a_changed_reply_is_not_a_question(changed):
+    with pytest.raises(UnrecognisedError):
+        fetch(StackExchange, URL, changed)
+
+
 async def test_the_api_is_left_alone_while_it_asks_to_be():
     now, http = [0], Replay(items(backoff=10), items())
     fetcher = StackExchange(build(StackExchange, http=http).context, clock=lambda: now[0])
     asked = []
     for now[0] in (0, 9, 10):
-        await fetcher.fetch(URL)
+        with suppress(BlockedError):
+            await fetcher.fetch(URL)
         asked.append(len(http.requests))
     assert asked == [1, 1, 2]

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from local_websearch import Document, Fetcher, Response, hookimpl
 from local_websearch_plugins.fetchers.github import discussions, files
+from local_websearch_plugins.shared import github_api
 
 _URL = re.compile(
     r"https?://(?:(?P<raw>raw\.githubusercontent)|(?:www\.)?github)\.com"
@@ -24,9 +25,11 @@ _NOT_OWNERS = frozenset({
 
 class GitHub(Fetcher):
     name = "github"
+    settings = (github_api.TOKEN,)
     origins = MappingProxyType(
-        {"GITHUB_BASE_URL": discussions.ORIGIN, "GITHUB_RAW_BASE_URL": files.ORIGIN}
+        {"GITHUB_BASE_URL": github_api.ORIGIN, "GITHUB_RAW_BASE_URL": files.ORIGIN}
     )
+    example = "https://github.com/python/cpython/issues/100000"
 
     async def fetch(self, url: str) -> Document | Response | None:
         match = _URL.fullmatch(url)
@@ -36,18 +39,18 @@ class GitHub(Fetcher):
         # A mirror is trusted, so no path may climb out of the repository.
         if {".", ".."} & set(re.split(r"[/\\]", unquote(f"{repository}/{rest}"))):
             return None
-        http = self.context.http
+        context = self.context
         view, _, path = rest.partition("/")
         if match["raw"]:
-            return await files.read_file(http, f"{repository}/{rest}{match['query'] or ''}", url)
+            return await files.read_file(context, repository, rest + (match["query"] or ""), url)
         if view in ("blob", "raw") and "/" in path:
-            found = await files.read_file(http, f"{repository}/{path}", url)
+            found = await files.read_file(context, repository, path, url)
             # It may be a folder, or a repository that has moved: its page will tell.
             return None if isinstance(found, Response) and found.status != 200 else found
         if not rest or (view == "tree" and path):
-            return await files.read_readme(http, repository, path or "HEAD")
+            return await files.read_readme(context, repository, path or "HEAD")
         if discussion := _DISCUSSION.fullmatch(rest):
-            return await discussions.read(http, repository, discussion[1])
+            return await discussions.read(context, repository, discussion[1])
         return None
 
 

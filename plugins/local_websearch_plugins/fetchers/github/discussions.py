@@ -4,16 +4,14 @@ import asyncio
 import re
 from dataclasses import dataclass
 
-from local_websearch import Document, Http, Request, Response, UnrecognisedError, WebSearchError
-from local_websearch_plugins.fetchers.thread import Post, facts, thread
+from local_websearch import Context, Document, Response, UnrecognisedError, WebSearchError
+from local_websearch_plugins.fetchers.layout import Post, facts, thread
+from local_websearch_plugins.shared import github_api
 from local_websearch_plugins.shared.dates import iso_date
-from local_websearch_plugins.shared.services import IDENTITY, Record, counted
+from local_websearch_plugins.shared.services import Record, cause_of, counted
 
-ORIGIN = "https://api.github.com"
-
-_PAGE_SIZE = 100
-# Without a token the API allows 60 requests an hour.
-_MOST_PAGES = 3
+_PAGE_SIZE = 100  # The API's largest.
+_MOST_PAGES = 3  # Without a token the API allows 60 requests an hour.
 _MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
 # GitHub does not show HTML comments, such as a template's instructions, except in code.
 _CODE_OR_COMMENT = re.compile(
@@ -35,61 +33,70 @@ _REVIEWS = _Kind("review", "pulls/{}/reviews", "pullrequestreview-")
 _CODE_COMMENTS = _Kind("code comment", "pulls/{}/comments", "discussion_r")
 
 
-async def read(http: Http, repository: str, number: str) -> Document:
-    issue = Record((await _get(http, f"{repository}/issues/{number}")).json())
+@dataclass(frozen=True)
+class _Listing:
+    kind: _Kind
+    records: list[Record]
+    complete: bool
+    failure: str = ""
+
+
+async def read(context: Context, repository: str, number: str) -> Document:
+    issue = Record((await _get(context, f"{repository}/issues/{number}")).json())
     if not issue.text("title"):
         raise UnrecognisedError("the API's reply is not an issue")
     kinds = [_COMMENTS] if issue.number("comments") else []
     if "pull_request" in issue:
         kinds += (_REVIEWS, _CODE_COMMENTS)
     listings = await asyncio.gather(
-        *(_list(http, f"{repository}/{kind.path.format(number)}") for kind in kinds)
+        *(_list(context, kind, f"{repository}/{kind.path.format(number)}") for kind in kinds)
     )
-    replies: list[tuple[Record, _Kind]] = []
-    notes = []
-    for kind, (records, complete) in zip(kinds, listings, strict=True):
-        replies += ((record, kind) for record in records if _says_something(record))
-        missing = issue.number("comments") - len(records) if kind is _COMMENTS else 0
-        if missing > 0:
-            notes.append(f"Left out: the last {counted(missing, 'comment')}.")
-        elif not complete and kind is not _COMMENTS:
-            notes.append(f"Some {kind.noun}s may be left out.")
-    replies.sort(key=lambda reply: _written(reply[0]))
-    return await asyncio.to_thread(
-        lambda: thread(
-            title=f"{issue.text('title')} ({repository}#{number})",
-            opening=f"{_summary(issue)}\n\n{_body(issue)}",
-            posts=(_post(record, kind) for record, kind in replies),
-            published=iso_date(_written(issue)),
-            notes=notes,
-        )
-    )
+    return await context.workers.run(_document, issue, listings, f"{repository}#{number}")
 
 
-async def _get(http: Http, path: str, **params: str) -> Response:
-    headers = {**IDENTITY, "Accept": "application/vnd.github+json"}
-    response = await http.send(
-        Request(url=f"{ORIGIN}/repos/{path}", params=params, headers=headers)
-    )
+async def _get(context: Context, path: str, **params: str) -> Response:
+    response = await context.http.send(github_api.request(context, f"repos/{path}", params))
+    github_api.check_quota(context, response)
     response.raise_for_status()
     return response
 
 
-async def _list(http: Http, path: str) -> tuple[list[Record], bool]:
-    """The records that could be had, and whether they are all."""
+async def _list(context: Context, kind: _Kind, path: str) -> _Listing:
+    """The records that could be had."""
     records: list[Record] = []
     for page in range(1, _MOST_PAGES + 1):
         try:
-            response = await _get(http, path, per_page=str(_PAGE_SIZE), page=str(page))
-            items = response.json()
-        except WebSearchError:
-            break
-        if not isinstance(items, list):
-            break
+            response = await _get(context, path, per_page=str(_PAGE_SIZE), page=str(page))
+            if not isinstance(items := response.json(), list):
+                raise UnrecognisedError("the API's reply is not a list")
+        except WebSearchError as error:
+            return _Listing(kind, records, complete=False, failure=cause_of(error))
         records += map(Record, items)
         if 'rel="next"' not in response.headers.get("link", ""):
-            return records, True
-    return records, False
+            return _Listing(kind, records, complete=True)
+    return _Listing(kind, records, complete=False)
+
+
+def _document(issue: Record, listings: list[_Listing], reference: str) -> Document:
+    replies = [(record, each.kind) for each in listings for record in each.records]
+    replies.sort(key=lambda reply: _written(reply[0]))
+    notes = [note for listing in listings if (note := _left_out(issue, listing))]
+    return thread(
+        title=f"{issue.text('title')} ({reference})",
+        opening=f"{_summary(issue)}\n\n{_body(issue)}",
+        posts=(_post(record, kind) for record, kind in replies if _says_something(record)),
+        published=iso_date(_written(issue)),
+        notes=notes,
+        complete=not notes,
+    )
+
+
+def _left_out(issue: Record, listing: _Listing) -> str | None:
+    cause = f" ({listing.failure})" if listing.failure else ""
+    if listing.kind != _COMMENTS:
+        return None if listing.complete else f"Some {listing.kind.noun}s may be left out{cause}."
+    missing = issue.number("comments") - len(listing.records)
+    return f"Left out: the last {counted(missing, 'comment')}{cause}." if missing > 0 else None
 
 
 def _summary(issue: Record) -> str:

@@ -4,36 +4,55 @@ import asyncio
 import re
 from dataclasses import replace
 
-from local_websearch import Document, Http, Request, Response
+from local_websearch import Context, Document, FetchError, Http, Request, Response, UnavailableError
 from local_websearch_plugins.shared.markdown import read_markdown
-from local_websearch_plugins.shared.services import IDENTITY
+from local_websearch_plugins.shared.services import check_throttling
 from local_websearch_plugins.shared.urls import file_name
 
 ORIGIN = "https://raw.githubusercontent.com"
 
-_FILE_SECONDS = 30.0
+_FILE_SECONDS = 30.0  # A file may be 50 MB; the host's deadline usually comes first.
 _MARKDOWN = (".md", ".markdown", ".mdx")
 _OTHER_READMES = (
     "readme.md", "Readme.md", "README.rst", "README", "README.markdown", "README.txt",
     "README.adoc", "README.MD",
 )  # fmt: skip
 _ROOT_READMES = (".github/README.md", "docs/README.md")
-_SHORTEST_README = 20
+_SHORTEST_README = 20  # Less is the bare title that GitHub writes into a new repository.
+_SNIFFED_BYTES = 4096  # Git itself tells text from binary by a file's first few thousand bytes.
+# The raw host gives a large file as a pointer, which is under 1,024 bytes by its specification.
+_LFS_POINTER = re.compile(rb"version https://\S+/spec/v1\r?\n.{0,900}\bsize \d+\s*", re.DOTALL)
 # The raw host gives a symbolic link as the path that it points to.
 _SYMLINK = re.compile(r"(?:\./)?((?:\.?[\w@-][\w.@-]*+/)*+readme\.\w+)", re.IGNORECASE)
 
 
-async def read_file(http: Http, path: str, url: str) -> Document | Response:
+async def read_file(context: Context, repository: str, path: str, url: str) -> Document | Response:
     """Text as a document. Anything else as a reply from `url`, for the host to judge."""
-    response = await _get(http, path)
+    response = await _get(context.http, f"{repository}/{path}")
+    if response.status == 200 and _LFS_POINTER.fullmatch(response.body):
+        response = await _large_file(context.http, repository, path)
     if response.status == 200 and _is_text(response):
-        return _document(response.text, path, fallback_title=file_name(url))
+        return await context.workers.run(_document, response.text, path, file_name(url))
     return replace(response, url=url)
 
 
-async def read_readme(http: Http, repository: str, place: str) -> Document | None:
+async def _large_file(http: Http, repository: str, path: str) -> Response:
+    """The site's own raw address redirects to where Git LFS keeps the file."""
+    request = Request(url=f"https://github.com/{repository}/raw/{path}", timeout=_FILE_SECONDS)
+    try:
+        response = await http.send(request)
+        response.raise_for_status()
+        if _LFS_POINTER.fullmatch(response.body):
+            raise FetchError("only its pointer is served")
+    except FetchError as error:
+        message = f"the file is kept in Git LFS, and could not be downloaded from there: {error}"
+        raise UnavailableError(message) from error
+    return response
+
+
+async def read_readme(context: Context, repository: str, place: str) -> Document | None:
     """`place` is a ref, then any folder. The raw host knows where one ends and the other starts."""
-    folder = f"{repository}/{place}"
+    http, folder = context.http, f"{repository}/{place}"
     others = _OTHER_READMES if "/" in place else _OTHER_READMES + _ROOT_READMES
     found = await _first(http, folder, ("README.md",)) or await _first(http, folder, others)
     if found and (link := _SYMLINK.fullmatch(found[1])):
@@ -43,7 +62,7 @@ async def read_readme(http: Http, repository: str, place: str) -> Document | Non
     name, text = found
     title = file_name(f"{ORIGIN}/{folder}") if "/" in place else repository
     note = "This is the README; mode=full gives the page with its list of files."
-    return replace(_document(text, name, fallback_title=title), notes=(note,))
+    return replace(await context.workers.run(_document, text, name, title), notes=(note,))
 
 
 async def _first(http: Http, folder: str, names: tuple[str, ...]) -> tuple[str, str] | None:
@@ -55,21 +74,22 @@ async def _first(http: Http, folder: str, names: tuple[str, ...]) -> tuple[str, 
         if isinstance(reply, BaseException):
             raise reply
         if reply.status != 404:
-            reply.raise_for_status()
-            return (name, reply.text) if _is_text(reply) else None
+            check_throttling(reply)
+            is_readme = _is_text(reply) and not _LFS_POINTER.fullmatch(reply.body)
+            return (name, reply.text) if is_readme else None
     return None
 
 
 async def _get(http: Http, path: str) -> Response:
-    return await http.send(Request(url=f"{ORIGIN}/{path}", headers=IDENTITY, timeout=_FILE_SECONDS))
+    return await http.send(Request(url=f"{ORIGIN}/{path}", timeout=_FILE_SECONDS))
 
 
 def _is_text(response: Response) -> bool:
-    head = response.body[:4096]
+    head = response.body[:_SNIFFED_BYTES]
     return response.media_type.startswith("text/") and b"\0" not in head and head[:5] != b"%PDF-"
 
 
-def _document(text: str, path: str, *, fallback_title: str) -> Document:
+def _document(text: str, path: str, fallback_title: str) -> Document:
     if path.partition("?")[0].lower().endswith(_MARKDOWN):
         return read_markdown(text, fallback_title=fallback_title)
     return Document(content=text, title=fallback_title, outline=())

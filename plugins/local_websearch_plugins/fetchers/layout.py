@@ -1,10 +1,12 @@
-"""Lays out a discussion: an opening post, then each reply under a heading of ours."""
+"""Lays out what an API gives: a discussion with its replies, or a paper's particulars."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 from local_websearch import Document, Heading
+
+_MOST_AUTHORS = 50  # Some collaborations list thousands.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,6 +24,7 @@ def thread(
     posts: Iterable[Post],
     published: date | None,
     notes: Iterable[str],
+    complete: bool,
 ) -> Document:
     """The outline lists the replies alone, whatever headings their authors wrote."""
     pieces = [opening.rstrip()]
@@ -38,8 +41,26 @@ def thread(
         published=published,
         anchors=anchors,
         outline=tuple(outline) or None,
+        complete=complete,
         notes=tuple(notes),
     )
+
+
+def body_of(html: str, url: str) -> str:
+    """A post's HTML as Markdown."""
+    from local_websearch_plugins.shared.webpage.fragments import to_markdown
+
+    return to_markdown(html, url)[0].strip("\n")
+
+
+def details(known: Mapping[str, object]) -> str:
+    """A list of the labelled facts that have a value."""
+    return "\n".join(f"- {label}: {value}" for label, value in known.items() if value)
+
+
+def name_list(authors: Sequence[str]) -> str:
+    more = len(authors) - _MOST_AUTHORS
+    return ", ".join(authors[:_MOST_AUTHORS]) + (f" and {more:,} more" if more > 0 else "")
 
 
 def facts(*known: object) -> str:
