@@ -4,6 +4,7 @@ description: The TypeScript server's routing; your own SearXNG or Brave key lead
 
 providers: [searxng, brave_api, duckduckgo, brave, yahoo, bing]
 specialists: []
+reserves: [keenable, exa, parallel]
 hedge_after: 2.5s
 rest: 3m
 classifiers: [rules, embedding]

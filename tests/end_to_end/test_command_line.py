@@ -9,6 +9,7 @@ import pytest
 from tests.support.command import COMMAND, engines_at, environment, run
 from tests.support.engines import wall
 from tests.support.pages import article, listing, manual
+from tests.support.reserves import reserve_body
 from tests.support.site import Reply
 
 
@@ -103,14 +104,40 @@ def test_doctor_contacts_engines_only_when_live_and_saves_their_replies(tmp_path
     good = sites(listing("duckduckgo", "https://a.example/"))
     echo = sites(lambda seen: Reply(f"bad key {seen.headers['X-Subscription-Token']}", 401))
     engines = engines_at(duckduckgo=good, brave=sites(wall("brave")), brave_api=echo)
-    env = environment(tmp_path, **engines, BRAVE_API_KEY="hunter2")
+    (profile := tmp_path / "no_fast_paths.yaml").write_text("schema: 1\nname: t\nfetchers: []")
+    variables = {"SEARCH_PROFILE": profile, "RATE_LIMIT_SEARCH_PER_MIN": 0}
+    env = environment(tmp_path, **engines, **variables, BRAVE_API_KEY="hunter2")
     assert (run("doctor", env=env).returncode, good.requests) == (0, [])
 
     live = run("doctor", "--live", "--save", tmp_path / "replies", env=env)
     assert (live.returncode, len(good.requests)) == (1, 1)
     assert "ok    engine duckduckgo: ok, 1 results" in live.stdout
-    assert live.stdout.count("\nfail ") == live.stdout.count("fix: wait") == 2
+    assert live.stdout.count("\nfail ") == 2
+    assert "fix: wait, or put an engine of your own first" in live.stdout
+    assert "fix: correct it, or unset it" in live.stdout
     assert (tmp_path / "replies/brave_api.html").read_text() == "bad key ***"
+
+
+def test_doctor_tries_the_reserves_and_fast_paths_and_gives_fixes_that_fit(tmp_path, sites):
+    keys = "providers: [searxng]\nreserves: [exa]\nfetchers: [hackernews, pubmed]"
+    (profile := tmp_path / "few.yaml").write_text(f"schema: 1\nname: few\n{keys}")
+    env = environment(
+        tmp_path,
+        SEARCH_PROFILE=profile,
+        SEARXNG_BASE_URL=sites(Reply("", 429)).url,
+        EXA_BASE_URL=sites(reserve_body("exa", [("Python", "https://a.example/", "")])).url,
+        HACKERNEWS_BASE_URL=sites('{"title": "Tides", "children": []}').url,
+        PUBMED_BASE_URL=sites(Reply("", 429)).url,
+    )
+    report = run("doctor", "--live", env=env).stdout
+    for line in (
+        "fail  engine searxng: blocked, HTTP 429 from the instance's limiter, ",
+        "fix: add this machine to pass_ip",
+        "ok    reserve exa: ok, 1 results",
+        "ok    fast path hackernews: ",
+        "warn  fast path pubmed: rate limit",
+    ):
+        assert line in report
 
 
 def test_doctor_gives_a_fix_for_each_failure_and_no_secret(tmp_path, site):

@@ -1,20 +1,40 @@
 import asyncio
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from local_websearch.flow.pacing import TokenBucket
+from local_websearch.flow.pacing import Countdowns, Pace
 from local_websearch.flow.rate_limit import Permit, RateLimit, RateLimitError
 from local_websearch.flow.tasks import SharedCalls
 
 
-def test_a_bucket_starts_full_and_refills_evenly():
+def test_a_pace_allows_a_small_burst_and_then_even_turns():
     now = [0.0]
-    bucket = TokenBucket(6, lambda: now[0])
-    assert [bucket.take() for _ in range(7)] == [0] * 6 + [10]
+    pace = Pace(6, 3, lambda: now[0])
+    assert [pace.take() for _ in range(4)] == [0, 0, 0, 10]
     now[0] = 4
-    assert bucket.take() == pytest.approx(6)
+    assert pace.take() == 6
     now[0] = 10_000
-    assert [bucket.take() for _ in range(7)] == [0] * 6 + [10]
+    assert [pace.take() for _ in range(4)] == [0, 0, 0, 10]
+
+
+@given(st.integers(1, 30), st.integers(1, 8), st.lists(st.integers(0, 9), min_size=40))
+def test_no_minute_holds_more_than_the_rate(rate, burst, pauses):
+    now, taken = [0], []
+    pace = Pace(rate, burst, lambda: now[0])
+    for pause in pauses:
+        now[0] += pause
+        while not pace.take():
+            taken.append(now[0])
+    assert taken
+    assert all(later - first >= 60 for first, later in zip(taken, taken[rate:], strict=False))
+    assert all(later > first for first, later in zip(taken, taken[burst:], strict=False))
+
+
+def test_a_stored_rest_that_is_longer_than_any_is_void():
+    countdowns = Countdowns(100, lambda: 0)
+    assert (countdowns.left("a", 100), countdowns.left("b", 5000)) == (100, 0)
 
 
 async def test_a_call_counts_once_however_many_requests_it_makes():

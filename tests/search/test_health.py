@@ -1,5 +1,6 @@
 import pytest
 
+from local_websearch.flow.pacing import Pace
 from local_websearch.search.health import Health
 from local_websearch.search.model import Attempt, Outcome
 from local_websearch.store.store import Store
@@ -11,7 +12,7 @@ class Engine:
     def __init__(self):
         self.now = 1000.0
         self.health = Health(
-            Store(":memory:").rests, {"e": 0}, {"e": "e"}, rest=180, clock=lambda: self.now
+            Store(":memory:").rests, {"e": Pace(0)}, {"e": "e"}, rest=180, clock=lambda: self.now
         )
 
     async def rest_after(self, outcome, **facts):
@@ -49,6 +50,16 @@ async def test_honest_empty_pages_and_our_own_outages_never_rest_an_engine():
     assert engine.health.standing("e").failures == 0
     for _ in range(6):
         assert await engine.rest_after(Outcome.ERROR, unreachable=True) == 0
+
+
+async def test_setting_the_clock_back_does_not_stretch_a_rest():
+    engine = Engine()
+    await engine.rest_after(Outcome.BLOCKED)
+    engine.now -= 3600
+    await engine.health.refresh()
+    assert engine.health.standing("e").rest_seconds == 180
+    engine.now += 180
+    assert engine.health.why_resting("e") is None
 
 
 async def test_refusals_of_requests_that_were_under_way_count_once():

@@ -3,9 +3,11 @@
 import pytest
 
 from tests.support.command import engines_at
-from tests.support.engines import empty_page, wall
+from tests.support.engines import ENGINES, empty_page, wall
 from tests.support.host import outcomes, urls
 from tests.support.pages import listing
+from tests.support.reserves import reserve_body
+from tests.support.site import Reply
 
 A, B = "https://a.example/tides", "https://b.example/tides"
 PROFILE = "providers: [duckduckgo]\nreserves: [brave, yahoo, bing]"
@@ -35,6 +37,18 @@ async def test_the_first_reserve_that_answers_is_named(make, strategy):
 async def test_an_answer_even_of_nothing_spares_the_reserves(make, answer):
     reply = await make(duckduckgo=answer).search(strategy="aggregate")
     assert [name for name, _ in outcomes(reply)] == ["duckduckgo"]
+
+
+@pytest.mark.parametrize("profile", ["v1", "v2"])
+async def test_the_default_profiles_have_three(host, sites, profile):
+    replies = {name: wall(name) for name in ENGINES} | {
+        "keenable": Reply("", 429),
+        "exa": '{"error": {"code": -32000, "message": "rate limit"}}',
+        "parallel": reserve_body("parallel", [("Tides", A, "")]),
+    }
+    engines = engines_at(**{name: sites(reply) for name, reply in replies.items()})
+    reply = await host(SEARCH_PROFILE=profile, **engines | {"SEARCH_PROVIDERS": None}).search()
+    assert outcomes(reply)[4:] == [("keenable", "blocked"), ("exa", "blocked"), ("parallel", "ok")]
 
 
 async def test_whoever_chose_their_engines_is_sent_to_no_other(make, tmp_path):

@@ -16,14 +16,17 @@ from local_websearch.library.finder import Finder
 from local_websearch.library.indexer import Indexer
 from local_websearch.library.manager import LibraryManager
 from local_websearch.models.service import LocalModels
+from local_websearch.net.identity import user_agent
 from local_websearch.net.network import Network
 from local_websearch.net.resolver import Resolver
 from local_websearch.net.robots import Robots
+from local_websearch.net.route import Route
 from local_websearch.rank.ranker import Ranker
 from local_websearch.read.fast_paths import FastPaths
 from local_websearch.read.fetch import Fetch
 from local_websearch.read.loader import Loader
 from local_websearch.read.parser import Parser
+from local_websearch.read.service_rests import ServiceRests
 from local_websearch.read.web import Web
 from local_websearch.search.cache import QueryCache
 from local_websearch.search.deep import DeepSearch
@@ -81,10 +84,13 @@ class Application:
             models=self.models,
             library=_Library(self),
             workers=self.workers,
+            service_rests=ServiceRests(self.store.rests, profile.rest),
+            contact=settings.network.contact,
             data_dir=settings.data_dir,
         )
         self.languages = Languages(plugins.chain("languages", [EVERY_OTHER]))
-        self.ranker = Ranker(plugins.chain("rerankers", profile.rerankers), self.models)
+        self.rerankers = plugins.chain("rerankers", profile.rerankers)
+        self.ranker = Ranker(self.rerankers, self.models)
         self.parser = self._build_parser()
         self.loader, self.library = self._build_reading()
         self.fetch = Fetch(
@@ -111,16 +117,20 @@ class Application:
         )
 
     def _build_reading(self) -> tuple[Loader, LibraryManager]:
-        http = self.network.client()
-        robots = Robots(http)
-        fast_paths = FastPaths(self.plugins.chain("fetchers", self.profile.fetchers), self.parser)
+        network, profile = self.settings.network, self.settings.network.impersonate
+        http, crawler = self.network.client(), self.network.client(Route(contact=network.contact))
+        fetchers = self.plugins.chain("fetchers", self.profile.fetchers)
+        fast_paths = FastPaths(fetchers, self.parser, self.plugins.service_rests)
         web = Web(
             http=http,
+            impersonating=self.network.client(Route(impersonate=profile)) if profile else None,
+            crawler=crawler,
+            crawler_name=user_agent(network.contact),
             browser=self.network.browser(),
             fast_paths=fast_paths,
             parser=self.parser,
             languages=self.languages,
-            robots=robots if self.settings.respect_robots else None,
+            robots=Robots(http) if self.settings.respect_robots else None,
             force_browser=self.settings.force_browser,
         )
         loader = Loader(
@@ -133,15 +143,17 @@ class Application:
             on_stored=self.housekeeping.page_stored,
         )
         return loader, LibraryManager(
-            store=self.store, web=web, robots=robots, indexer=self.indexer
+            store=self.store, web=web, robots=Robots(crawler), indexer=self.indexer
         )
 
     def _build_federation(self) -> Federation:
         plugins = self.plugins
         providers, specialists, reserves = plugins.providers(self.settings.providers)
-        rates = {provider.name: plugins.rate_per_min(provider) for provider in providers.all}
-        health = Health(self.store.rests, rates, plugins.identities, rest=self.profile.rest)
-        return Federation(providers, specialists, reserves, health, self.languages, self.profile)
+        paces = {provider.name: plugins.pace(provider) for provider in providers.all}
+        health = Health(self.store.rests, paces, plugins.identities, rest=self.profile.rest)
+        return Federation(
+            providers, specialists, reserves, health, self.languages, self.rerankers, self.profile
+        )
 
     def _build_search(self) -> Search:
         profile, plugins = self.profile, self.plugins

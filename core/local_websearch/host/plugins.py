@@ -11,11 +11,13 @@ from local_websearch.api.context import Context, Library, Models, Workers
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.plugins import Fetcher, Plugin, Provider
 from local_websearch.config.profile import EVERY_OTHER, Profile
-from local_websearch.config.settings import base_url, rate
+from local_websearch.config.settings import base_url, browser_profile, rate
 from local_websearch.config.variables import Variables
+from local_websearch.flow.pacing import Pace
 from local_websearch.host.registry import Registry
 from local_websearch.net.network import Network
 from local_websearch.net.route import Route
+from local_websearch.read.service_rests import ServiceRests
 from local_websearch.supervision import Chain
 
 
@@ -28,6 +30,8 @@ class Plugins:
     models: Models
     library: Library
     workers: Workers
+    service_rests: ServiceRests
+    contact: str | None
     data_dir: Path
 
     def __post_init__(self) -> None:
@@ -95,9 +99,9 @@ class Plugins:
                 names.insert(len(names) if place else 0, name)
         return names
 
-    def rate_per_min(self, provider: Provider) -> float:
+    def pace(self, provider: Provider) -> Pace:
         name = f"{provider.name.upper()}_RATE_PER_MIN"
-        return self.variables.parse(name, rate, provider.rate_per_min)
+        return Pace(self.variables.parse(name, rate, provider.rate_per_min), provider.burst)
 
     def all(self) -> list[Plugin]:
         return [plugin for chain in self._chains.values() for plugin in chain.all]
@@ -120,13 +124,15 @@ class Plugins:
         with self.registry.faults.watch(plugin, action="failed to start:"):
             settings, options = self._settings(plugin), self.profile.options.get(name, {})
             route = self._route(plugin)
+            http = self.network.client(route)
             if issubclass(plugin, Provider):
                 setup = route.base_url, route.impersonate, settings, options
-                digest = hashlib.sha256(repr(setup).encode()).hexdigest()[:12]
-                self.identities[name] = f"{name}@{digest}"
+                self.identities[name] = _identity(name, setup)
+            elif issubclass(plugin, Fetcher):
+                http = self.service_rests.client(http, _identity(name, (route.origins, settings)))
             return plugin(
                 Context(
-                    http=self.network.client(route),
+                    http=http,
                     browser=self.network.browser(route),
                     models=self.models,
                     library=self.library,
@@ -153,15 +159,23 @@ class Plugins:
     def _route(self, plugin: type[Plugin]) -> Route:
         if issubclass(plugin, Provider):
             prefix = plugin.name.upper()
-            impersonate = self.variables.get(f"{prefix}_IMPERSONATE") or plugin.impersonate or "off"
+            usual = browser_profile(plugin.impersonate or "off")
             return Route(
                 base_url=self.variables.parse(f"{prefix}_BASE_URL", base_url, None),
-                impersonate=None if impersonate.lower() == "off" else impersonate.lower(),
+                impersonate=self.variables.parse(f"{prefix}_IMPERSONATE", browser_profile, usual),
+                contact=None if usual else self.contact,  # It is for APIs, not for result pages.
                 keep_cookies=True,
             )
         origins = plugin.origins if issubclass(plugin, Fetcher) else {}
         bases = {url: self.variables.parse(name, base_url, None) for name, url in origins.items()}
-        return Route(origins={origin: base for origin, base in bases.items() if base})
+        return Route(
+            origins={origin: base for origin, base in bases.items() if base},
+            contact=self.contact if origins else None,  # The others may ask any site.
+        )
+
+
+def _identity(name: str, setup: object) -> str:
+    return f"{name}@{hashlib.sha256(repr(setup).encode()).hexdigest()[:12]}"
 
 
 def _needs_network(plugin: type[Plugin]) -> bool:

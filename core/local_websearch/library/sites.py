@@ -50,6 +50,8 @@ class Crawl:
     delay: float
 
     def __post_init__(self) -> None:
+        if self.source.crawl:
+            self.web = self.web.as_crawler()
         self._held: dict[str, HeldPage] = {}
         self._pause = Deadline(0)
         self._max_pages = self.source.max_pages or DEFAULT_MAX_PAGES

@@ -204,7 +204,7 @@ class Loader:
         page = copies.choose(able, page_number, continuing=False, online=self.online)
         page = page or copies.choose(able, None, continuing=False, online=self.online)
         if page is None:
-            raise error
+            return Loaded(await self._store(await self.web.recover(request, error)), cached=False)
         age = describe_duration(self.clock() - page.fetched_at)
         cause = error if self.online else "the profile has `network: false`"
         note = f"This is a stored copy from {age} ago, as the page was not to be had: {cause}"

@@ -8,6 +8,9 @@ from local_websearch.flow.deadline import Deadline
 from local_websearch.net.address import Address
 from local_websearch.store.pages import Page
 
+_PROVISIONAL_SECONDS = 60
+"""Long enough to ask several things of it, and short enough for a wait in its note to hold."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class PageRequest:
@@ -29,6 +32,13 @@ class NewPage:
     def with_note(self, note: str) -> "NewPage":
         document = replace(self.page.document, notes=(*self.page.document.notes, note))
         return replace(self, page=replace(self.page, document=document))
+
+    def provisional(self) -> "NewPage":
+        """For a copy that stands in for a better one. It expires soon, and is never confirmed."""
+        soon = min(self.page.expires_at, self.page.fetched_at + _PROVISIONAL_SECONDS)
+        return replace(
+            self, page=replace(self.page, expires_at=soon, etag=None, last_modified=None)
+        )
 
 
 def source_of(response: Response) -> Source:

@@ -2,25 +2,40 @@
 
 import asyncio
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from local_websearch.api.context import Browser, Http
 from local_websearch.api.documents import Source
-from local_websearch.api.errors import FetchError, NotReadyError, StatusError, UnreadableError
-from local_websearch.api.http import Request, Response
+from local_websearch.api.errors import (
+    FetchError,
+    NotReadyError,
+    StatusError,
+    UnreadableError,
+    WebSearchError,
+)
+from local_websearch.api.http import ArchivedCopy, Request, Response
 from local_websearch.api.text import HTML_TYPES
 from local_websearch.config.limits import REDIRECTS
 from local_websearch.flow.steps import step
 from local_websearch.languages import Languages
 from local_websearch.net import failures
 from local_websearch.net.robots import Robots
-from local_websearch.read.fast_paths import FastPaths
+from local_websearch.net.urls import Url
+from local_websearch.read.fast_paths import Failure, FastPaths
 from local_websearch.read.finishing import Parsed
 from local_websearch.read.lifetimes import lifetime
 from local_websearch.read.parser import Parser
 from local_websearch.read.parsing import Redirect, ScriptShellError
 from local_websearch.read.portions import first_portion
+from local_websearch.read.refusals import (
+    RESPECTED_STATUSES,
+    Refusals,
+    WalledStatusError,
+    Way,
+    WithBrowserHeaders,
+)
 from local_websearch.read.request import NewPage, PageRequest, source_of
 from local_websearch.store.pages import Page
 
@@ -34,13 +49,25 @@ _ACCEPT_MARKDOWN = "text/markdown,text/html;q=0.9,application/xhtml+xml;q=0.9,*/
 @dataclass(frozen=True, kw_only=True)
 class Web:
     http: Http
+    impersonating: Http | None
+    """With a browser's handshake, for a page that refuses `http`."""
+    crawler: Http
+    crawler_name: str
     browser: Browser
     fast_paths: FastPaths
     parser: Parser
     languages: Languages
     robots: Robots | None
     force_browser: bool
+    refusals: Refusals | None = field(default_factory=Refusals)
+    """None takes a refusal as final."""
+    browser_headers: Mapping[str, str] = field(default_factory=dict)
     clock: Callable[[], float] = time.time
+
+    def as_crawler(self) -> "Web":
+        """A crawler says who it is, in the browser too, and never asks again as someone else."""
+        name = {"User-Agent": self.crawler_name}
+        return replace(self, http=self.crawler, refusals=None, browser_headers=name)
 
     async def get(self, request: PageRequest) -> NewPage:
         url, mode = request.address.url, request.mode
@@ -53,15 +80,57 @@ class Web:
                 if mode == "render":
                     raise
                 return (await self.download(request)).with_note(f"Read without a browser: {error}.")
-        if mode == "auto" and (fast := await self._fast_path(request)):
-            return fast
-        # Markdown's own links and ids differ, so the modes that ask for the page get HTML.
-        return await self.download(request, _ACCEPT_MARKDOWN if mode == "auto" else _ACCEPT_HTML)
+        if mode != "auto":  # Markdown's own links and ids differ, so these modes get HTML.
+            return await self.download(request)
+        failed: list[Failure] = []
+        try:
+            new = await self._fast_path(request, failed)
+            new = new or await self.download(request, _ACCEPT_MARKDOWN)
+        except WebSearchError as error:
+            causes = "".join(f". {each}" for each in failed if each.cause != str(error))
+            raise error.extended(causes) from error
+        for failure in failed:
+            instead = ", so this is the page itself" if new.page.extractor else ""
+            new = new.with_note(f"{failure}{instead}.").provisional()
+        return new
 
-    async def download(self, request: PageRequest, accept: str = _ACCEPT_HTML) -> NewPage:
-        """The page itself, without the fast paths."""
-        headers = {"Accept": accept, **_conditions(request.known)}
-        return await self._read(request, await self.send(request, request.address.url, headers))
+    async def download(
+        self, request: PageRequest, accept: str = _ACCEPT_HTML, received: Response | None = None
+    ) -> NewPage:
+        """The page itself, without the fast paths. `received` is its reply to our own name."""
+        url, headers = request.address.url, {"Accept": accept, **_conditions(request.known)}
+
+        async def read(web: Web, response: Response | None = None) -> NewPage:
+            return await web._read(request, response or await web.send(request, url, headers))
+
+        if self.refusals is None:
+            return await read(self)
+        ways = {Way.OWN_NAME: partial(read, self, received)}
+        if self.impersonating:
+            disguised = replace(self, http=WithBrowserHeaders(self.impersonating))
+            ways[Way.HANDSHAKE] = partial(read, disguised)
+        if request.mode != "raw":  # What a browser gives is not the source.
+            ways[Way.BROWSER] = partial(self._render, request, url)
+        return await self.refusals.read(Url.parse(url).origin, ways, request.deadline)
+
+    async def recover(self, request: PageRequest, error: WebSearchError) -> NewPage:
+        """An archive's copy, if the error means that the page is gone. Otherwise it is raised."""
+        is_gone = isinstance(error, failures.UnknownNameError) or (
+            isinstance(error, StatusError) and error.status in (404, 410)
+        )
+        for fetcher in self.fast_paths.fetchers if is_gone else ():
+            copy = await self.fast_paths.recover(fetcher, request)
+            if isinstance(copy, ArchivedCopy):
+                try:
+                    new = await self._parse(request, copy.response, fetcher.name)
+                except WebSearchError as unreadable:
+                    copy = Failure(fetcher.name, str(unreadable))
+                else:
+                    note = f"This is the copy that {copy.archive} made on {copy.captured}"
+                    return new.with_note(f"{note}, as the page is gone: {error}.").provisional()
+            if copy:
+                error = error.extended(f". {copy}")
+        raise error
 
     async def check_robots(self, url: str) -> None:
         if self.robots and not await self.robots.allows(url):
@@ -76,19 +145,21 @@ class Web:
             facts["status"] = response.status
         return response
 
-    async def _fast_path(self, request: PageRequest) -> NewPage | None:
+    async def _fast_path(self, request: PageRequest, failed: list[Failure]) -> NewPage | None:
         url = request.address.url
-        async for name, found in self.fast_paths.ask(request, local=False):
+        async for name, found in self.fast_paths.ask(request, local=False, failures=failed):
             if isinstance(found, Parsed):
-                return self._page(request, found, url, name)
+                new = self._page(request, found, url, name)
+                return new if found.document.complete else new.provisional()
             # The page itself, if the fetcher had to download it, stands for plain HTTP.
             if found.request and found.request.url == url:
-                return await self._read(request, found)
+                return await self.download(request, received=found)
             try:
                 return await self._parse(request, found, name)
-            except (StatusError, UnreadableError):
+            except (StatusError, UnreadableError) as error:
                 if found.url == url:  # It is the very file, from a better source.
                     raise
+                failed.append(Failure(name, str(error)))
         return None
 
     async def _read(self, request: PageRequest, response: Response) -> NewPage:
@@ -125,16 +196,20 @@ class Web:
         loop = asyncio.get_running_loop()
 
         def has_content(response: Response) -> bool:
-            if response.status >= 300:
+            if response.status in RESPECTED_STATUSES:
                 return True
             inspecting = self.parser.inspect(source_of(response), request.deadline)
             page = asyncio.run_coroutine_threadsafe(inspecting, loop).result()
-            return not (page and page.blank)
+            # Many walls are a script that lets a real browser through after a moment.
+            return not (page and (page.challenge or (page.blank and response.status < 300)))
 
         seconds = request.deadline.allow(_BROWSER_SECONDS)
         with step("browser", url=url):
             response = await self.browser.render(
-                Request(url=url, timeout=seconds, reads=self.parser.reads), ready=has_content
+                Request(
+                    url=url, headers=self.browser_headers, timeout=seconds, reads=self.parser.reads
+                ),
+                ready=has_content,
             )
         # The browser hands anything but a page, such as a PDF, back to plain HTTP.
         via = "browser" if response.media_type in HTML_TYPES else "http"
@@ -161,7 +236,7 @@ class Web:
                 source_of(response), request.deadline
             )
             if page and page.challenge:
-                error.args = (f"{error}: a bot challenge (CAPTCHA), not the page",)
+                raise WalledStatusError(error.status, retry_after=error.retry_after) from None
             raise
 
     def _confirmed(self, known: Page) -> Page:

@@ -14,17 +14,26 @@ from local_websearch.api.errors import (
     UnrecognisedError,
     WebSearchError,
 )
-from local_websearch.api.plugins import Provider
+from local_websearch.api.plugins import Provider, Reranker
 from local_websearch.api.search import Query, SearchResult
 from local_websearch.flow.steps import step
 from local_websearch.languages import Languages
+from local_websearch.net.failures import CutShortError
 from local_websearch.read.lines import one_line
 from local_websearch.search.decoys import is_decoy
 from local_websearch.search.model import Attempt, Outcome
 from local_websearch.search.screening import apply_filters, to_hits
 from local_websearch.supervision import Chain
 
+
+class _DecoyError(WebSearchError):
+    pass
+
+
+_NO_RERANKERS = Chain[Reranker](())
+_DETAIL_CHARACTERS = 200  # A cause and its fix. Every engine may have a line in one reply.
 _OUTCOMES = (
+    (_DecoyError, Outcome.IRRELEVANT),
     (BlockedError, Outcome.BLOCKED),
     (UnrecognisedError, Outcome.UNRECOGNISED),
     (StalledError, Outcome.TIMEOUT),
@@ -39,6 +48,7 @@ async def ask(
     languages: Languages,
     *,
     blocked_domains: Sequence[str] = (),
+    rerankers: Chain[Reranker] = _NO_RERANKERS,
     seconds: float,
 ) -> Attempt:
     started = time.monotonic()
@@ -48,6 +58,8 @@ async def ask(
                 # Judging is watched too: results of the wrong shape are the plugin's fault.
                 with providers.watch(provider):
                     results = list(await provider.search(query))
+                    if provider.serves_decoys and await is_decoy(query.text, results, rerankers):
+                        raise _DecoyError("decoy results about something else")
                     attempt = _judge(provider, query, results, languages, blocked_domains)
         except TimeoutError:
             attempt = _failed(provider, StalledError(f"no answer in {seconds:.0f} s"))
@@ -67,9 +79,6 @@ def _judge(
     name = provider.name
     if not results:
         return Attempt(provider=name, outcome=Outcome.EMPTY)
-    if provider.serves_decoys and is_decoy(query.text, results):
-        detail = "decoy results about something else"
-        return Attempt(provider=name, outcome=Outcome.IRRELEVANT, detail=detail)
     hits = to_hits(results, provider, languages, datetime.now(UTC).date())
     if not hits:
         raise UnrecognisedError("no result had a usable link")
@@ -84,10 +93,15 @@ def _judge(
 
 
 def _failed(provider: Provider, error: WebSearchError) -> Attempt:
+    unreachable = isinstance(error, UnreachableError) and not isinstance(error, CutShortError)
+    own = [each.name for each in provider.settings if each.required and "_BASE_URL" in each.name]
+    if unreachable and own:  # The user's own server.
+        error = UnreachableError(error, fix=f"start it, or correct {own[0]}")
     return Attempt(
         provider=provider.name,
         outcome=next(outcome for kind, outcome in _OUTCOMES if isinstance(error, kind)),
-        detail=one_line(str(error), 200),
+        detail=one_line(str(error), _DETAIL_CHARACTERS),
+        fix=error.fix,
         retry_after=error.retry_after if isinstance(error, BlockedError | StatusError) else None,
-        unreachable=isinstance(error, UnreachableError),
+        unreachable=unreachable,
     )

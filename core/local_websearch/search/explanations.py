@@ -49,7 +49,8 @@ def outage(attempts: Sequence[Attempt]) -> str:
     reasons = "\n".join(f"- {each}" for each in dict.fromkeys(map(str, attempts)))
     asked = [attempt for attempt in attempts if attempt.outcome is not Outcome.RESTING]
     advice = "Retry later, or use fetch_content on a known URL."
-    if asked and all(each.unreachable or each.outcome is Outcome.TIMEOUT for each in asked):
+    # An engine that is slow was reached, and a stopped server of the user's own has its own fix.
+    if all(each.unreachable for each in asked) and not all(each.fix for each in asked):
         advice = (
             f"The network seems to be down, and nothing stored matches. {advice} "
             "`local-websearch-mcp library add` makes pages searchable offline."

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Coroutine, Sequence
 from typing import Any
 
-from local_websearch.api.plugins import Provider
+from local_websearch.api.plugins import Provider, Reranker
 from local_websearch.api.search import Query
 from local_websearch.config.profile import Profile
 from local_websearch.flow.deadline import Deadline
@@ -19,6 +19,8 @@ from local_websearch.supervision import Chain
 
 _ATTEMPT_SECONDS = 15
 """Room for an engine that needs the browser."""
+_PATIENCE_SECONDS = 8
+"""For a paced engine's turn, when none is left to pass to: two turns at 15 searches a minute."""
 
 
 class Federation:
@@ -29,6 +31,7 @@ class Federation:
         reserves: frozenset[str],
         health: Health,
         languages: Languages,
+        rerankers: Chain[Reranker],
         profile: Profile,
     ) -> None:
         self.providers = providers
@@ -37,6 +40,7 @@ class Federation:
         self._specialists = specialists
         self._reserves = reserves
         self._languages = languages
+        self._rerankers = rerankers
         self._profile = profile
 
     def names(self) -> ProviderNames:
@@ -60,7 +64,9 @@ class Federation:
             if attempt.ms >= self._profile.hedge_after * 1000:
                 await self.health.record(attempt)
         resting = [_resting(name, self.health.why_resting(name) or "") for name in plan.resting]
-        return resting + race.attempts
+        if any(self.health.next_turn(name) <= _PATIENCE_SECONDS for name in plan.reserves):
+            return resting + race.attempts
+        return await self._wait_for_paced(resting + race.attempts, query, deadline)
 
     async def ask_reserves(self, plan: Plan, query: Query, deadline: Deadline) -> list[Attempt]:
         """Strictly in turn, and no further than the first answer: each one sees the query."""
@@ -70,7 +76,28 @@ class Federation:
             attempts.append(await self._attempt(name, query, share))
             if attempts[-1].outcome.answered:
                 break
+        return await self._wait_for_paced(attempts, query, deadline)
+
+    async def _wait_for_paced(
+        self, attempts: list[Attempt], query: Query, deadline: Deadline
+    ) -> list[Attempt]:
+        """If nothing came of the attempts, a short wait for a paced engine beats an error."""
+        patience = Deadline(deadline.allow(_PATIENCE_SECONDS, share=0.5))
+        while not any(map(self._settles, attempts)):
+            paced = [each.provider for each in attempts if each.outcome is Outcome.RESTING]
+            name = min(paced, key=self.health.next_turn, default=None)
+            if name is None or (wait := self.health.next_turn(name)) >= patience.remaining:
+                break
+            await asyncio.sleep(wait)
+            attempt = await self._attempt(name, query, deadline)
+            attempts = [*(each for each in attempts if each.provider != name), attempt]
         return attempts
+
+    def _settles(self, attempt: Attempt) -> bool:
+        """That a specialist or a local provider has nothing leaves the question open."""
+        name = attempt.provider
+        general = self.by_name[name].uses_network and name not in self._specialists
+        return bool(attempt.hits) or (general and attempt.outcome.answered)
 
     async def _attempt(self, name: str, query: Query, deadline: Deadline) -> Attempt:
         if reason := self.health.admit(name):
@@ -81,6 +108,7 @@ class Federation:
             query,
             self._languages,
             blocked_domains=self._profile.domains.block,
+            rerankers=self._rerankers,
             seconds=deadline.allow(_ATTEMPT_SECONDS, share=1),
         )
         await self.health.record(attempt)

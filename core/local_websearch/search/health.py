@@ -1,5 +1,6 @@
 """Which engines may be asked now: pacing, recent outcomes and rests."""
 
+import math
 import time
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Mapping
@@ -8,7 +9,7 @@ from dataclasses import dataclass
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.flow.durations import describe_duration
-from local_websearch.flow.pacing import TokenBucket
+from local_websearch.flow.pacing import LONGEST_REST, Countdowns, Pace
 from local_websearch.search.model import Attempt, Outcome
 from local_websearch.store.rests import Rest, Rests
 
@@ -17,7 +18,6 @@ _FAILURES_TO_REST = 3  # One or two can be chance.
 # With the default rest of 3 minutes: at most an hour for a block, and 30 s for failures.
 _LONGEST_REST_FACTOR = 20
 _FAILURE_REST_FACTOR = 1 / 6
-_LONGEST_RETRY_AFTER = 86400  # No quota that an engine names lasts over a day.
 
 
 @dataclass(frozen=True)
@@ -33,14 +33,15 @@ class Health:
     def __init__(
         self,
         rests: Rests,
-        rates: Mapping[str, float],
+        paces: Mapping[str, Pace],
         identities: Mapping[str, str],
         *,
         rest: float,
         clock: Callable[[], float] = time.time,
     ) -> None:
         self._store = rests
-        self._buckets = {name: TokenBucket(rate) for name, rate in rates.items()}
+        self._paces = paces
+        self._countdowns = Countdowns(max(rest * _LONGEST_REST_FACTOR, LONGEST_REST), clock)
         self._identities = identities
         self._rest = rest
         self._clock = clock
@@ -57,15 +58,19 @@ class Health:
         """Why the provider may not be asked now."""
         if left := self._rest_left(provider):
             return f"{describe_duration(left)} more, after {self._rests[provider].reason}"
-        if wait := self._buckets[provider].wait():
+        if wait := self._paces[provider].wait():
             return f"paced; next in {describe_duration(wait)}"
         return None
+
+    def next_turn(self, provider: str) -> float:
+        """Seconds until its pace allows a search. Infinite while it rests after a failure."""
+        return math.inf if self._rest_left(provider) else self._paces[provider].wait()
 
     def admit(self, provider: str) -> str | None:
         """Count one search against the provider's pace, or return its reason."""
         reason = self.why_resting(provider)
         if reason is None:
-            self._buckets[provider].take()
+            self._paces[provider].take()
         return reason
 
     def standing(self, provider: str) -> Standing:
@@ -88,7 +93,7 @@ class Health:
 
     def _first_rest(self, attempt: Attempt) -> float:
         if attempt.retry_after is not None:
-            return min(max(1.0, attempt.retry_after), _LONGEST_RETRY_AFTER)
+            return min(max(1.0, attempt.retry_after), LONGEST_REST)
         if attempt.outcome is Outcome.BLOCKED:
             return self._rest
         if attempt.unreachable:  # Trying costs the engine nothing, and our network may return.
@@ -104,8 +109,9 @@ class Health:
         seconds = min(first * 2 ** min(strikes, 10), longest)
         rest = Rest(self._clock() + seconds, strikes + 1, attempt.detail or attempt.outcome)
         self._rests[attempt.provider] = rest
+        self._countdowns.left(attempt.provider, rest.until)
         await self._store.put(self._identities[attempt.provider], rest)
 
     def _rest_left(self, provider: str) -> float:
         rest = self._rests.get(provider)
-        return max(0.0, rest.until - self._clock()) if rest else 0.0
+        return self._countdowns.left(provider, rest.until) if rest else 0.0

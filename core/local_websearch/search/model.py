@@ -68,6 +68,8 @@ class Attempt:
     hits: tuple[Hit, ...] = ()
     notes: tuple[str, ...] = ()
     retry_after: float | None = None
+    fix: str = ""
+    """What the user can do about a failure, with which `detail` ends."""
     unreachable: bool = False
     """No connection could be made, which may be our network's fault and not the engine's."""
 

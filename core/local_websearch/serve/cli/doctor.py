@@ -1,46 +1,21 @@
 """`doctor`: checks each part of the installation. Every finding comes with its fix."""
 
-import asyncio
-import mimetypes
-from collections.abc import AsyncIterator, Callable, Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Literal
 
-from local_websearch.api.context import Http
 from local_websearch.api.errors import WebSearchError
-from local_websearch.api.http import Request, Response
-from local_websearch.api.plugins import Provider
-from local_websearch.api.search import Query
 from local_websearch.config.profile_file import ProfileError
 from local_websearch.host.application import Application
 from local_websearch.host.configuration import Configuration
 from local_websearch.net.checkup import check_browser, check_ca, check_proxies
-from local_websearch.search.asking import ask
-from local_websearch.search.model import Outcome
+from local_websearch.serve.cli.finding import Finding
+from local_websearch.serve.cli.live_checks import live_findings
 from local_websearch.serve.cli.profiles import absent_plugins
 from local_websearch.serve.cli.running import FAILURE, SUCCESS, with_application
 from local_websearch.serve.cli.terminal import Terminal
 
-_LIVE_QUERY = Query(text="python programming language")
 _SETUP = "run `local-websearch-mcp setup`"
-_ENGINE_FIXES = {
-    Outcome.BLOCKED: "wait, or put an engine of your own first (SEARXNG_BASE_URL, BRAVE_API_KEY)",
-    Outcome.IRRELEVANT: "the engine distrusts this address; leave it out of SEARCH_PROVIDERS",
-    Outcome.UNRECOGNISED: "its markup may have changed: report the reply that --save DIR keeps",
-}
-
-
-@dataclass(frozen=True)
-class Finding:
-    state: Literal["ok", "warn", "fail"]
-    subject: str
-    detail: str
-    fix: str = ""
-
-    def __str__(self) -> str:
-        fix = f"\n      fix: {self.fix}" if self.fix else ""
-        return f"{self.state:5} {self.subject}: {self.detail}{fix}"
 
 
 def diagnose(
@@ -66,13 +41,12 @@ async def _findings(app: Application, live: bool, save: Path | None) -> AsyncIte
     for finding in (*_configuration(app), await _store(app), *_models(app), *await _network(app)):
         yield finding
     await app.federation.health.refresh()
-    for name in app.federation.names().all:
+    for name in app.federation.by_name:
         if reason := app.federation.health.why_resting(name):
             yield Finding("warn", f"engine {name}", f"resting {reason}", "wait, or `cache clear`")
     if live:
-        for provider in app.federation.providers:
-            if provider.uses_network:
-                yield await _engine(app, provider, save)
+        async for finding in live_findings(app, save):
+            yield finding
 
 
 def _configuration(app: Application) -> Iterator[Finding]:
@@ -88,7 +62,9 @@ def _configuration(app: Application) -> Iterator[Finding]:
         state: Literal["warn", "fail"] = "warn" if "DISABLED_PLUGINS" in problem else "fail"
         yield Finding(state, "profile", problem, "install or enable it, or remove the name")
     if names := app.federation.names().all:
-        yield Finding("ok", "profile", f"{app.profile.name}, asking {', '.join(names)}")
+        reserves = ", ".join(app.federation.names().reserves)
+        behind = f"; in reserve, {reserves}" if reserves else ""
+        yield Finding("ok", "profile", f"{app.profile.name}, asking {', '.join(names)}{behind}")
     else:
         reasons = "; ".join(f"{name}: {why}" for name, why in app.plugins.passed_over().items())
         fix = "set one up, or change SEARCH_PROVIDERS"
@@ -150,42 +126,3 @@ async def _network(app: Application) -> list[Finding]:
         except WebSearchError as error:
             findings.append(Finding(severity, subject, str(error), fix))  # type: ignore[arg-type]
     return findings
-
-
-async def _engine(app: Application, provider: Provider, save: Path | None) -> Finding:
-    recorder = _Recorder(provider.context.http)
-    provider.context = replace(provider.context, http=recorder)
-    attempt = await ask(app.federation.providers, provider, _LIVE_QUERY, app.languages, seconds=20)
-    detail = (
-        f"{attempt.outcome}, {attempt.detail or f'{len(attempt.hits)} results'}, {attempt.ms} ms"
-    )
-    if save and recorder.replies:
-        redact = app.configuration.variables.redact
-        path = await asyncio.to_thread(_save, recorder.replies, save / provider.name, redact)
-        detail += f"; saved as {path}"
-    if attempt.outcome.answered:
-        return Finding("ok", f"engine {provider.name}", detail)
-    fix = _ENGINE_FIXES.get(attempt.outcome, "check the connection, the proxy and any _BASE_URL")
-    return Finding("fail", f"engine {provider.name}", detail, fix)
-
-
-@dataclass(frozen=True)
-class _Recorder:
-    http: Http
-    replies: list[Response] = field(default_factory=list)
-
-    async def send(self, request: Request) -> Response:
-        self.replies.append(response := await self.http.send(request))
-        return response
-
-
-def _save(replies: list[Response], stem: Path, redact: Callable[[str], str]) -> Path:
-    """The last reply that is not a redirect: those before it are warm-ups."""
-    reply = next((each for each in reversed(replies) if each.status // 100 != 3), replies[-1])
-    path = stem.with_suffix(mimetypes.guess_extension(reply.media_type) or ".txt")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(redact(reply.text), encoding="utf-8")
-    except OSError as error:
-        raise WebSearchError(f"Could not save {path}: {error.strerror}") from error
-    return path
