@@ -1,26 +1,25 @@
-"""Replays each saved engine reply from a loopback server, through the installed command.
+"""Replays each saved result page and recorded API reply through the installed command.
 
 python -m evals.engines [--command PATH]
 """
 
 import argparse
 import json
-import os
-import subprocess
 import sys
 import tempfile
 from importlib.metadata import entry_points
-from pathlib import Path
 from urllib.parse import urlsplit
 
+from evals import recordings
 from evals.material import material, read
 from evals.table import print_table
 from local_websearch.net.address import Address
 from local_websearch.read.invisible import strip_invisible
 from local_websearch.testing import build, reply
+from tests.support.command import COMMAND, environment, run
+from tests.support.loopback import stay_on_loopback
 from tests.support.site import Reply, Site
 
-MEDIA_TYPES = {".json": "application/json", ".xml": "application/xml"}
 REFUSALS = {
     "captcha": "CAPTCHA",
     "consent": "consent",
@@ -33,8 +32,9 @@ REFUSALS = {
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--command", default=Path(sys.executable).with_name("local-websearch-mcp"))
+    parser.add_argument("--command", default=COMMAND)
     command = parser.parse_args().command
+    stay_on_loopback()
     folder = material("serp")
     providers = installed_providers()
     rows = []
@@ -46,6 +46,7 @@ def main():
             if not fault and page["kind"] == "results" and not in_order(provider, page, path):
                 fault = "order differs"
             rows.append((page["file"], expected, got, fault or "ok"))
+    rows += recordings.rows(command)
     print_table(("Reply", "Expected", "Got", "Verdict"), rows)
     matches = sum(row[-1] == "ok" for row in rows)
     print(f"\n{matches} of {len(rows)} replies match.")
@@ -60,32 +61,20 @@ def installed_providers():
 
 def replay(command, page, path):
     name = page["engine"]
-    media_type = MEDIA_TYPES.get(path.suffix, "text/html")
+    media_type = recordings.MEDIA_TYPES.get(path.suffix, "text/html")
     routes = {
         "*": Reply(read(path), page.get("serve_status", 200), f"{media_type}; charset=utf-8"),
         "/goto": lambda seen: Reply(status=302, headers={"Location": target(seen.params["url"])}),
     }
     with Site(routes) as site, tempfile.TemporaryDirectory() as home:
-        environment = {
-            **os.environ,
-            **dict.fromkeys(("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME"), home),
-            "SEARCH_PROFILE": "v1",
-            "SEARCH_PROVIDERS": name,
-            f"{name.upper()}_BASE_URL": site.url,
-            "BRAVE_API_KEY": "replayed",
-            "CACHE_DB_PATH": ":memory:",
-            "ENABLE_MODELS": "false",
-            "ENABLE_BROWSER": "false",
-            "NO_PROXY": "127.0.0.1",
-        }
+        variables = {"SEARCH_PROVIDERS": name, f"{name.upper()}_BASE_URL": site.url}
+        env = environment(home, BRAVE_API_KEY="replayed", ENABLE_BROWSER="false", **variables)
         arguments = ["search", page["query"] or "example", "--json", "--max-results", "20"]
-        done = subprocess.run(
-            [command, *arguments], env=environment, capture_output=True, timeout=60, check=False
-        )
+        done = run(*arguments, env=env, command=command)
     try:
         return json.loads(done.stdout)
     except ValueError:
-        sys.exit(f"{page['file']}: no JSON from {command}\n{done.stderr.decode(errors='replace')}")
+        sys.exit(f"{page['file']}: no JSON from {command}\n{done.stderr}")
 
 
 def target(token):

@@ -1,4 +1,4 @@
-"""Searches over stdio against four engines that each fail 30% of requests.
+"""Searches over stdio against engines that fail now and then, are all blocked, or limit us.
 
 python -m evals.faults
 """
@@ -12,14 +12,27 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from evals.flaky import DECOY_HOST, FlakyEngine
+from evals.flaky import DECOY_HOST, CountedEngine, FlakyEngine
 from evals.table import print_table
 from tests.support.command import Session, engines_at, environment
-from tests.support.engines import ENGINES
+from tests.support.engines import ENGINES, wall
+from tests.support.loopback import stay_on_loopback
+from tests.support.reserves import RESERVES, reserve_body
 from tests.support.site import Reply, Site
 
 SEARCHES = 600
 HEDGE_AFTER = 0.5
+RESERVE_SECONDS = 0.5
+BURST = 30
+LIMITS = {
+    "duckduckgo": (12, 15),
+    "brave": (7, 60),
+    "keenable": (10, 1),
+    "exa": (2, 1),
+    "parallel": (9, 60),
+}
+"""The most requests in so many seconds that each is reported to tolerate. For DuckDuckGo's "back to
+back" and Parallel's "burst", the seconds are our reading. Yahoo and Bing have no such report."""
 WORDS = "anchor beacon cargo dinghy estuary ferry galley harbour island jetty keel lagoon".split()  # noqa: SIM905
 
 
@@ -38,7 +51,27 @@ def serving(routes):
         yield stack.enter_context(Session(env))
 
 
+@contextmanager
+def serving_by_default(routes):
+    """The default profile as it is, pacing included, with a stand-in for each service."""
+    with ExitStack() as stack:
+        home = stack.enter_context(tempfile.TemporaryDirectory())
+        addresses = {
+            f"{name.upper()}_BASE_URL": stack.enter_context(Site({"*": route})).url
+            for name, route in routes.items()
+        }
+        yield stack.enter_context(Session(environment(home, **addresses)))
+
+
 def main():
+    stay_on_loopback()
+    rows = [*flaky(), *all_blocked(), *burst()]
+    print_table(("Measure", "Result", "Target"), [row[:3] for row in rows])
+    sys.exit(not all(met for *_, met in rows))
+
+
+def flaky():
+    """Four engines that each fail 30% of requests."""
     engines = {name: FlakyEngine(name, links) for name in ENGINES}
     chance = random.Random(0)
     searches = [
@@ -61,19 +94,72 @@ def main():
             answered += bool(found)
     dropped = sum(a["outcome"] == "irrelevant" for reply in replies for a in reply["attempts"])
     times = stalled_first()
-    rows = [
-        ("Searches", SEARCHES, ""),
-        ("Some available engine could have answered", answerable, ""),
-        ("Of those, answered", f"{answered} ({answered / answerable:.1%})", "99%"),
-        ("Decoy lists dropped; returned", f"{dropped}; {decoys}", "none returned"),
+    return [
+        ("Searches", SEARCHES, "", True),
+        ("Some available engine could have answered", answerable, "", True),
+        (
+            "Of those, answered",
+            f"{answered} ({answered / answerable:.1%})",
+            "99%",
+            answered >= 0.99 * answerable,
+        ),
+        ("Decoy lists dropped; returned", f"{dropped}; {decoys}", "none returned", not decoys),
         (
             "First engine stalled: seconds past hedge_after, median; worst",
             f"{statistics.median(times) - HEDGE_AFTER:.2f}; {max(times) - HEDGE_AFTER:.2f}",
             "0.5",
+            max(times) <= HEDGE_AFTER + 0.5,
         ),
     ]
-    print_table(("Measure", "Result", "Target"), rows)
-    sys.exit(answered < 0.99 * answerable or decoys > 0 or max(times) > HEDGE_AFTER + 0.5)
+
+
+def reserve(name, delay=0):
+    rows = [("Tides", link, "Twice a day") for link in links("")]
+    return Reply(reserve_body(name, rows), media_type="application/json", delay=delay)
+
+
+def all_blocked():
+    """Each strategy gets new servers, whose first search meets the walls and pays for imports."""
+    routes = {name: wall(name) for name in ENGINES}
+    routes |= {name: reserve(name, RESERVE_SECONDS) for name in RESERVES}
+    answered, times = 0, []
+    for strategy in ("fallback", "aggregate", "auto") * 2:
+        with serving_by_default(routes) as session:
+            for word in WORDS[:5]:
+                began = time.perf_counter()
+                reply = search(session, f"how to read {word} tables", strategy)
+                times.append(time.perf_counter() - began - RESERVE_SECONDS)
+                answered += bool(reply.get("results"))
+    return [
+        (
+            "Four engines blocked: answered",
+            f"{answered} of {len(times)}",
+            "all",
+            answered == len(times),
+        ),
+        (
+            "Four engines blocked: seconds past the reserve's own, median; worst",
+            f"{statistics.median(times):.2f}; {max(times):.2f}",
+            "1",
+            max(times) <= 1,
+        ),
+    ]
+
+
+def burst():
+    """Half of the searches come at once, and the rest as fast as they are answered."""
+    routes = {name: FlakyEngine(name, links, share=0) for name in ENGINES}
+    routes |= {name: lambda _, name=name: reserve(name) for name in RESERVES}
+    counted = {name: CountedEngine(route) for name, route in routes.items()}
+    queries = [f"{WORDS[n % len(WORDS)]} opening times {n}00" for n in range(BURST)]
+    with serving_by_default(counted) as session, ThreadPoolExecutor(BURST // 2) as pool:
+        replies = list(pool.map(lambda query: search(session, query), queries))
+    answered = sum(bool(reply.get("results")) for reply in replies)
+    rows = [("A burst of searches: answered", f"{answered} of {BURST}", "", True)]
+    for name, (most, seconds) in LIMITS.items():
+        peak = counted[name].peak(seconds)
+        rows.append((f"A burst: most requests to {name} in {seconds} s", peak, most, peak <= most))
+    return rows
 
 
 def search(session, query, strategy="fallback"):

@@ -1,6 +1,7 @@
-"""Engines on loopback that fail a share of their requests, in the ways that real ones do."""
+"""Engines on loopback that fail a share of their requests as real ones do, or that count them."""
 
 import random
+import time
 import zlib
 
 from tests.support.engines import results_page, wall
@@ -37,3 +38,19 @@ class FlakyEngine:
             case _:
                 rows = [(query, link, f"All about {query}.") for link in self._links(query)]
         return results_page(self.name, rows)
+
+
+class CountedEngine:
+    """Wraps a route, and notes when each request came."""
+
+    def __init__(self, route):
+        self._route, self._times = route, []
+
+    def __call__(self, seen):
+        self._times.append(time.monotonic())
+        return self._route(seen)
+
+    def peak(self, seconds):
+        """The most requests in any window of this length."""
+        counts = (sum(start <= t < start + seconds for t in self._times) for start in self._times)
+        return max(counts, default=0)
