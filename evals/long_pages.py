@@ -43,10 +43,10 @@ async def share_answered(reranker="bm25"):
     chosen = ranker(models, RERANKERS[reranker])
     hits = []
     for row in questions():
-        view = await excerpts(
-            pages[row["page"]], row["question"], chosen, max_length=10_000, seconds=60
+        (view,) = await excerpts(
+            [pages[row["page"]]], row["question"], chosen, max_length=10_000, seconds=60
         )
-        shown = "\n\n".join(f"{each.heading}\n{each.text}" for each in view.excerpts)
+        shown = "\n\n".join(f"{each.heading}\n{each.context}" for each in view.excerpts)
         hits.append(holds(shown[:BUDGET], row["answer"]))
     await models.aclose()
     return sum(hits) / len(hits)

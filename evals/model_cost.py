@@ -86,9 +86,13 @@ async def main():
     name = models.states()["cross_encoder"]["name"]
 
     async def passages(question):
-        await asyncio.gather(models.embed(["warm"]), models.cross_encode("warm", ["warm"]))
-        unprimed = ranker(models, CrossEncoder)  # It has no vectors from earlier questions.
-        return await cpu_seconds(unprimed.passages(question, documents, limit=4, seconds=60))
+        await asyncio.gather(
+            models.compare_words(["warm"], ["warm"]), models.cross_encode("warm", ["warm"])
+        )
+        unprimed = ranker(models, CrossEncoder)  # It has no index from earlier questions.
+        return await cpu_seconds(
+            unprimed.passages(question, documents, characters=4_400, seconds=60)
+        )
 
     deep = [await passages(question) for question in asked]
     abroad = await passages(ABROAD)

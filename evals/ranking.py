@@ -53,9 +53,9 @@ async def select(chosen, cases):
     """The shares with the answer in the top 1 and the top 3, and the share that abstained."""
     outcomes = []
     for question, pages, (start, end) in cases:
-        selection = await chosen.passages(question, pages, limit=3, seconds=60)
+        selection = await chosen.passages(question, pages, characters=4_400, seconds=60)
         hits = [p.page == 0 and p.start <= start and end <= p.end for p in selection.passages]
-        outcomes.append((hits[0], any(hits), not selection.answered))
+        outcomes.append((hits[0], any(hits[:3]), not selection.answered))
     return [mean(column) for column in zip(*outcomes, strict=True)]
 
 

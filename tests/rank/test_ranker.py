@@ -56,9 +56,9 @@ async def order(*rerankers, query=QUERY, texts=TEXTS, prior=None, models=NO_MODE
     return await ranker(models, *rerankers).order(query, texts, prior, **{"seconds": 5} | keywords)
 
 
-async def select(query, *pages, limit=3, seconds=30):
+async def select(query, *pages, characters=3_000, seconds=30):
     chosen = ranker(NO_MODELS, CrossEncoder, Bm25)
-    return await chosen.passages(query, pages, limit=limit, seconds=seconds)
+    return await chosen.passages(query, pages, characters=characters, seconds=seconds)
 
 
 async def test_with_models_switched_off_words_decide_and_nothing_is_said():
@@ -145,7 +145,7 @@ async def test_words_alone_find_a_name_or_a_fact_and_not_the_table_of_contents(q
 async def test_passages_are_given_even_when_none_answers():
     selection = await select("when do swallows migrate", MANUAL)
     assert not selection.answered
-    assert [passage.answers for passage in selection.passages] == [False] * 3
+    assert [passage.answers for passage in selection.passages] == [False] * 4
     assert (await select("anything", Document(content=" "))).passages == []
 
 
@@ -176,8 +176,7 @@ texts = st.lists(st.sampled_from(["# Tide\n", "\n\n", "High tide. " * 20]) | st.
 @given(st.text() | st.just("tide"), st.lists(texts, max_size=3))
 def test_passages_are_short_and_do_not_overlap(query, contents):
     pages = [Document(content=content) for content in contents]
-    passages = asyncio.run(select(query, *pages, limit=5)).passages
-    assert len(passages) <= 5
+    passages = asyncio.run(select(query, *pages)).passages
     assert all(0 < len(contents[p.page][p.start : p.end]) <= 600 for p in passages)
     for a, b in combinations(passages, 2):
         assert a.page != b.page or a.end <= b.start or b.end <= a.start

@@ -25,7 +25,8 @@ async def test_the_answer_is_a_verbatim_quotation_tied_to_its_source(host, sites
 
     text = (await server.call("web_search", query=QUESTION, deep=True)).text
     assert text.startswith("Answer: ")
-    assert f'"{best["text"]}" [Source 1] (under: Station 27)\n\nSource 1: {source}\n' in text
+    marks = f"[Source 1] (under: Station 27) start_index={best['start_index']}"
+    assert f'"{best["context"]}" {marks}\n\nSource 1: {source}\n   "Harbour manual"\n' in text
     assert "\nOther results:\n1. " in text
     assert "9.9" not in text
     assert site.hits("/manual") == 1

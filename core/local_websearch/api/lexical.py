@@ -29,6 +29,7 @@ _TURKISH_STOP_WORDS = """
     neler nelerdir nerede neresi nin nun olan olarak ve veya ya ye yi
 """
 _STOP_WORDS = frozenset((_ENGLISH_STOP_WORDS + _TURKISH_STOP_WORDS).split())
+_POSSESSIVES = frozenset(("my", "our", "benim", "bizim"))
 
 # Endings as they are once folded, outermost first. A word loses at most one from each group.
 _TURKISH_ENDINGS = tuple(
@@ -58,6 +59,11 @@ def terms(text: str) -> list[str]:
 def is_stop_word(word: str) -> bool:
     """Whether a word is too common to search for."""
     return fold(word) in _STOP_WORDS
+
+
+def is_possessive(word: str) -> bool:
+    """Whether a word says that what follows is the asker's own."""
+    return word.lower() in _POSSESSIVES
 
 
 def bm25(query: str, texts: Sequence[str]) -> list[float]:

@@ -71,6 +71,11 @@ class Location:
         digest = hashlib.sha256(f"{own!a} {version}".encode()).hexdigest()
         return self.cache_dir / f"converted--{digest[:16]}"
 
+    def word_vectors_file(self, model: Installed) -> Path:
+        """Named after the model's file, so that new weights get new vectors."""
+        facts = (model.folder / model.onnx_file).stat()
+        return self.cache_folder / f"word-vectors-{facts.st_size}-{int(facts.st_mtime)}.npy"
+
     def installed(self) -> Installed | None:
         """The model, if it is whole and needs no conversion."""
         if own := self.own_folder:

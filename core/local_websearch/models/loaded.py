@@ -3,9 +3,9 @@
 Only the end of a process gives all of a model's memory back.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, Literal
+from typing import Literal, TypeVar
 
 from local_websearch.api.context import ModelKind
 from local_websearch.models import runner
@@ -14,6 +14,8 @@ from local_websearch.models.layout import Installed
 from local_websearch.workers.messages import ChildError
 from local_websearch.workers.pool import Pool
 from local_websearch.workers.process import ChildEndedError, Process
+
+_T = TypeVar("_T")
 
 _STUCK_SECONDS = 120.0
 """Far more than loading a model from a slow disk takes, or one turn of texts."""
@@ -32,24 +34,20 @@ class LoadedModel:
             return "loaded"
         return "loading" if self._pool.in_use and not self.backoff.pausing else None
 
-    def submit(
-        self, model: Installed, query: str = "", texts: Sequence[str] = ()
-    ) -> Future[list[Any]]:
-        """Load `model` if need be, then run it. A job that is cancelled in time never runs."""
+    def submit(self, model: Installed, work: Callable[[], _T]) -> Future[_T]:
+        """Load `model` if need be, then do `work` there. A job cancelled in time never runs."""
         return self._pool.submit(
-            lambda process: self._run(process, model, query, texts), _STUCK_SECONDS
+            lambda process: self._run(process, model, work), _STUCK_SECONDS
         ).future
 
     def close(self) -> None:
         self._pool.close()
 
-    def _run(
-        self, process: Process, model: Installed, query: str, texts: Sequence[str]
-    ) -> list[Any]:
+    def _run(self, process: Process, model: Installed, work: Callable[[], _T]) -> _T:
         """A child that died since its last job, or during this one, is replaced once."""
         if process is self._holder and process.running:
             try:
-                return process.call(runner.run, query, texts)
+                return process.call(work)
             except ChildEndedError as error:
                 if error.ending != "crash":
                     raise
@@ -60,7 +58,7 @@ class LoadedModel:
             process.call(runner.load, self._kind, model)
             self.backoff.clear()
             self._holder = process
-            return process.call(runner.run, query, texts)
+            return process.call(work)
         except ChildError as error:
             process.close()
             self.backoff.record(str(error))

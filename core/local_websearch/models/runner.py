@@ -7,11 +7,14 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from local_websearch.api.context import ModelKind
 from local_websearch.models.layout import POOLING_FILE, Installed
 from local_websearch.models.vocabulary import preparation
+
+if TYPE_CHECKING:
+    from local_websearch.models.word_vectors import Vectors, WordVectors
 
 _NAME = "local/model"
 _MOST_THREADS = 4
@@ -22,6 +25,8 @@ Run = Callable[[str, str], Any]
 
 _loaded: list[tuple[Run, ThreadPoolExecutor]] = []
 """The one model of this child."""
+_word_vectors: list["WordVectors"] = []
+"""Those of that model, if it is an embedder."""
 
 
 def load(kind: ModelKind, model: Installed) -> None:
@@ -41,9 +46,18 @@ def run(query: str, texts: Sequence[str]) -> list[Any]:
     return list(threads.map(lambda text: model(query, text), texts))
 
 
+def compare_words(saved: Path, texts: Sequence[str], words: Sequence[str]) -> "Vectors | None":
+    (vectors,) = _word_vectors
+    if vectors.load(saved):
+        _return_free_memory()
+    return vectors.compare(texts, words) if words else None
+
+
 def load_embedder(folder: Path, onnx_file: str) -> Run:
     from fastembed import TextEmbedding
     from fastembed.common.model_description import ModelSource, PoolingType
+
+    from local_websearch.models.word_vectors import WordVectors
 
     pooling = folder / POOLING_FILE
     first = pooling.is_file() and json.loads(pooling.read_bytes()).get("pooling_mode_cls_token")
@@ -62,6 +76,7 @@ def load_embedder(folder: Path, onnx_file: str) -> Run:
 
     if not isinstance(embed("", "trial")[0], float):
         raise TypeError("it is not an embedder")
+    _word_vectors[:] = [WordVectors(model, folder / onnx_file, prepare)]
     return embed
 
 

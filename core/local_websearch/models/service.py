@@ -5,14 +5,17 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from local_websearch.api.context import ModelKind
 from local_websearch.api.errors import NotReadyError
 from local_websearch.api.plugins import Converter
 from local_websearch.config.settings import ModelSettings, NetworkSettings
+from local_websearch.models import runner
 from local_websearch.models.installation import Installation
 from local_websearch.models.layout import Installed, Location
 from local_websearch.models.loaded import LoadedModel
@@ -21,6 +24,8 @@ from local_websearch.workers.messages import ChildError
 if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
+
+_T = TypeVar("_T")
 
 # Callers take turns of this many texts, so a long batch delays a search by one turn at a time.
 _TURN = 8
@@ -67,7 +72,19 @@ class LocalModels:
 
     def warm(self, kind: ModelKind) -> None:
         with suppress(NotReadyError):
-            self._workers[kind].submit(self._locate(kind))
+            self._workers[kind].submit(self._locate(kind), partial(runner.run, "", ()))
+
+    def warm_words(self) -> None:
+        """Start loading what `compare_words` needs."""
+        with suppress(NotReadyError):
+            self._compare_words((), ())
+
+    async def compare_words(
+        self, texts: Sequence[str], words: Sequence[str]
+    ) -> NDArray[np.float32] | None:
+        """Roughly, the cosine of each text with each word. None: this embedder cannot tell."""
+        job = self._compare_words([_readable(text) for text in texts], words)
+        return await _result("embedder", job)
 
     async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return await asyncio.to_thread(_as_matrix, await self._run("embedder", "", texts))
@@ -117,6 +134,13 @@ class LocalModels:
         except ChildError as error:
             raise NotReadyError(f"{name} could not be installed: {error}") from error
 
+    def install_word_vectors(self) -> None:
+        """Distil them now, which the first deep search would otherwise have to wait for."""
+        try:
+            self._compare_words((), ()).result()
+        except ChildError as error:
+            raise NotReadyError(f"{_TITLES['embedder']} failed: {error}") from error
+
     async def aclose(self) -> None:
         downloads = (*self._models.values(), *(each for each, _ in self._files.values()))
         parts: list[Installation | LoadedModel] = [*downloads, *self._workers.values()]
@@ -127,12 +151,20 @@ class LocalModels:
         results: list[Any] = []
         for first in range(0, len(texts), _TURN):
             turn = [_readable(text) for text in texts[first : first + _TURN]]
-            job = self._workers[kind].submit(model, _readable(query), turn)
-            try:
-                results += await asyncio.wrap_future(job)
-            except ChildError as error:
-                raise NotReadyError(f"{_TITLES[kind]} failed: {error}") from error
+            job = self._workers[kind].submit(model, partial(runner.run, _readable(query), turn))
+            results += await _result(kind, job)
         return results
+
+    def _compare_words(
+        self, texts: Sequence[str], words: Sequence[str]
+    ) -> Future[NDArray[np.float32] | None]:
+        model = self._locate("embedder")
+        try:
+            saved = self._models["embedder"].location.word_vectors_file(model)
+        except OSError as error:
+            raise NotReadyError(f"{_TITLES['embedder']} cannot be read") from error
+        work = partial(runner.compare_words, saved, texts, words)
+        return self._workers["embedder"].submit(model, work)
 
     def _locate(self, kind: ModelKind) -> Installed:
         """Where the model is. If it is absent, its download begins."""
@@ -185,6 +217,13 @@ class LocalModels:
     def _check_enabled(self) -> None:
         if not self._settings.enabled:
             raise SwitchedOffError("models are switched off (ENABLE_MODELS)")
+
+
+async def _result(kind: ModelKind, job: Future[_T]) -> _T:
+    try:
+        return await asyncio.wrap_future(job)
+    except ChildError as error:
+        raise NotReadyError(f"{_TITLES[kind]} failed: {error}") from error
 
 
 def _readable(text: str) -> str:

@@ -1,181 +1,107 @@
-"""The cheap first stage of choosing passages: every section, scored by the words it shares."""
+"""The units that may answer a question, and how likely each is as the evidence comes in.
 
-import re
-import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+The signals are combined by `weights.json`, which `python -m evals.answers.fit` writes.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
 from functools import cache
-from itertools import pairwise, zip_longest
+from importlib.resources import files
 
-from local_websearch.api.documents import Document
-from local_websearch.api.lexical import rarities, score_counts, terms
+import numpy as np
+
 from local_websearch.api.text import words
-from local_websearch.config.limits import QUOTATION_CHARACTERS
-from local_websearch.rank.sections import Section, iter_sections
-from local_websearch.rank.structure import plain
+from local_websearch.rank.index import PageIndex
+from local_websearch.rank.signals import Matches, Numbers
+from local_websearch.rank.units import Unit
 
-_ALWAYS_READ = 200
-_HEADING_COUNT = 2.0
-_PARENT_COUNT = 0.3
-_TITLE_COUNT = 0.1
-_PREFIX_LENGTH = 5
-_PREFIX_WEIGHT = 0.5
-_PAIR_WEIGHT = 0.25
-_LINK_LIST_PENALTY = 0.8
-_MOST_WORDS = 0.6
-_ENOUGH_WORDS = 0.2
-_NEAR_THE_BEST = 0.3
+# Beyond these, the first stage's order holds hardly any answer that a reranker would find.
+_KEPT = 60
+# One example in two dialects, as manuals often give it, shares at least this much of its words.
 _SAME_WORDS = 0.8
-
-_CAMEL_CASE = re.compile(r"\b[A-Za-z][a-z]*+[A-Z]\w*")
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_LINK_TEXT = re.compile(r"\[([^\[\]]*+)\]\(")
+# Two pages have a whole sentence in common only if one copies the other. "Default: 0" is no copy.
+_TELLING_WORDS = 12
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    page: int
-    section: Section
-    text: str
-    """As a model should read it: under its heading, and without link targets."""
-    score: float
-    """From 0 to 1, the best candidate's."""
-    coverage: float
-    """The share of the query's terms that it holds, with rare ones counting for more."""
-    links: float
-    """The share of its text that is links: a table of contents names all and says nothing."""
-
-    @property
-    def has_most_words(self) -> bool:
-        return self.coverage >= _MOST_WORDS and self.score >= _NEAR_THE_BEST
-
-    def repeats(self, other: "Candidate") -> bool:
-        """Manuals often give one example twice, in two dialects."""
-        if not (self.is_code and other.is_code and self.section.heading == other.section.heading):
-            return False
-        mine, theirs = set(words(self.text)), set(words(other.text))
-        return len(mine & theirs) >= _SAME_WORDS * len(mine | theirs)
-
-    @property
-    def is_code(self) -> bool:
-        return "```" in self.text
+@cache
+def fitted_weights() -> dict[str, dict[str, float]]:
+    weights: dict[str, dict[str, float]] = json.loads(
+        files(__package__).joinpath("weights.json").read_bytes()
+    )
+    return weights
 
 
-@dataclass(frozen=True)
+def combine(signals: Mapping[str, Numbers], weights: Mapping[str, float]) -> Numbers:
+    return np.asarray(sum(weights[name] * values for name, values in signals.items()))
+
+
 class Candidates:
-    ranked: list[Candidate]
-    """Best first. Those that share no word follow, from the top of each page down."""
-    known: float
-    """The share of the query's terms that occur anywhere: low when the languages differ."""
-    complete: bool
+    """Best first by the first stage, with no duplicates. A candidate is its place in that order."""
 
-    def shares_words(self, candidate: Candidate) -> bool:
-        """Enough to seem an answer. Words that no page has at all count against it twice."""
-        shared = candidate.coverage * self.known
-        return shared >= _ENOUGH_WORDS and candidate.score >= _NEAR_THE_BEST
-
-
-def find_candidates(query: str, pages: Sequence[Document], deadline: float) -> Candidates:
-    """Reads the pages side by side, so that a deadline cuts off only the ends of the longest."""
-    matcher = _Matcher(query)
-    found: list[tuple[int, Section, str, float]] = []
-    counts: list[dict[str, float]] = []
-    lengths: list[int] = []
-    seen: set[str] = set()
-    complete = True
-    for number, (page, section) in enumerate(_side_by_side(pages)):
-        if number > _ALWAYS_READ and time.monotonic() > deadline:
-            complete = False
-            break
-        markdown = pages[page].content[section.start : section.end]
-        body = plain(markdown)
-        subject = section.term or section.heading
-        text = body if body.startswith(subject) else f"{subject}\n{body}"
-        if text in seen:
-            continue
-        seen.add(text)
-        count, length = matcher.count(body, section, pages[page].title)
-        linked = sum(len(label) + 4 for label in _LINK_TEXT.findall(markdown))
-        found.append((page, section, text, min(1.0, linked / max(1, len(body)))))
-        counts.append(count)
-        lengths.append(length)
-
-    weights = matcher.weights(counts)
-    scores = [
-        score * (1 - _LINK_LIST_PENALTY * links**2)
-        for score, (*_, links) in zip(score_counts(weights, counts, lengths), found, strict=True)
-    ]
-    best = max(scores, default=0) or 1
-    ranked = [
-        Candidate(page, section, text, score / best, matcher.coverage(count, weights), links)
-        for (page, section, text, links), score, count in zip(found, scores, counts, strict=True)
-    ]
-    ranked.sort(key=lambda candidate: -candidate.score)
-    anywhere = {term for count in counts for term in count}
-    known = sum(_beginning(term) in anywhere for term in matcher.terms) / max(1, len(matcher.terms))
-    return Candidates(ranked, known, complete)
-
-
-def _side_by_side(pages: Sequence[Document]) -> Iterator[tuple[int, Section]]:
-    for row in zip_longest(*(iter_sections(page, size=QUOTATION_CHARACTERS) for page in pages)):
-        yield from ((page, section) for page, section in enumerate(row) if section)
-
-
-class _Matcher:
-    """Counts a query's features in texts: its terms, their beginnings, and neighbouring pairs.
-
-    Beginnings stand in for the stemmers of other languages, and pairs find `buf.fill` as a name.
-    """
-
-    def __init__(self, query: str) -> None:
-        self._split: Callable[[str], list[str]] = terms if terms(query) else words
-        self.terms = list(dict.fromkeys(self._split(query)))
-        self._beginnings = {term[:_PREFIX_LENGTH] for term in self.terms + self._parts(query)}
-        self._wanted = frozenset(self._features(query)[0])
-        self._count_title = cache(lambda title: self._count(title)[0])
-
-    def count(self, body: str, section: Section, title: str) -> tuple[dict[str, float], int]:
-        count, length = self._count(body)
-        for text, worth in (
-            (section.term or section.heading, _HEADING_COUNT),
-            (section.heading if section.term else section.parent, _PARENT_COUNT),
-            (title, _TITLE_COUNT),
-        ):
-            for feature in self._count_title(text):
-                count[feature] = count.get(feature, 0) + worth
-        return count, length
-
-    def weights(self, counts: Sequence[dict[str, float]]) -> dict[str, float]:
-        kinds = {"*": _PREFIX_WEIGHT, "+": _PAIR_WEIGHT}
-        rarity = rarities(sorted(self._wanted), counts)
-        return {feature: kinds.get(feature[0], 1) * rarity[feature] for feature in rarity}
-
-    def coverage(self, count: dict[str, float], weights: dict[str, float]) -> float:
-        if not count:
-            return 0
-        held = (term for term in self.terms if _beginning(term) in count)
-        return sum(weights[term] for term in held) / sum(weights[term] for term in self.terms)
-
-    def _count(self, text: str) -> tuple[dict[str, float], int]:
-        features, length = self._features(text)
-        return dict(Counter(filter(self._wanted.__contains__, features))), length
-
-    def _features(self, text: str) -> tuple[list[str], int]:
-        """Only those that could match the query are spelt out. Also the length in terms."""
-        found = self._split(text)
-        near = [
-            term for term in found + self._parts(text) if term[:_PREFIX_LENGTH] in self._beginnings
+    def __init__(
+        self, indexes: Sequence[PageIndex], matches: Matches, first_stage: Numbers
+    ) -> None:
+        kept: list[int] = []
+        seen: list[tuple[int, Unit, set[str]]] = []
+        for number in np.argsort(-first_stage, kind="stable")[: 3 * _KEPT].tolist():
+            unit = matches.units[number]
+            this = int(matches.pages[number]), unit, set(words(unit.text))
+            if len(kept) < _KEPT and not any(_repeats(*this, *other) for other in seen):
+                kept.append(number)
+                seen.append(this)
+        firsts = np.cumsum([0, *(len(index.units) for index in indexes)])
+        self.numbers = np.array(kept, int)
+        self.pages = matches.pages[self.numbers]
+        self.places: list[tuple[int, int]] = [
+            (int(page), int(number - firsts[page]))
+            for page, number in zip(self.pages, kept, strict=True)
         ]
-        exact = set(near)
-        pairs = [f"+{a} {b}" for a, b in pairwise(found) if a in exact and b in exact]
-        return [*filter(exact.__contains__, found), *map(_beginning, near), *pairs], len(found)
+        """Each one's page, and its number among that page's units."""
+        self.shared = matches.shared()[self.numbers]
+        self.scores: dict[int, float] = {}
+        """A reranker's, for those that it has read."""
+        self._first_stage = first_stage[self.numbers]
 
-    def _parts(self, text: str) -> list[str]:
-        """`poolSize` also answers to `pool` and `size`."""
-        names = " ".join(_CAMEL_CASE.findall(text))
-        return self._split(_CAMEL_HUMP.sub(" ", names)) if names else []
+    def signals(self) -> dict[str, Numbers]:
+        """Scores are standardised, since every reranker has a scale of its own."""
+        read, given = list(self.scores), np.array(list(self.scores.values()))
+        given /= np.abs(given).max() or 1
+        scores, unscored = np.zeros(len(self.numbers)), np.ones(len(self.numbers))
+        scores[read], unscored[read] = (given - given.mean()) / (given.std() or 1), 0
+        same_page = self.pages[:, None] == self.pages
+        adjacent = same_page & (np.abs(self.numbers[:, None] - self.numbers) == 1)
+        return {
+            "first_stage": self._first_stage,
+            "score": scores,
+            "unscored": unscored,
+            "neighbour": (adjacent * scores).max(axis=1),
+            "page": (same_page * scores).max(axis=1),
+        }
+
+    def chances(self, trust: float = 1) -> list[float]:
+        """That each is the one that answers. `trust` is 1 for a reranker as good as the default."""
+        odds = self._first_stage
+        if self.scores:
+            weights = fitted_weights()["reranked"]
+            weights = weights | {"score": weights["score"] * max(1, trust)}
+            odds = odds + min(1, trust) * (combine(self.signals(), weights) - odds)
+        shares = np.exp(odds - odds.max())
+        return list(map(float, shares / shares.sum()))
+
+    def next_to_read(self, count: int) -> list[int]:
+        chances = self.chances()
+        unread = (each for each in range(len(chances)) if each not in self.scores)
+        return sorted(unread, key=lambda each: -chances[each])[:count]
 
 
-def _beginning(term: str) -> str:
-    return f"*{term[:_PREFIX_LENGTH]}"
+def _repeats(
+    page: int, unit: Unit, its: set[str], other_page: int, other: Unit, others: set[str]
+) -> bool:
+    """Texts that differ in a number, or describe different names, are not the same."""
+    if len(its & others) < _SAME_WORDS * len(its | others):
+        return False
+    same_subject = [*map(words, unit.path[-1:])] == [*map(words, other.path[-1:])]
+    if its == others:
+        return same_subject or (page != other_page and len(its) >= _TELLING_WORDS)
+    is_twin = "```" in unit.text and "```" in other.text
+    return is_twin and same_subject and not any(map(str.isdigit, its ^ others))

@@ -1,4 +1,4 @@
-"""Cuts a document into pieces that can be ranked and quoted."""
+"""Cuts a document into pieces of even length, for the library's index."""
 
 import math
 import re
@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from local_websearch.api.documents import Document, Heading
 from local_websearch.rank.structure import Block, blocks, headings, plain
 
-_LONGEST_HEADING = 200
+# A longer line that is marked as a heading is really a paragraph.
+LONGEST_HEADING = 200
 
 # Where to cut a block that is too long, best first. The cut falls at the end of the match.
 _PROSE_CUTS = (
@@ -46,25 +47,29 @@ def sections(document: Document, *, size: int = 600) -> list[Section]:
     Small blocks are joined and large ones are cut between sentences or lines. A heading's own line
     is part of a section only when nothing stands under it.
     """
-    return list(iter_sections(document, size=size))
+    found = []
+    for trail, offset, stop, has_children in under_headings(document):
+        *_, parent, heading = "", "", *(above.title[:LONGEST_HEADING] for above in trail)
+        text = document.content[offset:stop]
+        body = _body(text, has_children) if trail else blocks(text)
+        for start, end, term in _pack(text, body, size):
+            found.append(Section(offset + start, offset + end, heading, parent, term))
+    return found
 
 
-def iter_sections(document: Document, *, size: int) -> Iterator[Section]:
+def under_headings(document: Document) -> Iterator[tuple[tuple[Heading, ...], int, int, bool]]:
+    """The text between headings: those above it, its start and end, and whether more lie under."""
     content = document.content
     outline = headings(content) if document.outline is None else document.outline
     marks = [mark for mark in outline if 0 <= mark.start_index < len(content)]
     marks.sort(key=lambda mark: mark.start_index)
-    trail: list[Heading] = []
+    trail: tuple[Heading, ...] = ()
     for mark, following in zip([None, *marks], [*marks, None], strict=True):
         if mark:
-            trail = [*(above for above in trail if above.level < mark.level), mark]
-        *_, parent, heading = "", "", *(above.title[:_LONGEST_HEADING] for above in trail)
-        offset = mark.start_index if mark else 0
-        text = content[offset : following.start_index if following else len(content)]
+            trail = (*(above for above in trail if above.level < mark.level), mark)
+        end = following.start_index if following else len(content)
         has_children = bool(mark and following and following.level > mark.level)
-        body = _body(text, has_children) if mark else blocks(text)
-        for start, end, term in _pack(text, body, size):
-            yield Section(offset + start, offset + end, heading, parent, term)
+        yield trail, mark.start_index if mark else 0, end, has_children
 
 
 def _body(text: str, has_children: bool) -> Iterator[Block]:
@@ -74,7 +79,7 @@ def _body(text: str, has_children: bool) -> Iterator[Block]:
     if first and not (
         first.kind == "heading"
         and (second or has_children)
-        and first.end - first.start <= _LONGEST_HEADING
+        and first.end - first.start <= LONGEST_HEADING
     ):
         yield first
     if second:
@@ -85,7 +90,7 @@ def _body(text: str, has_children: bool) -> Iterator[Block]:
 def _pack(text: str, body: Iterator[Block], size: int) -> Iterator[tuple[int, int, str]]:
     start, end, term = -1, -1, ""
     for block, block_term in _with_terms(text, body):
-        for piece_start, piece_end in _cut(text, block, size):
+        for piece_start, piece_end in cut(text, block, size):
             new_subject = block_term != term and end - start > size // 4
             if start < 0 or piece_end - start > size or new_subject:
                 if start >= 0:
@@ -100,16 +105,16 @@ def _with_terms(text: str, body: Iterator[Block]) -> Iterator[tuple[Block, str]]
     """Each block with the innermost term that it is indented under."""
     open_terms: list[tuple[int, str]] = []
     for block in body:
-        opening = text[block.start : min(block.end, block.start + _LONGEST_HEADING)]
+        opening = text[block.start : min(block.end, block.start + LONGEST_HEADING)]
         indent = len(opening) - len(opening.lstrip(" :"))
         while open_terms and open_terms[-1][0] >= indent:
             open_terms.pop()
         if block.kind == "text" and (defined := _DEFINED_TERM.match(text, block.start, block.end)):
-            open_terms.append((indent, plain(defined[1]).strip()[:_LONGEST_HEADING]))
+            open_terms.append((indent, plain(defined[1]).strip()[:LONGEST_HEADING]))
         yield block, open_terms[-1][1] if open_terms else ""
 
 
-def _cut(text: str, block: Block, size: int) -> Iterator[tuple[int, int]]:
+def cut(text: str, block: Block, size: int) -> Iterator[tuple[int, int]]:
     """Pieces of about equal length, so that none is a scrap."""
     patterns = _CODE_CUTS if block.kind == "code" else _PROSE_CUTS
     start = block.start

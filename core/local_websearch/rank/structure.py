@@ -7,11 +7,15 @@ from typing import Literal
 
 from local_websearch.api.documents import Heading
 
-_FENCE = re.compile(r"(?:[ \t>]|[-*+] |\d{1,9}[.)] )*+(`{3,}+(?=[^`]*$)|~{3,})")
+_FENCE = re.compile(r"(?:[ \t>]|[-*+:] |\d{1,9}[.)] )*+(`{3,}+(?=[^`]*$)|~{3,})")
 _HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
 _UNDERLINED = re.compile(r"(\w[^\n]{0,200}+)\n([=-])\2{2,}+[ \r]*+(?:\n|\Z)")
-_LINK = re.compile(r"!?\[([^\[\]]*+)\]\((?:[^()\s]|\([^()\s]*+\))*+\)")
+_TARGET = r"\((?:[^()\s]|\([^()\s]*+\))*+\)"
+_LINK = re.compile(rf"!?\[([^\[\]]*+)\]{_TARGET}")
+_IMAGE = re.compile(rf"!\[(?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+\]{_TARGET}")
+_CODE_SPAN = r"(?<!`)(`++)(?:[^`\n]++|(?!\1(?!`))`++){0,50}?\1(?!`)"
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+_CODE_OR_LINK = re.compile(rf"\\.|{_CODE_SPAN}|\[((?:[^\[\]]|\[[^\[\]]*+\])*+)\]{_TARGET}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,4 +70,28 @@ def headings(content: str) -> tuple[Heading, ...]:
 
 def plain(markdown: str) -> str:
     """Without link targets and escapes, which are noise to a ranker and in a snippet."""
-    return _ESCAPE.sub(r"\1", _LINK.sub(r"\1", _LINK.sub(r"\1", markdown)))
+    for _ in ("image", "the link around it"):
+        markdown = _LINK.sub(r"\1", markdown) if "](" in markdown else markdown
+    return _ESCAPE.sub(r"\1", markdown) if "\\" in markdown else markdown
+
+
+def readable(markdown: str) -> str:
+    """As `plain`, but for quoting: images go altogether, and code stays exactly as it is."""
+    if "](" not in markdown and "\\" not in markdown:
+        return markdown
+    parts, done = list[str](), 0
+    for block in blocks(markdown):
+        if block.kind == "code":
+            parts += _without_links(markdown[done : block.start]), markdown[block.start : block.end]
+            done = block.end
+    return "".join([*parts, _without_links(markdown[done:])]).rstrip()
+
+
+def _without_links(prose: str) -> str:
+    def shown(match: re.Match[str]) -> str:
+        if match[2] is not None:
+            return _without_links(match[2])
+        # An escaped bar is all that keeps a table's cell whole.
+        return match[0] if match[1] or match[0] == "\\|" else _ESCAPE.sub(r"\1", match[0])
+
+    return _CODE_OR_LINK.sub(shown, _IMAGE.sub("", prose))

@@ -68,8 +68,8 @@ class Fetch:
     async def _view(self, request: FetchRequest, loaded: Loaded, deadline: Deadline) -> View:
         page, document = loaded.page, loaded.page.document
         if request.query:
-            view = await excerpts(
-                document,
+            (view,) = await excerpts(
+                [document],
                 request.query,
                 self._ranker,
                 max_length=request.max_length,

@@ -10,6 +10,7 @@ from local_websearch.api.errors import WebSearchError
 from local_websearch.api.search import Query, TimeRange
 from local_websearch.config.profile import Execution
 from local_websearch.net.address import Address
+from local_websearch.rank.quote import Quote
 
 Strategy = Literal["fallback", "aggregate", "auto"]
 
@@ -109,6 +110,10 @@ class Plan:
 @dataclass(frozen=True, kw_only=True)
 class Quotation:
     text: str
+    """Verbatim and short."""
+    start_index: int
+    quote: Quote
+    """The whole unit, as the text reply has it."""
     url: str
     title: str
     heading: str
@@ -130,6 +135,8 @@ class Answer:
     """What a deep search made of the pages."""
 
     answered: bool = False
+    missing: tuple[str, ...] = ()
+    """Names from the question that no page has, if that is why nothing answers."""
     sources: tuple[str, ...] = ()
     """The pages that were read."""
     quotations: tuple[Quotation, ...] = ()

@@ -31,11 +31,16 @@ class ResultPages:
 
 
 async def read_results(
-    loader: Loader, hits: Sequence[Hit], wanted: int, permit: Permit, deadline: Deadline
+    loader: Loader,
+    hits: Sequence[Hit],
+    wanted: int,
+    permit: Permit,
+    deadline: Deadline,
+    seconds: float = _READING_SECONDS,
 ) -> ResultPages:
     """The next result replaces one that fails or is slow."""
     wanted = min(max(wanted, _FEWEST_PAGES), _MOST_PAGES)
-    patience = Deadline(deadline.allow(_READING_SECONDS, share=_READING_SHARE))
+    patience = Deadline(deadline.allow(seconds, share=_READING_SHARE))
     waiting, tasks = list(hits[:_MOST_TRIED]), dict[asyncio.Task[Loaded], Hit]()
     slow: set[asyncio.Task[Loaded]] = set()
     try:

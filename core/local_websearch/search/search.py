@@ -55,7 +55,9 @@ class Search:
         results, reranker = await self._rerank(request.query, found, deadline)
         answer = None
         if request.deep:
-            answer = await self.deep.answer(request, results.hits, permit, deadline)
+            answer = await self.deep.answer(
+                request.query, results.hits, request.max_results, permit, deadline
+            )
         return SearchReport(
             query=request.query,
             plan=plan,

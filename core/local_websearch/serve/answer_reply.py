@@ -4,33 +4,53 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
+from local_websearch.rank.quote import Quote
+from local_websearch.read.lines import one_line
 from local_websearch.search.model import Answer, Hit, Quotation
 from local_websearch.serve.result_list import listing
-from local_websearch.serve.untrusted import label
+from local_websearch.serve.untrusted import defuse, label, without_marks
 
 
 def as_text(answer: Answer, hits: Sequence[Hit], today: date) -> str:
-    quotations = [each for each in answer.quotations if each.answers] if answer.answered else []
-    quoted = list(dict.fromkeys(each.url for each in quotations))
+    quotations = [each for each in answer.quotations if each.answers]
+    titles = {each.url: each.title for each in quotations}
     # Quoted pages are numbered first; an unquoted one is worth more as a result, with its snippet.
-    sources = quoted or list(answer.sources)
-    parts = [_quoted(each, sources.index(each.url) + 1) for each in quotations]
-    parts.append("\n".join(f"Source {number}: {url}" for number, url in enumerate(sources, 1)))
-    if others := [hit for hit in hits if hit.url not in quoted]:
-        parts.append(f"{'Other results' if quoted else 'Results'}:\n{listing(others, today)}")
-    if quoted:
-        return "Answer: quoted from the sources below.\n" + label("\n\n".join(parts))
-    return "Answer: none found; no passage in the pages read seems to answer.\n" + label(
-        "\n\n".join(parts)
-    )
+    sources = list(titles or answer.sources)
+    quotes = dict.fromkeys((each.quote, sources.index(each.url) + 1) for each in quotations)
+    parts = [_quoted(*each) for each in quotes]
+    parts.append("\n".join(_source(n, url, titles.get(url)) for n, url in enumerate(sources, 1)))
+    if others := [hit for hit in hits if hit.url not in titles]:
+        heading = "Other results" if titles else "Results"
+        parts.append(f"{heading}:\n{without_marks(listing(others, today))}")
+    return f"Answer: {_verdict(answer)}.\n" + label("\n\n".join(parts))
 
 
-def _quoted(quotation: Quotation, source: int) -> str:
-    """Its heading may be all that tells it from a like passage, as on another version."""
-    telling = quotation.heading and quotation.heading not in quotation.title
-    under = f" (under: {quotation.heading})" if telling else ""
-    return f'"{quotation.text}" [Source {source}]{under}'
+def _verdict(answer: Answer) -> str:
+    if answer.answered:
+        return "quoted from the sources below"
+    if answer.missing:
+        return f"none found; no page read mentions {defuse(' or '.join(answer.missing))}"
+    return "none found; no passage in the pages read seems to answer"
+
+
+def _quoted(quote: Quote, source: int) -> str:
+    """What it stands under may be all that tells it from a like passage, as on another version."""
+    under = f" (under: {without_marks(' › '.join(quote.above))})" if quote.above else ""
+    return f'"{without_marks(quote.text)}" [Source {source}]{under} start_index={quote.start}'
+
+
+def _source(number: int, url: str, title: str | None) -> str:
+    """The title has a line of its own, since programs take the rest of the first for the URL."""
+    named = f'\n   "{without_marks(one_line(title, 100))}"' if title else ""
+    return f"Source {number}: {url}{named}"
 
 
 def passage_as_json(each: Quotation) -> dict[str, Any]:
-    return {"text": each.text, "url": each.url, "title": each.title, "heading": each.heading}
+    return {
+        "text": each.text,
+        "url": each.url,
+        "title": each.title,
+        "heading": each.heading,
+        "start_index": each.start_index,
+        "context": each.quote.text,
+    }

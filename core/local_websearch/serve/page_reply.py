@@ -13,7 +13,7 @@ from local_websearch.read.fetch import Fetched
 from local_websearch.read.lines import one_line
 from local_websearch.read.views.outline import shorten
 from local_websearch.read.views.view import View
-from local_websearch.serve.untrusted import defuse, label, remarks
+from local_websearch.serve.untrusted import defuse, label, remarks, without_marks
 from local_websearch.store.pages import Page
 
 _TEXT_OUTLINE = 25  # About a tenth of a default part.
@@ -36,8 +36,8 @@ def as_text(fetched: Fetched, notes: list[str], *, first: bool) -> str:
         parts = [_without_title(view.content, document) if at_top else view.content]
     else:
         parts = [
-            f"[{one_line(each.heading, 100) or 'Top'} | start_index={each.start_index}]\n"
-            + "\n".join(filter(None, (each.table_header, each.text)))
+            f"[{without_marks(one_line(each.heading, 200)) or 'Top'} | "
+            f"start_index={each.start_index}]\n{without_marks(each.context)}"
             for each in view.excerpts
         ]
     wants_outline = view.excerpts == [] or (

@@ -41,13 +41,17 @@ async def test_the_result_that_answers_rises_to_the_top(models, plugin):
 @pytest.mark.parametrize("plugin", [CrossEncoder, Embedding])
 async def test_a_turkish_question_finds_an_english_answer_with_no_word_in_common(models, plugin):
     question = "Bal arıları çiçeklerin yerini birbirine nasıl anlatır?"
-    selection = await ranker(models, plugin).passages(question, [STOCK], limit=3, seconds=60)
+    selection = await ranker(models, plugin).passages(
+        question, [STOCK], characters=3_000, seconds=60
+    )
     best = selection.passages[0]
     assert STOCK.content[best.start : best.end] == FACT
-    assert [passage.answers for passage in selection.passages] == [True, False, False]
+    assert [passage.answers for passage in selection.passages] == [True, False, False, False]
 
 
 async def test_it_abstains_when_nothing_answers(models):
     question = "who won the battle of Hastings"
-    selection = await ranker(models, CrossEncoder).passages(question, [STOCK], limit=3, seconds=60)
-    assert (selection.answered, len(selection.passages)) == (False, 3)
+    selection = await ranker(models, CrossEncoder).passages(
+        question, [STOCK], characters=3_000, seconds=60
+    )
+    assert (selection.answered, len(selection.passages)) == (False, 4)

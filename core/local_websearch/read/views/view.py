@@ -8,8 +8,11 @@ class Excerpt:
     heading: str
     start_index: int
     text: str
+    """Verbatim."""
     table_header: str | None
     """The header of the table in whose middle the excerpt starts."""
+    context: str
+    """As the text reply has it: after its header or lead-in, and without link targets."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -30,6 +30,7 @@ async def setup(app: Application, terminal: Terminal) -> int:
             (f"model {names[kind]['name']}", partial(app.models.install, kind), "fail")
             for kind in get_args(ModelKind)
         ]
+        steps.append(("word vectors", app.models.install_word_vectors, "warn"))
     if app.settings.network.enable_browser:
         found = find_browser(app.settings.network)
         steps.append((f"browser {found or ''}".strip(), str if found else install_browser, "fail"))

@@ -1,0 +1,74 @@
+"""Spends a budget of characters on the candidates that are most likely to answer."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from local_websearch.api.lexical import terms
+from local_websearch.rank.index import PageIndex
+from local_websearch.rank.quote import Quote
+from local_websearch.rank.quoting import quote, runs, verbatim_span
+
+# What a quotation's marks and offset take in a reply.
+_MARKS = 40
+# A passage is quoted if it has a 1% chance of being the answer for each 200 characters. So a sure
+# answer is short, and an unsure one long. It is set for a median reply of under 3,600 characters.
+_LEAST_CHANCE_A_CHARACTER = 0.01 / 200
+# Programs have always been given this many passages, whether they answer or not.
+_FEWEST = 4
+
+
+@dataclass(frozen=True)
+class Passage:
+    page: int
+    start: int
+    end: int
+    """At most `QUOTATION_CHARACTERS` after `start`."""
+    heading: str
+    quote: Quote
+    """The whole unit. Passages that are quoted together have the same one."""
+    answers: bool
+
+
+def select(
+    question: str,
+    indexes: Sequence[PageIndex],
+    places: Sequence[tuple[int, int]],
+    chances: Sequence[float],
+    *,
+    characters: int,
+    answered: bool,
+) -> list[Passage]:
+    """Likeliest first. That one is quoted even if it alone is over the budget."""
+    asked = set(terms(question))
+    chance = dict(zip(places, chances, strict=True))
+    likeliest = sorted(places, key=lambda place: -chance[place])
+
+    def quotes(chosen: Sequence[tuple[int, int]]) -> dict[tuple[int, int], Quote]:
+        return {
+            (page, number): made
+            for page in {page for page, _ in chosen}
+            for run in runs(indexes[page], [number for its, number in chosen if its == page])
+            for made in [quote(indexes[page], run, asked)]
+            for number in run
+        }
+
+    def length(chosen: Sequence[tuple[int, int]]) -> int:
+        distinct = set(quotes(chosen).values())
+        return sum(len(each.text) + sum(map(len, each.above)) + _MARKS for each in distinct)
+
+    worth = {place: chance[place] / length([place]) for place in likeliest[1:] if answered}
+    chosen = likeliest[:1] if answered else []
+    for place in sorted(worth, key=lambda place: -worth[place]):
+        if worth[place] >= _LEAST_CHANCE_A_CHARACTER and length([*chosen, place]) <= characters:
+            chosen.append(place)
+
+    quoted, passages = quotes(chosen), []
+    for rank, place in enumerate(likeliest):
+        if place in quoted or rank < _FEWEST:
+            index = indexes[place[0]]
+            unit = index.units[place[1]]
+            heading = " › ".join((*unit.headings[-1:], *unit.terms[-1:]))
+            made = quoted.get(place) or quotes([place])[place]
+            span = verbatim_span(index, unit, asked)
+            passages.append(Passage(place[0], *span, heading, made, place in quoted))
+    return passages

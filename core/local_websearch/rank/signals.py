@@ -1,0 +1,188 @@
+"""The cheap first stage: a few signs that a unit answers, for all units at once."""
+
+import re
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from local_websearch.api.text import fold
+from local_websearch.rank.index import Field, PageIndex, stem, tokens
+
+Numbers = NDArray[np.floating[Any]]
+
+# A longer question is a pasted log or file, whose start says what it is about.
+_MOST_TOKENS = 40
+# BM25's usual constants.
+_K1, _B = 1.2, 0.75
+# A word in what a unit is about counts as two in its body, and one further above as a third.
+_IN_SUBJECT, _IN_SETTING = 2.0, 0.3
+# Words that begin alike are half a match. That stands in for the stemmers of other languages.
+_BEGINNING, _LIKE_BEGINNING = 5, 0.5
+# Unrelated words reach a cosine of about 0.25, and a word's own forms about 0.8. No other word is
+# quite as good as the one asked for.
+_UNRELATED, _SAME, _AT_BEST = 0.25, 0.85, 0.9
+# A question's words are often spread over a screenful: this many units either way, fading.
+_REACH, _FADING = 3, 0.8
+# The most frequent words, which is all of them in five long manuals. Each costs 30 microseconds.
+_MOST_COMPARED = 12_000
+
+
+class Matches:
+    """Where a question's tokens occur in some pages, whose units are numbered as one run."""
+
+    def __init__(self, question: str, indexes: Sequence[PageIndex]) -> None:
+        self.units = [unit for index in indexes for unit in index.units]
+        self.pages = np.repeat(np.arange(len(indexes)), [len(index.units) for index in indexes])
+        self._question = question
+        self._tokens = [token for index in indexes for token in index.vocabulary]
+        self._stems = [each for index in indexes for each in index.stems]
+        self._body = _Joined(indexes, [index.body for index in indexes])
+        self._subject = _Joined(indexes, [index.subject for index in indexes])
+        self._setting = _Joined(indexes, [index.setting for index in indexes])
+
+        found = tokens(question)
+        if not (asked := {stem(token): token for token in found if stem(token)}):
+            asked, self._stems = {token: token for token in found}, self._tokens
+        self._asked = dict(list(asked.items())[:_MOST_TOKENS])
+        self._is_content = np.array([bool(each) for each in self._stems], float)
+        self._lengths = self._body.total(self._is_content)
+        self._by_words = self._match_words()
+        changes = [a.path != b.path for a, b in pairwise(self.units)]
+        self._opens_entry = np.array([True, *changes]) | np.diff(self.pages, prepend=-1).astype(
+            bool
+        )
+
+    def to_compare(self) -> tuple[list[str], list[str]]:
+        """The question's words and the question itself; and the pages' words."""
+        spelt = {fold(word): word for word in re.findall(r"\w+", self._question.lower())}
+        asked = [spelt.get(token, token) for token in self._asked.values() if token.isalpha()]
+        counts = np.bincount(self._body.tokens, minlength=len(self._tokens)) * self._is_content
+        common = (self._tokens[i] for i in np.argsort(-counts, kind="stable") if self._stems[i])
+        words = list(dict.fromkeys(word for word in common if word.isalpha()))
+        return [*asked, self._question], words[:_MOST_COMPARED]
+
+    def signals(
+        self, words: Sequence[str] = (), cosines: Numbers | None = None
+    ) -> dict[str, Numbers]:
+        """With `cosines`, those of `to_compare`, words near in meaning match as well."""
+        exact, rarity = self._by_words, self._rarity(self._by_words)
+        subject_words = np.maximum(1, self._subject.total(self._is_content))
+        telling = (exact * rarity[:, None] / rarity.max(initial=1e-9)).max(axis=0, initial=0)
+        found = {
+            "subject": self._subject.total(telling) / subject_words,
+            "pairs": self._pairs(rarity),
+            "links": np.array([unit.links for unit in self.units]) ** 2,
+            "length": np.log1p(self._lengths),
+            "opening": self._opens_entry.astype(float),
+            "page_rank": 1 / (self.pages + 1),
+            "page_size": np.log(np.bincount(self.pages)[self.pages]),
+        }
+        if cosines is None:
+            return found | self._relevance(exact)
+        columns = {word: column for column, word in enumerate(words)}
+        spread = np.pad(cosines, ((0, 0), (0, 1)))[:, [columns.get(t, -1) for t in self._tokens]]
+        near = exact.copy()
+        rows = [row for row, token in enumerate(self._asked.values()) if token.isalpha()]
+        alike = np.clip((spread[:-1] - _UNRELATED) / (_SAME - _UNRELATED), 0, _AT_BEST)
+        near[rows] = np.maximum(exact[rows], alike)
+        return found | self._relevance(near) | {"gist": self._gist(spread[-1])}
+
+    def shared(self) -> Numbers:
+        """The share of the question that each unit holds, with rare and absent words weightiest."""
+        rarity = self._rarity(self._by_words)
+        return np.asarray(rarity @ self._held(self._by_words) / (rarity.sum() or 1))
+
+    def _match_words(self) -> Numbers:
+        """How well each of the question's tokens matches each of the pages', from 0 to 1."""
+        matches = np.zeros((len(self._asked), len(self._stems)))
+        rows: dict[str, list[tuple[int, str]]] = {}
+        for row, asked in enumerate(self._asked):
+            rows.setdefault(asked[:_BEGINNING], []).append((row, asked))
+        for column, other in enumerate(self._stems):
+            for row, asked in rows.get(other[:_BEGINNING], ()):
+                alike = _LIKE_BEGINNING * (asked.isalpha() and other.isalpha())
+                matches[row, column] = 1 if asked == other else alike
+        return matches
+
+    def _held(self, matches: Numbers) -> Numbers:
+        fields = (self._body, self._subject, self._setting)
+        return np.asarray(np.max([each.best(matches) for each in fields], axis=0))
+
+    def _rarity(self, matches: Numbers) -> Numbers:
+        holders = np.maximum(self._body.best(matches), self._subject.best(matches)).sum(axis=1)
+        return np.asarray(np.log((len(self.units) + 1) / (holders + 0.5)))
+
+    def _relevance(self, matches: Numbers) -> dict[str, Numbers]:
+        counts = np.array([self._body.total(row) for row in matches]).reshape(-1, len(self.units))
+        counts += _IN_SUBJECT * self._subject.best(matches)
+        counts += _IN_SETTING * self._setting.best(matches)
+        damping = _K1 * (1 - _B + _B * self._lengths / (self._lengths.mean() or 1))
+        rarity, present = self._rarity(matches), matches.max(axis=1, initial=0)
+        bm25 = rarity @ (counts / (counts + damping))
+        bm25 /= bm25.max() or 1
+
+        held = self._held(matches)
+        padded = np.pad(held, ((0, 0), (_REACH, _REACH)))
+        around = held
+        for shift in range(2 * _REACH + 1):
+            shifted = padded[:, shift : shift + len(self.units)]
+            around = np.maximum(around, shifted * _FADING ** abs(shift - _REACH))
+        entries = np.maximum.reduceat(bm25, np.flatnonzero(self._opens_entry))
+        return {
+            "bm25": bm25,
+            "coverage": present @ held / (present.sum() or 1),
+            "around": (rarity * present) @ around / (rarity @ present or 1),
+            "neighbour": np.maximum(np.r_[0, bm25[:-1]], np.r_[bm25[1:], 0]),
+            "entry": entries[np.cumsum(self._opens_entry) - 1],
+        }
+
+    def _pairs(self, rarity: Numbers) -> Numbers:
+        """The share of the question whose words follow each other in the unit too."""
+        kept = self._is_content[self._body.tokens] > 0
+        run, owners = self._body.tokens[kept], self._body.owners[kept]
+        weights = rarity * self._by_words.max(axis=1, initial=0)
+        found = np.zeros(len(self.units))
+        for row, (first, second) in enumerate(pairwise(self._by_words)):
+            holders = np.unique(owners[1:][first[run[:-1]] * second[run[1:]] > 0])
+            found[holders] += weights[row : row + 2].mean()
+        return found / (weights.sum() or 1)
+
+    def _gist(self, cosines: Numbers) -> Numbers:
+        """How near the sum of a unit's words is to the whole question, in standard deviations."""
+        numbers: dict[str, int] = {}
+        kinds = np.array([numbers.setdefault(each, len(numbers)) for each in self._stems])
+        counts = np.bincount(kinds[self._body.tokens], minlength=len(numbers))[kinds]
+        weights = np.log1p(len(self.units) / (counts + 1)) * (cosines != 0)
+        total, squares = (
+            self._body.total(values) + _IN_SUBJECT**power * self._subject.total(values)
+            for power, values in ((1, weights * cosines), (2, weights**2))
+        )
+        # One middling word is added to each, so that a unit of one word cannot lead.
+        nearness = total / np.sqrt(squares + np.median(weights) ** 2 + 1)
+        return np.asarray((nearness - nearness.mean()) / (nearness.std() or 1))
+
+
+class _Joined:
+    """One field of several pages: every token's number, and the unit that it is in."""
+
+    def __init__(self, indexes: Sequence[PageIndex], fields: Sequence[Field]) -> None:
+        firsts = np.cumsum([0, *(len(index.vocabulary) for index in indexes[:-1])])
+        self.tokens = np.concatenate(
+            [np.array(each.tokens, int) + first for each, first in zip(fields, firsts, strict=True)]
+        )
+        counts = np.concatenate([np.array(each.counts, int) for each in fields])
+        self.owners = np.repeat(np.arange(len(counts)), counts)
+        self._size = len(counts)
+
+    def total(self, values: Numbers) -> Numbers:
+        return np.bincount(self.owners, values[self.tokens], self._size).astype(float)
+
+    def best(self, matches: Numbers) -> Numbers:
+        """For each row, each unit's best match."""
+        found = np.zeros((len(matches), self._size))
+        for best, row in zip(found, matches, strict=True):
+            np.maximum.at(best, self.owners, row[self.tokens])
+        return found
