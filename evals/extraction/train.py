@@ -14,7 +14,7 @@ from local_websearch_plugins.extractors import blocks
 from local_websearch_plugins.extractors.blocks.features import describe
 from local_websearch_plugins.extractors.blocks.measures import Measures
 from local_websearch_plugins.extractors.blocks.model import FILE_NAME, LEAVES, Model
-from local_websearch_plugins.extractors.blocks.walk import walk
+from local_websearch_plugins.shared.webpage.layout import walk
 from local_websearch_plugins.shared.webpage.page import read_page
 
 COLLECTIONS = {"articles": 2, "wcxb": 1, "manuals": 1}
@@ -60,7 +60,7 @@ def host_of(page):
 
 def example_of(page, importance):
     parsed = read_page(source_of(page))
-    layout = walk(parsed.body)
+    layout = walk(parsed.body, menus=False)
     if not layout.block_box or not page["text"].strip():
         return None
     measures = Measures(layout)

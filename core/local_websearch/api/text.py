@@ -16,12 +16,12 @@ _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f]")
 
 
 def decode(body: bytes, media_type: str, charset: str | None) -> str:
-    """Decode by BOM, then the declared charset, then (HTML and XML only) the document's own."""
-    from w3lib.encoding import html_to_unicode
+    """Decode as Firefox does: by BOM, the declared charset, the markup's own, or detection."""
+    from frostwork import encoding
 
-    markup = media_type.endswith(("html", "xml"))
-    declared = charset or (None if markup else "utf-8")
-    return html_to_unicode(f"charset={declared}" if declared else None, body)[1]
+    if not charset and not media_type.endswith(("html", "xml")):
+        charset = encoding.autodetect_encoding(body)  # A `<meta>` in plain text is only text.
+    return encoding.decode(body, encoding.detect_encoding(body, charset)).removeprefix("\ufeff")
 
 
 def fold(text: str) -> str:

@@ -1,18 +1,21 @@
-"""Mozilla's Readability, through readabilipy's Node script.
+"""The article as readabilipy finds it: by Mozilla's Readability, or without Node in Python."""
 
-The script is run directly. readabilipy's own wrapper installs packages in the middle of a call,
-changes the working directory, prints, has no timeout, and may fall back to a pure-Python mode that
-loses links and code.
-"""
+from __future__ import annotations
 
 import json
+import re
 import shutil
 from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from local_websearch import Document, Extractor, NotReadyError, Source, UnreadableError, hookimpl
 from local_websearch_plugins.extractors.html import HtmlExtractor
+
+if TYPE_CHECKING:
+    from local_websearch_plugins.shared.webpage.markdown.writer import Markdown
+    from local_websearch_plugins.shared.webpage.page import ParsedPage
 
 _SCRIPT = "ExtractArticle.js"
 # readabilipy's own ranges have no upper bound, and the newest jsdom needs the newest Node.
@@ -20,19 +23,13 @@ _PACKAGES = {"@mozilla/readability": "^0.6.0", "jsdom": "^26.1.0", "minimist": "
 _HIDING = frozenset({"aria-hidden", "hidden", "style"})
 """Readability drops what these hide. What still has them is content, such as a closed tab."""
 _INSTALL_SECONDS = 300
-_EXTRACT_SECONDS = 15
+"""For a few megabytes of packages over a slow line."""
+_BOX_MARK = re.compile("\ue000([0-9]+)\ue001")
 _NO_NODE = "Node.js is not on PATH: install Node 18 or later, then run `local-websearch-mcp setup`"
 
 
 class Readability(HtmlExtractor):
     name = "readability"
-
-    def unavailable(self) -> str | None:
-        if not shutil.which("node"):
-            return _NO_NODE
-        if not (self.context.data_dir / _SCRIPT).is_file():
-            return "its script is not installed: run `local-websearch-mcp setup`"
-        return None
 
     def setup(self) -> None:
         npm, package = shutil.which("npm"), find_spec("readabilipy")
@@ -45,63 +42,91 @@ class Readability(HtmlExtractor):
         manifest = json.dumps({"private": True, "dependencies": _PACKAGES})
         (folder / "package.json").write_text(manifest, encoding="utf-8")
         command = [npm, "install", "--ignore-scripts", "--no-audit", "--no-fund"]
-        if failure := _run(command, folder, _INSTALL_SECONDS):
-            raise NotReadyError(f"npm install {failure}")
+        _install(command, folder)
         # Last, so that its presence means a complete installation.
         shutil.copyfile(Path(package.origin).parent / "javascript" / _SCRIPT, folder / _SCRIPT)
 
     def extract(self, source: Source) -> Document | None:
-        from selectolax.lexbor import LexborHTMLParser
-
-        from local_websearch_plugins.shared.webpage.conversion import convert
-        from local_websearch_plugins.shared.webpage.listings import declare_languages
         from local_websearch_plugins.shared.webpage.page import read_page
 
-        if reason := self.unavailable():
-            raise NotReadyError(reason)
         page = read_page(source)
         page.body.strip_tags(["script", "style", "svg", "template"])
+        has_node = shutil.which("node") and (self.context.data_dir / _SCRIPT).is_file()
+        return page.document(self._by_node(page) if has_node else _by_python(page))
+
+    def _by_node(self, page: ParsedPage) -> Markdown:
+        from subprocess import CalledProcessError
+
+        from readabilipy import simple_json
+        from selectolax.lexbor import LexborHTMLParser
+
+        from local_websearch_plugins.shared.webpage.markdown.listings import declare_languages
+        from local_websearch_plugins.shared.webpage.markdown.writer import write_all
+
         for node in page.body.css(", ".join(f"[{name}]" for name in _HIDING)):
             for name in _HIDING & node.attributes.keys():
                 del node.attrs[name]
         declare_languages(page.body)  # Readability strips classes.
-        article = LexborHTMLParser(self._article(f"<!doctype html>{page.body.html}")).body
-        return page.document(*convert(article, page.links)) if article else None
+        # readabilipy looks for `javascript/node_modules` beside its module, and runs npm if that
+        # is absent. An empty one stops it, and Node finds the packages in the folder above.
+        home = self.context.data_dir / "javascript"
+        if not (home / "node_modules").is_dir():
+            home.mkdir(exist_ok=True)
+            shutil.copyfile(home.with_name(_SCRIPT), home / _SCRIPT)
+            (home / "node_modules").mkdir(exist_ok=True)
+        simple_json.__file__ = str(home.with_name("simple_json.py"))
+        try:
+            html = f"<!doctype html>{page.body.html}"
+            article = simple_json.simple_json_from_html_string(html, use_readability=True)
+        except CalledProcessError as error:
+            raise UnreadableError(f"Readability failed: {_cause(error.stderr)}") from error
+        return write_all(LexborHTMLParser(article["content"] or "").body or page.body, page.links)
 
-    def _article(self, html: str) -> str:
-        from tempfile import TemporaryDirectory
 
-        with TemporaryDirectory() as folder:
-            given, made = Path(folder, "page.html"), Path(folder, "article.json")
-            given.write_text(html, encoding="utf-8")
-            command = [shutil.which("node") or "node", _SCRIPT, "-i", str(given), "-o", str(made)]
-            if failure := _run(command, self.context.data_dir, _EXTRACT_SECONDS):
-                raise UnreadableError(f"Readability {failure}")
-            return (json.loads(made.read_bytes()) or {}).get("content") or ""
+def _by_python(page: ParsedPage) -> Markdown:
+    """This mode drops links, spans of cells and indentation, so it only chooses the boxes."""
+    from readabilipy import simple_tree_from_html_string
+
+    from local_websearch_plugins.shared.webpage.layout import walk
+    from local_websearch_plugins.shared.webpage.markdown.writer import write
+
+    layout = walk(page.body)
+    marks = {box: page.elements.create("span", f"\ue000{box}\ue001") for box in layout.block_box}
+    for box, mark in marks.items():
+        layout.box_node[box].insert_child(mark, move=True)
+    html = f"<!doctype html>{page.body.html}"
+    for mark in marks.values():
+        mark.decompose(recursive=False)
+    try:
+        chosen = set(map(int, _BOX_MARK.findall(simple_tree_from_html_string(html).get_text())))
+    except RecursionError as error:
+        raise UnreadableError("the page is nested too deeply for readabilipy") from error
+    kept = (block for block, box in enumerate(layout.block_box) if box in chosen)
+    return write(layout, kept, page.links, {})
 
 
-def _run(command: list[str], folder: Path, seconds: int) -> str | None:
-    """Run a program away from our own stdin and stdout. Returns how it failed, if it did."""
-    import subprocess
+def _install(command: list[str], folder: Path) -> None:
+    from subprocess import DEVNULL, CalledProcessError, TimeoutExpired, run
 
     try:
-        done = subprocess.run(
+        run(
             command,
             cwd=folder,
-            stdin=subprocess.DEVNULL,
+            stdin=DEVNULL,
             capture_output=True,
-            timeout=seconds,
-            check=False,
+            timeout=_INSTALL_SECONDS,
+            check=True,
         )
-    except subprocess.TimeoutExpired:
-        return f"did not finish within {seconds} s"
-    except OSError as error:
-        return f"could not start: {error}"
-    if not done.returncode:
-        return None
-    lines = done.stderr.decode(errors="replace").splitlines()
-    cause = next((line.strip() for line in lines if "error" in line.lower()), "no message")
-    return f"failed with status {done.returncode}: {cause[:200]}"
+    except CalledProcessError as error:
+        cause = _cause(error.stderr.decode(errors="replace"))
+        raise NotReadyError(f"npm install failed: {cause}") from error
+    except (TimeoutExpired, OSError) as error:
+        raise NotReadyError(f"npm install did not finish: {error}") from error
+
+
+def _cause(stderr: str) -> str:
+    lines = (line.strip() for line in stderr.splitlines() if "error" in line.lower())
+    return next(lines, "no message")[:200]
 
 
 @hookimpl

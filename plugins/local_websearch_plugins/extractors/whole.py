@@ -1,4 +1,4 @@
-"""All the visible text of a page, through markdownify."""
+"""All the visible text of a page."""
 
 from collections.abc import Iterable
 
@@ -11,11 +11,11 @@ class Whole(HtmlExtractor):
     keeps_whole_page = True
 
     def extract(self, source: Source) -> Document | None:
-        from local_websearch_plugins.shared.webpage.conversion import convert
+        from local_websearch_plugins.shared.webpage.markdown.writer import write_all
         from local_websearch_plugins.shared.webpage.page import read_page
 
         page = read_page(source)
-        return page.document(*convert(page.body, page.links))
+        return page.document(write_all(page.body, page.links))
 
 
 @hookimpl

@@ -8,17 +8,18 @@ from datetime import date
 from typing import Any
 
 from local_websearch import Document, Source, UnreadableError
-from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.dates import written_date
 from local_websearch_plugins.shared.services import Record
 from local_websearch_plugins.shared.urls import file_name, is_web_link, split
 
 MEDIA_TYPES = ("application/rss+xml", "application/atom+xml", "application/feed+json")
 
-_MOST_ENTRIES = 25
-_FEED_TITLE, _TITLE, _SUMMARY = 120, 140, 240
+_MOST_ENTRIES, _FEED_TITLE, _TITLE, _SUMMARY = 25, 120, 140, 240
+"""A headline and two sentences each: a full list is then about one reply of the default length."""
 # feedparser is slow, and a podcast's whole archive can run to tens of megabytes.
 _PARSED_CHARACTERS = 2_000_000
 _MARKUP_CHARACTERS = 10_000
+"""Enough markup to hold a summary's text. An entry may carry a whole article."""
 _ROOT = re.compile(r"<(?:rss|(?:\w+:)?feed|rdf:RDF)\b", re.IGNORECASE)
 
 
@@ -91,7 +92,7 @@ def _from_json(text: str) -> tuple[_Words, list[_Entry]]:
                 title=_Words(value=item.text("title")),
                 link=item.text("url") or item.text("external_url"),
                 summary=_Words(value=plain or item.text("content_html"), is_html=not plain),
-                day=iso_date(item.text("date_published") or item.text("date_modified")),
+                day=written_date(item.text("date_published") or item.text("date_modified")),
             )
         )
     return _Words(value=feed.text("title")), entries
@@ -114,14 +115,15 @@ def _from_xml(source: Source) -> tuple[_Words, list[_Entry]]:
 
 
 def _entry(item: Any) -> _Entry:
-    moment = item.get("published_parsed") or dict(item).get("updated_parsed")
+    # feedparser's own reading fills in what it cannot parse from today's date.
+    stamps = map(dict(item).get, ("published", "updated", "created"))
     enclosure: Any = next(iter(item.get("enclosures", ())), {})
     content = next(iter(item.get("content", ())), None)
     return _Entry(
         title=_words(item.get("title_detail")),
         link=item.get("link") or enclosure.get("href", ""),
         summary=_words(item.get("summary_detail") or content),
-        day=iso_date("{:04}-{:02}-{:02}".format(*moment)) if moment else None,
+        day=next(filter(None, map(written_date, stamps)), None),
     )
 
 

@@ -1,4 +1,4 @@
-"""What the Markdown keeps. `blocks` and `whole` write it by different means, to the same rules."""
+"""What the Markdown keeps. `blocks` and `whole` choose differently, and write alike."""
 
 from datetime import date
 

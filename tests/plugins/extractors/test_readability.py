@@ -28,18 +28,19 @@ def scripted(tmp_path, require):
     return make
 
 
-def test_without_node_it_says_what_to_install(tmp_path, monkeypatch):
+def test_setup_without_node_says_what_to_install(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
-    plugin = build(Readability, data_dir=tmp_path)
-    assert "Node.js is not on PATH" in plugin.unavailable()
-    with pytest.raises(NotReadyError, match=r"Node\.js"):
-        plugin.setup()
+    with pytest.raises(NotReadyError, match=r"Node\.js is not on PATH"):
+        build(Readability, data_dir=tmp_path).setup()
 
 
-def test_a_call_never_installs(tmp_path):
-    plugin = build(Readability, data_dir=tmp_path / "data")
-    with pytest.raises(NotReadyError, match="local-websearch-mcp setup"):
-        plugin.extract(PAGE)
+def test_without_its_script_it_reads_in_python_and_installs_nothing(tmp_path):
+    document = build(Readability, data_dir=tmp_path / "data").extract(PAGE)
+    assert (
+        "[Fares](https://ferry.example/times/fares)\n\n```sh\nbook --at 9\n```" in document.content
+    )
+    assert "Home page" not in document.content
+    assert "Planted" not in document.content
     assert not (tmp_path / "data").exists()
 
 

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from local_websearch_plugins.extractors.blocks import measures as kinds
-from local_websearch_plugins.extractors.blocks import roles, walk
+from local_websearch_plugins.extractors.blocks import roles
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures
+from local_websearch_plugins.shared.webpage import layout
 from local_websearch_plugins.shared.webpage.metadata import Metadata
 from local_websearch_plugins.shared.webpage.tags import HEADINGS
 
@@ -101,8 +102,8 @@ def _own_text(page: Measures) -> _Named:
     yield "length", length
     yield "link_share", _share(page.linked, length)
     yield "runs", page.by_block(np.ones_like(style))
-    yield "line_breaks", page.by_block(style & walk.BREAK > 0)
-    yield "images", page.by_block(style & walk.IMAGE > 0)
+    yield "line_breaks", page.by_block(style & layout.BREAK > 0)
+    yield "images", page.by_block(style & layout.IMAGE > 0)
     yield "sentence_marks", page.characters[kinds.STOP]
     yield "commas", page.characters[kinds.COMMA]
     yield "currency_signs", page.characters[kinds.CURRENCY]
@@ -112,11 +113,11 @@ def _own_text(page: Measures) -> _Named:
     yield "digit_share", _share(page.characters[kinds.DIGIT], length)
     yield "symbol_share", _share(page.characters[kinds.SYMBOL], length)
     for name, bits in (
-        ("strong_share", walk.STRONG),
-        ("emphasis_share", walk.EMPHASIS),
-        ("code_share", walk.CODE),
-        ("button_or_label_share", walk.CONTROL),
-        ("time_or_small_print_share", walk.TIME | walk.SMALL),
+        ("strong_share", layout.STRONG),
+        ("emphasis_share", layout.EMPHASIS),
+        ("code_share", layout.CODE),
+        ("button_or_label_share", layout.CONTROL),
+        ("time_or_small_print_share", layout.TIME | layout.SMALL),
     ):
         yield name, _share(page.by_block(page.run_length * (style & bits > 0)), length)
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from local_websearch_plugins.extractors.blocks import roles
-from local_websearch_plugins.extractors.blocks.walk import LINK, Layout
+from local_websearch_plugins.shared.webpage.layout import LINK, Layout
 
 Column = NDArray[Any]
 

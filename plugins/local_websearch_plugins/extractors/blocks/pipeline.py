@@ -11,12 +11,12 @@ from local_websearch_plugins.extractors.blocks.features import (
     describe,
     is_discussion,
 )
-from local_websearch_plugins.extractors.blocks.long_tables import shorten_tables
-from local_websearch_plugins.extractors.blocks.markdown import write
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures
 from local_websearch_plugins.extractors.blocks.model import Model
 from local_websearch_plugins.extractors.blocks.selection import select
-from local_websearch_plugins.extractors.blocks.walk import Layout, walk
+from local_websearch_plugins.shared.webpage.layout import Layout, walk
+from local_websearch_plugins.shared.webpage.markdown.long_tables import shorten_tables
+from local_websearch_plugins.shared.webpage.markdown.writer import write
 from local_websearch_plugins.shared.webpage.metadata import Metadata
 from local_websearch_plugins.shared.webpage.page import read_page
 
@@ -28,12 +28,12 @@ _MOST_SCORED = 20_000
 
 def extract(source: Source, model: Model) -> Document | None:
     page = read_page(source)
-    long_tables = shorten_tables(page.body)
-    layout = walk(page.body)
+    long_tables = shorten_tables(page.elements.tagged("table"))
+    layout = walk(page.body, menus=False)
     if not layout.block_box:
         return None
     kept, notes = _content(layout, page.metadata, source.url, model)
-    return page.document(*write(layout, kept, page.links, long_tables), notes)
+    return page.document(write(layout, kept, page.links, long_tables), notes)
 
 
 def _content(

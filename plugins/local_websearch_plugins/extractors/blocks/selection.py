@@ -4,7 +4,7 @@ import numpy as np
 
 from local_websearch_plugins.extractors.blocks import roles
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures
-from local_websearch_plugins.extractors.blocks.walk import LINK
+from local_websearch_plugins.shared.webpage.layout import LINK
 from local_websearch_plugins.shared.webpage.tags import HEADINGS
 
 _LENIENCY = 0.9

@@ -1,3 +1,7 @@
-"""What the readers of HTML share: the visible page, its metadata, and pieces of Markdown."""
+"""What the readers of HTML share.
+
+`page` parses a page, takes out what is `hidden`, and has `rewrite` put into plain markup what the
+page says by other means. `layout` flattens the result, and `markdown` writes it.
+"""
 
 MEDIA_TYPES = ("text/html", "application/xhtml+xml")

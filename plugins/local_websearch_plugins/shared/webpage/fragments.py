@@ -2,14 +2,14 @@
 
 from local_websearch import Source
 from local_websearch_plugins.shared.webpage import tags
-from local_websearch_plugins.shared.webpage.conversion import convert
-from local_websearch_plugins.shared.webpage.page import Page, read_page
+from local_websearch_plugins.shared.webpage.markdown.writer import write_all
+from local_websearch_plugins.shared.webpage.page import ParsedPage, read_page
 
 
 def to_markdown(html: str, url: str) -> tuple[str, dict[str, int]]:
     """The Markdown, and where each id lands in it."""
     page = _page(html, url)
-    return convert(page.body, page.links)
+    return write_all(page.body, page.links)[:2]
 
 
 def visible_text(html: str, url: str) -> str:
@@ -21,6 +21,6 @@ def visible_text(html: str, url: str) -> str:
     return body.text()
 
 
-def _page(html: str, url: str) -> Page:
+def _page(html: str, url: str) -> ParsedPage:
     body = f"<body>{html}".encode(errors="replace")
     return read_page(Source(url=url, body=body, charset="utf-8"))

@@ -1,6 +1,7 @@
 """Link targets as a reader can use them."""
 
 import re
+from collections.abc import Iterator
 from urllib.parse import urljoin, urlsplit
 
 from selectolax.lexbor import LexborNode
@@ -9,7 +10,11 @@ _SCHEMES = ("http://", "https://", "mailto:", "tel:", "ftp://")
 _BREAKS = re.compile(r"[\t\r\n]")
 _UNSAFE = re.compile(r"[\x00-\x20<>()\\|`]")
 _PARENTHESISED = re.compile(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
+_FILE_NAME = re.compile(r"\w[\w.-]*+")
 _LONGEST = 8192
+"""Common servers refuse a longer address."""
+_LAZY_SOURCE = re.compile(r"data-(?:[\w-]*src(?:set)?|original|lazy|url|image)")
+_PLACEHOLDER = re.compile(r"placeholder|loading|spinner|blank|spacer|pixel|lazy", re.IGNORECASE)
 _BUDGET = 15_000_000
 """Characters of targets on one page, or a long base would be multiplied by every link."""
 
@@ -22,6 +27,7 @@ class Links:
         declared = _join(self._page, base.strip()) if base and len(base) <= _LONGEST else ""
         self._base = declared if declared.startswith(("http://", "https://")) else self._page
         self._origin = "{}://{}".format(*urlsplit(self._base))
+        self._folder = _join(self._base, ".")
         self._resolved: dict[str, str] = {}
         self._spent = 0
 
@@ -29,7 +35,8 @@ class Links:
         """Empty for what cannot be followed, such as `javascript:` and `data:`."""
         if not href or len(href) > _LONGEST or self._spent > _BUDGET:
             return ""
-        path, _, fragment = _BREAKS.sub("", href).strip().partition("#")
+        plain = href if href.isprintable() else _BREAKS.sub("", href)
+        path, _, fragment = plain.strip().partition("#")
         if (url := self._resolved.get(path)) is None:
             url = self._resolved[path] = self._absolute(path)
         if url == self._page and (fragment or not path):
@@ -40,15 +47,37 @@ class Links:
         return _quote(f"{url}#{fragment}" if fragment else url)
 
     def image(self, node: LexborNode) -> str:
-        """Lazy loaders keep the real source in `data-src`."""
-        return self.target(node.attrs.get("data-src")) or self.target(node.attrs.get("src"))
+        """Lazy loaders put a placeholder in `src`, and the picture in an attribute of their own."""
+        return next(filter(None, map(self.target, _sources(node))), "")
+
+    def rebased(self, href: str) -> str:
+        """A link that still leads to its target when it is resolved against the page's address."""
+        return href if self._base == self._page else self.target(href)
 
     def _absolute(self, path: str) -> str:
         if path.startswith(_SCHEMES):
             return path
         if path.startswith("/") and not path.startswith("//") and "/." not in path:
             return self._origin + path
+        if _FILE_NAME.fullmatch(path):
+            return self._folder + path
         return _join(self._base, path)
+
+
+def _sources(image: LexborNode) -> Iterator[str | None]:
+    attributes = image.attributes
+    for name in (*sorted(filter(_LAZY_SOURCE.fullmatch, attributes), key=len), "src", "srcset"):
+        value = (attributes.get(name) or "").strip()
+        if name in ("src", "srcset") or "." in value or "/" in value:  # Not `data-lazy="true"`.
+            is_stand_in = name == "src" and "srcset" in attributes and _PLACEHOLDER.search(value)
+            yield None if is_stand_in else _first_of(value) if name.endswith("set") else value
+    if image.parent is not None and image.parent.tag == "picture":
+        for source in image.parent.css("source"):
+            yield _first_of(source.attrs.get("data-srcset") or source.attrs.get("srcset") or "")
+
+
+def _first_of(candidates: str) -> str:
+    return next(iter(candidates.split()), "").rstrip(",")
 
 
 def _join(base: str, path: str) -> str:

@@ -3,13 +3,12 @@
 import json
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
-from email.utils import parsedate
 from typing import Any
 
-from selectolax.lexbor import LexborHTMLParser
+from local_websearch_plugins.shared.dates import written_date
+from local_websearch_plugins.shared.webpage.elements import Elements
 
 _PUBLISHED = (
     "article:published_time",
@@ -30,10 +29,10 @@ _PUBLISHED = (
     "date",
 )
 _MARKED_DATE = '[itemprop="datePublished"], time:is([pubdate], .published, .dt-published)'
-_DATE = re.compile(r"\s*(\d{4})[-/.]?(\d\d?)[-/.]?(\d\d?)(?!\d)")
 _SEPARATOR = re.compile(r" (?:[-|–—·•»/]|::) |｜")
 _NOT_THE_PAGE = ("Comment", "Review", "Answer", "ImageObject", "WebSite", "Organization")
 _LONGEST_TITLE = 300
+"""More than the host shows, so that a site's name at the end can still be recognised."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,17 +44,18 @@ class Metadata:
     """Its Open Graph and schema.org types, in lower case."""
 
 
-def read_metadata(tree: LexborHTMLParser) -> Metadata:
+def read_metadata(elements: Elements) -> Metadata:
     meta: dict[str, str] = {}
-    for node in tree.tags("meta"):
+    for node in elements.tagged("meta"):
         attributes = node.attributes
         name = attributes.get("property") or attributes.get("name") or attributes.get("itemprop")
         if name and (content := attributes.get("content")):
             meta.setdefault(name.lower(), content)
-    things = list(_linked_data(tree))
+    things = list(_linked_data(elements))
+    dates = map(written_date, _declared_dates(elements, meta, things))
     return Metadata(
-        title=_title(tree, meta),
-        published=next(filter(None, map(_date, _declared_dates(tree, meta, things))), None),
+        title=_title(elements, meta),
+        published=next(filter(None, dates), None),
         description=_tidy(meta.get("description") or meta.get("og:description", "")),
         kinds=" ".join([meta.get("og:type", ""), *(str(t.get("@type")) for t in things)]).lower(),
     )
@@ -65,16 +65,17 @@ def _tidy(text: str) -> str:
     return " ".join(text[: 10 * _LONGEST_TITLE].split())[:_LONGEST_TITLE]
 
 
-def _title(tree: LexborHTMLParser, meta: dict[str, str]) -> str:
+def _title(elements: Elements, meta: dict[str, str]) -> str:
     """The declared title, less the site's name where the page shows which part that is."""
-    tag = tree.css_first("head > title, body > title")
+    titles = elements.tagged("title")
+    tag = next((t for t in titles if t.parent and t.parent.tag in ("head", "body")), None)
     tab = _tidy(tag.text() if tag else "")
     social = _tidy(meta.get("og:title") or meta.get("twitter:title", ""))
     site = _tidy(meta.get("og:site_name", "")).casefold()
     title = social if social and (social.casefold() != site or not tab) else tab
     if not _SEPARATOR.search(title):
         return title
-    heading = _tidy(h1.text() if (h1 := tree.css_first("h1")) else "").rstrip("¶# ").casefold()
+    heading = _tidy("".join(h1.text() for h1 in elements.tagged("h1")[:1])).rstrip("¶# ").casefold()
     for separator in reversed(list(_SEPARATOR.finditer(title))):
         before, after = title[: separator.start()], title[separator.end() :]
         if after.casefold() == site or (before.casefold() == heading and heading != site):
@@ -84,9 +85,11 @@ def _title(tree: LexborHTMLParser, meta: dict[str, str]) -> str:
     return title
 
 
-def _linked_data(tree: LexborHTMLParser) -> Iterator[dict[str, Any]]:
+def _linked_data(elements: Elements) -> Iterator[dict[str, Any]]:
     """The things that JSON-LD describes at its top level."""
-    for script in tree.css('script[type="application/ld+json" i]'):
+    for script in elements.tagged("script"):
+        if (script.attrs.get("type") or "").lower() != "application/ld+json":
+            continue
         try:
             data = json.loads(script.text(), strict=False)
         except (ValueError, RecursionError):
@@ -102,20 +105,10 @@ def _objects(value: object) -> list[dict[str, Any]]:
 
 
 def _declared_dates(
-    tree: LexborHTMLParser, meta: dict[str, str], things: list[dict[str, Any]]
+    elements: Elements, meta: dict[str, str], things: list[dict[str, Any]]
 ) -> Iterator[object]:
     yield meta.get(_PUBLISHED[0])
     yield from (t.get("datePublished") for t in things if t.get("@type") not in _NOT_THE_PAGE)
     yield from (meta.get(name) for name in _PUBLISHED[1:])
-    if marked := tree.css_first(_MARKED_DATE):
+    if marked := elements.tree.css_first(_MARKED_DATE):
         yield marked.attrs.get("datetime") or marked.attrs.get("content") or marked.text()
-
-
-def _date(value: object) -> date | None:
-    if not isinstance(value, str):
-        return None
-    with suppress(ValueError, OverflowError):
-        fields = found.groups() if (found := _DATE.match(value)) else parsedate(value[:100])
-        if fields and (day := date(*map(int, fields[:3]))).year > 1000:
-            return day
-    return None

@@ -1,10 +1,14 @@
 """Small questions about, and changes to, the nodes of a parsed page."""
 
 from collections.abc import Container, Iterator
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 _FEW_NODES = 24
+"""A label or a value has fewer. The bound keeps questions about nested elements linear."""
+WRAPPERS = 3
+"""How many elements may wrap a thing and still count as part of it: `<td><div><span><svg>`."""
 
 
 def class_of(node: LexborNode) -> str:
@@ -36,6 +40,27 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
     while parent is not None and parent.is_element_node:
         yield parent
         parent = parent.parent
+
+
+def enclosing(node: LexborNode, tags: Container[str], reach: int = WRAPPERS) -> LexborNode | None:
+    """The nearest of its first few ancestors that has one of these tags."""
+    return next((up for up in islice(ancestors(node), reach) if up.tag in tags), None)
+
+
+def is_on_page(node: LexborNode) -> bool:
+    """Whether it is still there, and so was not inside something hidden."""
+    return any(up.tag == "html" for up in ancestors(node))
+
+
+def children(node: LexborNode) -> list[LexborNode]:
+    return [child for child in node.iter() if child.is_element_node]
+
+
+def prepend(node: LexborNode, first: str | LexborNode) -> None:
+    if node.first_child is None:
+        node.insert_child(first, move=True)
+    else:
+        node.first_child.insert_before(first, move=True)
 
 
 def short_text(root: LexborNode, without: Container[LexborNode] = ()) -> str | None:

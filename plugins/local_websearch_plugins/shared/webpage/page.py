@@ -6,52 +6,95 @@ from dataclasses import dataclass
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from local_websearch import Document, Source
-from local_websearch_plugins.shared.webpage.formulas import write_as_tex
-from local_websearch_plugins.shared.webpage.hidden import remove_hidden
+from local_websearch_plugins.shared.webpage.elements import Elements
+from local_websearch_plugins.shared.webpage.hidden.removal import Removal, remove_hidden
 from local_websearch_plugins.shared.webpage.links import Links
+from local_websearch_plugins.shared.webpage.markdown.writer import Markdown
 from local_websearch_plugins.shared.webpage.metadata import Metadata, read_metadata
-from local_websearch_plugins.shared.webpage.notation import spell_out
-from local_websearch_plugins.shared.webpage.ornaments import remove_ornaments
-from local_websearch_plugins.shared.webpage.streaming import assemble
+from local_websearch_plugins.shared.webpage.navigation import list_links, next_page
+from local_websearch_plugins.shared.webpage.rewrite.code import gather_listings, write_signatures
+from local_websearch_plugins.shared.webpage.rewrite.embeds import trace_embeds
+from local_websearch_plugins.shared.webpage.rewrite.formulas import write_as_tex
+from local_websearch_plugins.shared.webpage.rewrite.icons import write_icons
+from local_websearch_plugins.shared.webpage.rewrite.notation import spell_out
+from local_websearch_plugins.shared.webpage.rewrite.notes import set_notes_apart
+from local_websearch_plugins.shared.webpage.rewrite.ornaments import remove_ornaments
+from local_websearch_plugins.shared.webpage.rewrite.presentation import apply_styles
+from local_websearch_plugins.shared.webpage.rewrite.streaming import assemble
+from local_websearch_plugins.shared.webpage.rewrite.tables import tidy_tables
+from local_websearch_plugins.shared.webpage.rewrite.tabs import label_panels
+from local_websearch_plugins.shared.webpage.sheet import StyleSheet
+
+GOES_ON = "The text goes on: fetch the “Next page” link at its end."
+FRAMED = "Much of the page may be in a frame, which was not read: fetch its “Frame” link."
 
 # To an HTML parser XHTML's `<script/>` never ends, and swallows the page.
 _SELF_CLOSED = re.compile(r"<(?!br\b)([a-zA-Z][\w:-]*+)([^<>]*+)(?<=/)>")
+_XHTML_PROLOGUE = re.compile(r"\s*<\?xml")
+_SHORT_PAGE = 2_000
+"""A few paragraphs. Beside more text than this, a frame is an illustration."""
 
 
 @dataclass(frozen=True, slots=True)
-class Page:
-    body: LexborNode
-    """Without hidden text and ornaments, and with formulas as TeX."""
+class ParsedPage:
+    url: str
+    elements: Elements
+    """Without hidden text and ornaments, and rewritten in plain markup."""
     metadata: Metadata
     links: Links
-    notes: tuple[str, ...]
+    removal: Removal
 
-    def document(
-        self, content: str, anchors: dict[str, int], notes: tuple[str, ...] = ()
-    ) -> Document | None:
-        if not content:
+    @property
+    def body(self) -> LexborNode:
+        return self.elements.body
+
+    def document(self, markdown: Markdown, notes: tuple[str, ...] = ()) -> Document | None:
+        """With a trace of what else there is to read."""
+        if not (content := markdown.content):
             return None
+        notes = self.removal.notes(len(content)) + notes
+        if len(content) < _SHORT_PAGE and "[Frame" in content:
+            notes += (FRAMED,)
+        links = list_links(self.elements, self.links)
+        if following := next_page(links, self.url, self.links):
+            content += f"\n\n[Next page]({following})"
+            notes += (GOES_ON,)
         return Document(
             content=content,
             title=self.metadata.title,
             published=self.metadata.published,
-            anchors=anchors,
-            notes=self.notes + notes,
+            anchors=markdown.anchors,
+            anchor_ends=markdown.anchor_ends,
+            links=links,
+            notes=notes,
         )
 
 
-def read_page(source: Source) -> Page:
+def read_page(source: Source) -> ParsedPage:
     html = source.text
-    if source.media_type == "application/xhtml+xml":
+    if source.media_type == "application/xhtml+xml" or _XHTML_PROLOGUE.match(html):
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
     # As in a browser, markup left open inside `<noscript>` cannot swallow the page.
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
-    body = tree.body or tree.create_node("body")  # A frameset has none.
-    base = tree.css_first("base[href]")
-    metadata = read_metadata(tree)
-    assemble(body)
-    write_as_tex(tree, body)
-    notes = remove_hidden(tree, body)
-    remove_ornaments(tree, body)
-    spell_out(tree)
-    return Page(body, metadata, Links(source.url, base.attrs["href"] if base else None), notes)
+    elements = Elements(tree)
+    base = next(filter(None, (node.attrs.get("href") for node in elements.tagged("base"))), None)
+    metadata = read_metadata(elements)
+    assemble(elements)
+    write_as_tex(elements, has_prefixes=":math" in html)
+    sheet = StyleSheet(elements)
+    removal = remove_hidden(elements, sheet, metadata.title)
+    _rewrite(elements, sheet)
+    return ParsedPage(source.url, elements, metadata, Links(source.url, base), removal)
+
+
+def _rewrite(elements: Elements, sheet: StyleSheet) -> None:
+    """Hidden text has gone by now, so no step can bring it back."""
+    styled = apply_styles(elements, sheet)
+    remove_ornaments(elements, gather_listings(elements, styled.pre))
+    tidy_tables(elements)
+    write_icons(elements)
+    trace_embeds(elements)
+    label_panels(elements)
+    set_notes_apart(elements)
+    spell_out(elements, styled.sup, styled.sub)
+    write_signatures(elements)

@@ -1,0 +1,1 @@
+"""The one Markdown writer. `writer` is its entry."""

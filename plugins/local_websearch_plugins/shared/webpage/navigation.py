@@ -1,0 +1,104 @@
+"""Lists a page's links, and finds the one by which its text goes on."""
+
+import re
+from typing import Literal
+
+from selectolax.lexbor import LexborNode
+
+from local_websearch import Link
+from local_websearch_plugins.shared.webpage.elements import Elements
+from local_websearch_plugins.shared.webpage.links import Links
+from local_websearch_plugins.shared.webpage.nodes import class_of
+
+_Relation = Literal["next", "previous"]
+
+_NEXT = (
+    "next|older (?:posts|entries)|weiter|nächste|suivante?|siguiente|successiva|próxim[ao]"
+    "|volgende|sonraki|далее|следующая|次へ|次のページ|下一页|下一頁|다음"
+)
+_PREVIOUS = (
+    "prev(?:ious)?|newer (?:posts|entries)|zurück|vorherige|précédente?|anterior|precedente"
+    "|vorige|önceki|назад|предыдущая|前へ|前のページ|上一页|上一頁|이전"
+)
+_PAGE = "page|seite|página|pagina|sayfa|страница"
+_WORDED = re.compile(
+    rf"\W*+(?:(?:{_PAGE}) )?(?:(?P<next>{_NEXT})|{_PREVIOUS})"
+    rf"(?: (?:{_PAGE}|chapter|topic|section|part|lesson))?(?:\W*+$|: )",
+    re.IGNORECASE,
+)
+_CLASSED = re.compile(r"(?<![a-z])(?:(?P<next>next)|prev(?:ious)?)(?![a-z]|-?js)")
+_RELATIONS: dict[str, _Relation] = {"next": "next", "prev": "previous", "previous": "previous"}
+_NAMES_PAGE = re.compile(rf"\b(?:{_PAGE}|part|continued?)\b|ページ|页|頁", re.IGNORECASE)
+_PAGE_NUMBER = re.compile(
+    r"(?:[/?&;_-](?:pages?|paged|pg|p|part|seite|start|offset)[/=_-]?|[/_,-])(\d{1,4})"
+    r"(?=(?:\.\w+)?/?(?:[?&]|$))"
+)
+_PAGE_ENDING = re.compile(r"(?:/index)?\.\w{3,5}$|[/?&]")
+_LONGEST_TEXT = 200
+"""A link may wrap a whole card. Its headline comes first."""
+_UNFOLLOWABLE = ("javascript:", "data:")
+
+
+def list_links(elements: Elements, links: Links) -> tuple[Link, ...]:
+    """Each target once, under its first name. It runs after hidden elements are gone."""
+    texts: dict[str, str] = {}
+    relations: dict[str, _Relation] = {}
+    for node in (*elements.body.css("a[href], area[href]"), *elements.tagged("link")):
+        attributes = node.attrs
+        href = (attributes.get("href") or "").strip()
+        if len(href) < 2 and href != "/":
+            continue
+        text = " ".join(node.text().split())[:_LONGEST_TEXT] or _name(node)
+        if relation := _relation(node, text):
+            relations.setdefault(href, relation)
+        elif not text or node.tag == "link":
+            continue
+        if not texts.get(href):
+            texts[href] = text
+    return tuple(
+        Link(text=text, url=url, relation=relations.get(href))
+        for href, text in texts.items()
+        if not href[:11].lower().startswith(_UNFOLLOWABLE) and (url := links.rebased(href))
+    )
+
+
+def _name(link: LexborNode) -> str:
+    image = link.css_first("img[alt]") if link.first_child else None
+    name = link.attrs.get("aria-label") or link.attrs.get("title") or (image and image.attrs["alt"])
+    return " ".join((name or "").split())[:_LONGEST_TEXT]
+
+
+def _relation(link: LexborNode, text: str) -> _Relation | None:
+    for name in (link.attrs.get("rel") or "").lower().split():
+        if name in _RELATIONS:
+            return _RELATIONS[name]
+    found = _WORDED.match(text)
+    if not found and len(text) < 3 and not text.isalnum():  # An arrow.
+        found = _CLASSED.search(f"{class_of(link)} {class_of(link.parent or link)}".lower())
+    return None if not found else "next" if found["next"] else "previous"
+
+
+def next_page(found: tuple[Link, ...], url: str, links: Links) -> str:
+    """The address at which this same text or list goes on. The next post or chapter is not one."""
+    for link in found:
+        is_candidate = link.relation == "next" or link.text == "2"
+        if not is_candidate or not (target := links.target(link.url)).startswith("http"):
+            continue
+        if _is_numbered_after(target, url) or (link.relation and _NAMES_PAGE.search(link.text)):
+            return target
+    return ""
+
+
+def _is_numbered_after(target: str, url: str) -> bool:
+    """The addresses differ only in a number, which is higher, or which this page lacks."""
+    (stem, number), (own_stem, own) = _split(target), _split(url)
+    unnumbered, _ = _split(url, whole=True)
+    return (stem == own_stem and number > own) or (stem == unnumbered and number > 1)
+
+
+def _split(url: str, *, whole: bool = False) -> tuple[str, int]:
+    url = url.partition("#")[0].partition("://")[2]
+    if not whole and (numbers := list(_PAGE_NUMBER.finditer(url))):
+        last = numbers[-1]
+        return _PAGE_ENDING.sub("", url[: last.start()] + url[last.end() :]), int(last[1])
+    return _PAGE_ENDING.sub("", url), 1
