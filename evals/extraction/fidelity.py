@@ -12,6 +12,7 @@ from itertools import pairwise
 
 import lxml.html
 from markdown_it import MarkdownIt
+from mdit_py_plugins.deflist import deflist_plugin
 
 from evals.material import labelled_pages, material
 from evals.table import print_table
@@ -21,18 +22,20 @@ from local_websearch_plugins.extractors.blocks import Blocks
 
 # A model reads `<path>` as text, so the renderer is told to as well.
 RENDERER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100})
-RENDERER.enable(["table", "strikethrough"])
+RENDERER.enable(["table", "strikethrough"]).use(deflist_plugin)
 UNSEEN = ("script", "style", "template", "svg", "select", "title")
 LINE_MAKERS = """address article aside blockquote br button caption center dd details div dl dt
 fieldset figcaption figure footer form h1 h2 h3 h4 h5 h6 header hr img label legend li main nav ol p
 pre section summary table td th tr ul""".split()  # noqa: SIM905
 INVISIBLE = dict.fromkeys(map(ord, "\xad\u200b\u200c\u200d\u2060\ufeff¶"))
+MARKERS = re.compile(r"^ *(?:: |[a-zA-Z]{1,5}\. )+", re.MULTILINE)
+"""Of definitions and lettered lists, where the renderer takes them for text."""
 OURS = re.compile(
     r"\$\$?[^$\n]*[\\^_][^$\n]*\$\$?|\[(?:Image|formula|icon)[^\]]*\]|\(as above\)|Next page\s*$"
-    r"|^(?:: |[a-zA-Z]{1,5}\. )+|\[[ x]\] | [;/] ",
+    r"|\b(?:Audio|Frame|Video)(?:: .*)? ?$|\[[ x]\] | / |[✓✗]",
     re.MULTILINE,
 )
-"""What we add on purpose: formulas, traces of pictures, and the markers of lists and cells."""
+"""What we add on purpose: formulas, traces of what is not text, and separators within cells."""
 SIGNS = dict.fromkeys(map(ord, "^_()“”"))
 FAULTS = ("joined", "split", "changed")
 
@@ -68,6 +71,8 @@ def word_faults(page, ours):
         elif following and word + following in known and (word, following) not in pairs:
             after_split = True
             yield "split", f"{word} {following}"
+        elif word.removesuffix(";") in known:  # It ends an item of a list in a cell.
+            continue
         elif word not in known and not (set(word) & set("^_“”") and word.translate(SIGNS) in bare):
             yield ("joined" if word in joins else "changed"), word
 
@@ -105,16 +110,21 @@ def cell_faults(page, rendered):
                 yield column not in places[text], text
 
 
+def without_additions(text, page_text):
+    """The same characters may be the page's own."""
+    text, page_text = MARKERS.sub("", text), " ".join(page_text.split())
+    return OURS.sub(
+        lambda found: found[0] if " ".join(found[0].split()) in page_text else " ", text
+    ).split()
+
+
 def measure(sources, *, verbose):
     blocks, counts, seen = build(Blocks), Counter(), Counter()
     for source in sources:
         if not (document := blocks.extract(source)):
             continue
         page, rendered = parsed(source.text), parsed("<p>" + RENDERER.render(document.content))
-        # Only ours: the same characters may be the page's own.
-        known = text_of(page)
-        text = OURS.sub(lambda found: found[0] if found[0] in known else " ", text_of(rendered))  # noqa: B023
-        words = text.split()
+        words = without_additions(text_of(rendered), text_of(page))
         counts.update(pages=1, words=len(words))
         for kind, word in word_faults(page, words):
             counts[kind] += 1

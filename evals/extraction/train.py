@@ -63,7 +63,7 @@ def example_of(page, importance):
     layout = walk(parsed.body, menus=False)
     if not layout.block_box or not page["text"].strip():
         return None
-    measures = Measures(layout)
+    measures = Measures(layout, parsed.elements)
     labels, words = label(measures.text, page["text"])
     if not labels.any():
         return None

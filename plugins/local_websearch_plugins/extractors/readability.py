@@ -8,6 +8,7 @@ import shutil
 from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
+from secrets import token_hex
 from typing import TYPE_CHECKING
 
 from local_websearch import Document, Extractor, NotReadyError, Source, UnreadableError, hookimpl
@@ -24,7 +25,6 @@ _HIDING = frozenset({"aria-hidden", "hidden", "style"})
 """Readability drops what these hide. What still has them is content, such as a closed tab."""
 _INSTALL_SECONDS = 300
 """For a few megabytes of packages over a slow line."""
-_BOX_MARK = re.compile("\ue000([0-9]+)\ue001")
 _NO_NODE = "Node.js is not on PATH: install Node 18 or later, then run `local-websearch-mcp setup`"
 
 
@@ -91,16 +91,18 @@ def _by_python(page: ParsedPage) -> Markdown:
     from local_websearch_plugins.shared.webpage.markdown.writer import write
 
     layout = walk(page.body)
-    marks = {box: page.elements.create("span", f"\ue000{box}\ue001") for box in layout.block_box}
+    key = token_hex(8)  # The page cannot know it.
+    marks = {box: page.elements.create("span", f" {key}{box} ") for box in set(layout.block_box)}
     for box, mark in marks.items():
         layout.box_node[box].insert_child(mark, move=True)
     html = f"<!doctype html>{page.body.html}"
     for mark in marks.values():
         mark.decompose(recursive=False)
     try:
-        chosen = set(map(int, _BOX_MARK.findall(simple_tree_from_html_string(html).get_text())))
+        text = simple_tree_from_html_string(html).get_text(" ")
     except RecursionError as error:
         raise UnreadableError("the page is nested too deeply for readabilipy") from error
+    chosen = set(map(int, re.findall(f"{key}([0-9]+)", text)))
     kept = (block for block, box in enumerate(layout.block_box) if box in chosen)
     return write(layout, kept, page.links, {})
 

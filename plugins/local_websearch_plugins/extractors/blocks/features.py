@@ -152,12 +152,12 @@ def _neighbours(page: Measures) -> _Named:
 def _containers(page: Measures) -> _Named:
     """The boxes around a block, passing over wrappers that add no other block."""
     blocks = page.box_end - page.box_start
-    length, prose = page.by_box(page.length), page.by_box(page.prose)
+    length, prose = page.box_length, page.box_prose
     of_boxes = {
         "blocks": blocks,
         "share_of_page": _share(length, length[0]),
         "share_of_page_prose": _share(prose, prose[0]),
-        "link_share": _share(page.by_box(page.linked), length),
+        "link_share": _share(page.box_linked, length),
         "mean_block_length": length / blocks,
     }
     wider = page.box_parent[page.nearest(blocks[page.box_parent] > blocks)]
@@ -170,14 +170,14 @@ def _containers(page: Measures) -> _Named:
 
 def _innermost_share(page: Measures, box_chosen: Column) -> Column:
     """By column, the page share of the innermost chosen box around each block, else over 1."""
-    length = page.by_box(page.length)
+    length = page.box_length
     steps = (np.sqrt(_share(length, length[0])) * _STEPS).astype(np.uint8)
     shares = page.inherit(np.minimum, np.where(box_chosen, steps[:, None], np.uint8(255)))
     return shares.take(page.box, axis=0).T
 
 
 def _roles(page: Measures, title: int) -> _Named:
-    shares = _innermost_share(page, page.box_roles)
+    shares = _innermost_share(page, roles.unpacked(page.box_roles))
     for name, share in zip(roles.NAMES, shares, strict=True):
         yield f"size_of_enclosing_{name}", share
     yield "in_furniture", page.in_furniture
@@ -297,13 +297,13 @@ def _repetition(page: Measures) -> _Named:
 
     family = page.box_parent * len(path) + page.box_look
     _, family, sizes = np.unique(family, return_inverse=True, return_counts=True)
-    blocks, length = page.box_end - page.box_start, page.by_box(page.length)
+    blocks, length = page.box_end - page.box_start, page.box_length
     record = page.nearest((sizes[family] > 2) & (blocks > 1))[page.box]
     records_length = np.bincount(family, length)[family[record]]
     yield "like_siblings", sizes[family[page.box]]
     yield "record_like_siblings", sizes[family[record]]
     yield "record_length", length[record] * (record > 0)
-    yield "record_link_share", _share(page.by_box(page.linked), length)[record]
+    yield "record_link_share", _share(page.box_linked, length)[record]
     yield "records_share_of_page", _share(records_length, length[0])
     yield "position_in_record", (np.arange(len(record)) - page.box_start[record]) / blocks[record]
 

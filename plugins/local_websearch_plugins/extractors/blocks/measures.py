@@ -8,7 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from local_websearch_plugins.extractors.blocks import roles
+from local_websearch_plugins.shared.webpage.elements import Elements
 from local_websearch_plugins.shared.webpage.layout import LINK, Layout
+from local_websearch_plugins.shared.webpage.tags import BLOCK_LEVEL, HEADINGS
 
 Column = NDArray[Any]
 
@@ -16,9 +18,13 @@ CAPITAL, DIGIT, STOP, COMMA, CURRENCY, SYMBOL, LETTER, SPACE, IDEOGRAPH = range(
 _COUNTED_KINDS = LETTER
 _WIDTH_OF = np.array([1] * SPACE + [0, 3], dtype=np.uint8)
 """Spaces add no length. A Chinese, Japanese or Korean character says as much as three letters."""
+_TAG_BITS = {tag: 1 << number for number, tag in enumerate(sorted(BLOCK_LEVEL))}
 _SHORTEST_PROSE = 60
+"""About a dozen words: a sentence, where anything shorter may be a label."""
 _SHORT_ASIDE = 500
+"""A paragraph. An aside or a dialog that short is never the content, though it be all the prose."""
 _PIECE = 1 << 18
+"""Characters: two megabytes of indices at a time."""
 
 
 def _character_kinds() -> NDArray[np.uint8]:
@@ -48,10 +54,25 @@ def _kinds(text: str) -> NDArray[np.uint8]:
     return np.concatenate([_KIND_OF.take(piece, mode="clip") for piece in codes])
 
 
+def _other_roles(layout: Layout, elements: Elements) -> Column:
+    """What each box's id, role and itemprop say."""
+    declared: dict[int, int] = {}
+    for attribute in ("role", "itemprop"):
+        for value, nodes in elements.by_value(attribute).items():
+            for node in nodes if (bits := roles.of_label(value)) else ():
+                declared[node.mem_id] = declared.get(node.mem_id, 0) | bits
+    # Numbered boxes share one label.
+    found = [roles.of_label(name.rstrip(digits)) if name else 0 for name in layout.box_id]
+    if declared:
+        pairs = zip(layout.box_node, found, strict=True)
+        found = [declared.get(node.mem_id, 0) | bits for node, bits in pairs]
+    return np.array(found, dtype=np.uint64)
+
+
 class Measures:
     """Attributes hold one value a block, unless they are named `box_…` or `run_…`."""
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Layout, elements: Elements) -> None:
         self.box = np.asarray(layout.block_box)
         self.box_parent = np.asarray(layout.box_parent)
         self.box_start = np.asarray(layout.box_start)
@@ -59,16 +80,31 @@ class Measures:
         self.run_style = np.asarray(layout.run_style)
         self._first_run = np.asarray(layout.block_edges)[:-1]
         self._measure_text(layout)
-        self._read_labels(layout)
+        self._read_labels(layout, elements)
         self._leaps = [self.box_parent]  # Each box's parent, 2nd ancestor, 4th, 8th…
         while self._leaps[-1].any():
             self._leaps.append(self._leaps[-1][self._leaps[-1]])
+        self.box_length, self.box_linked = self.by_box(self.length), self.by_box(self.linked)
+        self.box_prose = self.by_box(self.prose)
+        self.box_roles[self._box_is_own_prose()] &= ~roles.mask(*roles.ALSO_SUBJECTS)
         self.in_furniture = self.within(self._box_is_furniture())
+
+    def _box_is_own_prose(self) -> Column:
+        """Paragraphs with few links, inside the article, though named `related` or `sidebar`."""
+        named = self.box_has_role(*roles.ALSO_SUBJECTS) & ~self.box_has_role(*roles.NEVER_PROSE)
+        is_sentence = self.box_is("p")[self.box] & (self.last_character == STOP)
+        named &= self.by_box(self.length * is_sentence) > 0.6 * self.box_length
+        named &= (self.box_linked < 0.3 * self.box_length) & (self.box_prose > 0)
+        if named.any():
+            named &= self.within(self.box_is("article", "main"))[self.box_start]
+            is_teaser = self.box_is(*HEADINGS)[self.box] & (self.linked > 0)
+            named &= (self.by_box(is_teaser) == 0) & ~self.box_is("aside", "footer", "nav")
+        return named
 
     def _box_is_furniture(self) -> Column:
         """A wrapper of most of the page is not, whatever its name (`with-sidebar`)."""
-        length = self.by_box(self.length)
-        minor = self.by_box(self.prose) <= 0.6 * self.prose.sum()
+        length = self.box_length
+        minor = self.box_prose <= 0.6 * self.prose.sum()
         apart = self.box_is("aside", "footer") | self.box_has_role("named_consent", "named_overlay")
         minor |= apart & (length < _SHORT_ASIDE)
         is_callout = self.box_is("aside") & self.box_has_role("named_notice")
@@ -99,37 +135,32 @@ class Measures:
         ]
         self.last_character = _kinds("".join([text[-1:] or " " for text in self.text]))
 
-    def _read_labels(self, layout: Layout) -> None:
-        labels: dict[str, int] = {}
+    def _read_labels(self, layout: Layout, elements: Elements) -> None:
+        classes = [node.attrs.get("class") or "" for node in layout.box_node]
+        labels: dict[tuple[str, str], int] = {}  # Most boxes share their tag and class with others.
+        pairs = zip(layout.box_tag, classes, strict=True)
+        label = np.array([labels.setdefault(pair, len(labels)) for pair in pairs])
         looks: dict[tuple[str, str], int] = {}
-        box_label, box_look = [], []
-        for node, tag in zip(layout.box_node, layout.box_tag, strict=True):
-            get = node.attributes.get
-            classes = get("class") or ""
-            name = (get("id") or "").rstrip(digits)  # Numbered boxes share one label.
-            label = f"{classes} {name} {get('role') or ''} {get('itemprop') or ''}"
-            box_label.append(labels.setdefault(label, len(labels)))
-            box_look.append(looks.setdefault((tag, classes.partition(" ")[0]), len(looks)))
-        self.box_look = np.array(box_look)
+        look = [looks.setdefault((tag, c.partition(" ")[0]), len(looks)) for tag, c in labels]
+        self.box_look = np.array(look)[label]
         """Equal for boxes with the same tag and first class."""
-        self.box_has_class = np.array([bool(name) for _, name in looks])[self.box_look]
-        paths: dict[tuple[int, int], int] = {}
-        box_path = [0]
-        for parent, look in zip(layout.box_parent[1:], box_look[1:], strict=True):
-            box_path.append(paths.setdefault((box_path[parent], look), len(paths) + 1))
+        self.box_has_class = np.array([bool(name) for _, name in labels])[label]
+        paths: dict[int, int] = {}
+        box_path, step = [0], len(looks)
+        for parent, own in zip(layout.box_parent[1:], self.box_look[1:].tolist(), strict=True):
+            box_path.append(paths.setdefault(box_path[parent] * step + own, len(paths) + 1))
         self.box_path = np.array(box_path)
         """Equal for boxes that look alike, and whose ancestors do."""
-        self._tags = {tag: number for number, tag in enumerate(set(layout.box_tag))}
-        self._box_tag = np.array([self._tags[tag] for tag in layout.box_tag])
-        self.box_roles = roles.of_labels(labels).take(box_label, axis=0)
-        self.box_roles |= roles.of_tags(self._tags).take(self._box_tag, axis=0)
-        self.box_roles[0] = False  # The body's classes describe the whole page.
+        self._box_tag = np.array([_TAG_BITS[tag] for tag, _ in labels], dtype=np.uint64)[label]
+        bits = [roles.of_tag(tag) | roles.of_label(names) for tag, names in labels]
+        self.box_roles = np.array(bits, dtype=np.uint64)[label] | _other_roles(layout, elements)
+        self.box_roles[0] = 0  # The body's classes describe the whole page.
 
     def box_is(self, *tags: str) -> Column:
-        return np.array([tag in tags for tag in self._tags]).take(self._box_tag)
+        return np.asarray(self._box_tag & np.uint64(sum(map(_TAG_BITS.__getitem__, tags))) != 0)
 
     def box_has_role(self, *names: str) -> Column:
-        return np.asarray(self.box_roles[:, [roles.NAMES.index(n) for n in names]].any(axis=1))
+        return np.asarray(self.box_roles & roles.mask(*names) != 0)
 
     def box_holds(self, block: int) -> Column:
         return (self.box_start <= block) & (block < self.box_end)
@@ -140,7 +171,8 @@ class Measures:
 
     def by_box(self, of_blocks: Column) -> Column:
         """Sum over the blocks in each box."""
-        running = np.concatenate(([0], np.cumsum(of_blocks)))
+        running = np.zeros(len(of_blocks) + 1, dtype=np.result_type(of_blocks, np.intp))
+        np.add.accumulate(of_blocks, dtype=running.dtype, out=running[1:])
         return np.asarray(running[self.box_end] - running[self.box_start])
 
     def inherit(self, combine: np.ufunc, of_boxes: Column) -> Column:

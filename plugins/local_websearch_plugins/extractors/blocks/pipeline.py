@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from local_websearch import Document, Source
+from local_websearch_plugins.extractors.blocks.companions import with_companions
 from local_websearch_plugins.extractors.blocks.features import (
     READER_COMMENTS,
     THREAD,
@@ -14,16 +15,17 @@ from local_websearch_plugins.extractors.blocks.features import (
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures
 from local_websearch_plugins.extractors.blocks.model import Model
 from local_websearch_plugins.extractors.blocks.selection import select
+from local_websearch_plugins.shared.webpage.footnotes import called_by_controls
 from local_websearch_plugins.shared.webpage.layout import Layout, walk
 from local_websearch_plugins.shared.webpage.markdown.long_tables import shorten_tables
 from local_websearch_plugins.shared.webpage.markdown.writer import write
-from local_websearch_plugins.shared.webpage.metadata import Metadata
-from local_websearch_plugins.shared.webpage.page import read_page
+from local_websearch_plugins.shared.webpage.page import ParsedPage, read_page
 
 COMMENTS_LEFT_OUT = "Readers' comments are left out; mode=full has them."
 _NOTABLE_COMMENTS = 500
 """Characters of prose. Less than this is usually only the form for leaving one."""
 _MOST_SCORED = 20_000
+"""Blocks. The features of this many take about 20 MB, and few real pages have more."""
 
 
 def extract(source: Source, model: Model) -> Document | None:
@@ -32,15 +34,15 @@ def extract(source: Source, model: Model) -> Document | None:
     layout = walk(page.body, menus=False)
     if not layout.block_box:
         return None
-    kept, notes = _content(layout, page.metadata, source.url, model)
+    kept, notes = _content(page, layout, model)
     return page.document(write(layout, kept, page.links, long_tables), notes)
 
 
 def _content(
-    layout: Layout, metadata: Metadata, url: str, model: Model
+    parsed: ParsedPage, layout: Layout, model: Model
 ) -> tuple[Iterable[int], tuple[str, ...]]:
     """The blocks to keep, and notes for the reader."""
-    page = Measures(layout)
+    page, metadata, url = Measures(layout, parsed.elements), parsed.metadata, parsed.url
     sample = _sample(page)
     features = describe(page, metadata, url, sample)
     # Comments are marked up just as a forum's posts are, so the model alone often keeps them.
@@ -52,6 +54,7 @@ def _content(
         likelihood = (np.bincount(path[sample], likelihood) / scored)[path]
     is_thread = bool(features[THREAD]) or is_discussion(metadata, url)
     kept = select(page, likelihood, is_discussion=is_thread)
+    kept = with_companions(layout, page, kept, called_by_controls(parsed.elements))
     comments = np.flatnonzero(is_comment) if sample is None else sample[is_comment]
     left_out = page.prose[comments[~kept[comments]]].sum() > _NOTABLE_COMMENTS
     return np.flatnonzero(kept).data, (COMMENTS_LEFT_OUT,) if left_out else ()

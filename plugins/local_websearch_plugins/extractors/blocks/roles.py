@@ -1,9 +1,7 @@
 """What a box's tag, class, id and ARIA role say it is for."""
 
 import re
-from collections.abc import Iterable
-from functools import lru_cache, reduce
-from operator import or_
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -71,7 +69,7 @@ _BY_WORD = {
     "named_panel": "faq faqs accordion tab tabs tabpanel collapse panel",
     "named_form": "form input field contact",
     "named_notice": "notice alert disclaimer disclosure note warning announcement error tip"
-    " caution callout admonition footnote",
+    " caution callout admonition footnote footnotes sidenote marginnote",
     "named_quote": "quote blockquote pullquote tweet",
     "named_code": "code highlight example syntax",
     "named_mobile": "mobile hide print noprint sticky",
@@ -94,42 +92,61 @@ FURNITURE = (
     "named_overlay",
 )
 """The roles of what surrounds a page's content."""
+ALSO_SUBJECTS = ("named_related", "named_sidebar", "named_navigation", "named_sharing")
+"""Their words also name what a text is about, as in `related-work` or `social-history`."""
+NEVER_PROSE = ("named_advert", "named_signup", "named_consent", "named_overlay", "named_byline")
 
-_TAG_BITS = {t: 1 << NAMES.index(role) for role, tags in _BY_TAG.items() for t in tags.split()}
-_ROLE_WORDS = {1 << NAMES.index(role): frozenset(words.split()) for role, words in _BY_WORD.items()}
+_NAME_BITS = {name: 1 << number for number, name in enumerate(NAMES)}
+_TAG_BITS = {t: _NAME_BITS[role] for role, tags in _BY_TAG.items() for t in tags.split()}
+_ROLE_WORDS = {_NAME_BITS[role]: frozenset(words.split()) for role, words in _BY_WORD.items()}
 _WORD_BITS = {
     word: sum(bit for bit, words in _ROLE_WORDS.items() if word in words)
     for word in frozenset().union(*_ROLE_WORDS.values())
 }
 # These also count inside a longer word, as in `leftsidebar` or `navfooter`.
 _PART = re.compile(r"sidebar|footer|header|comment(?!ary)|related|content|share|menu|cookie|^nav")
+_LONGEST_SIMPLE_WORD = len("header")
+_RELATING = frozenset({"beside", "has", "no", "with", "without"})
+"""What follows these is not the box's own role, as in `page-with-sidebar`."""
 _LONGEST_LABEL = 1000
+"""Utility frameworks give a box dozens of classes, but not this many."""
+_CACHED_TOKENS = 8192
+"""A page has a few hundred, and the pages of one site share them."""
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 
 
-def of_tags(tags: Iterable[str]) -> NDArray[np.bool_]:
-    """A row for each tag, and a column for each of `NAMES`."""
-    return _unpacked([_TAG_BITS.get(tag, 0) for tag in tags])
+def of_tag(tag: str) -> int:
+    """A bit for each of `NAMES`."""
+    return _TAG_BITS.get(tag, 0)
 
 
-def of_labels(labels: Iterable[str]) -> NDArray[np.bool_]:
-    """The same for labels, each of which is a box's class, id, role and itemprop."""
-    tokens = (label[:_LONGEST_LABEL].split() for label in labels)
-    return _unpacked([reduce(or_, map(_token_bits, each), 0) for each in tokens])
+def of_label(label: str) -> int:
+    """The same for a class, id, role or itemprop attribute."""
+    bits = 0
+    for token in label[:_LONGEST_LABEL].split():
+        bits |= _token_bits(token)
+    return bits
 
 
-def _unpacked(packed: list[int]) -> NDArray[np.bool_]:
-    octets = np.array(packed, dtype="<u8").view(np.uint8).reshape(-1, 8)
+def unpacked(packed: NDArray[np.uint64]) -> NDArray[np.bool_]:
+    """A column for each of `NAMES`."""
+    octets = packed.astype("<u8").view(np.uint8).reshape(-1, 8)
     return np.unpackbits(octets, axis=1, count=len(NAMES), bitorder="little").view(np.bool_)
 
 
-@lru_cache(maxsize=8192)
+def mask(*names: str) -> np.uint64:
+    return np.uint64(sum(_NAME_BITS[name] for name in names))
+
+
+@lru_cache(maxsize=_CACHED_TOKENS)
 def _token_bits(token: str) -> int:
     bits = 0
     # Utility classes (`text-sm`, `md:top-0`) and a post's own tags say nothing of its role.
-    if ":" not in token and not token.startswith(("text-", "tag-", "category-", "has-", "top-")):
+    if ":" not in token and not token.startswith(("text-", "tag-", "category-", "top-")):
         for word in _WORD.findall(token):
-            if not (known := _WORD_BITS.get(word := word.lower(), 0)) and len(word) > 6:
+            if (word := word.lower()) in _RELATING:
+                break
+            if not (known := _WORD_BITS.get(word, 0)) and len(word) > _LONGEST_SIMPLE_WORD:
                 known = _WORD_BITS[part[0]] if (part := _PART.search(word)) else 0
             bits |= known
     return bits

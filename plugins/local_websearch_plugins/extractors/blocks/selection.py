@@ -33,8 +33,7 @@ def select(page: Measures, likelihood: Column, *, is_discussion: bool) -> Column
     kept = _with_whole_tables(page, kept, likelihood)
     kept = _with_lists(page, kept, likelihood)
     kept = _with_listings(page, kept, likelihood)
-    kept = _with_headings(page, kept, likelihood)
-    return _with_images(page, kept)
+    return _with_headings(page, kept, likelihood)
 
 
 def _best_cut(likelihood: Column, length: Column) -> Column:
@@ -45,7 +44,7 @@ def _best_cut(likelihood: Column, length: Column) -> Column:
     return np.asarray((likelihood >= likelihood[order[expected_f1.argmax()]]) & (length > 0))
 
 
-def _beside(page: Measures, kept: Column) -> tuple[Column, Column]:
+def beside(page: Measures, kept: Column) -> tuple[Column, Column]:
     """Whether the nearest text before each block is kept, and the nearest after it."""
     has_text = page.length > 0
     padded = np.concatenate(([False], kept[has_text], [False]))
@@ -58,8 +57,9 @@ def _whole_of_plain_page(page: Measures, kept: Column, likelihood: Column) -> Co
     in_main = page.within(page.box_has_role("main_element", "article_element"))
     is_title = page.box_is("h1")[page.box] & (page.linked < page.length)
     banners = page.box_has_role("header_element", "named_header") & (page.box_parent == 0)
+    banners &= page.box_length < 0.5 * page.box_length[0]  # Not a wrapper called `sticky-header`.
     around = page.in_furniture | (page.within(banners) & ~is_title)
-    linked, length = page.by_box(page.linked), page.by_box(page.length)
+    linked, length = page.box_linked, page.box_length
     is_link_row = (linked > 0.6 * length)[page.box] & ~page.box_is(*HEADINGS)[page.box]
     body = ~around & ~is_link_row & (page.length > 0)
     if (body & in_main).any():
@@ -124,11 +124,11 @@ def _with_insets(page: Measures, kept: Column) -> Column:
     asides = page.box_is("aside")
     if not asides.any():
         return kept
-    length, kept_length = page.by_box(page.length), page.by_box(page.length * kept)
+    length, kept_length = page.box_length, page.by_box(page.length * kept)
     article = page.nearest(page.box_is("article", "main"))
     asides &= (article > 0) & (kept_length[article] > 0.5 * kept_length[0])
     listed = page.by_box(page.length * page.within(page.box_is("li", "dl", "table")))
-    asides &= (listed > 0.5 * length) & (page.by_box(page.linked) < 0.3 * length)
+    asides &= (listed > 0.5 * length) & (page.box_linked < 0.3 * length)
     asides &= page.by_box(page.within(page.box_has_role("named_filter", "form_element"))) == 0
     return np.asarray(kept | page.within(asides & ~page.box_has_role(*_NO_INSET)))
 
@@ -138,11 +138,11 @@ def _with_whole_tables(page: Measures, kept: Column, likelihood: Column) -> Colu
     is_table = page.box_is("table")
     if not is_table.any():
         return kept
-    length, cells = page.by_box(page.length), page.box_is("td", "th")
+    length, cells = page.box_length, page.box_is("td", "th")
     cell_starts = np.bincount(page.box_start[cells], minlength=len(kept))
     of_data = is_table & (page.box_end - page.box_start <= 3 * page.by_box(cell_starts))
     of_data[page.nearest(is_table)[page.box_parent[is_table]]] = False
-    before, after = _beside(page, kept)
+    before, after = beside(page, kept)
     adjoins = before[page.box_start] | after[page.box_end - 1]
     headed = page.by_box(page.within(page.box_is("th"))) > 0
     plausible = page.by_box(page.length * likelihood) > 0.03 * length
@@ -152,14 +152,14 @@ def _with_whole_tables(page: Measures, kept: Column, likelihood: Column) -> Colu
 
 def _with_lists(page: Measures, kept: Column, likelihood: Column) -> Column:
     """A short list between kept blocks stays, though it be all links."""
-    before, after = _beside(page, kept)
+    before, after = beside(page, kept)
     amid = page.box_is("ul", "ol") & before[page.box_start] & after[page.box_end - 1]
     short = page.box_end - page.box_start <= _SHORT_LIST
     return np.asarray(kept | (page.within(amid & short) & ~page.in_furniture))
 
 
 def _with_listings(page: Measures, kept: Column, likelihood: Column) -> Column:
-    before, after = _beside(page, kept)
+    before, after = beside(page, kept)
     return np.asarray(
         kept | (page.box_is("pre")[page.box] & (before | after) & (likelihood > 0.05))
     )
@@ -170,11 +170,5 @@ def _with_headings(page: Measures, kept: Column, likelihood: Column) -> Column:
     needed = np.where(page.box_is("h1"), 0.3, np.where(page.box_is(*HEADINGS), 0.05, 1))
     candidates = likelihood > needed[page.box]
     for _ in range(2):  # A heading may stand right above another.
-        kept = kept | (candidates & _beside(page, kept)[1])
+        kept = kept | (candidates & beside(page, kept)[1])
     return kept
-
-
-def _with_images(page: Measures, kept: Column) -> Column:
-    """The labels say nothing of images. One stays if it is amid kept text."""
-    before, after = _beside(page, kept)
-    return np.asarray(np.where(page.length > 0, kept, before & after))

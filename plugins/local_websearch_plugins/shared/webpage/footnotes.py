@@ -5,6 +5,7 @@ from collections.abc import Container, Iterator
 
 from selectolax.lexbor import LexborNode
 
+from local_websearch_plugins.shared.webpage.elements import Elements
 from local_websearch_plugins.shared.webpage.nodes import (
     ancestors,
     class_of,
@@ -14,7 +15,7 @@ from local_websearch_plugins.shared.webpage.nodes import (
 
 MARK = re.compile(r"(?i)[\[(]?(?:(?:note ?)?\d{1,3}|[a-z]|[ivx]{2,4}|[*†‡§⊕¹²³⁰⁴-⁹]{1,3})[\]).]?")
 """The text of a mark."""
-NOTE_NAME = re.compile(
+_NOTE_NAME = re.compile(
     r"(?i)(?:foot|end|side|margin)[-_]?note|(?<![a-z])(?:fn|ftn|notes?|annotation)(?![a-z])"
 )
 _CALLS = ("href", "aria-describedby", "aria-details", "data-footnote", "data-note", "data-id")
@@ -36,9 +37,19 @@ def called_notes(
             yield node
 
 
+def called_by_controls(elements: Elements) -> set[str]:
+    """The ids that are opened by marks other than links."""
+    if not [*elements.having("popover"), *elements.having("role", "note", "tooltip")]:
+        return set()
+    names = (*_CALLS[1:], "popovertarget", "aria-controls")
+    controls = elements.body.css(", ".join(f"[{name}]" for name in names))
+    marks = (control for control in controls if _is_mark(control, ()))
+    return {(mark.attrs.get(name) or "").lstrip("#") for mark in marks for name in names} - {""}
+
+
 def _is_named_as_note(node: LexborNode) -> bool:
     role = node.attrs.get("role") if node.is_element_node else None
-    return role == "tooltip" or bool(NOTE_NAME.search(f"{class_of(node)} {node.id} {role}"))
+    return role == "tooltip" or bool(_NOTE_NAME.search(f"{class_of(node)} {node.id} {role}"))
 
 
 def _is_mark(node: LexborNode, hidden: Container[LexborNode]) -> bool:

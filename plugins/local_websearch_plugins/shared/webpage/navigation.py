@@ -30,10 +30,12 @@ _CLASSED = re.compile(r"(?<![a-z])(?:(?P<next>next)|prev(?:ious)?)(?![a-z]|-?js)
 _RELATIONS: dict[str, _Relation] = {"next": "next", "prev": "previous", "previous": "previous"}
 _NAMES_PAGE = re.compile(rf"\b(?:{_PAGE}|part|continued?)\b|ページ|页|頁", re.IGNORECASE)
 _PAGE_NUMBER = re.compile(
-    r"(?:[/?&;_-](?:pages?|paged|pg|p|part|seite|start|offset)[/=_-]?|[/_,-])(\d{1,4})"
+    r"(?:[/?&;_-](?:(pages?|paged|pg|part|seite|start|offset)|p)[/=_-]?|[/_,-])(\d{1,4})"
     r"(?=(?:\.\w+)?/?(?:[?&]|$))"
 )
 _PAGE_ENDING = re.compile(r"(?:/index)?\.\w{3,5}$|[/?&]")
+_MOST_PARTS = 20
+"""An article is not cut into more pages than this."""
 _LONGEST_TEXT = 200
 """A link may wrap a whole card. Its headline comes first."""
 _UNFOLLOWABLE = ("javascript:", "data:")
@@ -46,7 +48,7 @@ def list_links(elements: Elements, links: Links) -> tuple[Link, ...]:
     for node in (*elements.body.css("a[href], area[href]"), *elements.tagged("link")):
         attributes = node.attrs
         href = (attributes.get("href") or "").strip()
-        if len(href) < 2 and href != "/":
+        if href in ("", "#"):
             continue
         text = " ".join(node.text().split())[:_LONGEST_TEXT] or _name(node)
         if relation := _relation(node, text):
@@ -84,21 +86,27 @@ def next_page(found: tuple[Link, ...], url: str, links: Links) -> str:
         is_candidate = link.relation == "next" or link.text == "2"
         if not is_candidate or not (target := links.target(link.url)).startswith("http"):
             continue
-        if _is_numbered_after(target, url) or (link.relation and _NAMES_PAGE.search(link.text)):
+        is_paged = _NAMES_PAGE.search(link.text) or link.text.isdecimal()
+        if (link.relation and is_paged) or _is_numbered_after(target, url):
             return target
     return ""
 
 
 def _is_numbered_after(target: str, url: str) -> bool:
-    """The addresses differ only in a number, which is higher, or which this page lacks."""
-    (stem, number), (own_stem, own) = _split(target), _split(url)
-    unnumbered, _ = _split(url, whole=True)
-    return (stem == own_stem and number > own) or (stem == unnumbered and number > 1)
+    """The target is this address with a page number added, or with a higher one."""
+    target, url = (each.partition("#")[0].partition("://")[2] for each in (target, url))
+    stem, number, is_named = _split(target)
+    if stem == _PAGE_ENDING.sub("", url):
+        return number > 1
+    own_stem, own, _ = _split(url)
+    # Posts are numbered too, but seldom so low.
+    return stem == own_stem and number > own and (is_named or number <= _MOST_PARTS)
 
 
-def _split(url: str, *, whole: bool = False) -> tuple[str, int]:
-    url = url.partition("#")[0].partition("://")[2]
-    if not whole and (numbers := list(_PAGE_NUMBER.finditer(url))):
-        last = numbers[-1]
-        return _PAGE_ENDING.sub("", url[: last.start()] + url[last.end() :]), int(last[1])
-    return _PAGE_ENDING.sub("", url), 1
+def _split(url: str) -> tuple[str, int, bool]:
+    """The address less its page number, the number, and whether a word says that it is one."""
+    *_, last = None, *_PAGE_NUMBER.finditer(url)
+    if last is None:
+        return _PAGE_ENDING.sub("", url), 1, False
+    rest = url[: last.start()] + url[last.end() :]
+    return _PAGE_ENDING.sub("", rest), int(last[2]), bool(last[1])

@@ -22,6 +22,7 @@ from local_websearch_plugins.shared.webpage.nodes import (
     class_of,
     element_after,
     element_before,
+    short_text,
 )
 from local_websearch_plugins.shared.webpage.sheet import StyleSheet
 
@@ -162,7 +163,7 @@ def _may_hold_text(node: LexborNode, how: Concealment) -> bool:
         return node.tag != "body"
     if node.first_child is None or node.tag == "body":
         return False
-    return bool(node.text(strip=True) or node.css_first("img, iframe"))
+    return short_text(node) != "" or bool(node.css_first("img, iframe, video, text"))
 
 
 def _may_reset_font(node: LexborNode) -> bool:

@@ -34,11 +34,14 @@ class Inline:
         self._layout = layout
         self._links = links
         self._texts, self._styles = layout.run_text, layout.run_style
+        self._escapes_marks = False
 
     def line(self, start: int, end: int, *, without: int = 0) -> str:
         """The runs from `start` up to `end`, leaving out the styles in `without`."""
+        text = "".join(self._texts[start:end])
+        self._escapes_marks = ("*" in text or "`" in text) and self._pairs_marks(start, end)
         if not any(self._styles[start:end]):
-            return syntax.escape_text(" ".join("".join(self._texts[start:end]).split()))
+            return self._literal(" ".join(text.split()), 0)
         spans = self._spans(start, end, _WRITTEN & ~without)
         if len(spans) == 1 and not spans[0][1] & ~(CODE | -LINK):
             text, style = spans[0]
@@ -50,6 +53,13 @@ class Inline:
                 pieces[-1] = pieces[-1][:-1] + r"\!"
             pieces.append(text)
         return " ".join("".join(pieces).split())
+
+    def _pairs_marks(self, start: int, end: int) -> bool:
+        styles = self._styles[start:end]
+        runs = zip(self._texts[start:end], styles, strict=True)
+        prose = "".join("'" if style & (CODE | FORMULA) else text for text, style in runs)
+        has_code = "`" in prose and any(style & CODE for style in styles)
+        return syntax.pairs_marks(prose, has_code=has_code)
 
     def _spans(self, start: int, end: int, shown: int) -> list[_Span]:
         """Neighbours of one style joined. Code is one span, whatever is marked up inside it."""
@@ -70,7 +80,7 @@ class Inline:
                 pieces, current = [], style
             pieces.append(text)
         spans.append(("".join(pieces), current))
-        return spans
+        return [span for span in spans if span[0]]
 
     def _linked(self, text: str, number: int) -> str:
         if not number or not (label := text.strip()):
@@ -83,16 +93,19 @@ class Inline:
             return text
         if style & CODE and (code := text.strip()):
             return _wrapped(text, syntax.code_span(code))
-        return syntax.escape_text(text)
+        return syntax.escape_text(syntax.escape_marks(text) if self._escapes_marks else text)
 
     def _marked(self, spans: list[_Span]) -> str:
         if len(spans) == 1 and not spans[0][1] & (EMPHASES | STRUCK | CONTROL):
             return self._literal(*spans[0])
-        pieces, marks = [], []
+        pieces: list[str] = []
+        marks = []
         for (mark, style), alike in groupby(spans, _marks_of):
             text = "".join([self._literal(*span) for span in alike])
             if style & STRUCK and (words := text.strip()):
-                text = _wrapped(text, f"~~{words}~~")
+                # Unlike emphasis it cannot be left out, so `was~~$9~~` gets a space.
+                gap = "" if _can_meet("".join(pieces[-1:])[-1:], words[0]) else " "
+                text = _wrapped(text, f"{gap}~~{words}~~")
             pieces.append(f" {text} " if style & CONTROL else text)
             marks.append(mark if text.strip() else "")
         # Beside the page's own asterisks, ours could not be told from them.

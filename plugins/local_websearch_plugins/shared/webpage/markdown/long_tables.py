@@ -46,7 +46,8 @@ def shorten_tables(tables: list[LexborNode]) -> dict[int, LongTable]:
 def cell_text(cell: LexborNode, links: Links) -> str:
     """The Markdown of a cell that was not walked with its page."""
     child = cell.first_child
-    if child is not None and child.next is None and (text := child.text_content) is not None:
+    text = child.text_content if child is not None and child.next is None else None
+    if text is not None and "*" not in text and "`" not in text:
         return syntax.escape_text(" ".join(text.split()))
     layout = walk(cell)
     inline = Inline(layout, links)

@@ -1,10 +1,11 @@
 """Markdown's punctuation.
 
 The reader is a model, so prose stays as it was written (`__init__`, `a<b`, `2 * 3`). Only what
-would pass for a heading, a fence or a link is escaped.
+would pass for a heading, a fence, a link, a code span or a pair of asterisks is escaped.
 """
 
 import re
+from itertools import accumulate
 
 from selectolax.lexbor import LexborNode
 
@@ -15,11 +16,12 @@ _BLOCK_SYNTAX = re.compile(
     r"(?:[> ]|[-*+] |\d{1,9}[.)] )*+(?=#{1,6}(?: |$)|```[^`]*+`*+$|~~~)|(?=[-=]{3,}+$)"
 )
 _BRACKET = re.compile(r"(?<!\\)[\[\]]")
-_BALANCED = re.compile(r"[^\[\]]*+(?:\[[^\[\]]*+\][^\[\]]*+)*+")
 _BACKTICKS = re.compile(r"`+")
-_TEX_OR_LINK = re.compile(
-    r"(\\\((?:[^\\]++|\\(?![()]))*+\\\)|\\\[(?:[^\\]++|\\(?![\[\]]))*+\\\]|\$\$?[^$]++\$)|\]\("
-)
+_TEX = r"(\\\((?:[^\\]++|\\(?![()]))*+\\\)|\\\[(?:[^\\]++|\\(?![\[\]]))*+\\\]|\$\$?[^$]++\$)"
+_TEX_OR_LINK = re.compile(rf"{_TEX}|\]\(")
+_TEX_OR_MARK = re.compile(rf"{_TEX}|`|(?<! )\*|\*(?! )")
+_OPENING_ASTERISK = re.compile(r"\*++(?=\w)|(?<![\w*])\*++(?=\S)")
+_CLOSING_ASTERISK = re.compile(r"(?<=\w)\*|(?<=[^\s*])\*++(?!\w)")
 _BEFORE_ADDRESS = re.compile(r"\]\((?=[^()]*?[/:.#?])")
 _LONGEST_ALT = 300
 """Two or three sentences. A person never sees alt text, so no more of it is passed on."""
@@ -27,6 +29,18 @@ _LONGEST_ALT = 300
 
 def escape_text(text: str) -> str:
     return _TEX_OR_LINK.sub(_escaped, text) if "](" in text else text
+
+
+def pairs_marks(prose: str, *, has_code: bool) -> bool:
+    """Whether a line's own asterisks or backticks would be taken for marks, as in `a*b*c`."""
+    if prose.count("`") + has_code > 1:
+        return True
+    opening = _OPENING_ASTERISK.search(prose) if "*" in prose else None
+    return bool(opening and _CLOSING_ASTERISK.search(prose, opening.end()))
+
+
+def escape_marks(text: str) -> str:
+    return _TEX_OR_MARK.sub(lambda found: found[1] or f"\\{found[0]}", text)
 
 
 def _escaped(found: re.Match[str]) -> str:
@@ -40,10 +54,15 @@ def escape_line(line: str) -> str:
 
 
 def link(label: str, target: str) -> str:
-    if ("[" in label or "]" in label) and not _BALANCED.fullmatch(label) and "`" not in label:
+    if ("[" in label or "]" in label) and not _is_balanced(label) and "`" not in label:
         label = _BRACKET.sub(r"\\\g<0>", label)
     padding = " " if label.endswith("\\") else ""
     return f"[{label}{padding}]({target})"
+
+
+def _is_balanced(label: str) -> bool:
+    depths = list(accumulate(1 if each == "[" else -1 for each in _BRACKET.findall(label)))
+    return not depths or depths[-1] == min(depths) == 0
 
 
 def image(node: LexborNode, links: Links) -> str:

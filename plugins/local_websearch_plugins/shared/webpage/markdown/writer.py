@@ -180,7 +180,7 @@ class _Writer:
             if (pieces := texts[cell]) and row and setting.row:
                 is_inner_cell = row == setting.row and layout.box_tag[row] == "tr"
                 is_unmarked_end = row != setting.row and pieces[-1][-1] not in ".,;:!?"
-                pieces.append(" / " if is_inner_cell else " ; " if is_unmarked_end else "")
+                pieces.append(" /" if is_inner_cell else ";" if is_unmarked_end else "")
             pieces += (" ", text)
             row = setting.row
         return texts, ends

@@ -79,14 +79,14 @@ def _size(node: LexborNode) -> Iterator[int | None]:
 
 def _description(drawing: LexborNode) -> str:
     """A diagram's name and the words in it. An icon has none."""
-    if "aria-hidden" in drawing.attrs or enclosing(drawing, ("a", "button", "svg")):
+    if "aria-hidden" in drawing.attrs or enclosing(drawing, ("a", "button", "svg", "td")):
         return ""
     sizes = [size for size in _size(drawing) if size is not None]
     box = (drawing.attrs.get("viewBox") or "").split()[2:]
     if sizes and max(sizes) <= _ICON_SIZE:
         return ""
     words = [text for node in drawing.css("text, foreignObject") if (text := _drawn_text(node))]
-    is_figure = sizes or len(set(box)) != 1 or enclosing(drawing, ("figure",))  # Icons are square.
+    is_figure = sizes or len(set(box)) > 1 or enclosing(drawing, ("figure",))  # Icons are square.
     name = label_of(drawing) if words or is_figure else ""
     return "; ".join(dict.fromkeys(filter(None, (name, *words))))
 

@@ -5,6 +5,7 @@ import re
 from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.shared.webpage.elements import Elements
+from local_websearch_plugins.shared.webpage.markdown.tables import data_rows
 from local_websearch_plugins.shared.webpage.nodes import (
     WRAPPERS,
     class_of,
@@ -16,9 +17,9 @@ from local_websearch_plugins.shared.webpage.tags import CELLS
 
 _TICK, _CROSS = "✓", "✗"
 _NO = re.compile(
-    r"(?<![a-z])(?:cross|times|xmark|close|cancel|no|not|false|ban|minus|remove|clear|dash"
-    r"|un(?:checked|available|supported)|excluded|(?:icon|bi|lucide|feather|circle|square)[-_]x"
-    r"|x[-_](?:circle|mark|icon|lg|square))(?![a-z]|-(?:repeat|wrap|margin|padding|print|lazy))"
+    r"(?<![a-z])(?:cross|times|xmark|close|cancel|false|ban|minus|remove|excluded|no(?![-_])"
+    r"|(?:un|not?[-_ ])(?:check(?:ed)?|available|supported|included)"
+    r"|(?:icon|bi|lucide|feather|circle|square)[-_]x|x[-_](?:circle|mark|icon|lg|square))(?![a-z])"
 )
 _YES = re.compile(
     r"(?<![a-z])(?:check(?:ed|mark)?|tick|yes|true|done|ok|included|available|supported)(?![a-z])"
@@ -28,7 +29,7 @@ _ANSWERS = frozenset(
     | {"supported", "not supported", "unsupported", "excluded"}
 )
 _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_ICONS = "svg, img, :is(i, span, div, b, em):empty"
+_ICONS = "svg, img, :is(i, span, div, b, em):empty, td[class]:empty"
 _LONGEST_LABEL = 30
 """Room for "Not available in this plan", but not for an instruction."""
 
@@ -36,7 +37,7 @@ _LONGEST_LABEL = 30
 def write_icons(elements: Elements) -> None:
     unknown: dict[str, int] = {}
     for table in elements.tagged("table"):
-        if not enclosing(table, CELLS) and table.css_first(f"{_ICONS}, td[class]:empty"):
+        if not enclosing(table, CELLS) and table.css_first(_ICONS) and data_rows(table):
             for cell in table.css("td"):
                 if short_text(cell) == "" and (value := _cell_value(cell, unknown)):
                     cell.insert_child(value)

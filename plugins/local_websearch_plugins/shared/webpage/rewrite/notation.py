@@ -58,7 +58,7 @@ def _mark_script(node: LexborNode, sign: str) -> None:
     if not text or len(text) > _LONGEST_SCRIPT or _NEEDS_NO_SIGN.fullmatch(sign + text):
         return
     is_small_print = not _edge(node.prev, -1).strip() and not text.isdecimal()
-    if is_small_print or node.css_first("a[href]") or _is_all_of_a_link(node):
+    if is_small_print or _is_link(node):
         return
     if not _ONE_TERM.fullmatch(text):
         node.insert_before(f"{sign}(")
@@ -72,8 +72,12 @@ def _mark_script(node: LexborNode, sign: str) -> None:
         node.insert_after(" ")
 
 
-def _is_all_of_a_link(node: LexborNode) -> bool:
-    return node.prev is None and node.next is None and enclosing(node, ("a",), 1) is not None
+def _is_link(node: LexborNode) -> bool:
+    """The brackets of a link set it apart already, if it leads anywhere."""
+    is_alone = node.prev is None and node.next is None
+    link = node.css_first("a[href]") or (enclosing(node, ("a",), 1) if is_alone else None)
+    href = (link and link.attrs.get("href")) or "#"
+    return href != "#" and not href.startswith("javascript:")
 
 
 def _edge(node: LexborNode | None, end: int) -> str:
