@@ -13,20 +13,19 @@ from local_websearch import Source
 from local_websearch_plugins.extractors import blocks
 from local_websearch_plugins.extractors.blocks.features import describe
 from local_websearch_plugins.extractors.blocks.measures import Measures
+from local_websearch_plugins.extractors.blocks.menus import walk_without_menus
 from local_websearch_plugins.extractors.blocks.model import FILE_NAME, LEAVES, Model
-from local_websearch_plugins.shared.webpage.layout import walk
 from local_websearch_plugins.shared.webpage.page import read_page
 
 COLLECTIONS = {"articles": 2, "wcxb": 1, "manuals": 1}
 """With the weight of a page in each. The articles are few, and their labels the strictest."""
-TREES = 200
+TREES = 100
 PARAMETERS = {
     "objective": "cross_entropy",
     "num_leaves": LEAVES,
-    "max_depth": 8,
-    "learning_rate": 0.11,
-    "extra_trees": True,
-    "max_bin": 31,
+    "max_depth": 7,
+    "learning_rate": 0.13,
+    "max_bin": 15,
     "feature_fraction": 0.2,
     "lambda_l2": 30,
     "min_data_in_leaf": 40,
@@ -60,7 +59,7 @@ def host_of(page):
 
 def example_of(page, importance):
     parsed = read_page(source_of(page))
-    layout = walk(parsed.body, menus=False)
+    layout = walk_without_menus(parsed.elements)
     if not layout.block_box or not page["text"].strip():
         return None
     measures = Measures(layout, parsed.elements)

@@ -207,7 +207,7 @@ async def test_documents_are_known_by_their_bytes_whatever_the_profile_lists(hos
             Reply(f"<style>.a{{display:none}}</style><p class=a>{PROSE * 3}<script>go()</script>"),
             "hides its text until its scripts have run",
         ),
-        (Reply("<frameset><frame src='/inner'></frameset>"), "has no text, but frames http://127"),
+        (Reply("<iframe width=0 src='/inner'></iframe>"), "has no text, but frames http://127"),
         (Reply(""), "Could not parse the page: the page is empty"),
         (Reply("<html><body> </body></html>"), "Could not parse the page: the page has no text"),
         (Reply(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), "binary file (image/png)"),

@@ -107,6 +107,8 @@ class Inspection:
     has_scripts: bool = False
     script_shell: bool = False
     """The content appears only once scripts have run."""
+    unfinished: bool = False
+    """It shows some text, such as a lead, and scripts seem to fill in the rest."""
     blank: bool = False
     """A script shell that shows nothing of its own but headings and placeholders."""
     frame: str | None = None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from local_websearch.api.documents import Document, Link
 from local_websearch.rank.structure import headings
-from local_websearch.read.invisible import clean
+from local_websearch.read.invisible import clean, strip_invisible
 from local_websearch.read.lines import one_line
 
 TITLE_CHARACTERS = 200
@@ -39,5 +39,9 @@ def pack_links(links: Iterable[Link] | None) -> str | None:
     if links is None:
         return None
     return json.dumps(
-        [(each.text, each.url, each.relation) for each in links], separators=(",", ":")
+        [(_visible(each.text), each.url, each.relation) for each in links], separators=(",", ":")
     )
+
+
+def _visible(text: str) -> str:
+    return text if text.isascii() and text.isprintable() else strip_invisible(text)

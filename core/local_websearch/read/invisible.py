@@ -12,7 +12,12 @@ _SUSPECT = (
     "\u061c\u200e\u200f\u202a-\u202e\u2066-\u206f"  # direction
     "\ufe00-\ufe0f\U000e0000-\U000e0fff"  # variation selectors and tags
 )
-_RUN = re.compile(f"[{_SUSPECT}\ud800-\udfff](?:(?<![\ud800-\udfff])[{_SUSPECT}]*+)?")
+# After the escape character: a colour or a cursor's move, a title or a link, a character set.
+_TERMINAL_CODE = r"\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0AB]"
+_RUN = re.compile(
+    f"[{_SUSPECT}\ud800-\udfff](?:(?<=\x1b)(?:{_TERMINAL_CODE})|(?<=\x9b)[0-9;]*+m"
+    f"|(?<![\ud800-\udfff])(?:(?![\x1b\x9b])[{_SUSPECT}])*+)?"
+)
 
 # From Hebrew to Mongolian and beyond: scripts whose letters join or stack.
 _SHAPED = (

@@ -3,7 +3,8 @@
 This runs in a worker. `parser.py` is the server's side.
 """
 
-from collections.abc import Callable, Mapping
+import gc
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
@@ -123,6 +124,7 @@ class Parsing:
                     made = extractor.make()
                     if extractor is self._task.extractors[0]:
                         made.warm()
+        gc.freeze()  # What is loaded by now stays, so later collections need not visit it.
 
     @cached_property
     def _source(self) -> Source:
@@ -193,14 +195,22 @@ class Parsing:
             if kept < _SHORT_CHARACTERS:
                 page = self._real_page()
             if kept and not (page and _is_sliver(kept, page)):
-                return _with_note(parsed, passed_over)
+                return _with_notes(parsed, self._notes(parsed, passed_over))
             if kept:
                 slivers.append(parsed)
             if page:
                 passed_over.append(f"{extractor.name} kept only a sliver of the page")
         if slivers:
-            return max(slivers, key=lambda sliver: len(sliver.document.content))
+            longest = max(slivers, key=lambda sliver: len(sliver.document.content))
+            return _with_notes(longest, self._notes(longest, []))
         raise self._why_nothing(page, failure)
+
+    def _notes(self, parsed: Parsed, passed_over: list[str]) -> Iterator[str]:
+        if passed_over:
+            yield f"Read with the {parsed.extractor} extractor: {', '.join(passed_over)}."
+        is_short = len(parsed.document.content) < _SHORT_CHARACTERS and not self._task.rendered
+        if is_short and self._inspection and self._inspection.unfinished:
+            yield "The page's scripts seem to fill in more text than this; mode=render runs them."
 
     def _extract(self, extractor: Described, source: Source) -> Parsed:
         with self._faults.watch(extractor.entry_point):
@@ -267,8 +277,6 @@ def _is_sliver(kept: int, page: Inspection) -> bool:
     return page.visible_characters >= _TEXT_RICH_CHARACTERS and kept < least
 
 
-def _with_note(parsed: Parsed, passed_over: list[str]) -> Parsed:
-    if not passed_over:
-        return parsed
-    note = f"Read with the {parsed.extractor} extractor: {', '.join(passed_over)}."
-    return replace(parsed, document=replace(parsed.document, notes=(*parsed.document.notes, note)))
+def _with_notes(parsed: Parsed, notes: Iterable[str]) -> Parsed:
+    document = parsed.document
+    return replace(parsed, document=replace(document, notes=(*document.notes, *notes)))

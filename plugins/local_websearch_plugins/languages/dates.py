@@ -94,22 +94,24 @@ def _dates(text: str, today: date) -> Iterator[tuple[int, int, date]]:
     """Each date with its rank: an engine's label comes before a date in a title or in prose."""
     for pattern in _patterns():
         for match in pattern.finditer(text):
-            found = _read(match.groupdict(), today)
+            labelled = text[match.end() : match.end() + 2].strip() in ("·", "—")
+            found = _read(match.groupdict(), today, labelled=labelled)
             if found and found.year >= _EARLIEST_YEAR and found <= today:
-                labelled = text[match.end() : match.end() + 2].strip() in ("·", "—")
                 yield (0 if labelled else 1), match.start(), found
 
 
-def _read(parts: dict[str, str], today: date) -> date | None:
+def _read(parts: dict[str, str], today: date, *, labelled: bool) -> date | None:
     if "unit" in parts:
         count = int(parts["count"]) if parts["count"].isdecimal() else 1
         months, days = _SPANS[parts["unit"]]
         return _months_before(today, count * months) - timedelta(days=count * days)
     if "either" in parts:
-        # Month first, as in the default market, unless that cannot be.
+        # An engine's label has the month first, as in the default market. A page's may not.
         month, day = int(parts["either"]), int(parts["other"])
         if month > 12:
             month, day = day, month
+        elif month != day <= 12 and not labelled:
+            return None
     else:
         month = _MONTH_NUMBERS.get(parts["name"], 0) if "name" in parts else int(parts["month"])
         day = int(parts["day"])

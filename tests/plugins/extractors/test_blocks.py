@@ -24,9 +24,9 @@ FRAMES = {
     '<div id="content">{}</div><div class="footer">Copyright Sitename</div>',
     "unnamed": f"<div><ul>{MENU}</ul></div>" + "<div>{}</div><footer>Copyright Sitename</footer>",
     # As many kinds of box as a designed site has, so that the model decides.
-    "designed": '<header class="site-header"><div class="menu">'
+    "designed": '<div class="site-header"><div class="links">'
     + "".join(f'<div class="m{n}"><a href="/{n}">Section {n}</a></div>' for n in range(60))
-    + '</div></header><main class="main"><article class="entry-content">{}</article></main>'
+    + '</div></div><main class="main"><article class="entry-content">{}</article></main>'
     '<footer class="site-footer"><p>Copyright Sitename</p></footer>',
 }
 FURNITURE = ("Sitename", "Section ", "Sidebar", "Popular")
@@ -227,16 +227,30 @@ def test_an_articles_own_aside_of_facts_is_content(frame):
     assert_whole(FRAMES[frame], body, ["## You need\n\n- 500 g flour\n- A pinch of salt", "Knead"])
 
 
-def test_a_thread_that_calls_itself_an_article_keeps_its_replies():
+@pytest.mark.parametrize(
+    ("opening", "reply"),
+    [
+        ('<div class="thread-view"><p>{}</p>', '<div class="comment"><p>{}</p></div>'),
+        ('<div><div class="own">{}</div>', '<div class="comment"><div class="own">{}</div></div>'),
+        ("<div><p>{}</p><h2>8 answers</h2>", '<div class="comment"><p>{}</p></div>'),
+    ],
+    ids=["named", "alike", "answered"],
+)
+def test_a_thread_that_calls_itself_an_article_keeps_its_replies(opening, reply):
     question = "My gauge has stopped every night since the update. Has anyone found out why?"
     replies = [
         f"Mine did the same for {n} weeks, until I changed the battery and raised the limit again."
         for n in range(8)
     ]
-    posts = "".join(f'<div class="comment"><p>{reply}</p></div>' for reply in replies)
-    body = f'<div class="thread-view"><h1>Gauge stops</h1><p>{question}</p>{posts}</div>'
+    body = f"<h1>Gauge stops</h1>{opening.format(question)}{''.join(map(reply.format, replies))}"
     declared = '<meta property="og:type" content="article">'
-    assert_whole(declared + FRAMES["designed"], body, [question, *replies])
+    assert_whole(declared + FRAMES["designed"], body + "</div>", [question, *replies])
+
+
+def test_a_wrapper_of_the_whole_page_is_no_banner_whatever_its_name():
+    text = "The ferry leaves the north quay at nine each morning and is back before noon."
+    html = f'<div class="feature-header-v2"><h1>Ferry</h1><p>{text}</p><p>It is free.</p></div>'
+    assert read(html).content == f"# Ferry\n\n{text}\n\nIt is free."
 
 
 def test_contents_need_not_be_a_list():

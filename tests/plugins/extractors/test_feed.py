@@ -94,3 +94,22 @@ def test_a_body_is_never_taken_for_an_address(site, tmp_path):
 def test_nothing_to_list_is_an_error(body, cause):
     with pytest.raises(UnreadableError, match=cause):
         read(body)
+
+
+@pytest.mark.parametrize(
+    ("stamp", "shown"),
+    [
+        *(
+            (stamp, " (2024-03-27)")
+            for stamp in (
+                *("2024/3/27 9:15", "2024.03.27", "2024年3月27日", "20240327", "27.03.2024"),
+                *("Wed, 27 Mar 24 23:00 -0800", "Wednesday, March 27th, 2024", "27-Mar-2024"),
+                *("Wed Mar 27 09:15:00 CET 2024", "3/27/2024", "27/3/2024", "27 Mar 2024 9:15"),
+            )
+        ),
+        *((stamp, "") for stamp in ("3/4/2024", "2024", "March 2024", "2024-02-30", "soon")),
+    ],
+)
+def test_a_date_is_read_as_written_or_not_at_all(stamp, shown):
+    item = f"<item><title>Lock</title><pubDate>{stamp}</pubDate></item>"
+    assert read(rss(item)).content == f"1. Lock{shown}"

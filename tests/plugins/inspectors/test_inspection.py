@@ -1,7 +1,8 @@
 import pytest
 
 from local_websearch import Source
-from local_websearch_plugins.inspectors.html.judging import inspect, meta_refresh
+from local_websearch_plugins.inspectors.html.judging import inspect
+from local_websearch_plugins.inspectors.html.refresh import refresh_target
 
 APP = '<script src="/app.js"></script>'
 ANALYTICS = '<script async src="https://www.googletagmanager.com/gtag/js"></script>'
@@ -41,7 +42,7 @@ def refresh(content):
     ],
 )
 def test_meta_refresh(head, expected):
-    assert meta_refresh(page(PROSE, head)) == expected
+    assert refresh_target(page(PROSE, head), {}) == expected
 
 
 @pytest.mark.parametrize(
@@ -125,3 +126,30 @@ def test_pages_that_are_not_challenges(title, body):
 def test_visible_characters_counts_only_what_is_shown():
     body = "<p>Low   water</p><p hidden>a<b hidden>b</b></p><!-- c --><style>p{}</style>"
     assert inspect(page(body, "<title>Tides</title>")).visible_characters == len("Low water")
+
+
+def test_a_refresh_header_comes_before_a_meta_tag():
+    source = page(PROSE, refresh("0; url=/meta"))
+    assert refresh_target(source, {"refresh": "1; URL='/new'"}) == "https://example.com/new"
+    assert refresh_target(page(PROSE), {"refresh": "300; url=/logout"}) is None
+
+
+STORY = " ".join(f"The water rose by a foot on day {'x' * n} of the storm." for n in range(1, 19))
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (f'<div class="article-body"></div>{APP}', True),
+        (f"<section>Loading…</section>{APP}", True),
+        ('<div id="x"></div><script>load("#x")</script>', True),
+        (f'<div></div><script>state = {{"text": "{STORY}"}}</script>', True),
+        (f'<div class="clearfix"></div>{APP}', False),
+        (f'<div class="article-body"></div>{ANALYTICS}', False),
+        (f'{PROSE * 20}<div class="article-body"></div>{APP}', False),
+    ],
+    ids=range(7),
+)
+def test_a_lead_whose_body_is_left_to_scripts(body, expected):
+    judged = inspect(page(f"<article><h1>Storm</h1>{PROSE * 4}{body}</article>"))
+    assert (judged.unfinished, judged.script_shell) == (expected, False)

@@ -75,6 +75,7 @@ def test_ages_and_local_names_are_read(spelling, expected):
         "February 30, 2021",
         "Born June 24, 1987, in Rosario",
         "It was founded 12 years ago by two sisters",
+        "Closed from 3/4/2021 for repairs",
         "Top 10 films 2021",
         "999 years ago",
     ],

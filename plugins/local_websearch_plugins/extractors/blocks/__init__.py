@@ -1,6 +1,6 @@
 """The main content of a page, chosen block by block by a small trained model.
 
-`pipeline` runs the steps: `walk`, `features`, `model`, `selection`, `markdown`.
+`pipeline` runs the steps: `measures`, `features`, `model`, `selection`, `companions`.
 """
 
 from __future__ import annotations
@@ -24,6 +24,9 @@ class Blocks(HtmlExtractor):
         from local_websearch_plugins.extractors.blocks.model import Model
 
         return Model.shipped()
+
+    def warm(self) -> None:
+        self.extract(Source(url="", body=b"<p>A first page does the imports, and loads the model."))
 
     def extract(self, source: Source) -> Document | None:
         from local_websearch_plugins.extractors.blocks.pipeline import extract

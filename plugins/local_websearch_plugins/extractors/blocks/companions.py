@@ -8,7 +8,7 @@ from local_websearch_plugins.extractors.blocks.measures import Column, Measures
 from local_websearch_plugins.extractors.blocks.selection import beside
 from local_websearch_plugins.shared.webpage.footnotes import MARK
 from local_websearch_plugins.shared.webpage.layout import LINK, Layout
-from local_websearch_plugins.shared.webpage.tags import EMBED, HEADINGS, LABEL
+from local_websearch_plugins.shared.webpage.tags import EMBED, LABEL
 
 _LONGEST_NOTE = 12
 """Blocks. A mark that leads to a larger box leads to a section, and not to a note."""
@@ -18,7 +18,7 @@ def with_companions(layout: Layout, page: Measures, kept: Column, opened: set[st
     """`opened` are the ids that the page's controls open."""
     kept = kept | _notes(layout, page, kept, opened) | _panels(page, kept)
     before, after = beside(page, kept)
-    kept = np.where(page.box_is(LABEL)[page.box], after, kept)
+    kept = np.where(page.is_in(LABEL), after, kept)
     # The labelled pages say nothing of images. One stays if it is amid kept text.
     return np.asarray(np.where(page.length > 0, kept, before & after) | _embeds(layout, page, kept))
 
@@ -45,7 +45,7 @@ def _notes(layout: Layout, page: Measures, kept: Column, opened: set[str]) -> Co
     if not called:
         return notes
     box_of = {name: box for box, name in enumerate(layout.box_id) if name in called}
-    is_heading = page.box_is(*HEADINGS)[page.box]
+    is_heading = page.is_heading
     for name in called & layout.anchors.keys():
         block = bisect_right(layout.block_edges, layout.anchors[name]) - 1
         if block < len(kept) and not is_heading[block]:
@@ -77,7 +77,7 @@ def _embeds(layout: Layout, page: Measures, kept: Column) -> Column:
     found[np.searchsorted(layout.block_edges, runs, side="right") - 1] = True
     if not kept.any():
         return found
-    is_heading = page.box_is(*HEADINGS)[page.box]
+    is_heading = page.is_heading
     before, after = beside(page, kept)
     follows_heading, _ = beside(page, is_heading & beside(page, kept)[0])
     found &= (before | after | follows_heading) & ~page.in_furniture & (page.length == 0)

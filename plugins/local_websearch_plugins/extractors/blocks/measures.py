@@ -1,6 +1,8 @@
 """A page's layout as columns of numbers, with sums over its boxes."""
 
-from itertools import chain, pairwise
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
 from string import digits
 from typing import Any
 
@@ -9,10 +11,12 @@ from numpy.typing import NDArray
 
 from local_websearch_plugins.extractors.blocks import roles
 from local_websearch_plugins.shared.webpage.elements import Elements
-from local_websearch_plugins.shared.webpage.layout import LINK, Layout
+from local_websearch_plugins.shared.webpage.layout import IMAGE, LINK, Layout
 from local_websearch_plugins.shared.webpage.tags import BLOCK_LEVEL, HEADINGS
 
 Column = NDArray[Any]
+Named = Iterator[tuple[str, Column | float]]
+"""Features by name: one value for each block, or one for them all."""
 
 CAPITAL, DIGIT, STOP, COMMA, CURRENCY, SYMBOL, LETTER, SPACE, IDEOGRAPH = range(9)
 _COUNTED_KINDS = LETTER
@@ -23,6 +27,8 @@ _SHORTEST_PROSE = 60
 """About a dozen words: a sentence, where anything shorter may be a label."""
 _SHORT_ASIDE = 500
 """A paragraph. An aside or a dialog that short is never the content, though it be all the prose."""
+_FEW_BOXES = 16
+"""Up to about this many, marking each box's blocks is quicker than counting over the page."""
 _PIECE = 1 << 18
 """Characters: two megabytes of indices at a time."""
 
@@ -47,11 +53,21 @@ def _character_kinds() -> NDArray[np.uint8]:
 _KIND_OF = _character_kinds()
 
 
+def share(part: Column, whole: Column | float) -> Column:
+    found: Column = part / np.maximum(whole, 1)
+    return found
+
+
 def _kinds(text: str) -> NDArray[np.uint8]:
     """In pieces, since numpy widens each index to eight bytes."""
     pieces = (text[start : start + _PIECE] for start in range(0, len(text) + 1, _PIECE))
     codes = (np.frombuffer(piece.encode("utf-32-le"), dtype="<u4") for piece in pieces)
     return np.concatenate([_KIND_OF.take(piece, mode="clip") for piece in codes])
+
+
+@cache
+def _tag_mask(tags: tuple[str, ...]) -> np.int64:
+    return np.int64(sum(_TAG_BITS[tag] for tag in tags))
 
 
 def _other_roles(layout: Layout, elements: Elements) -> Column:
@@ -77,6 +93,7 @@ class Measures:
         self.box_parent = np.asarray(layout.box_parent)
         self.box_start = np.asarray(layout.box_start)
         self.box_end = np.asarray(layout.box_end)
+        self._starts, self._ends = layout.box_start, layout.box_end
         self.run_style = np.asarray(layout.run_style)
         self._first_run = np.asarray(layout.block_edges)[:-1]
         self._measure_text(layout)
@@ -84,6 +101,10 @@ class Measures:
         self._leaps = [self.box_parent]  # Each box's parent, 2nd ancestor, 4th, 8th…
         while self._leaps[-1].any():
             self._leaps.append(self._leaps[-1][self._leaps[-1]])
+        self.position = np.arange(len(self.box))
+        self.is_heading = self.is_in(*HEADINGS)
+        self.images = self.by_block(self.run_style & IMAGE > 0)
+        self.path = self.box_path[self.box]
         self.box_length, self.box_linked = self.by_box(self.length), self.by_box(self.linked)
         self.box_prose = self.by_box(self.prose)
         self.box_roles[self._box_is_own_prose()] &= ~roles.mask(*roles.ALSO_SUBJECTS)
@@ -92,12 +113,14 @@ class Measures:
     def _box_is_own_prose(self) -> Column:
         """Paragraphs with few links, inside the article, though named `related` or `sidebar`."""
         named = self.box_has_role(*roles.ALSO_SUBJECTS) & ~self.box_has_role(*roles.NEVER_PROSE)
-        is_sentence = self.box_is("p")[self.box] & (self.last_character == STOP)
+        if not (named := named & (self.box_prose > 0)).any():
+            return named
+        is_sentence = self.is_in("p") & (self.last_character == STOP)
         named &= self.by_box(self.length * is_sentence) > 0.6 * self.box_length
-        named &= (self.box_linked < 0.3 * self.box_length) & (self.box_prose > 0)
+        named &= self.box_linked < 0.3 * self.box_length
         if named.any():
             named &= self.within(self.box_is("article", "main"))[self.box_start]
-            is_teaser = self.box_is(*HEADINGS)[self.box] & (self.linked > 0)
+            is_teaser = self.is_heading & (self.linked > 0)
             named &= (self.by_box(is_teaser) == 0) & ~self.box_is("aside", "footer", "nav")
         return named
 
@@ -113,11 +136,11 @@ class Measures:
 
     def _measure_text(self, layout: Layout) -> None:
         whole = "".join(layout.run_text)
-        run_edges = np.cumsum(np.fromiter(chain((0,), map(len, layout.run_text)), dtype=np.intp))
+        run_edges = np.array([0, *map(len, layout.run_text)]).cumsum()
         edges = run_edges[layout.block_edges]
         kinds = _kinds(whole)
         widths = np.zeros(len(whole) + 1, dtype=np.int32)
-        np.cumsum(_WIDTH_OF[kinds], dtype=np.int32, out=widths[1:])
+        np.cumsum(_WIDTH_OF.take(kinds), dtype=np.int32, out=widths[1:])
         self.run_length = np.diff(widths[run_edges])
         counted = np.flatnonzero(kinds < _COUNTED_KINDS)
         block = np.repeat(np.arange(len(edges) - 1), np.diff(np.searchsorted(counted, edges)))
@@ -136,7 +159,8 @@ class Measures:
         self.last_character = _kinds("".join([text[-1:] or " " for text in self.text]))
 
     def _read_labels(self, layout: Layout, elements: Elements) -> None:
-        classes = [node.attrs.get("class") or "" for node in layout.box_node]
+        known = elements.class_by_element.get
+        classes = [known(node.mem_id, "") for node in layout.box_node]
         labels: dict[tuple[str, str], int] = {}  # Most boxes share their tag and class with others.
         pairs = zip(layout.box_tag, classes, strict=True)
         label = np.array([labels.setdefault(pair, len(labels)) for pair in pairs])
@@ -145,22 +169,31 @@ class Measures:
         self.box_look = np.array(look)[label]
         """Equal for boxes with the same tag and first class."""
         self.box_has_class = np.array([bool(name) for _, name in labels])[label]
+        self.classed_looks = sum(bool(name) for _, name in looks)
         paths: dict[int, int] = {}
         box_path, step = [0], len(looks)
         for parent, own in zip(layout.box_parent[1:], self.box_look[1:].tolist(), strict=True):
             box_path.append(paths.setdefault(box_path[parent] * step + own, len(paths) + 1))
         self.box_path = np.array(box_path)
         """Equal for boxes that look alike, and whose ancestors do."""
-        self._box_tag = np.array([_TAG_BITS[tag] for tag, _ in labels], dtype=np.uint64)[label]
+        self._box_tag = np.array([_TAG_BITS[tag] for tag, _ in labels])[label]
+        self._block_tag = self._box_tag[self.box]
         bits = [roles.of_tag(tag) | roles.of_label(names) for tag, names in labels]
         self.box_roles = np.array(bits, dtype=np.uint64)[label] | _other_roles(layout, elements)
         self.box_roles[0] = 0  # The body's classes describe the whole page.
 
     def box_is(self, *tags: str) -> Column:
-        return np.asarray(self._box_tag & np.uint64(sum(map(_TAG_BITS.__getitem__, tags))) != 0)
+        found: Column = (self._box_tag & _tag_mask(tags)).astype(bool)
+        return found
+
+    def is_in(self, *tags: str) -> Column:
+        """Whether each block's own box has one of these tags."""
+        found: Column = (self._block_tag & _tag_mask(tags)).astype(bool)
+        return found
 
     def box_has_role(self, *names: str) -> Column:
-        return np.asarray(self.box_roles & roles.mask(*names) != 0)
+        found: Column = (self.box_roles & roles.mask(*names)).astype(bool)
+        return found
 
     def box_holds(self, block: int) -> Column:
         return (self.box_start <= block) & (block < self.box_end)
@@ -184,9 +217,15 @@ class Measures:
 
     def within(self, box_chosen: Column) -> Column:
         """Whether each block is inside any of the chosen boxes."""
-        count = len(self.box) + 1
-        opened = np.bincount(self.box_start[box_chosen], minlength=count)
-        return np.cumsum(opened - np.bincount(self.box_end[box_chosen], minlength=count))[:-1] > 0
+        chosen = box_chosen.nonzero()[0]
+        if len(chosen) > _FEW_BOXES:
+            count = len(self.box) + 1
+            opened = np.bincount(self.box_start[chosen], minlength=count)
+            return (opened - np.bincount(self.box_end[chosen], minlength=count)).cumsum()[:-1] > 0
+        inside = np.zeros(len(self.box), dtype=bool)
+        for box in chosen.tolist():
+            inside[self._starts[box] : self._ends[box]] = True
+        return inside
 
     def nearest(self, box_chosen: Column) -> Column:
         """For each box, the innermost chosen one that is or holds it; 0 if there is none."""

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 FILE_NAME = "model.npz"
 LEAVES = 32
+"""A power of two, so that halving spells a leaf's number."""
 _BATCH = 1024
 _TESTS_AT_ONCE = 512
 """Small steps stay in the processor's cache."""
@@ -50,8 +51,10 @@ class Model:
         for start in range(0, count, _BATCH):
             end = min(count, start + _BATCH)
             batch = np.zeros((len(columns), -(-(end - start) // 64) * 64), dtype=np.float32)
-            for row, column in zip(batch[:, : end - start], columns, strict=True):
-                row[:] = column[start:end] if isinstance(column, np.ndarray) else column
+            rows = batch[:, : end - start]
+            for number, column in enumerate(columns):
+                is_cut = count > _BATCH and isinstance(column, np.ndarray)
+                rows[number] = column[start:end] if is_cut else column  # type: ignore[index]
             odds[start:end] = self._log_odds(batch)[: end - start]
         return np.asarray(1 / (1 + np.exp(-odds)))
 
@@ -71,5 +74,5 @@ class Model:
             upper = np.bitwise_or.reduce(reached[half:])
             leaf += leaf + np.unpackbits(upper.view(np.uint8), axis=1)
             reached = reached[:half] | reached[half:]
-        first_leaf = np.arange(0, self.leaf_values.size, LEAVES)[:, None]
+        first_leaf = np.arange(0, self.leaf_values.size, LEAVES, dtype=np.uint16)[:, None]
         return np.asarray(self.leaf_values.take(first_leaf + leaf).sum(axis=0))

@@ -6,17 +6,14 @@ import numpy as np
 
 from local_websearch import Document, Source
 from local_websearch_plugins.extractors.blocks.companions import with_companions
-from local_websearch_plugins.extractors.blocks.features import (
-    READER_COMMENTS,
-    THREAD,
-    describe,
-    is_discussion,
-)
+from local_websearch_plugins.extractors.blocks.features import describe, is_discussion
+from local_websearch_plugins.extractors.blocks.landmarks import IN_COMMENTS, READER_COMMENTS, THREAD
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures
+from local_websearch_plugins.extractors.blocks.menus import walk_without_menus
 from local_websearch_plugins.extractors.blocks.model import Model
 from local_websearch_plugins.extractors.blocks.selection import select
 from local_websearch_plugins.shared.webpage.footnotes import called_by_controls
-from local_websearch_plugins.shared.webpage.layout import Layout, walk
+from local_websearch_plugins.shared.webpage.layout import Layout
 from local_websearch_plugins.shared.webpage.markdown.long_tables import shorten_tables
 from local_websearch_plugins.shared.webpage.markdown.writer import write
 from local_websearch_plugins.shared.webpage.page import ParsedPage, read_page
@@ -31,7 +28,7 @@ _MOST_SCORED = 20_000
 def extract(source: Source, model: Model) -> Document | None:
     page = read_page(source)
     long_tables = shorten_tables(page.elements.tagged("table"))
-    layout = walk(page.body, menus=False)
+    layout = walk_without_menus(page.elements)
     if not layout.block_box:
         return None
     kept, notes = _content(page, layout, model)
@@ -48,14 +45,18 @@ def _content(
     # Comments are marked up just as a forum's posts are, so the model alone often keeps them.
     is_comment = np.asarray(features[READER_COMMENTS])
     likelihood = np.where(is_comment, 0, model.predict(features))
+    if features[THREAD]:  # The model has learnt to drop what is under a declared article.
+        replies = np.asarray(features[IN_COMMENTS]) & np.asarray(features["ends_as_a_sentence"])
+        likelihood = np.where(replies, np.maximum(likelihood, 0.5), likelihood)
     if sample is not None:
-        path = page.box_path[page.box]
+        path = page.path
         scored = np.maximum(np.bincount(path[sample]), 1)
         likelihood = (np.bincount(path[sample], likelihood) / scored)[path]
     is_thread = bool(features[THREAD]) or is_discussion(metadata, url)
     kept = select(page, likelihood, is_discussion=is_thread)
-    kept = with_companions(layout, page, kept, called_by_controls(parsed.elements))
     comments = np.flatnonzero(is_comment) if sample is None else sample[is_comment]
+    kept[comments] = False
+    kept = with_companions(layout, page, kept, called_by_controls(parsed.elements))
     left_out = page.prose[comments[~kept[comments]]].sum() > _NOTABLE_COMMENTS
     return np.flatnonzero(kept).data, (COMMENTS_LEFT_OUT,) if left_out else ()
 
@@ -65,5 +66,5 @@ def _sample(page: Measures) -> Column | None:
     count = len(page.box)
     if count <= _MOST_SCORED:
         return None
-    _, firsts = np.unique(page.box_path[page.box], return_index=True)
+    _, firsts = np.unique(page.path, return_index=True)
     return np.union1d(firsts, np.linspace(0, count - 1, _MOST_SCORED, dtype=int))

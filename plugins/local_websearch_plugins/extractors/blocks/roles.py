@@ -1,7 +1,7 @@
 """What a box's tag, class, id and ARIA role say it is for."""
 
 import re
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,12 +15,8 @@ _BY_TAG = {
     "header_element": "header",
     "footer_element": "footer",
     "form_element": "form fieldset search",
-    "figure_element": "figure",
     "list_element": "ul ol",
-    "definition_list": "dl",
     "table_element": "table",
-    "quotation": "blockquote",
-    "details_element": "details",
 }
 _BY_WORD = {
     "named_content": "content contents",
@@ -59,10 +55,7 @@ _BY_WORD = {
     "named_slider": "carousel slider slide swiper slick",
     "named_title": "title heading headline",
     "named_summary": "description desc summary intro lead subtitle dek standfirst abstract",
-    "named_hero": "hero jumbotron",
     "named_product": "product products pdp sku",
-    "named_price": "price prices pricing",
-    "named_cart": "cart basket checkout shipping wishlist minicart",
     "named_details": "details detail specs spec specifications features feature",
     "named_review": "review reviews rating ratings testimonial testimonials",
     "named_filter": "filter filters facet facets sort search refine",
@@ -71,11 +64,17 @@ _BY_WORD = {
     "named_notice": "notice alert disclaimer disclosure note warning announcement error tip"
     " caution callout admonition footnote footnotes sidenote marginnote",
     "named_quote": "quote blockquote pullquote tweet",
-    "named_code": "code highlight example syntax",
     "named_mobile": "mobile hide print noprint sticky",
 }
 
-NAMES = (*_BY_TAG, *_BY_WORD)
+_ONLY_FOR_RULES = (
+    *("nav_element", "named_breadcrumb", "named_contents_table", "named_pagination"),
+    *("named_related", "named_sharing", "named_advert", "named_signup", "named_consent"),
+    "named_overlay",
+)
+TELLING = tuple(name for name in (*_BY_TAG, *_BY_WORD) if name not in _ONLY_FOR_RULES)
+"""The roles that are features. The trees made next to no use of the others."""
+NAMES = (*TELLING, *_ONLY_FOR_RULES)
 FURNITURE = (
     "nav_element",
     "aside_element",
@@ -128,12 +127,13 @@ def of_label(label: str) -> int:
     return bits
 
 
-def unpacked(packed: NDArray[np.uint64]) -> NDArray[np.bool_]:
-    """A column for each of `NAMES`."""
+def unpacked(packed: NDArray[np.uint64], count: int) -> NDArray[np.bool_]:
+    """A column for each of the first of `NAMES`."""
     octets = packed.astype("<u8").view(np.uint8).reshape(-1, 8)
-    return np.unpackbits(octets, axis=1, count=len(NAMES), bitorder="little").view(np.bool_)
+    return np.unpackbits(octets, axis=1, count=count, bitorder="little").view(np.bool_)
 
 
+@cache
 def mask(*names: str) -> np.uint64:
     return np.uint64(sum(_NAME_BITS[name] for name in names))
 

@@ -7,8 +7,6 @@ from local_websearch_plugins.extractors.blocks.measures import Column, Measures
 from local_websearch_plugins.shared.webpage.layout import LINK
 from local_websearch_plugins.shared.webpage.tags import HEADINGS
 
-_LENIENCY = 0.9
-"""Below 1, it favours doubtful blocks: a reader loses more by a gap than by an extra line."""
 _PLAIN_PAGE_LOOKS = 16
 """A page with fewer kinds of classed box than this has no template to speak of."""
 _SHORT_LIST = 12
@@ -22,8 +20,8 @@ _LONGEST_LINK_LIST = 40
 
 
 def select(page: Measures, likelihood: Column, *, is_discussion: bool) -> Column:
-    kept = _best_cut(likelihood**_LENIENCY, page.length)
-    if len(np.unique(page.box_look[page.box_has_class])) < _PLAIN_PAGE_LOOKS:
+    kept = _best_cut(likelihood, page.length)
+    if page.classed_looks < _PLAIN_PAGE_LOOKS:
         kept = _whole_of_plain_page(page, kept, likelihood)
     kept = _with_their_like(page, kept, likelihood)
     if is_discussion:
@@ -48,19 +46,19 @@ def beside(page: Measures, kept: Column) -> tuple[Column, Column]:
     """Whether the nearest text before each block is kept, and the nearest after it."""
     has_text = page.length > 0
     padded = np.concatenate(([False], kept[has_text], [False]))
-    texts_so_far = np.cumsum(has_text)
+    texts_so_far = has_text.cumsum()
     return padded[texts_so_far - has_text], padded[texts_so_far + 1]
 
 
 def _whole_of_plain_page(page: Measures, kept: Column, likelihood: Column) -> Column:
     """On a plain page all is content but its furniture, its banner and its rows of links."""
     in_main = page.within(page.box_has_role("main_element", "article_element"))
-    is_title = page.box_is("h1")[page.box] & (page.linked < page.length)
+    is_title = page.is_in("h1") & (page.linked < page.length)
     banners = page.box_has_role("header_element", "named_header") & (page.box_parent == 0)
     banners &= page.box_length < 0.5 * page.box_length[0]  # Not a wrapper called `sticky-header`.
     around = page.in_furniture | (page.within(banners) & ~is_title)
     linked, length = page.box_linked, page.box_length
-    is_link_row = (linked > 0.6 * length)[page.box] & ~page.box_is(*HEADINGS)[page.box]
+    is_link_row = (linked > 0.6 * length)[page.box] & ~page.is_heading
     body = ~around & ~is_link_row & (page.length > 0)
     if (body & in_main).any():
         body &= in_main | is_title | kept
@@ -87,14 +85,14 @@ def _span_of(page: Measures, chosen: Column) -> Column:
 
 def _with_their_like(page: Measures, kept: Column, likelihood: Column) -> Column:
     """A short reply or paragraph stays with the longer ones that are marked up as it is."""
-    path = page.box_path[page.box]
+    path = page.path
     mostly_kept = np.bincount(path, page.length * kept) > 0.7 * np.bincount(path, page.length)
     return np.asarray(kept | (mostly_kept[path] & (likelihood > 0.2)))
 
 
 def _with_every_post(page: Measures, kept: Column) -> Column:
     """Question and answers lie on different paths, but their text is in boxes that look alike."""
-    holder = np.where(page.box_is("div")[page.box], page.box, page.box_parent[page.box])
+    holder = np.where(page.is_in("div"), page.box, page.box_parent[page.box])
     look = page.box_look[holder]
     kept_prose = np.bincount(look, page.prose * kept, page.box_look.max() + 1)
     is_post = (kept_prose > 0.3 * kept_prose.sum())[page.box_look] & page.box_has_class
@@ -103,14 +101,14 @@ def _with_every_post(page: Measures, kept: Column) -> Column:
 
 def _with_contents(page: Measures, kept: Column) -> Column:
     """A page of contents is its links."""
-    text = (page.length - page.linked)[kept & ~page.box_is(*HEADINGS)[page.box]]
+    text = (page.length - page.linked)[kept & ~page.is_heading]
     if text.sum() > _INTRODUCTION:
         return kept
     in_main = page.within(page.box_is("main", "article"))
     menus = page.box_has_role(*_CONTENTS) & in_main[page.box_start]
     menus |= page.box_has_role("named_contents_table")
     links = page.by_box(page.by_block((page.run_style >= LINK) & (page.run_length > 0)))
-    start = (kept | page.box_is("h1")[page.box]).argmax()
+    start = (kept | page.is_in("h1")).argmax()
     menus &= (page.box_start >= start) & (links > 2)
     contents = page.within(menus) & ~page.within(page.box_has_role(*_NO_CONTENTS))
     if not contents.any():
@@ -160,9 +158,7 @@ def _with_lists(page: Measures, kept: Column, likelihood: Column) -> Column:
 
 def _with_listings(page: Measures, kept: Column, likelihood: Column) -> Column:
     before, after = beside(page, kept)
-    return np.asarray(
-        kept | (page.box_is("pre")[page.box] & (before | after) & (likelihood > 0.05))
-    )
+    return np.asarray(kept | (page.is_in("pre") & (before | after) & (likelihood > 0.05)))
 
 
 def _with_headings(page: Measures, kept: Column, likelihood: Column) -> Column:

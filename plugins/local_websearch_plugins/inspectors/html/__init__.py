@@ -16,9 +16,9 @@ class Html(Inspector):
         check_depth(source.text)
 
     def redirect(self, source: Source, headers: Mapping[str, str]) -> str | None:
-        from local_websearch_plugins.inspectors.html.judging import meta_refresh
+        from local_websearch_plugins.inspectors.html.refresh import refresh_target
 
-        return meta_refresh(source)
+        return refresh_target(source, headers)
 
     def inspect(self, source: Source) -> Inspection:
         from local_websearch_plugins.inspectors.html.judging import inspect
@@ -26,18 +26,11 @@ class Html(Inspector):
         return inspect(source)
 
     def links(self, source: Source) -> Sequence[Link]:
-        from selectolax.lexbor import LexborHTMLParser
+        from local_websearch_plugins.shared.webpage.navigation import list_links
+        from local_websearch_plugins.shared.webpage.page import read_page
 
-        from local_websearch_plugins.shared.urls import split
-
-        tree = LexborHTMLParser(source.text)
-        base = tree.css_first("base[href]")
-        root = split(base.attributes["href"] or "", source.url).geturl() if base else ""
-        links = ((node, (node.attributes["href"] or "").strip()) for node in tree.css("a[href]"))
-        return [
-            Link(text=node.text(), url=split(url, root).geturl() if root else url)
-            for node, url in links
-        ]
+        page = read_page(source)
+        return list_links(page.elements, page.links)
 
 
 @hookimpl

@@ -1,22 +1,12 @@
-"""Tells a page from what stands in front of one: a redirect, a script shell or a bot wall."""
+"""Tells a page from what stands in front of one: a script shell or a bot wall."""
 
 import re
-from urllib.parse import urldefrag, urljoin
 
 from selectolax.lexbor import LexborHTMLParser
 
 from local_websearch import Inspection, Source
-
-_PROMPT_SECONDS = 10
-_MAY_REFRESH = re.compile(r"""-equiv\s*+=\s*+["']?refresh""", re.IGNORECASE)
-_META = re.compile(
-    r"<(?:!--.*?(?:-->|\Z)|(script|style|noscript|template|textarea)\b.*?(?:</\1|\Z)"
-    r"|(?P<meta>meta\s[^>]*+))",
-    re.IGNORECASE | re.DOTALL,
-)
-_REFRESH = re.compile(
-    r"\s*+(\d{1,9})[\d.]*+[\s;,]++(?:url\s*+=\s*+)?(.+)", re.IGNORECASE | re.DOTALL
-)
+from local_websearch_plugins.inspectors.html.unfinished import is_unfinished
+from local_websearch_plugins.shared.urls import is_web_link, split
 
 # React streams the real content into hidden containers whose ids start with `S:`.
 _UNSEEN = (
@@ -83,35 +73,18 @@ _LEAVES_PAGE = re.compile(
 )
 _LOADS_DATA = re.compile(r"\bfetch\(|XMLHttpRequest|\.ajax\(|\.getJSON\(")
 
-# Characters of a page's own text above which each kind of evidence no longer counts.
-_WALL_TEXT = 1500
-_WORDED_WALL_TEXT = 400
-_SHELL_TEXT = 200
-_DOUBTFUL_TEXT = 50
-_NOTICE_TEXT = 300
-_LONG_NOTICE_TEXT = 1000
-
-
-def meta_refresh(source: Source) -> str | None:
-    """The web address that a `<meta>` refresh promptly sends the reader to."""
-    if not _MAY_REFRESH.search(source.text):
-        return None
-    tags = (match["meta"] for match in _META.finditer(source.text) if match["meta"])
-    tag = next(filter(_MAY_REFRESH.search, tags), None)
-    element = LexborHTMLParser(f"<{tag}>").css_first("meta[content]") if tag else None
-    refresh = _REFRESH.match(element.attributes["content"] or "") if element else None
-    if not refresh or int(refresh[1]) > _PROMPT_SECONDS:
-        return None
-    target = _resolved(source.url, refresh[2].strip().strip("'\""))
-    return target if target and urldefrag(target).url != urldefrag(source.url).url else None
-
-
-def _resolved(base: str, link: str) -> str | None:
-    try:
-        target = urljoin(base, link)
-    except ValueError:
-        return None
-    return target if target.lower().startswith(("http://", "https://")) else None
+# Characters of a page's own text above which each kind of evidence no longer counts: the surer the
+# evidence, the more text it outweighs.
+_WALL_TEXT = 1500  # A wall's explanation, in a few paragraphs.
+_WORDED_WALL_TEXT = 400  # One paragraph.
+_SHELL_TEXT = 200  # A title and a slogan.
+_DOUBTFUL_TEXT = 50  # Less than a sentence.
+_NOTICE_TEXT = 300  # A request to turn scripts on,
+_LONG_NOTICE_TEXT = 1000  # and one with instructions for each browser.
+_SNIPPET = 1000
+"""A longer script that mentions analytics is an application that has them."""
+_SLOTS_SEARCHED = 20
+"""Each is looked for in every script."""
 
 
 def inspect(source: Source) -> Inspection:
@@ -124,7 +97,8 @@ def inspect(source: Source) -> Inspection:
     has_widget = bool(tree.css_first(_WIDGETS))
     has_purpose = bool(tree.css_first(f"{_VISITOR_FIELDS}, article p"))
     frame = tree.css_first("frame[src], iframe[src]")
-    framed = frame.attributes["src"] if frame else None
+    framed = split(frame.attributes["src"] or "", source.url).geturl() if frame else ""
+    inline = " ".join(node.text() for node in tree.css("script:not([src])"))
 
     _remove(tree, _UNSEEN)
     visible = _length(_lines(tree))
@@ -138,21 +112,21 @@ def inspect(source: Source) -> Inspection:
         (worded, _WORDED_WALL_TEXT),
         (has_widget or "captcha" in fallback.lower(), _DOUBTFUL_TEXT),
     )
+    programs = [each for each in programs if len(each) > _SNIPPET or not _ANALYTICS.search(each)]
     is_shell = _is_shell(tree, lines, programs, fallback)
     return Inspection(
         visible_characters=visible,
         has_scripts="<script" in source.text,
         script_shell=is_shell,
+        unfinished=bool(programs) and is_unfinished(tree, own, inline, _is_stand_in),
         blank=is_shell and _besides_headings(tree, lines) <= 0,
-        frame=framed and _resolved(source.url, framed),
+        frame=framed if is_web_link(framed) else None,
         challenge=not has_purpose and any(found and own < most for found, most in evidence),
     )
 
 
 def _is_shell(tree: LexborHTMLParser, lines: list[str], programs: list[str], fallback: str) -> bool:
     """`tree` and `lines` are the page's own part; `fallback` is what `<noscript>` says."""
-    # A long script that mentions analytics is an application that has them.
-    programs = [each for each in programs if len(each) > 1000 or not _ANALYTICS.search(each)]
     content = [line for line in lines if not _is_stand_in(line)]
     length = _length(content)
     asks_for_scripts = _NEEDS_SCRIPTS.search(fallback)
@@ -165,7 +139,7 @@ def _is_shell(tree: LexborHTMLParser, lines: list[str], programs: list[str], fal
     empty = [n.id for n in tree.css(":is(div, ul, tbody, section)[id]") if not n.text(strip=True)]
     loaders = [program for program in programs if _LOADS_DATA.search(program)]
     if any(map(_LEAVES_PAGE.match, programs)) or any(
-        name and name in loader for name in empty[:20] for loader in loaders
+        name and name in loader for name in empty[:_SLOTS_SEARCHED] for loader in loaders
     ):
         return True
     waiting = len(content) < len(lines) or asks_for_scripts or empty

@@ -1,17 +1,37 @@
-"""Finds the elements of a page in a few passes, on behalf of all the steps that look for some."""
+"""Finds the elements of a page in one pass, on behalf of all the steps that look for some."""
 
-from collections import defaultdict
+import re
 from collections.abc import Iterator, Set
+from sys import intern
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_TAGS = """a audio base canvas code dialog dt embed frame h1 iframe img input link listing math meta
-mjx-container noscript object ol pre q rt script style sub sup svg table template textarea title
-video xmp""".split()  # noqa: SIM905
+_TAGS = frozenset(
+    """audio base canvas code dialog dt embed footer frame h1 header iframe img input link listing
+    math m:math meta mjx-container mml:math nav noscript object pre q rt script style sub sup svg
+    table template textarea time title video xmp""".split()  # noqa: SIM905
+)
 FORMULA_ATTRIBUTES = ("data-math", "data-tex", "data-latex", "data-formula", "data-equation")
-_ATTRIBUTES = ("aria-hidden", "hidden", "itemprop", "popover", "role", "style", *FORMULA_ATTRIBUTES)
-_ANY_TAG = ", ".join(_TAGS)
-_ANY_ATTRIBUTE = ", ".join(f"[{name}]" for name in _ATTRIBUTES)
+TARGET_ATTRIBUTES = (
+    "aria-controls",
+    "data-target",
+    "data-bs-target",
+    "popovertarget",
+    "commandfor",
+)
+"""By these a control names what it opens."""
+_ATTRIBUTES = frozenset(
+    (
+        "aria-hidden",
+        "data-bs-toggle",
+        "data-toggle",
+        "hidden",
+        "itemprop",
+        "popover",
+        "role",
+        "style",
+    )
+).union(FORMULA_ATTRIBUTES, TARGET_ATTRIBUTES)
 
 _Groups = dict[str, list[LexborNode]]
 
@@ -25,23 +45,39 @@ class Elements:
         self.refresh()
 
     def refresh(self) -> None:
-        self._by_tag: _Groups = {tag: [] for tag in _TAGS}
-        for node in self.tree.css(_ANY_TAG):
-            self._by_tag[node.tag or ""].append(node)
-        self._by_attribute: dict[str, _Groups] = {name: defaultdict(list) for name in _ATTRIBUTES}
-        for node in self.body.css(_ANY_ATTRIBUTE):
-            for name, value in node.attributes.items():
-                if name in self._by_attribute:
-                    self._by_attribute[name][value or ""].append(node)
-        self._by_class: _Groups = defaultdict(list)
-        for node in self.body.css("[class]"):
-            self._by_class[node.attrs["class"] or ""].append(node)
+        by_tag: _Groups = {tag: [] for tag in _TAGS}
+        by_class: _Groups = {}
+        by_attribute: dict[str, _Groups] = {name: {} for name in _ATTRIBUTES}
+        self._by_tag, self._by_class, self._by_attribute = by_tag, by_class, by_attribute
+        self.class_by_element: dict[int, str] = {}
+        """By `mem_id`."""
+        self.fragment_links: list[LexborNode] = []
+        is_ordinary, class_by_element = _ATTRIBUTES.isdisjoint, self.class_by_element
+        for node in self.tree.css("*"):
+            if (tag := node.tag) in by_tag:
+                by_tag[tag].append(node)
+            if not (attributes := node.attributes):
+                continue
+            if names := attributes.get("class"):
+                class_by_element[node.mem_id] = intern(names)
+                if names in by_class:
+                    by_class[names].append(node)
+                else:
+                    by_class[names] = [node]
+            if tag == "a" and "#" in (attributes.get("href") or ""):
+                self.fragment_links.append(node)
+            if not is_ordinary(attributes):
+                for name in _ATTRIBUTES.intersection(attributes):
+                    by_attribute[name].setdefault(attributes[name] or "", []).append(node)
         self.classes = frozenset(" ".join(self._by_class).split())
         self._class_text = " ".join(self.classes).lower()
 
     def tagged(self, *tags: str) -> list[LexborNode]:
         """In the page's order, for each tag in turn."""
-        return [node for tag in tags for node in self._by_tag[tag]]
+        found = []
+        for tag in tags:
+            found += self._by_tag[tag]
+        return found
 
     def by_value(self, attribute: str) -> _Groups:
         return self._by_attribute[attribute]
@@ -62,8 +98,8 @@ class Elements:
         """Those with a class that contains one of these, in any case."""
         if not (found := [part for part in parts if part in self._class_text]):
             return []
-        groups = ((value.lower(), nodes) for value, nodes in self._by_class.items())
-        return [n for value, nodes in groups if any(map(value.__contains__, found)) for n in nodes]
+        search, groups = re.compile("|".join(found)).search, self._by_class.items()
+        return [node for value, nodes in groups if search(value.lower()) for node in nodes]
 
     def create(self, tag: str, /, *children: str | LexborNode, **attributes: str) -> LexborNode:
         """A new element. Nodes among its children are moved into it."""

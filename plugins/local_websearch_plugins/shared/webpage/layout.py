@@ -9,22 +9,20 @@ from __future__ import annotations
 
 import re
 from array import array
+from collections.abc import Callable, Container
 from dataclasses import dataclass, field
 
 from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.shared.webpage import tags
 from local_websearch_plugins.shared.webpage.nodes import (
-    WRAPPERS,
     anchor_of,
-    class_of,
-    enclosing,
     short_text,
 )
 
 # A run's style is a set of these bits. The bits from LINK upwards hold the number of its link.
-STRONG, EMPHASIS, STRUCK, CODE, FORMULA, CONTROL, TIME, SMALL, BREAK, IMAGE, LINK = (
-    1 << bit for bit in range(11)
+STRONG, EMPHASIS, STRUCK, CODE, FORMULA, CONTROL, BREAK, IMAGE, LINK = (
+    1 << bit for bit in range(9)
 )
 
 _STYLE_OF = {
@@ -33,16 +31,12 @@ _STYLE_OF = {
     **dict.fromkeys(("del", "s", "strike"), STRUCK),
     **dict.fromkeys(tags.CODE, CODE),
     **dict.fromkeys(("button", "label"), CONTROL),
-    "small": SMALL,
-    "time": TIME,
     tags.TEX: FORMULA,
 }
 _BOXES = {tag: tag for tag in tags.BLOCK_LEVEL - {"pre"}}
 """Each to itself, so that all boxes of a kind share one string."""
 _SKIPPED = tags.WITHOUT_PROSE | {"-comment", None}
-_LEAVES = frozenset({"br", "img", "pre", "nav", tags.EMBED})
-_CONTENT = "main, article, h1, pre, table"
-_CONTENTS_TABLE = re.compile(r"(?<![a-z])toc|contents", re.IGNORECASE)
+_LEAVES = frozenset({"br", "img", "pre", tags.EMBED})
 _RUNNING_TEXT = tags.HEADINGS | {"p", "dt", "b", "strong", "em", "i"}
 _PHRASE = re.compile(r"\w\S*+ +\S")
 
@@ -91,8 +85,10 @@ class Layout:
         self.run_style.append(style)
 
 
-def walk(root: LexborNode, *, menus: bool = True) -> Layout:  # noqa: C901
-    """Without `menus`, the site's `<nav>`s are passed over.
+def walk(  # noqa: C901
+    root: LexborNode, suspects: Container[int] = (), skips: Callable[[LexborNode], bool] = bool
+) -> Layout:
+    """A box is passed over if its `mem_id` is among `suspects`, and `skips` says so.
 
     This is the hottest loop in reading a page, so what `Layout`'s methods do is written out in it.
     """
@@ -130,14 +126,16 @@ def walk(root: LexborNode, *, menus: bool = True) -> Layout:  # noqa: C901
             tag = node.tag
             if (name := node.id) and name not in anchors:
                 anchors[name] = len(texts)
-            if tag in _LEAVES and (tag != "nav" or (not menus and _is_site_menu(node))):
+            if tag in _LEAVES:
                 in_block = _add_leaf(layout, node, box, style, in_block)
             elif tag in _BOXES:
                 if in_block:
                     block_box.append(box)
                     edges.append(len(texts))
                     in_block = False
-                if (child := node.first_child) is not None:
+                if node.mem_id in suspects and skips(node):
+                    _add_anchors(layout, node)
+                elif (child := node.first_child) is not None:
                     above.append((node, box, style))
                     nodes.append(node)
                     box_tags.append(_BOXES[tag])
@@ -172,11 +170,9 @@ def walk(root: LexborNode, *, menus: bool = True) -> Layout:  # noqa: C901
     return layout
 
 
-def _is_site_menu(nav: LexborNode) -> bool:
-    """Other `<nav>`s may be a table of contents, or were left open and hold the page."""
-    if _CONTENTS_TABLE.search(f"{class_of(nav)} {nav.id} {nav.attrs.get('role')}"):
-        return False
-    return not enclosing(nav, ("main", "article"), WRAPPERS + 1) and not nav.css_first(_CONTENT)
+def _add_anchors(layout: Layout, unwalked: LexborNode) -> None:
+    for name in filter(None, map(anchor_of, unwalked.css("[id], a[name]"))):
+        layout.anchors.setdefault(name, len(layout.run_text))
 
 
 def _add_leaf(layout: Layout, node: LexborNode, box: int, style: int, in_block: bool) -> bool:
@@ -191,12 +187,11 @@ def _add_leaf(layout: Layout, node: LexborNode, box: int, style: int, in_block: 
             layout.end_block(box)
             return False
         layout.add_run("\n", style | BREAK)
-    elif tag in ("pre", "nav"):
+    elif tag == "pre":
         if in_block:
             layout.end_block(box)
-        for name in filter(None, map(anchor_of, node.css("[id], a[name]"))):
-            layout.anchors.setdefault(name, len(layout.run_text))
-        if tag == "pre" and (code := node.text()).strip():
+        _add_anchors(layout, node)
+        if (code := node.text()).strip():
             listing = layout.add_box(node, "pre", box)
             layout.add_run(code, CODE)
             layout.end_block(listing)

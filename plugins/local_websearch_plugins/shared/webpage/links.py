@@ -52,7 +52,10 @@ class Links:
 
     def rebased(self, href: str) -> str:
         """A link that still leads to its target when it is resolved against the page's address."""
-        return href if self._base == self._page else self.target(href)
+        if self._base != self._page or not href.startswith(("/", "#", "http")):
+            is_path = self._base == self._page and ":" not in href
+            return href.strip() if is_path else self.target(href)
+        return href
 
     def _absolute(self, path: str) -> str:
         if path.startswith(_SCHEMES):

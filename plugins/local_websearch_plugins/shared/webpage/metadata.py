@@ -5,10 +5,14 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from itertools import chain, islice
 from typing import Any
+
+from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.shared.dates import written_date
 from local_websearch_plugins.shared.webpage.elements import Elements
+from local_websearch_plugins.shared.webpage.nodes import class_of
 
 _PUBLISHED = (
     "article:published_time",
@@ -28,7 +32,6 @@ _PUBLISHED = (
     "publish_date",
     "date",
 )
-_MARKED_DATE = '[itemprop="datePublished"], time:is([pubdate], .published, .dt-published)'
 _SEPARATOR = re.compile(r" (?:[-|–—·•»/]|::) |｜")
 _NOT_THE_PAGE = ("Comment", "Review", "Answer", "ImageObject", "WebSite", "Organization")
 _LONGEST_TITLE = 300
@@ -110,5 +113,11 @@ def _declared_dates(
     yield meta.get(_PUBLISHED[0])
     yield from (t.get("datePublished") for t in things if t.get("@type") not in _NOT_THE_PAGE)
     yield from (meta.get(name) for name in _PUBLISHED[1:])
-    if marked := elements.tree.css_first(_MARKED_DATE):
+    times = (time for time in elements.tagged("time") if _is_publication(time))
+    for marked in islice(chain(elements.having("itemprop", "datepublished"), times), 1):
         yield marked.attrs.get("datetime") or marked.attrs.get("content") or marked.text()
+
+
+def _is_publication(time: LexborNode) -> bool:
+    classes = class_of(time).split()
+    return "pubdate" in time.attrs or "published" in classes or "dt-published" in classes

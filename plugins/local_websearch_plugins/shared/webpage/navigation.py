@@ -26,6 +26,7 @@ _WORDED = re.compile(
     rf"(?: (?:{_PAGE}|chapter|topic|section|part|lesson))?(?:\W*+$|: )",
     re.IGNORECASE,
 )
+_OPENINGS = frozenset(word[:3] for word in f"{_NEXT}|{_PREVIOUS}|{_PAGE}".split("|"))
 _CLASSED = re.compile(r"(?<![a-z])(?:(?P<next>next)|prev(?:ious)?)(?![a-z]|-?js)")
 _RELATIONS: dict[str, _Relation] = {"next": "next", "prev": "previous", "previous": "previous"}
 _NAMES_PAGE = re.compile(rf"\b(?:{_PAGE}|part|continued?)\b|ページ|页|頁", re.IGNORECASE)
@@ -38,35 +39,41 @@ _MOST_PARTS = 20
 """An article is not cut into more pages than this."""
 _LONGEST_TEXT = 200
 """A link may wrap a whole card. Its headline comes first."""
-_UNFOLLOWABLE = ("javascript:", "data:")
 
 
 def list_links(elements: Elements, links: Links) -> tuple[Link, ...]:
     """Each target once, under its first name. It runs after hidden elements are gone."""
     texts: dict[str, str] = {}
     relations: dict[str, _Relation] = {}
-    for node in (*elements.body.css("a[href], area[href]"), *elements.tagged("link")):
+    declared = (node for node in elements.tagged("link") if node.attrs.get("rel") in _RELATIONS)
+    for node in (*elements.tree.tags("a"), *declared):
         attributes = node.attrs
-        href = (attributes.get("href") or "").strip()
-        if href in ("", "#"):
+        if not (href := attributes.get("href")) or href == "#":
             continue
         text = " ".join(node.text().split())[:_LONGEST_TEXT] or _name(node)
-        if relation := _relation(node, text):
+        may_relate = "rel" in attributes or len(text) < 3 or _may_be_worded(text)
+        if may_relate and (relation := _relation(node, text)):
             relations.setdefault(href, relation)
-        elif not text or node.tag == "link":
-            continue
-        if not texts.get(href):
+        if (text or href in relations) and not texts.get(href):
             texts[href] = text
     return tuple(
-        Link(text=text, url=url, relation=relations.get(href))
-        for href, text in texts.items()
-        if not href[:11].lower().startswith(_UNFOLLOWABLE) and (url := links.rebased(href))
+        [
+            Link(text=text, url=url, relation=relations.get(href))
+            for href, text in texts.items()
+            if (url := links.rebased(href))
+        ]
     )
 
 
+def _may_be_worded(text: str) -> bool:
+    """Spares most links the pattern."""
+    return text.lstrip("«‹<←⟵ ")[:3].lower() in _OPENINGS
+
+
 def _name(link: LexborNode) -> str:
-    image = link.css_first("img[alt]") if link.first_child else None
-    name = link.attrs.get("aria-label") or link.attrs.get("title") or (image and image.attrs["alt"])
+    name = link.attrs.get("aria-label") or link.attrs.get("title")
+    if not name and link.first_child and (image := link.css_first("img")):
+        name = image.attrs.get("alt")
     return " ".join((name or "").split())[:_LONGEST_TEXT]
 
 

@@ -80,7 +80,7 @@ def read_page(source: Source) -> ParsedPage:
     base = next(filter(None, (node.attrs.get("href") for node in elements.tagged("base"))), None)
     metadata = read_metadata(elements)
     assemble(elements)
-    write_as_tex(elements, has_prefixes=":math" in html)
+    write_as_tex(elements)
     sheet = StyleSheet(elements)
     removal = remove_hidden(elements, sheet, metadata.title)
     _rewrite(elements, sheet)

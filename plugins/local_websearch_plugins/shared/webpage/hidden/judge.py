@@ -7,7 +7,7 @@ from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
-from local_websearch_plugins.shared.webpage.elements import Elements
+from local_websearch_plugins.shared.webpage.elements import TARGET_ATTRIBUTES, Elements
 from local_websearch_plugins.shared.webpage.footnotes import called_notes
 from local_websearch_plugins.shared.webpage.hidden.rules import ConcealingRules
 from local_websearch_plugins.shared.webpage.hidden.styles import (
@@ -44,11 +44,10 @@ _OPENER_CLASS = re.compile(
     r"toggle|collapsible|(?:read|show)[-_]?more"
     r"|(?:accordion|faq|spoiler)[\w-]{0,20}(?:head|title|trigger|button|btn|question)"
 )
-_TARGETS = ("aria-controls", "data-target", "data-bs-target", "popovertarget", "commandfor")
-_OPENERS = ", ".join(f"[{name}]" for name in (*_TARGETS, "data-toggle", "data-bs-toggle"))
 _ON_CLICK = frozenset({"onclick", "@click", "x-on:click", "v-on:click"})
 _SWITCHED = frozenset({"x-show", "x-collapse", "v-show"})
 _FADES_IN = frozenset({"data-w-id", "data-aos", "data-sal", "data-framer-appear-id"})
+_ROOTS = ("html", "body")
 _WHOLE_PAGE = 'main, [role="main"], article, h1'
 _DIALOGS = 'dialog[open], [role="dialog"], [role="alertdialog"], [aria-modal="true"]'
 _DIALOGS_SEARCHED = 50
@@ -152,16 +151,18 @@ class _Judge:
 
     @cached_property
     def _opened_by_controls(self) -> set[str]:
-        controls = (node.attributes for node in self._body.css(_OPENERS))
-        values = (control.get(name) or "" for control in controls for name in (*_TARGETS, "href"))
+        elements = self._elements
+        values = [value for name in TARGET_ATTRIBUTES for value in elements.by_value(name)]
+        names = ("aria-controls", "data-toggle", "data-bs-toggle")
+        values += (node.attrs.get("href") or "" for name in names for node in elements.having(name))
         return {target.lstrip("#") for value in values for target in value.split()}
 
 
 def _may_hold_text(node: LexborNode, how: Concealment) -> bool:
     """An icon is seen, though it is not spoken. The body is hidden only until it has loaded."""
     if how is not Concealment.UNSPOKEN or node.tag == "img":
-        return node.tag != "body"
-    if node.first_child is None or node.tag == "body":
+        return node.tag not in _ROOTS
+    if node.first_child is None or node.tag in _ROOTS:
         return False
     return short_text(node) != "" or bool(node.css_first("img, iframe, video, text"))
 

@@ -44,7 +44,8 @@ _Nodes = set[LexborNode]
 class Removal:
     is_revealed: bool
     """The page was blank, so what it hides until it loads was kept."""
-    removed: list[LexborNode]
+    removed: list[tuple[LexborNode | None, LexborNode]]
+    """Each after its former parent."""
 
     def notes(self, shown: int) -> tuple[str, ...]:
         """What a reader who gets `shown` characters should know."""
@@ -52,7 +53,8 @@ class Removal:
             return (REVEALED,)
         if shown > _LONG_PAGE:
             return ()
-        texts = (node.text_content or "" for root in self.removed for node in _nodes(root, set()))
+        roots = (node for parent, node in self.removed if _may_be_content(node, parent))
+        texts = (node.text_content or "" for root in roots for node in _nodes(root, set()))
         prose = sum(length for text in texts if (length := len(text.strip())) >= _PARAGRAPH)
         return (MUCH_HIDDEN,) if prose > max(shown, 2 * _SLOGAN) else ()
 
@@ -82,10 +84,9 @@ def remove_hidden(elements: Elements, sheet: StyleSheet, title: str) -> Removal:
             # The class that hides a wrapper while the page loads may hide its parts as well.
             waiting = {name for wrapper in wrappers for name in class_of(wrapper).split()}
             hidden -= wrappers | {n for n in hidden if waiting & set(class_of(n).split())}
-    in_text = {node for node in hidden if _may_be_content(node)}
-    removed = [_take_out(elements, node) for node in in_text]
-    for node in (hidden - in_text) | fallbacks:
-        _take_out(elements, node)
+    for fallback in fallbacks:
+        _take_out(elements, fallback)
+    removed = [(node.parent, _take_out(elements, node)) for node in hidden - fallbacks]
     return Removal(is_revealed, removed)
 
 
@@ -100,16 +101,17 @@ def _parse_inside(elements: Elements, fallback: LexborNode) -> None:
 def _take_out(elements: Elements, node: LexborNode) -> LexborNode:
     """A cell keeps its column, and an id keeps its place for links that lead to it."""
     if node.tag in CELLS or (node.is_element_node and node.id and node.tag != "img"):
-        return elements.create("div", *node.iter(include_text=True))
+        names = {"class": f"{class_of(node)} {node.id} {node.attrs.get('role')}"}
+        return elements.create(node.tag or "div", *node.iter(include_text=True), **names)
     node.decompose(recursive=False)
     return node
 
 
-def _may_be_content(node: LexborNode) -> bool:
+def _may_be_content(node: LexborNode, parent: LexborNode | None) -> bool:
     if node.tag not in ("div", "section", "article", "main", "p"):
         return False
-    around = (node, *islice(ancestors(node), 2))
-    names = (f"{class_of(each)} {each.id} {each.attrs.get('role')}" for each in around)
+    around = (node, parent, *islice(ancestors(parent), 2)) if parent else (node,)
+    names = (f"{each.tag} {class_of(each)} {each.id} {each.attrs.get('role')}" for each in around)
     return not _FURNITURE_NAME.search(" ".join(names))
 
 

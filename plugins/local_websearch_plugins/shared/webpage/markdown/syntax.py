@@ -33,7 +33,7 @@ def escape_text(text: str) -> str:
 
 def pairs_marks(prose: str, *, has_code: bool) -> bool:
     """Whether a line's own asterisks or backticks would be taken for marks, as in `a*b*c`."""
-    if prose.count("`") + has_code > 1:
+    if "`" in prose and len(_BACKTICKS.findall(prose)) + has_code > 1:
         return True
     opening = _OPENING_ASTERISK.search(prose) if "*" in prose else None
     return bool(opening and _CLOSING_ASTERISK.search(prose, opening.end()))

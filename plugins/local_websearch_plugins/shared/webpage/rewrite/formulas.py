@@ -22,6 +22,7 @@ _STYLE_SWITCH = re.compile(r"\{\\(?:display|text)style (.*)\}")
 _DELIMITED = re.compile(r"\$\$?(.+?)\$\$?|\\[(\[](.+)\\[)\]]")
 _RENDERING_OPTIONS = re.compile(r"^(?:\\(?:dpi\{\d+\}|inline|(?:bg|fg)[_{]\w+\}?|large|small)\s*)+")
 _SERVICE = re.compile(r"(?<![a-z])(?:la|mime|math)?tex(?![a-z])|math(?![a-z])|equation|cht=tx")
+_HINTS = ("tex", "math", "equation", "formula", "cht=")
 _PARAMETER = re.compile(r"(?:^|&)(?:latex|tex|math|chl|formula|eq|from)=([^&]+)")
 _NAMED_AS_FORMULA = re.compile(r"(?i)(?<![a-z])(?:math|(?:la)?tex|formula|equation)(?![a-z])")
 _SENTENCE = re.compile(r"(?:(?<![\\\w])[^\W\d_]{2,20}[,.]?(?: |\\[ ,;]|[~_+-])){4}")
@@ -33,16 +34,14 @@ _LONGEST = 2_000
 """A page of TeX."""
 
 
-def write_as_tex(elements: Elements, *, has_prefixes: bool) -> None:
-    """`has_prefixes` says that MathML may be written as `<mml:math>`."""
+def write_as_tex(elements: Elements) -> None:
     for script in elements.tagged("script"):
         if (kind := script.attrs.get("type") or "").startswith("math/tex"):
             while (copy := script.prev) is not None and "MathJax" in class_of(copy):
                 copy.decompose(recursive=False)
             formula = _element(elements, script.text(), display="display" in kind)
             script.replace_with(formula, move=True)
-    prefixed = elements.body.css(r"m\:math, mml\:math") if has_prefixes else []
-    for math in (*elements.tagged("math"), *prefixed):
+    for math in elements.tagged("math", "m:math", "mml:math"):
         source = math.css_first('annotation[encoding*="tex" i]')
         tex = (source.text() if source else math.attrs.get("alttext")) or tex_of(math)
         _fill(elements, _wrapper(math), tex, display=math.attrs.get("display") == "block")
@@ -107,9 +106,13 @@ def _checked(tex: str | None) -> str:
 
 def _image_source(image: LexborNode) -> str:
     """The TeX in a formula's alt text, or in the address of the service that draws it."""
-    get = image.attributes.get
-    source = get("src") or ""
-    address, _, query = source[:_LONGEST].partition("?")
+    attributes = image.attributes
+    get = attributes.get
+    address, _, query = (get("src") or "")[:_LONGEST].partition("?")
+    names = f"{address} {query[:10]} {get('class')}".lower()
+    has_source = not attributes.keys().isdisjoint(FORMULA_ATTRIBUTES)
+    if not has_source and not any(map(names.__contains__, _HINTS)):
+        return ""
     is_drawn = bool(query) and _SERVICE.search(f"{address} {query[:10]}".lower())
     given = next(filter(None, map(get, FORMULA_ATTRIBUTES)), "")
     if not (is_drawn or given or _NAMED_AS_FORMULA.search(get("class") or "")):

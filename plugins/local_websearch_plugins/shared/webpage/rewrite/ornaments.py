@@ -29,7 +29,7 @@ _LONGEST_LABEL = 20
 
 
 def remove_ornaments(elements: Elements, listings: list[LexborNode]) -> None:
-    for node in elements.body.css('a[href*="#"]'):
+    for node in elements.fragment_links:
         if _is_permalink(node):
             clear(node)
         elif _links_heading_to_page(node):
@@ -44,7 +44,7 @@ def remove_ornaments(elements: Elements, listings: list[LexborNode]) -> None:
 def _links_heading_to_page(anchor: LexborNode) -> bool:
     """Such a link leads to the heading itself, or back to the table of contents."""
     in_heading = anchor.parent is not None and anchor.parent.tag in HEADINGS
-    return in_heading and (anchor.attrs["href"] or "").startswith("#")
+    return in_heading and (anchor.attrs.get("href") or "").startswith("#")
 
 
 def _is_permalink(anchor: LexborNode) -> bool:

@@ -33,7 +33,7 @@ _CLASS_STYLES = {
 _LOOKS_LIKE_CODE = re.compile(r"mono|courier|consol|menlo|code|terminal|snippet|highlight")
 _GRID = re.compile(r"(?<![\w-])(?:grid|column|flex-col)(?![\w-])")
 _BLOCK = re.compile(r"(?<![\w-])(?:block|table-row)(?![\w-])")
-_NO_TEXT = WITHOUT_PROSE | {"body", "ol", "pre", "table", "tbody", "tr", "ul"}
+_NO_TEXT = WITHOUT_PROSE | {"html", "body", "ol", "pre", "table", "tbody", "tr", "ul"}
 
 
 @dataclass(frozen=True, slots=True)
