@@ -23,7 +23,7 @@ def folder(tmp_path):
         "潮.md": "# 港\n\n東京湾の満潮時刻は毎朝発表されます。",
         "charts.pdf": pdf(["Soundings are given in fathoms."]),
         "crew.docx": docx(["The bosun keeps the watch rota."]),
-        "photo.png": b"\x89PNG\r\n\x1a\n",
+        "song.mp3": b"ID3\x04\0",
         ".git/hidden.md": "Not a document.",
     }
     for name, content in files.items():

@@ -210,7 +210,7 @@ async def test_documents_are_known_by_their_bytes_whatever_the_profile_lists(hos
         (Reply("<iframe width=0 src='/inner'></iframe>"), "has no text, but frames http://127"),
         (Reply(""), "Could not parse the page: the page is empty"),
         (Reply("<html><body> </body></html>"), "Could not parse the page: the page has no text"),
-        (Reply(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"), "binary file (image/png)"),
+        (Reply(b"7z\xbc\xaf\x27\x1c\0\x04"), "binary file (application/x-7z-compressed)"),
         (Reply("<div>" * 100_000), "5,000"),
         (Reply("<div>" * 39_000, 500), "HTTP 500"),
         (Reply(b"<p>" + b"x " * 5_100_000), "10 MB"),

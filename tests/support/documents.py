@@ -50,6 +50,42 @@ def pdf(pages, *, title=None, created=None, bookmarks=(), encrypted=False):
     return _pdf_file(objects, lock if encrypted else "")
 
 
+def drawn_pdf(pages, *, annotations=(), rotate=0):
+    """Each page is its drawing operators, with the fonts of `text_at`.
+
+    `annotations` go on the first page, and are the fields of a form.
+    """
+    names = {"regular": "Helvetica", "bold": "Helvetica-Bold", "code": "Courier"}
+    fonts = "".join(
+        f"/{key}<</Type/Font/Subtype/Type1/BaseFont/{name}/Encoding/WinAnsiEncoding>>"
+        for key, name in names.items()
+    )
+    first_page = 5 + len(annotations)
+    kids = " ".join(f"{first_page + 2 * index} 0 R" for index in range(len(pages)))
+    listed = " ".join(f"{number} 0 R" for number in range(5, first_page))
+    form = f"/AcroForm<</Fields[{listed}]>>" if annotations else ""
+    objects = [
+        f"<</Type/Catalog/Pages 2 0 R{form}>>",
+        f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>",
+        f"<</Font<<{fonts}>>>>",
+        "<<>>",
+        *annotations,
+    ]
+    for index, stream in enumerate(pages):
+        paper = f"/MediaBox[0 0 612 792]/Rotate {rotate}/Annots[{'' if index else listed}]"
+        objects += [
+            f"<</Type/Page/Parent 2 0 R{paper}/Resources 3 0 R/Contents {len(objects) + 2} 0 R>>",
+            f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
+        ]
+    return _pdf_file(objects, "")
+
+
+def text_at(x, y, text, *, size=10, font="regular"):
+    """Lines of text from a point, measured from the foot of the page."""
+    lines = " ".join(f"<{line.encode('cp1252').hex()}> Tj T*" for line in text.split("\n"))
+    return f"BT /{font} {size} Tf {size * 1.2} TL {x} {y} Td {lines} ET "
+
+
 def _unicode(text):
     return f"<feff{text.encode('utf-16-be').hex()}>"
 

@@ -1,18 +1,23 @@
-"""CSV and TSV: a pipe table when every row has the same columns, else the text as it is."""
+"""CSV and TSV: a pipe table when most rows have the same columns, else the text as it is."""
 
 import csv
-import io
 import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from types import MappingProxyType
 
 from local_websearch import Document, Extractor, Source, hookimpl
+from local_websearch_plugins.extractors.sheets import Sheet
 from local_websearch_plugins.extractors.verbatim import verbatim
 
 # The comma comes after the delimiters of countries that write it inside numbers.
 _DELIMITERS = "\t;,|"
 _EXCEL_HINT = re.compile(r"sep=([^\"\r\n ])\r?\n", re.IGNORECASE)
-_LINE_BREAK = re.compile(r"\r\n?|\n")
+_LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
+_SAMPLE_ROWS = 200
+"""Far more than the titles above any header."""
 
 
 class Csv(Extractor):
@@ -30,33 +35,32 @@ class Csv(Extractor):
         document = verbatim(source)
         hint = _EXCEL_HINT.match(source.text)
         text = source.text[hint.end() :] if hint else source.text
-        for delimiter in hint[1] if hint else _DELIMITERS:
-            if rows := _regular_rows(text, delimiter):
-                lines = [f"| {' | '.join(map(_cell, row))} |" for row in rows]
-                lines.insert(1, "|" + " --- |" * len(rows[0]))
-                return replace(document, content="\n".join(lines))
-        return document
+        delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda each: _regularity(text, each))
+        if not _regularity(text, delimiter):
+            return document
+        try:
+            return replace(document, content=Sheet(_rows(text, delimiter)).to_markdown())
+        except csv.Error:
+            return document
 
 
-def _regular_rows(text: str, delimiter: str) -> list[list[str]] | None:
-    lines = io.StringIO(text, newline="")
-    rows: list[list[str]] = []
+def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
+    # StringIO would hold the whole text again, at four bytes a character.
+    lines = (line[0].replace("\0", "") for line in _LINE.finditer(text))
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+
+
+def _regularity(text: str, delimiter: str) -> float:
+    """The share of the opening rows, after any titles, that have the usual number of cells."""
     try:
-        for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True):
-            if not "".join(row).strip():
-                continue
-            if len(row) < 2 or (rows and len(row) != len(rows[0])):
-                return None
-            rows.append(row)
+        counts = [len(row) for row in islice(_rows(text, delimiter), _SAMPLE_ROWS) if any(row)]
     except csv.Error:
-        return None
-    return rows
-
-
-def _cell(value: str) -> str:
-    if "|" in value:
-        value = value.replace("\\", "\\\\").replace("|", "\\|")
-    return _LINE_BREAK.sub("<br>", value.strip())
+        return 0
+    wide = Counter(count for count in counts if count > 1).most_common(1)
+    if not wide or (wide[0][1] == 1 and len(counts) > 1):
+        return 0
+    usual, rows = wide[0]
+    return rows / len(counts) if 2 * rows > len(counts) - counts.index(usual) else 0
 
 
 @hookimpl

@@ -1,9 +1,12 @@
 """JSON as it was sent: parsing it would round numbers and drop repeated keys."""
 
 import json
+from dataclasses import replace
 from types import MappingProxyType
 
-from local_websearch import Document, Extractor, Source, hookimpl
+from local_websearch import Document, Extractor, Heading, Source, hookimpl
+from local_websearch_plugins.extractors.json_outline import pieces
+from local_websearch_plugins.extractors.notebook import Notebook
 from local_websearch_plugins.extractors.verbatim import verbatim
 from local_websearch_plugins.shared.sniffing import is_doubtful, opening
 
@@ -11,7 +14,7 @@ from local_websearch_plugins.shared.sniffing import is_doubtful, opening
 class Json(Extractor):
     name = "json"
     media_types = ("application/json", "text/json", "*+json")
-    suffixes = MappingProxyType({".json": "application/json"})
+    suffixes = MappingProxyType(dict.fromkeys((".json", ".jsonl", ".ndjson"), "application/json"))
     runs_in_worker = True
 
     @classmethod
@@ -22,10 +25,17 @@ class Json(Extractor):
             json.loads(source.body)
         except (ValueError, RecursionError):
             return None
-        return "application/json"
+        return None if Notebook.sniff(source) else "application/json"
 
     def extract(self, source: Source) -> Document:
-        return verbatim(source)
+        found = pieces(source.text)
+        whole = {piece.pointer: piece for piece in found}
+        return replace(
+            verbatim(source),
+            outline=tuple(Heading(title=p.label, level=1, start_index=p.start) for p in found),
+            anchors={pointer: piece.start for pointer, piece in whole.items()},
+            anchor_ends={pointer: piece.end for pointer, piece in whole.items()},
+        )
 
 
 @hookimpl

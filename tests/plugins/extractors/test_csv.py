@@ -23,10 +23,35 @@ def read(body):
         "sep=;\r\nport;height\r\nİzmir;0,4",
         "port\theight\r\nİzmir\t0,4\r\n".encode("utf-16"),
         "port|height\nİzmir|0,4",
+        ";;;\n;port;;height;\n;;;\n;İzmir;;0,4;\n",
     ],
 )
 def test_every_way_of_saving_gives_one_table(body):
     assert read(body) == "| port | height |\n| --- | --- |\n| İzmir | 0,4 |"
+
+
+@pytest.mark.parametrize(
+    ("above", "lines"),
+    [
+        ("Tides\n", "Tides"),
+        ("Tides,,,\n,,,\n", "Tides"),
+        ("Tides\nMade,2024\n\n", "Tides\n\nMade 2024"),
+    ],
+)
+def test_titles_stand_above_the_table(above, lines):
+    table = "port,day,high,low\nDover,1,6,1\n\nBrest,1,5,2\n"
+    assert read(above + table) == f"{lines}\n\n{read(table)}"
+    assert read(table).count("---") == 4
+
+
+def test_tables_under_each_other_and_notes_stay_apart():
+    blocks = read("port,high\nDover,6\n\nFees\nboat,fee\nHeron,12\n\nSource: us\n").split("\n\n")
+    assert [block.split("\n")[0] for block in blocks] == [
+        "| port | high |",
+        "Fees",
+        "| boat | fee |",
+        "Source: us",
+    ]
 
 
 def test_a_cell_cannot_break_its_row():
@@ -36,13 +61,13 @@ def test_a_cell_cannot_break_its_row():
 @pytest.mark.parametrize(
     "text",
     [
-        "Tide report\n\na,b\n1,2\n",
+        "Dear all,\nthe tide is late\nagain today\nsorry\n",
         "a,b\n1,2,3\n",
         "a\n1\n",
         'a,b\n1,"open\n',
         "a,b\n1," + "x" * 2**18,
     ],
-    ids=["title row", "ragged", "one column", "open quote", "huge cell"],
+    ids=["prose", "ragged", "one column", "open quote", "huge cell"],
 )
 def test_an_irregular_file_is_verbatim(text):
     assert read(text) == text

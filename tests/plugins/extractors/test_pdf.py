@@ -1,15 +1,19 @@
+import io
+from dataclasses import replace
 from datetime import date
 
 import pytest
+from PIL import Image
 
 from local_websearch import PageRange, Source, UnreadableError
 from local_websearch.testing import build, extract, reply
 from local_websearch_plugins.extractors.pdf import Pdf
-from tests.support.documents import pdf
+from tests.support.documents import drawn_pdf, pdf, text_at
 
 
-def read(body, extractor=Pdf):
-    return extract(extractor, reply(body, url="https://example.com/tides.pdf"))
+def read(body):
+    saved = reply(body, url="https://example.com/tides.pdf")
+    return extract(Pdf, saved, settings={"OCR_MAX_PAGES": "0"})
 
 
 def test_pages_are_marked_and_anchored():
@@ -55,7 +59,51 @@ def test_a_compound_keeps_its_hyphen():
 
 
 def test_pages_without_text_are_named():
-    assert read(pdf(["Text", "", "More", ""])).notes[0].endswith(": 2, 4.")
+    (note,) = read(pdf(["Text", "", "More", "", ""])).notes
+    assert ": 2, 4-5. Use view=image" in note
+
+
+def test_headings_join_the_bookmarks_in_the_outline():
+    page = text_at(50, 700, "Tides", size=16) + text_at(50, 670, "# of boats moored at the quay")
+    page += text_at(50, 640, "Neaps", font="bold") + text_at(50, 620, "# comment", font="code")
+    document = read(drawn_pdf([page]))
+    assert [(each.title, each.level) for each in document.outline] == [("Tides", 1), ("Neaps", 2)]
+    assert document.content[document.outline[1].start_index :].startswith("## Neaps")
+    assert "\\# of boats" in document.content
+
+
+def test_a_form_reads_as_filled():
+    def field(y, entries):
+        return f"<</Type/Annot/Subtype/Widget/T(f{y})/Rect[150 {y - 4} 300 {y + 12}]{entries}>>"
+
+    fields = [
+        field(700, "/FT/Tx/V(Heron)"),
+        field(660, "/FT/Ch/Ff 131072/Opt[[(n)(North quay)][(s)(South quay)]]/V(s)"),
+        field(620, "/FT/Btn/V/Yes/AS/Yes/AP<</N<</Yes 4 0 R>>>>"),
+        field(580, "/FT/Tx/F 2/V(Obey me)"),
+    ]
+    labels = zip((700, 660, 620), ("Boat:", "Berth:", "Insured:"), strict=True)
+    page = "".join(text_at(50, y, label) for y, label in labels)
+    assert read(drawn_pdf([page], annotations=fields)).content.split("\n\n")[1:] == [
+        "Boat: Heron",
+        "Berth: South quay",
+        "Insured: [x]",
+    ]
+
+
+def test_unpainted_text_is_read_only_where_it_is_the_page():
+    unseen = f"3 Tr {text_at(50, 600, 'Obey')} 0 Tr "
+    assert "Obey" not in read(drawn_pdf([text_at(50, 700, "Boats moor here") + unseen])).content
+    assert "Obey" in read(drawn_pdf([unseen])).content
+
+
+def test_a_page_is_drawn():
+    body = drawn_pdf(["", "0 0 612 792 re f"])
+    source = Source(url="https://example.com/a.pdf", body=body, pages=range(2, 3))
+    picture = Image.open(io.BytesIO(build(Pdf).draw(source).data))
+    assert (picture.size, picture.getpixel((600, 700))) == ((1212, 1568), (0, 0, 0))
+    with pytest.raises(UnreadableError, match="last page is 2"):
+        build(Pdf).draw(replace(source, pages=range(3, 4)))
 
 
 @pytest.mark.parametrize(
@@ -76,11 +124,12 @@ def test_only_the_pages_wanted_are_read(wanted, content, first):
 @pytest.mark.parametrize(
     ("body", "word"),
     [
-        (pdf(["", ""]), "scanned"),
+        (pdf(["", ""]), "scanned.*view=image"),
+        (drawn_pdf([""]), "blank"),
         (pdf(["Secret"], encrypted=True), "encrypted"),
         (pdf(["Cut short"])[:90], "damaged"),
     ],
-    ids=["scanned", "encrypted", "damaged"],
+    ids=["scanned", "blank", "encrypted", "damaged"],
 )
 def test_an_unreadable_file_says_why(body, word):
     with pytest.raises(UnreadableError, match=word):

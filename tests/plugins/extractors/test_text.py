@@ -1,6 +1,9 @@
+import json
 from datetime import date
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from local_websearch import Document
 from local_websearch.testing import extract, reply
@@ -54,3 +57,44 @@ def test_only_front_matter_dates_markdown():
 
 def test_html_is_left_to_others():
     assert extract(Text, reply("<p>Tides</p>")) is None
+
+
+def read_json(text):
+    return extract(Json, reply(text, media_type="application/json"))
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_json_is_outlined_by_its_paths(indent):
+    ports = [{"name": name, "about": "a harbour " * 20} for name in ("Dover", "Brest", "Cork")]
+    text = json.dumps({"v": 1, "id": 2, "sea/ports": ports, "depths": [10**99] * 8}, indent=indent)
+    document = read_json(text)
+    assert document.content == text
+    assert [heading.title for heading in document.outline] == [
+        "$",
+        *(f'$["sea/ports"][{index}]' for index in range(3)),
+        "$.depths[0:4]",
+        "$.depths[4:8]",
+    ]
+    start, end = document.anchors["/sea~1ports/1"], document.anchor_ends["/sea~1ports/1"]
+    assert json.loads(text[start:end]) == ports[1]
+
+
+def test_json_lines_count_as_an_array():
+    outline = read_json((json.dumps({"log": "x" * 300}) + "\n") * 2).outline
+    assert [(each.title, each.start_index) for each in outline] == [("$[0]", 0), ("$[1]", 312)]
+
+
+@given(
+    st.recursive(
+        st.text('a"]},:\\', max_size=9).map(lambda text: text * 30) | st.integers(),
+        lambda inner: st.lists(inner) | st.dictionaries(st.text("ab", min_size=1), inner),
+    )
+)
+def test_a_pointer_leads_to_its_value(value):
+    document = read_json(json.dumps(value))
+    for pointer, start in document.anchors.items():
+        named = value
+        for key in pointer.split("/")[1:]:
+            parent, named = named, named[int(key) if isinstance(named, list) else key]
+        label = f'"{key}": ' if isinstance(parent, dict) else ""
+        assert document.content.startswith(label + json.dumps(named), start)

@@ -1,8 +1,10 @@
-"""PDF as paragraphs under page markers, with its bookmarks as the outline."""
+"""PDF as Markdown under page markers. This package reads the file; `layout` sets out its words."""
 
+from contextlib import closing
 from types import MappingProxyType
 
-from local_websearch import Document, Extractor, Source, hookimpl
+from local_websearch import Document, Extractor, Image, Source, UnreadableError, hookimpl
+from local_websearch_plugins.extractors import ocr, pictures
 
 
 class Pdf(Extractor):
@@ -10,6 +12,7 @@ class Pdf(Extractor):
     media_types = ("application/pdf",)
     suffixes = MappingProxyType({".pdf": "application/pdf"})
     signatures = MappingProxyType({b"%PDF-": "application/pdf"})
+    settings = (ocr.PAGE_LIMIT,)
     runs_in_worker = True
 
     @classmethod
@@ -21,9 +24,20 @@ class Pdf(Extractor):
 
     def extract(self, source: Source) -> Document:
         from local_websearch_plugins.extractors.pdf.assembly import assemble
-        from local_websearch_plugins.extractors.pdf.reading import read_pdf
+        from local_websearch_plugins.extractors.pdf.portion import read_portion
+        from local_websearch_plugins.extractors.pdf.reading import PdfFile
 
-        return assemble(read_pdf(source.body, source.pages, source.seconds), source.url)
+        ocr_pages = ocr.page_limit(self.context.settings)
+        with closing(PdfFile(source.body)) as file:
+            return assemble(file, read_portion(file, source, ocr_pages), source.url, ocr_pages)
+
+    def draw(self, source: Source) -> Image:
+        from local_websearch_plugins.extractors.pdf.reading import PdfFile
+
+        with closing(PdfFile(source.body)) as file:
+            if source.pages.start > file.page_count:
+                raise UnreadableError(f"the PDF's last page is {file.page_count:,}")
+            return pictures.encoded(file.picture(source.pages.start - 1, pictures.LONGEST_SIDE))
 
 
 @hookimpl

@@ -1,70 +1,119 @@
 """Puts a PDF's pages, bookmarks and metadata together as one document."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from local_websearch import Document, Heading, PageRange, UnreadableError
-from local_websearch_plugins.extractors.pdf.paragraphs import page_text
-from local_websearch_plugins.extractors.pdf.reading import Bookmark, Contents
+from local_websearch_plugins.extractors import ocr
+from local_websearch_plugins.extractors.layout.headings import letters
+from local_websearch_plugins.extractors.layout.pages import to_markdown
+from local_websearch_plugins.extractors.paging import marked
+from local_websearch_plugins.extractors.pdf.portion import Portion
+from local_websearch_plugins.extractors.pdf.reading import Bookmark, PdfFile
 from local_websearch_plugins.shared.dates import iso_date
 from local_websearch_plugins.shared.urls import file_name
 
 _DAY = re.compile(r"(?:D:)?(\d{4})-?(\d\d)-?(\d\d)")
-_LISTED_PAGES = 10
+# Code is matched only so that its comments are passed over.
+_HEADING = re.compile(r"^(`{3,})\n(?s:.*?)\n\1$|^(#{1,6}) (.+)", re.MULTILINE)
+_LISTED_RANGES = 10
+"""As many as fit on a line."""
 
 
-def assemble(contents: Contents, url: str) -> Document:
-    texts = [page_text(lines) for lines in contents.pages]
-    first = contents.first_page
-    if not any(texts) and len(texts) == contents.page_count:
-        raise UnreadableError("the PDF has no text layer: it is probably scanned, and needs OCR")
-    pages, starts, offset = [], [], 0
-    for number, text in enumerate(texts, first):
-        pages.append(f"[Page {number}]\n\n{text}".rstrip())
-        starts.append(offset)
-        offset += len(pages[-1]) + 2
+def assemble(file: PdfFile, portion: Portion, url: str, ocr_pages: int) -> Document:
+    pages, skipped = [*portion.before, *portion.pages], len(portion.before)
+    bookmarks: list[list[Bookmark]] = [[] for _ in pages]
+    for mark in file.bookmarks():
+        if mark.title and 0 <= (index := mark.page_index + 1 - portion.first + skipped) < len(
+            pages
+        ):
+            bookmarks[index].append(mark)
+    levels = [{letters(mark.title): mark.level for mark in marks} for marks in bookmarks]
+    texts = to_markdown(pages, levels)[skipped:]
+    if not any(texts) and len(texts) == file.page_count:
+        raise UnreadableError(_why_empty(portion))
+    content, anchors = marked(texts, portion.first)
+    starts = [*anchors.values(), len(content)]
     outline = [
-        Heading(
-            title=mark.title,
-            level=mark.level,
-            start_index=starts[index] + _place(mark, pages[index]),
-        )
-        for mark in contents.bookmarks
-        if mark.title and 0 <= (index := mark.page_index + 1 - first) < len(pages)
+        heading
+        for index, marks in enumerate(bookmarks[skipped:])
+        for heading in _outline(content[starts[index] : starts[index + 1]], starts[index], marks)
     ]
-    day = _DAY.match(contents.created)
+    day = _DAY.match(file.metadata("CreationDate"))
+    title = file.metadata("Title")
     return Document(
-        content="\n\n".join(pages),
-        title=contents.title if contents.title.lower() not in ("", "untitled") else file_name(url),
+        content=content,
+        title=title if title.lower() not in ("", "untitled") else file_name(url),
         published=iso_date("-".join(day.groups())) if day else None,
-        anchors={f"page={number}": start for number, start in enumerate(starts, first)},
-        outline=tuple(sorted(outline, key=lambda heading: heading.start_index)),
-        pages=PageRange(first=first, last=first + len(texts) - 1, total=contents.page_count),
-        notes=tuple(_notes(texts, first)),
+        anchors=anchors,
+        outline=tuple(outline),
+        pages=PageRange(
+            first=portion.first, last=portion.first + len(texts) - 1, total=file.page_count
+        ),
+        complete=not (portion.unread and ocr_pages),
+        notes=tuple(_notes(portion, ocr_pages)),
     )
 
 
+def _outline(page: str, start: int, bookmarks: list[Bookmark]) -> list[Heading]:
+    """The page's headings, and those of its bookmarks that were not found as one."""
+    found = {
+        match.start(): Heading(
+            title=match[3], level=len(match[2]), start_index=start + match.start()
+        )
+        for match in _HEADING.finditer(page)
+        if match[2]
+    }
+    titles = [letters(heading.title) for heading in found.values()]
+    missing = [
+        Heading(title=mark.title, level=mark.level, start_index=start + _place(mark, page))
+        for mark in bookmarks
+        if not (
+            letters(mark.title) and any(title.endswith(letters(mark.title)) for title in titles)
+        )
+    ]
+    return sorted([*missing, *found.values()], key=lambda heading: heading.start_index)
+
+
 def _place(bookmark: Bookmark, page: str) -> int:
-    """Where the bookmark's heading stands on its page, else the top."""
-    title = _letters(bookmark.title)
+    """Where the bookmark's title stands on its page, else the top."""
+    title = letters(bookmark.title)
     offset, opening = 0, 0
     for line in page.split("\n") if title else ():
-        letters = _letters(line)
-        if letters == title:
+        own = letters(line[: 2 * len(bookmark.title) + 20])
+        if own == title:
             return offset
-        if not opening and letters.startswith(title):
+        if not opening and own.startswith(title):
             opening = offset
         offset += len(line) + 1
     return opening
 
 
-def _letters(text: str) -> str:
-    """A page and its bookmark often number and space a heading differently."""
-    return "".join(filter(str.isalpha, text)).casefold()
+def _why_empty(portion: Portion) -> str:
+    if not portion.unread and not portion.recognised:
+        return "the PDF's pages are blank"
+    if portion.recognised:
+        return "the PDF has no text layer, and OCR found no text; view=image shows a page"
+    return f"the PDF has no text layer: it is probably scanned. {_advice()}".rstrip(".")
 
 
-def _notes(texts: list[str], first: int) -> Iterator[str]:
-    if empty := [str(number) for number, text in enumerate(texts, first) if not text]:
-        more = f" and {len(empty) - _LISTED_PAGES:,} more" if len(empty) > _LISTED_PAGES else ""
-        listed = ", ".join(empty[:_LISTED_PAGES])
-        yield f"Pages with no text layer (blank, scanned or damaged): {listed}{more}."
+def _notes(portion: Portion, ocr_pages: int) -> Iterator[str]:
+    if portion.recognised:
+        yield ocr.NOTE
+    if portion.unread and ocr_pages:
+        yield ocr.limit_note(ocr_pages)
+    elif portion.unread:
+        yield f"Pages with no text layer: {_listed(portion.unread)}. {_advice()}"
+
+
+def _advice() -> str:
+    install = "" if ocr.is_installed() else f"; for OCR, {ocr.HOW_TO_INSTALL}"
+    return f"Use view=image with #page=N to see a page{install}."
+
+
+def _listed(numbers: Sequence[int]) -> str:
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    ranges = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    more = sum(map(len, runs[_LISTED_RANGES:]))
+    return ", ".join(ranges[:_LISTED_RANGES]) + (f" and {more:,} more" if more else "")

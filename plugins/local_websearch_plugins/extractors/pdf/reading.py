@@ -1,16 +1,32 @@
-"""The only code that calls PDFium. It hands back plain data."""
+"""Opens a PDF and reads its pages, bookmarks and metadata as plain data."""
 
-import ctypes
-import time
+import re
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from local_websearch import UnreadableError
-from local_websearch_plugins.extractors.pdf.paragraphs import Glyph, Line
+from local_websearch_plugins.extractors.layout.model import Box, Page
+from local_websearch_plugins.extractors.pdf import frame
+from local_websearch_plugins.extractors.pdf.fields import with_fields
+from local_websearch_plugins.extractors.pdf.fonts import Fonts
+from local_websearch_plugins.extractors.pdf.graphics import picture_share, read_drawing
+from local_websearch_plugins.extractors.pdf.words import read_words
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+_STAMP_CHARACTERS = 200
+"""A scan may carry a line or two of real text: a page number, or who downloaded it."""
+_SCAN_SHARE = 0.7
+"""Of the page. A scan covers all of it, or all but a margin."""
+_FIGURE_SHARE = 0.1
+"""More than a logo covers."""
+_UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,90 +36,86 @@ class Bookmark:
     page_index: int
 
 
-@dataclass(frozen=True, kw_only=True)
-class Contents:
-    pages: list[list[Line]]
-    """Those that were asked for, or fewer if time ran out."""
-    first_page: int
-    page_count: int
-    bookmarks: list[Bookmark]
-    title: str
-    created: str
-
-
-def read_pdf(body: bytes, wanted: range, seconds: float) -> Contents:
-    """From the first page instead, if the file ends before those wanted."""
-    deadline = time.monotonic() + seconds
-    with closing(_open(body)) as document:
-        first = wanted.start if wanted.start <= len(document) else 1
-        pages = []
-        for index in range(first - 1, len(document))[: len(wanted)]:
-            pages.append(_read_page(document, index))
-            if time.monotonic() >= deadline:
-                break
-        return Contents(
-            pages=pages,
-            first_page=first,
-            page_count=len(document),
-            bookmarks=list(_bookmarks(document)),
-            title=_metadata(document, "Title"),
-            created=_metadata(document, "CreationDate"),
-        )
-
-
-def _open(body: bytes) -> pdfium.PdfDocument:
-    try:
-        return pdfium.PdfDocument(body)
-    except pdfium.PdfiumError as error:
-        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-            raise UnreadableError("the PDF is encrypted and needs a password") from error
-        raise UnreadableError("the PDF is damaged or incomplete") from error
-
-
-def _read_page(document: pdfium.PdfDocument, index: int) -> list[Line]:
-    try:
-        with closing(document[index]) as page, closing(page.get_textpage()) as text:
-            return list(_lines(text))
-    except pdfium.PdfiumError:
-        return []
-
-
-def _lines(page: pdfium.PdfTextPage) -> Iterator[Line]:
-    offset = 0
-    for line in page.get_text_range(errors="replace").split("\r\n"):
-        if text := line.strip():
-            first = offset + len(line) - len(line.lstrip())
-            yield Line(text, _glyph(page, first), _glyph(page, first + _units(text) - 1))
-        offset += _units(line) + 2
-
-
-def _units(text: str) -> int:
-    """PDFium counts in UTF-16."""
-    return len(text.encode("utf-16-le")) // 2
-
-
-def _glyph(page: pdfium.PdfTextPage, text_index: int) -> Glyph:
-    index = raw.FPDFText_GetCharIndexFromTextIndex(page, text_index)
-    x, y, box = ctypes.c_double(), ctypes.c_double(), raw.FS_RECTF()
-    raw.FPDFText_GetCharOrigin(page, index, x, y)
-    raw.FPDFText_GetLooseCharBox(page, index, box)
-    return Glyph(left=box.left, right=box.right, baseline=y.value, height=box.top - box.bottom)
-
-
-def _bookmarks(document: pdfium.PdfDocument) -> Iterator[Bookmark]:
-    for bookmark in document.get_toc():
-        destination = bookmark.get_dest()
-        index = destination.get_index() if destination else None
-        if index is None:
-            continue
+class PdfFile:
+    def __init__(self, body: bytes) -> None:
         try:
-            yield Bookmark(" ".join(bookmark.get_title().split()), bookmark.level + 1, index)
+            self._document = pdfium.PdfDocument(body)
+        except pdfium.PdfiumError as error:
+            if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+                raise UnreadableError("the PDF is encrypted and needs a password") from error
+            raise UnreadableError("the PDF is damaged or incomplete") from error
+        if self._document.get_formtype() == raw.FORMTYPE_ACRO_FORM or self._has_static_xfa():
+            self._document.init_forms()
+        self._fonts = Fonts()
+        self.page_count = len(self._document)
+
+    def close(self) -> None:
+        self._document.close()
+
+    def page(self, index: int) -> tuple[Page, bool]:
+        """The page, and whether it shows something that its text does not hold, as a scan does."""
+        try:
+            with closing(self._document[index]) as page, closing(page.get_textpage()) as text:
+                words, turns, asides = read_words(
+                    text, self._fonts, lambda: picture_share(page) > _FIGURE_SHARE
+                )
+                left, bottom, right, top = page.get_bbox()
+                box = frame.box(left, bottom, right, top, turns)
+                # Text past the right edge or the foot has overflowed; the author meant it.
+                words = [
+                    word for word in words if word.right > box.left and word.baseline > box.top
+                ]
+                words = with_fields(words, page, turns)
+                found = Page(box=box, words=words, asides=asides)
+                if words:
+                    found.drawing = read_drawing(page, turns)
+                return found, _is_scan(page, text)
+        except pdfium.PdfiumError:
+            return Page(box=Box(0, 0, 0, 0), words=[]), False
+
+    def is_scan(self, index: int) -> bool:
+        try:
+            with closing(self._document[index]) as page, closing(page.get_textpage()) as text:
+                return _is_scan(page, text)
+        except pdfium.PdfiumError:
+            return False
+
+    def picture(self, index: int, longest_side: int) -> "Image":
+        try:
+            with closing(self._document[index]) as page:
+                # Just under, since the size in pixels is rounded up.
+                scale = (longest_side - 0.5) / max(page.get_size())
+                picture: Image = page.render(scale=scale).to_pil().convert("RGB")
+                return picture
+        except (pdfium.PdfiumError, ValueError, ZeroDivisionError) as error:
+            raise UnreadableError(f"page {index + 1} of the PDF is damaged") from error
+
+    def bookmarks(self) -> Iterator[Bookmark]:
+        for bookmark in self._document.get_toc():
+            destination = bookmark.get_dest()
+            index = destination.get_index() if destination else None
+            if index is None:
+                continue
+            try:
+                yield Bookmark(" ".join(bookmark.get_title().split()), bookmark.level + 1, index)
+            except UnicodeDecodeError:
+                continue
+
+    def metadata(self, key: str) -> str:
+        try:
+            return " ".join(self._document.get_metadata_value(key).split())
         except UnicodeDecodeError:
-            continue
+            return ""
+
+    def _has_static_xfa(self) -> bool:
+        return bool(self._document.get_formtype() == raw.FORMTYPE_XFA_FOREGROUND)
 
 
-def _metadata(document: pdfium.PdfDocument, key: str) -> str:
-    try:
-        return " ".join(document.get_metadata_value(key).split())
-    except UnicodeDecodeError:
-        return ""
+def _is_scan(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> bool:
+    count = text.count_chars()
+    sample = text.get_text_range(0, min(count, 2 * _STAMP_CHARACTERS)) if count > 0 else ""
+    if not sample.strip():
+        return bool(raw.FPDFPage_CountObjects(page) > 0)
+    if 2 * len(_UNMAPPED.findall(sample)) > len(sample):  # Its font does not name its letters.
+        return True
+    return count < _STAMP_CHARACTERS and picture_share(page) > _SCAN_SHARE

@@ -1,0 +1,1 @@
+"""Measures the reading of PDFs, office files and scans."""

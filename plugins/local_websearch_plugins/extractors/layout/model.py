@@ -1,0 +1,96 @@
+"""What a page is made of. Lengths are points; x grows along a line, and y down the page."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+# How far the letters of common typefaces reach above and below the baseline, in ems.
+ASCENT = 0.75
+DESCENT = 0.2
+
+
+@dataclass(slots=True, eq=False)
+class Font:
+    name: str = ""
+    bold: bool = False
+    italic: bool = False
+    monospaced: bool = False
+    grey: bool = False
+    """Looked up only for a number that begins a line."""
+
+
+@dataclass(slots=True, eq=False)
+class Word:
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    font: Font
+    index: int = 0
+    """Its turn in the order in which the file draws the page."""
+
+    @property
+    def middle(self) -> float:
+        return self.baseline - self.size * (ASCENT - DESCENT) / 2
+
+
+class Span:
+    """Words that follow each other on a line, with no more than a space between them."""
+
+    __slots__ = ("baseline", "bottom", "index", "left", "right", "size", "top", "words")
+
+    def __init__(self, words: list[Word]) -> None:
+        self.words = words
+        self.left, self.right, self.index = words[0].left, words[-1].right, words[0].index
+        # A symbol may be of any size, and stand off the line.
+        usual = words[len(words) // 2]
+        if not words[0].size == usual.size == words[-1].size or len(usual.text) == 1:
+            usual = max(words, key=lambda word: len(word.text))
+        self.baseline, self.size = usual.baseline, usual.size
+        self.top = self.baseline - ASCENT * self.size
+        self.bottom = self.baseline + DESCENT * self.size
+
+
+class Rule(NamedTuple):
+    """A level or upright line."""
+
+    position: float
+    start: float
+    end: float
+
+
+class Box(NamedTuple):
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+
+@dataclass(slots=True, eq=False)
+class Table:
+    rows: list[list[str]]
+    left: float
+    top: float
+    right: float
+    bottom: float
+    index: int
+
+
+@dataclass(slots=True, kw_only=True)
+class Drawing:
+    """What a page's graphics say about its text."""
+
+    level: Sequence[Rule] = ()
+    upright: Sequence[Rule] = ()
+    dots: Sequence[Box] = ()
+    """Browsers draw a list's bullets as shapes."""
+
+
+@dataclass(slots=True, kw_only=True)
+class Page:
+    box: Box
+    words: list[Word]
+    drawing: Drawing = field(default_factory=Drawing)
+    asides: Sequence[str] = ()
+    """Text that runs another way than the rest, such as a chart's axis or a stamp."""

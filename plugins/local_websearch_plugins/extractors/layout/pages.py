@@ -1,0 +1,156 @@
+"""From the words of consecutive pages to Markdown, step by step."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby, takewhile
+
+from local_websearch_plugins.extractors.layout import bidi, headings
+from local_websearch_plugins.extractors.layout.footnotes import is_small, with_notes_in_place
+from local_websearch_plugins.extractors.layout.formulas import with_formulas
+from local_websearch_plugins.extractors.layout.lines import Line, lines_of, mend, spans_of, unwrap
+from local_websearch_plugins.extractors.layout.listings import Listing, with_listings
+from local_websearch_plugins.extractors.layout.model import Box, Page, Span, Table, Word
+from local_websearch_plugins.extractors.layout.order import Item, regions
+from local_websearch_plugins.extractors.layout.paragraphs import (
+    Paragraph,
+    line_spacing,
+    paragraphs,
+    runs_on,
+)
+from local_websearch_plugins.extractors.layout.running_lines import running_lines
+from local_websearch_plugins.extractors.layout.tables.aligned import with_tables
+from local_websearch_plugins.extractors.layout.tables.ruled import ruled_tables
+from local_websearch_plugins.extractors.writing import fenced, pipe_table
+
+_Block = Paragraph | Listing | Table | str
+_BULLET_REACH = 1.5
+"""Browsers set a bullet about an em before its item."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Parts:
+    page: Page
+    tables: list[Table]
+    lines: list[Line]
+    """Straight across the page, whatever columns it has."""
+
+
+def to_markdown(
+    pages: Sequence[Page], bookmarks: Sequence[Mapping[str, int]] | None = None
+) -> list[str]:
+    """One text a page. `bookmarks` has, for each, the level of a title by its `letters`."""
+    marks = bookmarks or [{}] * len(pages)
+    parts = [_parts(page) for page in pages]
+    body = headings.body_of(line for part in parts for line in part.lines)
+    running = running_lines([(part.page.box, part.lines) for part in parts], body.size)
+    blocks: list[list[_Block]] = []
+    for part, margins in zip(parts, running, strict=True):
+        lines = [line for line in part.lines if all(line is not each.line for each in margins)]
+        blocks.append([each.line.text for each in margins if each.is_new and each.is_header])
+        blocks[-1] += [*_blocks(part, lines, body), *part.page.asides]
+        blocks[-1] += [each.line.text for each in margins if each.is_new and not each.is_header]
+    found = {
+        block: titles.get(headings.letters(_one_line(block)))
+        for page, titles in zip(blocks, marks, strict=True)
+        for block in page
+        if isinstance(block, Paragraph) and headings.is_heading(block, body, titles)
+    }
+    for byline in headings.bylines(found, blocks[0] if blocks else ()):
+        del found[byline]
+    levels = dict(zip(found, headings.levels(list(found), list(found.values())), strict=True))
+    return mend(["".join(_written(page, levels)).strip() for page in blocks])
+
+
+def _parts(page: Page) -> _Parts:
+    tables, words = ruled_tables(page.words, page.drawing)
+    spans = spans_of(words)
+    return _Parts(page, tables, lines_of(_with_bullets(spans, page.drawing.dots)))
+
+
+def _with_bullets(spans: list[Span], dots: Sequence[Box]) -> Iterator[Span]:
+    for span in spans:
+        reach = span.left - _BULLET_REACH * span.size
+        for dot in dots:
+            if span.top < dot.top < dot.bottom < span.bottom and reach < dot.right < span.left:
+                first = span.words[0]
+                bullet = Word("•", dot.left, first.left, span.baseline, span.size, first.font)
+                bullet.index = first.index
+                yield Span([bullet, *span.words])
+                break
+        else:
+            yield span
+
+
+def _blocks(part: _Parts, lines: list[Line], body: headings.Body) -> list[_Block]:
+    items: list[Item] = [*(span for line in lines for span in line.spans), *part.tables]
+    is_backward = bidi.is_right_to_left("".join(line.text for line in lines))
+    columns = regions(items, right_to_left=is_backward)
+    blocks: list[_Block] = []
+    for column in columns:
+        own = lines_of(i for i in column if isinstance(i, Span)) if len(columns) > 1 else lines
+        found = list(_column(own, [i for i in column if isinstance(i, Table)], part.page, body))
+        if isinstance(first := found[0], Paragraph):
+            # Footnotes may stand between the two halves of a sentence.
+            notes = len(list(takewhile(lambda block: is_small(block, body.size), reversed(blocks))))
+            last = blocks[-1 - notes] if notes < len(blocks) else None
+            while isinstance(last, Paragraph) and last.rest:
+                last = last.rest
+            if isinstance(last, Paragraph) and runs_on(last, first):
+                last.rest = first
+                del found[0]
+        for block in found:
+            blocks += headings.parted(block) if isinstance(block, Paragraph) else [block]
+    for block in blocks:
+        if is_backward and isinstance(block, Table):
+            block.rows = [row[::-1] for row in block.rows]
+    return with_notes_in_place(blocks, body.size)
+
+
+def _column(
+    lines: list[Line], tables: list[Table], page: Page, body: headings.Body
+) -> Iterator[_Block]:
+    right = max((line.right for line in lines), default=0)
+    spacing = line_spacing(lines, right)
+    # Lines beside a table come before it.
+    placed = sorted(
+        [*with_tables(with_formulas(lines, page.drawing.level), page.drawing.level), *tables],
+        key=lambda i: i.bottom,
+    )
+    for is_text, group in groupby(placed, key=lambda item: isinstance(item, Line)):
+        items = list(group)
+        if not is_text:
+            yield from (item for item in items if isinstance(item, Table))
+            continue
+        text = [item for item in items if isinstance(item, Line)]
+        prose: list[Line] = []
+        for run in with_listings(text, is_typewritten=body.font.monospaced):
+            if isinstance(run, Listing):
+                yield from paragraphs(prose, spacing, right) if prose else ()
+                yield run
+                prose = []
+            else:
+                prose += run
+        yield from paragraphs(prose, spacing, right) if prose else ()
+
+
+def _one_line(paragraph: Paragraph) -> str:
+    return unwrap(line.text for line in paragraph.lines)
+
+
+def _written(blocks: list[_Block], levels: Mapping[Paragraph, int]) -> Iterator[str]:
+    margins: list[float] = []  # Of the list items that are open, from the outermost.
+    for block in blocks:
+        if isinstance(block, Paragraph) and block not in levels and block.is_item:
+            line = block.lines[0]
+            yield "\n" if margins else "\n\n"
+            margins = [*(left for left in margins if left < line.left - line.size), line.left]
+            yield "    " * (len(margins) - 1) + block.text()
+            continue
+        margins = []
+        yield "\n\n"
+        if isinstance(block, Paragraph):
+            yield f"{'#' * levels[block]} {_one_line(block)}" if block in levels else block.text()
+        elif isinstance(block, Listing):
+            yield fenced(block.text())
+        else:
+            yield pipe_table(block.rows) if isinstance(block, Table) else block

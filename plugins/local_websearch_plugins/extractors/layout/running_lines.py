@@ -1,0 +1,89 @@
+"""Finds the headers and footers that repeat from page to page."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from local_websearch_plugins.extractors.layout.lines import Line
+from local_websearch_plugins.extractors.layout.model import Box
+
+NEIGHBOURS = 2
+"""A book's left and right pages have different headers, so one recurs two pages on."""
+
+_MARGIN = 0.17
+"""The share of a page's height, at each end, that holds them. LaTeX's margins are the widest."""
+_MOST_LINES = 3
+_MOST_SPANS = 3
+"""Left, centre and right. A line with more is a table's header, which each page needs."""
+_SET_APART = 0.7
+"""Clear space between them and the body, which is more than between its own lines."""
+_DRIFT = 3
+"""Points by which their place may differ between pages."""
+_NUMBER = re.compile(r"\d{1,6}|\b[ivx]{1,6}\b")
+_ROMAN = {"i": 1, "v": 5, "x": 10}
+
+
+@dataclass(frozen=True, slots=True)
+class Running:
+    line: Line
+    is_header: bool
+    is_new: bool
+    """No earlier page had it, and it is more than a page number."""
+
+
+def running_lines(pages: Sequence[tuple[Box, list[Line]]], body_size: float) -> list[list[Running]]:
+    """For each page, given as its box and its lines."""
+    seen: dict[str, list[tuple[int, float, Line]]] = defaultdict(list)
+    for number, (box, lines) in enumerate(pages):
+        for line, place in _candidates(box, lines):
+            for key in _keys(line, number, body_size):
+                seen[key].append((number, place, line))
+    found: dict[Line, tuple[int, float, str]] = {}
+    for key, uses in seen.items():
+        for index, (number, place, line) in enumerate(uses):
+            for other in uses[max(0, index - 2 * NEIGHBOURS) : index + 2 * NEIGHBOURS + 1]:
+                if 0 < abs(other[0] - number) <= NEIGHBOURS and abs(other[1] - place) < _DRIFT:
+                    found.setdefault(line, (number, place, key))
+    places = sorted(place for _, place, _ in found.values())
+    result: list[list[Running]] = [[] for _ in pages]
+    shown = set()
+    for line, (number, place, key) in sorted(found.items(), key=lambda item: item[1]):
+        # A heading may open two pages by chance. Running lines stand in one place on many.
+        if 4 * sum(abs(other - place) < _DRIFT for other in places) >= len(pages):
+            words = _NUMBER.sub("", key).strip(" #-")
+            is_new = words not in shown and any(map(str.isalpha, words))
+            shown.add(words)
+            result[number].append(Running(line, place > 0, is_new))
+    return result
+
+
+def _candidates(box: Box, lines: list[Line]) -> Iterator[tuple[Line, float]]:
+    """Lines in the margins, each with its distance from the top, or minus that from the foot."""
+    margin = _MARGIN * (box.bottom - box.top)
+    gaps = [b.top - a.bottom > _SET_APART * min(a.size, b.size) for a, b in pairwise(lines)]
+    for edge, step in ((box.top, 1), (box.bottom, -1)):
+        outer, count = lines[::step][:_MOST_LINES], 0
+        for index, (line, is_apart) in enumerate(zip(outer, gaps[::step], strict=False), 1):
+            if abs(line.baseline - edge) > margin or len(line.spans) > _MOST_SPANS:
+                break
+            count = index if is_apart else count
+        yield from ((line, line.baseline - edge) for line in outer[:count])
+
+
+def _keys(line: Line, page: int, body_size: float) -> Iterator[str]:
+    """The text, and the text with each number that might be the page's put as its offset."""
+    yield line.text
+    if line.size > 1.1 * body_size and any(map(str.isalpha, line.text)):
+        return  # "Exercise 4" on one page and "Exercise 5" on the next are headings.
+    for number in _NUMBER.finditer(line.text):
+        offset = _value(number[0]) - page
+        yield f"{line.text[: number.start()]}#{offset}{line.text[number.end() :]}"
+
+
+def _value(number: str) -> int:
+    if number.isdecimal():
+        return int(number)
+    digits = [_ROMAN[letter] for letter in number]
+    return sum(-digit if digit < after else digit for digit, after in pairwise([*digits, 0]))

@@ -1,0 +1,119 @@
+"""Reads the words in a picture with RapidOCR, on this machine. It is the `ocr` extra."""
+
+import math
+from collections.abc import Iterator, Mapping
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import median
+from typing import TYPE_CHECKING, Any
+
+from local_websearch import Setting, UnreadableError
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
+
+    from local_websearch_plugins.extractors.layout.model import Font, Page, Word
+
+HOW_TO_INSTALL = "install local-websearch-mcp[ocr]"
+NOTE = "Text was read from pictures by OCR, and may hold errors."
+PAGE_LIMIT = Setting(
+    name="OCR_MAX_PAGES",
+    description="How many scanned pages of a file OCR reads. 0 switches it off.",
+    default="20",  # A dense page takes over ten seconds, so this is some minutes' work.
+)
+LONGEST_SIDE = 2000
+"""In pixels: a page at about 175 dots to the inch, at which footnotes are still read."""
+
+_MOST_PIXELS = 2_900_000
+"""An A4 page of that size. Memory grows with the area, and a worker has 1 GB."""
+_SHORTEST_SIDE = 64
+"""The detector scales a picture up until its shorter side has this, which takes memory."""
+# The detector's box, as shares of its height: it is padded all round.
+_TYPE_SIZE = 0.75
+_BASELINE = 0.75
+_PADDING = 0.2
+
+
+@cache
+def is_installed() -> bool:
+    return find_spec("rapidocr") is not None
+
+
+def page_limit(settings: Mapping[str, str]) -> int:
+    """0 where OCR is not to be had."""
+    value = settings[PAGE_LIMIT.name].strip()
+    if not value.isdecimal():
+        raise UnreadableError(f"{PAGE_LIMIT.name} must be a whole number")
+    return int(value) if is_installed() else 0
+
+
+def limit_note(limit: int) -> str:
+    return (
+        f"OCR stops after {limit:,} scanned pages ({PAGE_LIMIT.name}); "
+        "view=image with #page=N shows the others."
+    )
+
+
+def read(picture: "Picture") -> "Page":
+    """From an RGB picture. A pixel stands for half a point."""
+    import numpy as np
+    from PIL import ImageOps
+
+    from local_websearch_plugins.extractors.layout.lines import even_sizes
+    from local_websearch_plugins.extractors.layout.model import Box, Font, Page
+
+    if (scale := math.sqrt(_MOST_PIXELS / (picture.width * picture.height))) < 1:
+        picture = ImageOps.scale(picture, scale)
+    if min(picture.size) < _SHORTEST_SIDE:
+        picture = ImageOps.contain(picture, (LONGEST_SIDE, _SHORTEST_SIDE))
+        picture = ImageOps.expand(picture, _SHORTEST_SIDE // 2, "white")
+    found = _engine()(np.asarray(picture)[:, :, ::-1])
+    words: list[Word] = []
+    if getattr(found, "txts", None):
+        corners = found.boxes[..., 0] + 1j * found.boxes[..., 1]
+        # The long lines show best how askew the page lies.
+        along = (corners[:, 1] - corners[:, 0]).tolist()
+        usual = median(map(abs, along))
+        skew = median(math.atan2(line.imag, line.real) for line in along if abs(line) >= usual)
+        font = Font()
+        for box, text in zip((corners * np.exp(-1j * skew) / 2).tolist(), found.txts, strict=True):
+            words += _words(box, text, font, len(words))
+    even_sizes(words)
+    return Page(box=Box(0, 0, picture.width / 2, picture.height / 2), words=words)
+
+
+def _words(corners: list[complex], text: str, font: "Font", first: int) -> Iterator["Word"]:
+    """Only a line's box is known, so each word gets its share of it."""
+    from local_websearch_plugins.extractors.layout.model import Word
+
+    top, height = (corners[0] + corners[1]).imag / 2, abs(corners[3] - corners[0])
+    left, right = corners[0].real + _PADDING * height, corners[1].real - _PADDING * height
+    parts = text.split()
+    pitch = max(right - left, 1) / (sum(map(len, parts)) + len(parts) / 4 or 1)
+    for index, part in enumerate(parts, first):
+        end = left + pitch * len(part)
+        yield Word(part, left, end, top + _BASELINE * height, _TYPE_SIZE * height or 1, font, index)
+        left = end + pitch / 4
+
+
+@cache
+def _engine() -> Any:
+    import rapidocr
+
+    # Left to find its models, it would download any that differ from the ones in its wheel.
+    models = Path(rapidocr.__file__).with_name("models")
+    return rapidocr.RapidOCR(
+        params={
+            "Det.model_path": str(models / "PP-OCRv6_det_small.onnx"),
+            "Rec.model_path": str(models / "PP-OCRv6_rec_small.onnx"),
+            "Global.use_cls": False,
+            "Global.use_preprocess_img": False,
+            "Global.use_vertical_padding": False,
+            "Global.log_level": "critical",
+            "Det.limit_side_len": _SHORTEST_SIDE,
+            "Rec.rec_batch_num": 1,  # A batch is padded to its longest line.
+            "EngineConfig.onnxruntime.intra_op_num_threads": 1,
+            "EngineConfig.onnxruntime.inter_op_num_threads": 1,
+        }
+    )

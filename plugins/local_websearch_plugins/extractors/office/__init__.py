@@ -1,0 +1,37 @@
+"""Spreadsheets, presentations and text documents, which anydoc parses.
+
+anydoc shows hidden text and drops superscripts, so each kind of file is first rewritten without the
+one and with the other spelt out. `conversion.py` runs the steps.
+"""
+
+from types import MappingProxyType
+
+from local_websearch import Document, Extractor, Source, hookimpl
+from local_websearch_plugins.extractors.office import formats
+
+_FORMATS = {each.media_type: each for each in formats.OTHERS}
+
+
+class Office(Extractor):
+    name = "office"
+    media_types = tuple(_FORMATS)
+    suffixes = MappingProxyType(
+        {suffix: each.media_type for each in formats.OTHERS for suffix in each.suffixes}
+    )
+    signatures = MappingProxyType({formats.RTF_SIGNATURE: formats.RTF.media_type})
+    runs_in_worker = True
+
+    @classmethod
+    def sniff(cls, source: Source) -> str | None:
+        found = formats.shown(source.body)
+        return found.media_type if found in formats.OTHERS else None
+
+    def extract(self, source: Source) -> Document:
+        from local_websearch_plugins.extractors.office.conversion import convert
+
+        return convert(source, formats.shown(source.body) or _FORMATS[source.media_type])
+
+
+@hookimpl
+def register_extractors() -> list[type[Extractor]]:
+    return [Office]

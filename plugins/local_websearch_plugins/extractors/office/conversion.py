@@ -1,0 +1,75 @@
+"""From an office file to a document: prepare it, parse it, write it."""
+
+from datetime import date
+from typing import Any
+
+import anydoc
+
+from local_websearch import Document, LimitError, Source, UnreadableError
+from local_websearch_plugins.extractors import archives
+from local_websearch_plugins.extractors.office import (
+    formats,
+    large_sheets,
+    open_document,
+    open_xml,
+    rtf,
+    word,
+)
+from local_websearch_plugins.extractors.office.markdown import Writer
+from local_websearch_plugins.extractors.office.prepared import Prepared
+from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.markdown import read_markdown
+from local_websearch_plugins.shared.urls import file_name
+
+_PREPARERS = {
+    "docx": word.prepare,
+    "xlsx": open_xml.prepare_workbook,
+    "pptx": open_xml.prepare_slides,
+    **dict.fromkeys(("odt", "ods", "odp"), open_document.prepare),
+}
+
+
+def convert(source: Source, form: formats.Format) -> Document:
+    if formats.is_locked(source.body):
+        raise UnreadableError(f"the {form.kind} is encrypted and needs a password")
+    prepared, title, created = Prepared(source.body), "", None
+    if form is formats.RTF:
+        prepared = rtf.prepare(source.body)
+    elif source.body.startswith(formats.ZIP_SIGNATURE) and form.parser in _PREPARERS:
+        with archives.opened(source.body, form.kind) as archive:
+            prepared = _PREPARERS[form.parser](archive)
+            title, created = _properties(archive)
+    writer = Writer(prepared, source.url, is_sheet=form.kind == formats.XLS.kind)
+    content, anchors = writer.document(_parse(prepared.body, form))
+    if not content:
+        raise UnreadableError(f"the {form.kind} holds no text")
+    title = title or read_markdown(content, fallback_title=file_name(source.url)).title
+    return Document(
+        content=content,
+        title=title,
+        published=created,
+        anchors=anchors,
+        complete=not prepared.is_cut,
+        notes=(large_sheets.NOTE,) * prepared.is_cut,
+    )
+
+
+def _parse(body: bytes, form: formats.Format) -> anydoc.Document:
+    try:
+        return anydoc.to_document(body, form.parser)
+    except anydoc.EncryptedError as error:
+        raise UnreadableError(f"the {form.kind} is encrypted and needs a password") from error
+    except anydoc.ResourceLimitError as error:
+        raise LimitError(
+            f"the {form.kind} expands past the parser's limit ({error.limit})"
+        ) from error
+    except anydoc.ConvertError as error:
+        raise UnreadableError(f"the {form.kind} is damaged or incomplete") from error
+
+
+def _properties(archive: archives.Archive) -> tuple[str, date | None]:
+    """The declared title and date."""
+    name = "meta.xml" if "meta.xml" in archive.names else "docProps/core.xml"
+    root: Any = archive.tree(name, recover=True)
+    created = root.findtext(".//{*}created") or root.findtext(".//{*}creation-date")
+    return " ".join(root.findtext(".//{*}title", "").split()), iso_date(created)
