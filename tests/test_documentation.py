@@ -12,7 +12,7 @@ from local_websearch.config.profile import Domains, Intent, Profile
 from local_websearch.config.settings import Settings
 from local_websearch.config.variables import Variables
 from local_websearch.host.registry import KINDS, Registry
-from local_websearch.serve.schemas import TOOLS
+from local_websearch.serve.schemas import tools
 
 ROOT = Path(__file__).parent.parent
 
@@ -57,7 +57,11 @@ def test_profile_keys():
 
 
 def test_tool_arguments():
-    names = [name for tool in TOOLS for name in (tool["name"], *tool["inputSchema"]["properties"])]
+    names = [
+        name
+        for tool in tools(online=True)
+        for name in (tool["name"], *tool["inputSchema"]["properties"])
+    ]
     assert undocumented(names, "tools.md") == set()
 
 

@@ -30,7 +30,7 @@ def test_each_step_is_logged_and_only_debug_shows_what_was_asked(server, sites, 
         ("call", 2, "ok"),
         ("store", 3, "miss"),
         ("http", 3, "ok"),
-        ("call", 3, "WebSearchError"),
+        ("call", 3, "StatusError"),
     ]
     for private in ("zanzibar", "secret-path", "secret-gap"):
         assert (private in session.stderr) == (level == "debug")

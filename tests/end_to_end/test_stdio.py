@@ -36,7 +36,8 @@ def test_a_client_searches_and_reads_a_page(server, sites, site):
     assert session.hello["protocolVersion"] == "2024-11-05"
     assert session.hello["serverInfo"]["name"] == "local-websearch-mcp"
     assert "resources" not in session.hello["capabilities"]
-    assert len(json.dumps(session.request("tools/list").result(10))) < 4_000
+    assert len(json.dumps(session.request("tools/list").result(10))) < 7_000
+    assert "deep=true" in session.hello["instructions"]
 
     assert f'1. "Tide tables 0" - {url}' in session.call("web_search", query="tides").text
     page = session.begin("fetch_content", url=url).result(30)

@@ -3,8 +3,10 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Callable, Coroutine, Hashable, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Hashable, Iterable
 from typing import Any, Generic, TypeVar
+
+from local_websearch.api.errors import WebSearchError
 
 _T = TypeVar("_T")
 
@@ -15,6 +17,14 @@ async def cancel(tasks: Iterable[asyncio.Task[Any]]) -> None:
     for task in pending:
         task.cancel()
     await asyncio.gather(*pending, return_exceptions=True)
+
+
+async def outcome_of(work: Awaitable[_T]) -> _T | WebSearchError:
+    """For one of several jobs, whose failure must not end the others."""
+    try:
+        return await work
+    except WebSearchError as error:
+        return error
 
 
 class SharedCalls(Generic[_T]):

@@ -26,13 +26,18 @@ from local_websearch.read.fast_paths import FastPaths
 from local_websearch.read.fetch import Fetch
 from local_websearch.read.loader import Loader
 from local_websearch.read.parser import Parser
+from local_websearch.read.pictures import Pictures
 from local_websearch.read.service_rests import ServiceRests
+from local_websearch.read.sitemap import Sitemaps
 from local_websearch.read.web import Web
 from local_websearch.search.cache import QueryCache
 from local_websearch.search.deep import DeepSearch
 from local_websearch.search.engines import Engines
 from local_websearch.search.federation import Federation
+from local_websearch.search.further import Further
 from local_websearch.search.health import Health
+from local_websearch.search.lists import Lists
+from local_websearch.search.ordering import Ordering
 from local_websearch.search.search import Search
 from local_websearch.search.stand_ins import StandIns
 from local_websearch.search.understanding import Understanding
@@ -93,9 +98,7 @@ class Application:
         self.ranker = Ranker(self.rerankers, self.models)
         self.parser = self._build_parser()
         self.loader, self.library = self._build_reading()
-        self.fetch = Fetch(
-            self.loader, self.ranker, RateLimit("fetch_content", settings.fetches_per_min)
-        )
+        self.fetch = self._build_fetch()
         self.federation = self._build_federation()
         self.search = self._build_search()
         for problem in configuration.variables.problems:
@@ -146,6 +149,18 @@ class Application:
             store=self.store, web=web, robots=Robots(crawler), indexer=self.indexer
         )
 
+    def _build_fetch(self) -> Fetch:
+        loader, http = self.loader, self.loader.web.crawler
+        return Fetch(
+            loader=loader,
+            sitemaps=Sitemaps(
+                loader=loader, http=http, robots=self.library.robots, workers=self.workers
+            ),
+            pictures=Pictures(loader=loader, camera=self.network.camera),
+            ranker=self.ranker,
+            limit=RateLimit("fetch_content", self.settings.fetches_per_min),
+        )
+
     def _build_federation(self) -> Federation:
         plugins = self.plugins
         providers, specialists, reserves = plugins.providers(self.settings.providers)
@@ -166,20 +181,28 @@ class Application:
             intents=profile.intents,
             translated_intents=translated if self.settings.crosslingual else (),
         )
-        return Search(
-            understanding=understanding,
-            federation=self.federation,
+        engines = Engines(self.federation, understanding)
+        lists = Lists(
             cache=QueryCache(self.store.queries, self.models, self.languages),
-            engines=Engines(self.federation, understanding),
+            engines=engines,
+            further=Further(self.federation, engines),
             stand_ins=StandIns(
                 providers=plugins.stand_ins(),
                 languages=self.languages,
                 blocked_domains=profile.domains.block,
             ),
-            ranker=self.ranker,
-            deep=DeepSearch(self.loader, self.ranker),
             profile=profile,
             identities=plugins.identities,
+            crosslingual=self.settings.crosslingual,
+        )
+        return Search(
+            understanding=understanding,
+            federation=self.federation,
+            lists=lists,
+            ranker=self.ranker,
+            ordering=Ordering(self.ranker, profile.domains.prefer),
+            deep=DeepSearch(self.loader, self.ranker),
+            profile=profile,
             limit=RateLimit("web_search", self.settings.searches_per_min),
         )
 

@@ -2,25 +2,22 @@
 
 import asyncio
 import hashlib
-import json
 import time
-import zlib
 from collections import Counter
 from collections.abc import AsyncIterator
-from contextlib import suppress
-from dataclasses import dataclass, replace
-from urllib.parse import urljoin
+from dataclasses import dataclass
 
 from local_websearch.api.errors import FetchError, StatusError, WebSearchError
-from local_websearch.api.http import Request, Response
-from local_websearch.config.limits import CALL_SECONDS, DOCUMENT_BYTES
+from local_websearch.config.limits import CALL_SECONDS
 from local_websearch.flow.deadline import Deadline
-from local_websearch.library.frontier import Frontier, markdown_links, sitemap_links
 from local_websearch.library.progress import Step
 from local_websearch.library.whole import read_whole
 from local_websearch.net.address import Address
 from local_websearch.net.robots import Robots
+from local_websearch.read.discovery import Discovery
+from local_websearch.read.frontier import Frontier
 from local_websearch.read.request import NewPage, PageRequest
+from local_websearch.read.views.links import links_of
 from local_websearch.read.web import Web
 from local_websearch.store.pages import Page
 from local_websearch.store.sources import HeldPage, LibrarySource
@@ -30,7 +27,6 @@ from local_websearch.store.store import Store
 DEFAULT_DELAY = 0.5
 DEFAULT_MAX_PAGES = 200
 _RESUMED_WITHIN = 86400  # An older unfinished crawl starts afresh, as its pages may have changed.
-_SITEMAPS = 20  # Large sites list thousands, nearly all for other paths.
 _SPARE_TRIES = 200  # Failures and copies do not count as pages, but must end a crawl too.
 _LONGEST_PAUSE = 120  # Someone is waiting at a terminal.
 
@@ -100,7 +96,9 @@ class Crawl:
         page, missing = await read_whole(self.web.parser, new)
         confirmed = held.links if held and known and page.document is known.document else None
         links = self._follow(
-            url, page, list(confirmed or _links(page) if self.source.crawl else ())
+            url,
+            page,
+            list(confirmed or (link.url for link in links_of(page))) if self.source.crawl else [],
         )
         fingerprint = hashlib.sha256(page.document.content.encode()).hexdigest()
         if (copy := (page.final_url.partition("?")[0], fingerprint)) in self._copies:
@@ -145,39 +143,16 @@ class Crawl:
         self._pause = Deadline(max(self.delay, await self.robots.crawl_delay(url) or 0))
 
     async def _seed(self) -> None:
-        """Add the pages that `llms.txt` and the sitemaps list."""
-        frontier = self._frontier
-        folders = list(dict.fromkeys((frontier.root, urljoin(frontier.root, "/"))))
-        for folder in folders:
-            if listing := await self._listing(f"{folder}llms.txt"):
-                frontier.extend(frontier.within(listing.url, markdown_links(listing.text)))
-        sitemaps = [f"{folder}sitemap.xml" for folder in folders]
-        with suppress(WebSearchError):
-            sitemaps = list(dict.fromkeys([*await self.robots.sitemaps(frontier.root), *sitemaps]))
-        for count, sitemap in enumerate(sitemaps):
-            if count < _SITEMAPS and (listing := await self._listing(sitemap)):
-                links = sitemap_links(listing.text)
-                if "sitemapindex" in listing.text[:2000]:
-                    sitemaps += [link for link in links if link not in sitemaps]
-                else:
-                    frontier.extend(frontier.within(listing.url, links))
-
-    async def _listing(self, url: str) -> Response | None:
-        with suppress(WebSearchError, zlib.error):
-            await self._wait_turn(url)
-            response = await self.web.http.send(Request(url=url))
-            response.raise_for_status()
-            if response.body.startswith(b"\x1f\x8b"):
-                body = zlib.decompressobj(wbits=31).decompress(response.body, DOCUMENT_BYTES)
-                return replace(response, body=body)
-            return response
-        return None
+        discovery = Discovery(
+            http=self.web.http,
+            robots=self.robots,
+            workers=self.web.parser.workers,
+            root=self._frontier.root,
+            wait_turn=self._wait_turn,
+        )
+        await discovery.run()
+        self._frontier.extend(link.url for link in discovery.pages)
 
 
 def _pages_read(tally: Counter[str]) -> int:
     return tally["added"] + tally["updated"] + tally["unchanged"] + tally["incomplete"]
-
-
-def _links(page: Page) -> list[str]:
-    recorded = [url for _, url, _ in json.loads(page.links or "[]")]
-    return recorded + markdown_links(page.document.content)

@@ -46,6 +46,8 @@ class Network:
         self._plain = OnDemand(self._start_plain, idle_seconds)
         self._curls = OnDemand(self._start_curls, idle_seconds)
         self._browsers = BrowserPool(settings, self._egress, idle_seconds)
+        self.camera = BrowserPool(settings, self._egress, idle_seconds, pictures=True)
+        """A browser for screenshots. Only a whole process can be told to load no pictures."""
 
     def client(self, route: Route = _DIRECT) -> Http:
         if not self._enabled:
@@ -65,7 +67,7 @@ class Network:
 
     @property
     def browser_running(self) -> bool:
-        return self._browsers.running
+        return self._browsers.running or self.camera.running
 
     def describe(self) -> dict[str, object]:
         settings = self._settings
@@ -82,7 +84,12 @@ class Network:
         return described
 
     async def aclose(self) -> None:
-        await asyncio.gather(self._browsers.aclose(), self._plain.aclose(), self._curls.aclose())
+        await asyncio.gather(
+            self._browsers.aclose(),
+            self.camera.aclose(),
+            self._plain.aclose(),
+            self._curls.aclose(),
+        )
 
     async def _start_plain(self) -> Plain:
         await asyncio.to_thread(import_module, "local_websearch.net.transports.plain")

@@ -49,6 +49,11 @@ class Robots:
         page = replace(Url.parse(url), fragment="")
         return page.path == "/robots.txt" or (await self._rules(url)).can_fetch(str(page), PRODUCT)
 
+    async def checker(self, url: str) -> Callable[[str], bool]:
+        """`allows` for many URLs of this one's site."""
+        rules = await self._rules(url)
+        return lambda page: rules.can_fetch(page, PRODUCT)
+
     async def crawl_delay(self, url: str) -> float | None:
         return (await self._rules(url)).crawl_delay(PRODUCT)
 

@@ -35,7 +35,7 @@ class Parser:
         inspectors: Chain[Inspector],
         listed: Sequence[str],
     ) -> None:
-        self._workers = workers
+        self.workers = workers
         self._extractors = extractors
         self._inspectors = inspectors
         self._listed = listed
@@ -58,10 +58,10 @@ class Parser:
 
     def warm(self) -> None:
         """Have a worker start while the page downloads."""
-        self._workers.pool.prepare = lambda process: process.call(
+        self.workers.pool.prepare = lambda process: process.call(
             perform, Parsing.warm, self._task(Source(url="", body=b""))
         )
-        self._workers.pool.warm()
+        self.workers.pool.warm()
 
     async def parse(
         self,
@@ -108,7 +108,7 @@ class Parser:
 
     async def finish(self, document: Document, deadline: Deadline) -> Parsed:
         """For a document that no extractor made."""
-        return await self._workers.run(finish, _plain(document), seconds=deadline.remaining)
+        return await self.workers.run(finish, _plain(document), seconds=deadline.remaining)
 
     def close(self) -> None:
         for _, thread in self._threads.values():
@@ -134,7 +134,7 @@ class Parser:
         self.warm()
         seconds = deadline.remaining * _SHARE_OF_TIME
         try:
-            outcome, faults = await self._workers.run(perform, action, task, seconds=seconds)
+            outcome, faults = await self.workers.run(perform, action, task, seconds=seconds)
         except ChildError as error:
             raise WorkerEndedError(f"the parser failed: {error}") from error
         for entry_point, fault in faults:

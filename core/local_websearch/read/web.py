@@ -15,9 +15,10 @@ from local_websearch.api.errors import (
     UnreadableError,
     WebSearchError,
 )
-from local_websearch.api.http import ArchivedCopy, Request, Response
+from local_websearch.api.http import ArchivedCopy, Readiness, Request, Response
 from local_websearch.api.text import HTML_TYPES
 from local_websearch.config.limits import REDIRECTS
+from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.steps import step
 from local_websearch.languages import Languages
 from local_websearch.net import failures
@@ -145,6 +146,20 @@ class Web:
             facts["status"] = response.status
         return response
 
+    def readiness(self, deadline: Deadline) -> Readiness:
+        """For the browser, which asks from a thread whether a page has its content yet."""
+        loop = asyncio.get_running_loop()
+
+        def has_content(response: Response) -> bool:
+            if response.status in RESPECTED_STATUSES:
+                return True
+            inspecting = self.parser.inspect(source_of(response), deadline)
+            page = asyncio.run_coroutine_threadsafe(inspecting, loop).result()
+            # Many walls are a script that lets a real browser through after a moment.
+            return not (page and (page.challenge or (page.blank and response.status < 300)))
+
+        return has_content
+
     async def _fast_path(self, request: PageRequest, failed: list[Failure]) -> NewPage | None:
         url = request.address.url
         async for name, found in self.fast_paths.ask(request, local=False, failures=failed):
@@ -193,23 +208,13 @@ class Web:
             raise UnreadableError(f"{shell}, and {error}") from error
 
     async def _render(self, request: PageRequest, url: str) -> NewPage:
-        loop = asyncio.get_running_loop()
-
-        def has_content(response: Response) -> bool:
-            if response.status in RESPECTED_STATUSES:
-                return True
-            inspecting = self.parser.inspect(source_of(response), request.deadline)
-            page = asyncio.run_coroutine_threadsafe(inspecting, loop).result()
-            # Many walls are a script that lets a real browser through after a moment.
-            return not (page and (page.challenge or (page.blank and response.status < 300)))
-
         seconds = request.deadline.allow(_BROWSER_SECONDS)
         with step("browser", url=url):
             response = await self.browser.render(
                 Request(
                     url=url, headers=self.browser_headers, timeout=seconds, reads=self.parser.reads
                 ),
-                ready=has_content,
+                ready=self.readiness(request.deadline),
             )
         # The browser hands anything but a page, such as a PDF, back to plain HTTP.
         via = "browser" if response.media_type in HTML_TYPES else "http"

@@ -5,7 +5,7 @@ import hashlib
 import json
 import time
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import date
@@ -13,7 +13,7 @@ from datetime import date
 from local_websearch.api.context import Models
 from local_websearch.api.errors import WebSearchError
 from local_websearch.languages import Languages
-from local_websearch.search.model import Hit
+from local_websearch.search.model import Hit, Results
 from local_websearch.store.queries import Queries, StoredQuery
 
 _EMBEDDING_SECONDS = 10
@@ -25,8 +25,7 @@ MIN_SIMILARITY = 0.8
 @dataclass(frozen=True)
 class Cached:
     query: str
-    hits: tuple[Hit, ...]
-    notes: tuple[str, ...]
+    results: Results
     age: float
     expired: bool
 
@@ -49,19 +48,16 @@ class QueryCache:
         self._languages = languages
         self._clock = clock
 
-    async def put(
-        self, scope: str, query: str, hits: Sequence[Hit], notes: Sequence[str], ttl: float
-    ) -> None:
-        answer = {"hits": [asdict(hit) for hit in hits], "notes": list(notes)}
+    async def put(self, scope: str, query: str, results: Results, ttl: float) -> None:
         with suppress(WebSearchError):  # A store that is locked must not cost us the results.
             await self._queries.put(
-                scope,
-                _key(query),
-                query=query,
-                answer=json.dumps(answer, default=date.isoformat),
-                now=self._clock(),
-                ttl=ttl,
+                scope, _key(query), query=query, answer=_dump(results), now=self._clock(), ttl=ttl
             )
+
+    async def extend(self, scope: str, query: str, results: Results) -> None:
+        """Store a longer list, which is no fresher for it."""
+        with suppress(WebSearchError):
+            await self._queries.set_answer(scope, _key(query), _dump(results))
 
     async def exact(self, scope: str, query: str) -> Cached | None:
         """Expired or not."""
@@ -109,13 +105,21 @@ class QueryCache:
         for hit in answer["hits"]:
             hit["providers"] = tuple(hit["providers"])
             hit["published"] = hit["published"] and date.fromisoformat(hit["published"])
+        hits = tuple(Hit(**hit) for hit in answer["hits"])
+        # Release 1.0 stored no progress, and asked each provider once.
+        progress = answer.get("progress") or {name: 1 for hit in hits for name in hit.providers}
         return Cached(
             query=stored.query,
-            hits=tuple(Hit(**hit) for hit in answer["hits"]),
-            notes=tuple(answer["notes"]),
+            results=Results(hits=hits, notes=tuple(answer["notes"]), progress=progress),
             age=now - stored.stored_at,
             expired=stored.expires_at <= now,
         )
+
+
+def _dump(results: Results) -> str:
+    hits = [asdict(hit) for hit in results.hits]
+    answer = {"hits": hits, "notes": results.notes, "progress": dict(results.progress)}
+    return json.dumps(answer, default=date.isoformat)
 
 
 def _key(query: str) -> str:

@@ -1,10 +1,10 @@
 """Says in a few words what the engines did, when that matters to the reader."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from local_websearch.api.plugins import Provider
-from local_websearch.api.search import Query
-from local_websearch.search.model import Attempt, Outcome
+from local_websearch.read.lines import one_line
+from local_websearch.search.model import Attempt, Outcome, Question
 
 NO_PROVIDER = (
     "Search is unavailable: no provider is set up. Check SEARCH_PROVIDERS and the profile; "
@@ -30,9 +30,19 @@ def language_ignored(providers: Iterable[Provider]) -> list[str]:
     return [f"language was not applied by {', '.join(names)}."] if names else []
 
 
-def nothing_found(query: Query, attempts: Sequence[Attempt], *, online: bool) -> str:
+def dates_ignored(providers: Iterable[Provider]) -> list[str]:
+    names = ", ".join(dict.fromkeys(each.name for each in providers if not each.applies_dates))
+    return [f"The dates were not applied by {names}: undated results may lie outside."] * bool(
+        names
+    )
+
+
+def nothing_found(question: Question, attempts: Sequence[Attempt], *, online: bool) -> str:
     filtered = any(attempt.outcome is Outcome.FILTERED for attempt in attempts)
     cause = "Every result was removed by a filter" if filtered else "Nothing was found"
+    query = question.query
+    if question.filters:
+        return f"{cause} with {question.filters} as given. Try a wider search."
     if query.domain:
         return (
             f"{cause} for the domain {query.domain}. Try a wider search without domain, "
@@ -43,6 +53,27 @@ def nothing_found(query: Query, attempts: Sequence[Attempt], *, online: bool) ->
     if not online:
         return f"{cause} in the stored pages. `local-websearch-mcp library add` adds more."
     return f"{cause}. Try other or fewer words."
+
+
+def shortage(total: int, attempts: Sequence[Attempt], *, run_out: bool) -> str:
+    count = f"{total} result{'' if total == 1 else 's'}"
+    if run_out:
+        return f"The list has run out: the engines have no more than {count} in all."
+    failed = "; ".join(dict.fromkeys(str(each) for each in attempts if not each.outcome.answered))
+    return (
+        f"Only {count} could be had for now{f' ({failed})' if failed else ''}; there may be more."
+    )
+
+
+def by_query(notes: Mapping[str, Sequence[str]]) -> list[str]:
+    """A note names its query, unless it holds for all of them."""
+    return [
+        note
+        if all(note in each for each in notes.values())
+        else f'For "{one_line(query, 60)}": {note}'
+        for query, own in notes.items()
+        for note in own
+    ]
 
 
 def outage(attempts: Sequence[Attempt]) -> str:

@@ -1,6 +1,7 @@
 """What a search is asked, and what it reports."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 from functools import cached_property
@@ -11,6 +12,7 @@ from local_websearch.api.search import Query, TimeRange
 from local_websearch.config.profile import Execution
 from local_websearch.net.address import Address
 from local_websearch.rank.quote import Quote
+from local_websearch.search.filters import Filters
 
 Strategy = Literal["fallback", "aggregate", "auto"]
 
@@ -18,6 +20,9 @@ Strategy = Literal["fallback", "aggregate", "auto"]
 @dataclass(frozen=True, kw_only=True)
 class SearchRequest:
     query: str
+    more_queries: tuple[str, ...] = ()
+    page: int = 1
+    filters: Filters = field(default_factory=Filters)
     max_results: int = 5
     strategy: Strategy = "fallback"
     domain: str | None = None
@@ -52,6 +57,8 @@ class Hit:
     providers: tuple[str, ...]
     published: date | None = None
     stored_at: float | None = None
+    batch: int = 0
+    """Which round of asking brought it. Each is ranked apart, so that pages never overlap."""
     score: float = 0.0
     """Its fused score: how high, and how many, engines placed it."""
 
@@ -83,6 +90,7 @@ class Question:
     """A query as it was understood."""
 
     query: Query
+    filters: Filters
     language_was_given: bool
     intent: str | None
     """None unless the strategy is `auto`."""
@@ -128,6 +136,8 @@ class Results:
     attempts: tuple[Attempt, ...] = ()
     notes: tuple[str, ...] = ()
     cache: Literal["miss", "exact", "semantic", "stale"] = "miss"
+    progress: Mapping[str, int] = field(default_factory=dict)
+    """How often each provider has been asked; 0 once it has nothing more."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -149,8 +159,10 @@ class SearchReport:
     plan: Plan
     results: Results
     reranker: str | None
-    answer: Answer | None
-    """None unless `deep` was asked for."""
+    first_rank: int
+    """The number of the first hit, which is above 1 on later pages."""
+    answers: Mapping[str, Answer]
+    """By question. Empty unless `deep` was asked for."""
     notes: tuple[str, ...]
     """Of every step, in order."""
 

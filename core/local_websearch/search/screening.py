@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date
 from urllib.parse import quote
 
@@ -13,7 +14,8 @@ from local_websearch.net.address import Address
 from local_websearch.read.finishing import TITLE_CHARACTERS
 from local_websearch.read.invisible import strip_invisible
 from local_websearch.read.lines import one_line
-from local_websearch.search.model import Hit
+from local_websearch.search.filters import Filters
+from local_websearch.search.model import Attempt, Hit, Outcome
 
 _WEB_SNIPPET_CHARACTERS = 400
 """Engines' own snippets are shorter. An API's abstract is cut to their size."""
@@ -62,3 +64,11 @@ def apply_filters(
     if by_date and query.since:
         hits = [hit for hit in hits if not hit.published or hit.published >= query.since.date()]
     return hits, "" if hits else f"every result was older than a {query.time_range}"
+
+
+def enforce(filters: Filters, attempt: Attempt) -> Attempt:
+    hits = tuple(hit for hit in attempt.hits if filters.allow(hit.address, hit.published))
+    if attempt.hits and not hits:
+        cause = f"no result passed {filters}"
+        return replace(attempt, outcome=Outcome.FILTERED, detail=cause, hits=(), notes=())
+    return replace(attempt, hits=hits)

@@ -1,73 +1,109 @@
-"""A search from end to end: understand, plan, cache, ask, rerank and, if deep, read and quote."""
+"""A search from end to end: understand, plan, ask, rank and, if it is deep, read and quote."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from local_websearch.config.limits import RESULTS
+from local_websearch.api.errors import WebSearchError
 from local_websearch.config.profile import Profile
 from local_websearch.flow.deadline import Deadline
-from local_websearch.flow.durations import describe_duration
-from local_websearch.flow.rate_limit import Permit, RateLimit
+from local_websearch.flow.rate_limit import Permit, RateLimit, RateLimitError
 from local_websearch.flow.steps import step
-from local_websearch.flow.tasks import SharedCalls
+from local_websearch.flow.tasks import outcome_of
 from local_websearch.rank.ranker import Ranker
+from local_websearch.read.lines import one_line
 from local_websearch.search import explanations, planner
-from local_websearch.search.cache import QueryCache, scope_of
 from local_websearch.search.deep import DeepSearch
-from local_websearch.search.engines import Asked, Engines
 from local_websearch.search.federation import Federation
-from local_websearch.search.fusion import preferred_first
+from local_websearch.search.lists import Lists, ResultList
 from local_websearch.search.model import (
-    Plan,
-    Question,
+    Answer,
+    Hit,
     Results,
     SearchError,
     SearchReport,
     SearchRequest,
 )
-from local_websearch.search.stand_ins import StandIns
+from local_websearch.search.ordering import Ordering
 from local_websearch.search.understanding import Understanding
 
-_RERANKING_SECONDS = 10
-"""Enough to load the model. Twenty results then take under half a second."""
+_FURTHER_ROUNDS = 10
+"""The last page of the longest list is at most the tenth of an engine's."""
+_LEAST_SHARE = 1 / 3
+"""Of a reply's quotations, for one of several questions: less would not hold a whole entry."""
+_FURTHER_SECONDS = 12
+"""There are results in hand by now, so more are not waited for long."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
     understanding: Understanding
     federation: Federation
-    cache: QueryCache
-    engines: Engines
-    stand_ins: StandIns
+    lists: Lists
     ranker: Ranker
+    ordering: Ordering
     deep: DeepSearch
     profile: Profile
-    identities: Mapping[str, str]
     limit: RateLimit
-    _in_flight: SharedCalls[Asked] = field(default_factory=SharedCalls)
 
     async def run(self, request: SearchRequest, deadline: Deadline) -> SearchReport:
-        permit = Permit(self.limit)
         self.ranker.warm(passages=request.deep)
-        question = await self.understanding.understand(request)
-        plan = await self._plan(request, question)
-        found = await self._find(plan, question, permit, deadline)
-        results, reranker = await self._rerank(request.query, found, deadline)
-        answer = None
-        if request.deep:
-            answer = await self.deep.answer(
-                request.query, results.hits, request.max_results, permit, deadline
-            )
-        return SearchReport(
-            query=request.query,
-            plan=plan,
-            results=replace(results, hits=results.hits[: request.max_results]),
-            reranker=reranker,
-            answer=answer,
-            notes=(*results.notes, *question.notes, *(answer.notes if answer else ())),
+        size, wanted = request.max_results, request.page * request.max_results
+        found, failures = await self._ask_all(request, deadline)
+        limited: list[str] = []
+        if request.page > 1 or request.filters:
+            found, limited = await self._extend(found, wanted, deadline)
+
+        texts = [each.question.query.text for each in found]
+        lists = [(text, each.results.hits) for text, each in zip(texts, found, strict=True)]
+        ranked = await self.ordering.rank(lists, wanted, deadline)
+        hits = self.ordering.cut(
+            replace(request, page=1, deep=False), ranked.hits, request.page, size
         )
 
-    async def _plan(self, request: SearchRequest, question: Question) -> Plan:
+        answers = await self._answer(request, found, ranked.by_query, hits, deadline)
+        attempts = tuple(attempt for each in found for attempt in each.results.attempts)
+        caches = {each.results.cache for each in found}
+        cache = next(each for each in ("stale", "miss", "semantic", "exact") if each in caches)
+        return SearchReport(
+            query=request.query,
+            plan=found[0].plan,
+            results=Results(hits=tuple(hits[:size]), attempts=attempts, cache=cache),
+            reranker=ranked.reranker,
+            first_rank=wanted - size + 1,
+            answers=answers,
+            notes=(
+                *failures,
+                *explanations.by_query(
+                    {t: self._notes(f) for t, f in zip(texts, found, strict=True)}
+                ),
+                *(limited or self._shortage(request, found, len(ranked.hits))),
+                *ranked.notes,
+                *explanations.by_query({text: each.notes for text, each in answers.items()}),
+            ),
+        )
+
+    async def _ask_all(
+        self, request: SearchRequest, deadline: Deadline
+    ) -> tuple[list[ResultList], list[str]]:
+        """A query that fails costs only itself, unless all do."""
+        texts = request.query, *request.more_queries
+        outcomes = await asyncio.gather(
+            *(outcome_of(self._ask(t, request, deadline)) for t in texts)
+        )
+        failed = {
+            t: e for t, e in zip(texts, outcomes, strict=True) if isinstance(e, WebSearchError)
+        }
+        if len(failed) == len(texts):
+            raise failed[request.query]
+        notes = [
+            f'"{one_line(t, 80)}" was not searched. {one_line(str(e), 300)}'
+            for t, e in failed.items()
+        ]
+        return [each for each in outcomes if isinstance(each, ResultList)], notes
+
+    async def _ask(self, text: str, request: SearchRequest, deadline: Deadline) -> ResultList:
+        question = await self.understanding.understand(text, request)
         health, names = self.federation.health, self.federation.names()
         with step("plan") as facts:
             await health.refresh()
@@ -76,68 +112,75 @@ class Search:
             facts.update(execution=plan.execution, primaries=plan.primaries, resting=plan.resting)
         if not (names.all or names.reserves):
             raise SearchError(explanations.NO_PROVIDER, plan)
-        return plan
+        return await self.lists.get(question, plan, Permit(self.limit), deadline)
 
-    async def _find(
-        self, plan: Plan, question: Question, permit: Permit, deadline: Deadline
-    ) -> Results:
-        """From the cache, else from the engines, else from whatever can stand in."""
-        query, scope = question.query, self._scope(plan, question)
-        with step("cache", query=query.text) as facts:
-            cached = await self.cache.exact(scope, query.text)
-            if cached and not cached.expired:
-                return Results(hits=cached.hits, notes=cached.notes, cache="exact")
-            if near := await self.cache.reworded(scope, query.text):
-                note = f'Results stored {describe_duration(near.age)} ago for "{near.query}".'
-                return Results(hits=near.hits, notes=(note, *near.notes), cache="semantic")
-            facts["outcome"] = "miss"
-
-        key = scope, query.text
-        if key not in self._in_flight and self.engines.needs_network(plan):
-            await permit.acquire()
-        asked = await self._in_flight.run(key, lambda: self._ask(plan, question, scope, deadline))
-        notes, online = asked.notes + asked.passing_notes, self.engines.online(asked.attempts)
-        if asked.hits:
-            return Results(hits=asked.hits, attempts=asked.attempts, notes=notes)
-        if asked.answered:
-            note = explanations.nothing_found(query, asked.attempts, online=bool(online))
-            return Results(attempts=asked.attempts, notes=(note, *notes))
-        if stored := await self.stand_ins.find(query, cached, deadline.remaining / 2):
-            return replace(stored, attempts=asked.attempts, notes=stored.notes + notes)
-        raise SearchError(explanations.outage(online or asked.attempts), plan, asked.attempts)
-
-    async def _ask(self, plan: Plan, question: Question, scope: str, deadline: Deadline) -> Asked:
-        asked = await self.engines.ask(plan, question, deadline)
-        if asked.ttl is not None:
-            await self.cache.put(scope, question.query.text, asked.hits, asked.notes, asked.ttl)
-        return asked
-
-    def _scope(self, plan: Plan, question: Question) -> str:
-        query, (primaries, secondaries) = question.query, plan.usual
-        given = (query.language, query.region) if question.language_was_given else None
-        return scope_of(
-            (plan.strategy, plan.execution, len(primaries), plan.cache_ttl),
-            [self.identities[name] for name in primaries + secondaries],
-            (query.domain, query.time_range, query.market, given),
-            (self.profile.domains.block, bool(self.understanding.translated_intents)),
-        )
-
-    async def _rerank(
-        self, query: str, results: Results, deadline: Deadline
-    ) -> tuple[Results, str | None]:
-        hits, rest = results.hits[:RESULTS], results.hits[RESULTS:]
-        if not hits:
-            return results, None
-        with step("rerank") as facts:
-            ordering = await self.ranker.order(
-                query,
-                [f"{hit.title}\n{hit.snippet}" for hit in hits],
-                [hit.score for hit in hits],
-                seconds=deadline.allow(_RERANKING_SECONDS, share=0.5),
-                first_url=hits[0].url,
+    async def _extend(
+        self, found: list[ResultList], wanted: int, deadline: Deadline
+    ) -> tuple[list[ResultList], list[str]]:
+        """Ask on until there are enough results. Also a note, if the rate limit prevented it."""
+        patience = Deadline(deadline.allow(_FURTHER_SECONDS, share=0.5))
+        for _ in range(_FURTHER_ROUNDS):
+            pages = {hit.address.merge_key for each in found for hit in each.results.hits}
+            if (
+                len(pages) >= wanted
+                or not patience.remaining
+                or not any(map(self.lists.can_extend, found))
+            ):
+                break
+            outcomes = await asyncio.gather(
+                *(outcome_of(self.lists.extend(f, patience)) for f in found)
             )
-            facts["reranker"] = ordering.reranker
-        ranked = [*(hits[index] for index in ordering.indexes), *rest]
-        ranked = preferred_first(ranked, self.profile.domains.prefer)
-        notes = *results.notes, *ordering.notes
-        return replace(results, hits=tuple(ranked), notes=notes), ordering.reranker
+            found = [
+                n if isinstance(n, ResultList) else o for o, n in zip(found, outcomes, strict=True)
+            ]
+            for error in outcomes:
+                if isinstance(error, RateLimitError):
+                    return found, [f"More results were not asked for. {error}"]
+        return found, []
+
+    async def _answer(
+        self,
+        request: SearchRequest,
+        found: list[ResultList],
+        by_query: list[list[Hit]],
+        hits: Sequence[Hit],
+        deadline: Deadline,
+    ) -> dict[str, Answer]:
+        """Each question from its own best results, less those of earlier pages."""
+        if not request.deep:
+            return {}
+        current = {hit.address.merge_key for hit in hits}
+        answering = (
+            self.deep.answer(
+                each.question.query.text,
+                [hit for hit in own if hit.address.merge_key in current],
+                # Several questions read the fewest pages each, as they share one deadline.
+                request.max_results if len(found) == 1 else 1,
+                each.permit,
+                deadline,
+                max(_LEAST_SHARE, 1 / len(found)),
+            )
+            for each, own in zip(found, by_query, strict=True)
+        )
+        texts = (each.question.query.text for each in found)
+        return dict(zip(texts, await asyncio.gather(*answering), strict=True))
+
+    def _notes(self, found: ResultList) -> tuple[str, ...]:
+        results, nothing = found.results, []
+        if not results.hits:
+            online = bool(self.lists.engines.online(results.attempts))
+            nothing = [explanations.nothing_found(found.question, results.attempts, online=online)]
+        # That the results are another wording's matters more than how they came about.
+        lasting, passing = results.notes, found.passing_notes
+        own = passing + lasting if results.cache == "semantic" else lasting + passing
+        return *nothing, *own, *found.question.notes
+
+    def _shortage(self, request: SearchRequest, found: list[ResultList], total: int) -> list[str]:
+        if not total or total >= request.page * request.max_results:
+            return []
+        if request.page == 1 and not request.filters:
+            return []
+        attempts = [attempt for each in found for attempt in each.results.attempts]
+        return [
+            explanations.shortage(total, attempts, run_out=all(map(self.lists.has_run_out, found)))
+        ]

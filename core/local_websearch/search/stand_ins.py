@@ -2,16 +2,16 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from local_websearch.api.plugins import Provider
-from local_websearch.api.search import Query
 from local_websearch.flow.durations import describe_duration
 from local_websearch.languages import Languages
 from local_websearch.search.asking import ask
 from local_websearch.search.cache import Cached
 from local_websearch.search.fusion import fuse
-from local_websearch.search.model import Results
+from local_websearch.search.model import Question, Results
+from local_websearch.search.screening import enforce
 from local_websearch.supervision import Chain
 
 
@@ -22,24 +22,26 @@ class StandIns:
     blocked_domains: Sequence[str]
     clock: Callable[[], float] = time.time
 
-    async def find(self, query: Query, expired: Cached | None, seconds: float) -> Results | None:
+    async def find(
+        self, question: Question, expired: Cached | None, seconds: float
+    ) -> Results | None:
         """The same search's old results, or else stored pages that match."""
         if expired:
             age = describe_duration(expired.age)
             note = f"No engine answered: these results were stored {age} ago."
-            return Results(hits=expired.hits, notes=(note, *expired.notes), cache="stale")
+            return replace(expired.results, notes=(note, *expired.results.notes), cache="stale")
         attempts = [
             await ask(
                 self.providers,
                 provider,
-                query,
+                question.query,
                 self.languages,
                 blocked_domains=self.blocked_domains,
                 seconds=seconds,
             )
             for provider in self.providers
         ]
-        if not (hits := fuse(attempt.hits for attempt in attempts)):
+        if not (hits := fuse(enforce(question.filters, attempt).hits for attempt in attempts)):
             return None
         ages = sorted(self.clock() - hit.stored_at for hit in hits if hit.stored_at)
         span = " to ".join(dict.fromkeys(map(describe_duration, ages[:1] + ages[-1:])))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
@@ -14,6 +15,7 @@ from local_websearch.flow.steps import step
 from local_websearch.languages import Languages
 from local_websearch.models.service import SwitchedOffError
 from local_websearch.read.lines import one_line
+from local_websearch.search.filters import Filters, Site, without_site_operators
 from local_websearch.search.model import Question, SearchRequest
 from local_websearch.supervision import Chain, P
 
@@ -31,15 +33,17 @@ class Understanding:
     translated_intents: Collection[str]
     """Empty unless searches are cross-lingual."""
 
-    async def understand(self, request: SearchRequest) -> Question:
-        with step("understand", query=request.query) as facts:
-            auto = request.strategy == "auto"
-            intent, notes = await self._intent(request.query) if auto else (None, [])
-            language, region = request.language or await self._locale(request.query)
+    async def understand(self, text: str, request: SearchRequest) -> Question:
+        text, filters, notes = _reconciled(text, request)
+        with step("understand", query=text) as facts:
+            intent, problems = (
+                await self._intent(text) if request.strategy == "auto" else (None, [])
+            )
+            language, region = request.language or await self._locale(text)
             facts.update(intent=intent, language=language)
         days = _DAYS.get(request.time_range or "")
         query = Query(
-            text=request.query,
+            text=text,
             domain=request.domain,
             language=language,
             region=region,
@@ -49,10 +53,11 @@ class Understanding:
             limit=RESULTS,
         )
         return Question(
-            query=query,
+            query=filters.tell(query),
+            filters=filters,
             language_was_given=bool(request.language),
             intent=intent,
-            notes=tuple(notes),
+            notes=(*notes, *problems),
         )
 
     async def in_english(self, question: Question) -> tuple[Query | None, list[str]]:
@@ -86,6 +91,24 @@ class Understanding:
         if intent is None and problems:
             return DEFAULT_INTENT, [f"Intent was taken as {DEFAULT_INTENT}: {problems[0]}."]
         return intent or DEFAULT_INTENT, []
+
+
+def _reconciled(text: str, request: SearchRequest) -> tuple[str, Filters, list[str]]:
+    """A `site:` in the text, beside one of ours, would ask for a page that is on both sites."""
+    filters = request.filters
+    allowed = filters.included or ((Site(request.domain),) if request.domain else ())
+    rest, named = without_site_operators(text)
+    if not (allowed and named):
+        return text, filters, []
+    narrower = []
+    for name in named:
+        with suppress(ValueError):
+            site = Site.parse(name)
+            narrower += [site] if any(each.covers(site) for each in allowed) else []
+    outside = ["A site: in the query lies outside the domains given, and was dropped."]
+    if narrower and set(narrower) != set(allowed):
+        filters = replace(filters, included=tuple(narrower))
+    return rest or allowed[0].host, filters, outside if len(narrower) < len(named) else []
 
 
 async def _first(

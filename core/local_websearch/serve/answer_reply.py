@@ -22,10 +22,14 @@ def as_text(answer: Answer, hits: Sequence[Hit], today: date) -> str:
     if others := [hit for hit in hits if hit.url not in titles]:
         heading = "Other results" if titles else "Results"
         parts.append(f"{heading}:\n{without_marks(listing(others, today))}")
-    return f"Answer: {_verdict(answer)}.\n" + label("\n\n".join(parts))
+    return f"{verdict(answer)}\n" + label("\n\n".join(parts))
 
 
-def _verdict(answer: Answer) -> str:
+def verdict(answer: Answer) -> str:
+    return f"Answer: {_finding(answer)}."
+
+
+def _finding(answer: Answer) -> str:
     if answer.answered:
         return "quoted from the sources below"
     if answer.missing:

@@ -1,24 +1,20 @@
 """Reads tool arguments for their evident meaning, as models really send them."""
 
+import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
-from typing import Any, TypeVar, get_args
+from contextlib import suppress
+from typing import Any, TypeVar
 
 from local_websearch.api.errors import WebSearchError
-from local_websearch.api.search import TimeRange
-from local_websearch.config.limits import PART_CHARACTERS, QUERY_CHARACTERS, RESULTS
-from local_websearch.config.profile import normalise_domain
-from local_websearch.config.settings import boolean
-from local_websearch.languages import Languages
-from local_websearch.net.address import Address
-from local_websearch.read.fetch import FetchRequest
+from local_websearch.config.limits import QUERY_CHARACTERS
 from local_websearch.read.lines import one_line
-from local_websearch.search.model import SearchRequest, Strategy
-from local_websearch.serve.schemas import DEFAULT_LENGTH, DEFAULT_RESULTS, FORMATS, MODES
+from local_websearch.serve.schemas import FORMATS
 
 _T = TypeVar("_T")
 _NOTHING = ("", "null", "none", "undefined")
+_NAMED_IN_A_NOTE = 10
+"""More unknown arguments than this are a mistake of another kind."""
 
 
 class ArgumentError(WebSearchError):
@@ -27,78 +23,73 @@ class ArgumentError(WebSearchError):
 
 
 class Arguments:
-    """Collects every problem, so that one reply names them all. Unknown arguments are ignored."""
+    """Collects every problem, so that one reply names them all, and notes what nothing read.
+
+    An argument goes by its name and then its aliases, in any case and with or without `_`.
+    """
 
     def __init__(self, given: Mapping[str, Any]) -> None:
-        self._given = {_loosely(name): _as_text(value) for name, value in given.items()}
-        self._problems: list[str] = []
+        self._given = {_loosely(name): value for name, value in given.items()}
+        self._unread = {_loosely(name): name for name in given}
+        self.problems: list[str] = []
         self.notes: list[str] = []
-        self.as_json = self._optional("format", _choice(FORMATS), "text") == "json"
+        self.as_json = self.one(("format",), choice(FORMATS), "text") == "json"
 
-    def search(self, languages: Languages) -> SearchRequest:
-        request = SearchRequest(
-            query=self._required("query", _query) or "",
-            max_results=self._clamped("max_results", 1, RESULTS, DEFAULT_RESULTS),
-            strategy=self._optional("strategy", _choice(get_args(Strategy)), "fallback"),
-            domain=self._optional("domain", normalise_domain, None),
-            deep=self._optional("deep", boolean, False),
-            time_range=self._optional("time_range", _time_range, None),
-            language=self._optional("language", partial(_language, languages), None),
-        )
-        self._check()
-        return request
+    def raw(self, name: str) -> Any:
+        self._unread.pop(_loosely(name), None)
+        return self._given.get(_loosely(name))
 
-    def fetch(
-        self, *, longest: int = PART_CHARACTERS, length: int = DEFAULT_LENGTH
-    ) -> FetchRequest:
-        address = self._required("url", Address.parse) or Address("", "")
-        query = self._read("query", _query) if self._given.get("query") else None
-        request = FetchRequest(
-            address=address,
-            query=query,
-            query_is_doubtful=means_nothing(query),
-            start_index=self._optional("start_index", _count(0), 0),
-            max_length=self._clamped("max_length", None, longest, length),
-            mode=self._optional("mode", _choice(MODES), "auto"),
-            force_refresh=self._optional("force_refresh", boolean, False),
-        )
-        self._check()
-        return request
-
-    def _required(self, name: str, parser: Callable[[str], _T]) -> _T | None:
-        if self._given.get(_loosely(name), "") == "":
-            self._problems.append(f"{name}: required, and must not be empty")
-            return None
-        return self._read(name, parser)
-
-    def _optional(self, name: str, parser: Callable[[str], _T], default: _T) -> _T:
-        if means_nothing(self._given.get(_loosely(name), "")):
+    def one(self, names: Sequence[str], parser: Callable[[str], _T], default: _T) -> _T:
+        texts = {name: _as_text(self.raw(name)) for name in names}
+        given = [name for name, text in texts.items() if not means_nothing(text)]
+        if not given:
             return default
-        value = self._read(name, parser)
+        if overruled := [name for name in given if texts[name] != texts[given[0]]]:
+            self.ignored(", ".join(overruled), f"{given[0]} was given too")
+        value = self.parse(given[0], texts[given[0]], parser)
         return default if value is None else value
 
-    def _clamped(self, name: str, least: int | None, most: int, default: int) -> int:
+    def many(self, names: Sequence[str], separator: re.Pattern[str] | None = None) -> list[str]:
+        """The texts under all of these names. Each may be a list, a list as JSON, or one text."""
+        texts: list[str] = []
+        for name in names:
+            value = self.raw(name)
+            if isinstance(value, str) and value.lstrip().startswith('["'):
+                with suppress(ValueError, RecursionError):
+                    value = json.loads(value)
+            for item in value if isinstance(value, list) else [value]:
+                if (text := _as_text(item)) is None:
+                    self.problems.append(f"{name}: expected text, or a list of texts")
+                    break
+                texts += separator.split(text) if separator else [text]
+        return [text for text in texts if text]
+
+    def clamped(self, names: Sequence[str], least: int | None, most: int, default: int) -> int:
         """With no `least`, a value under 1 is an error."""
-        asked = self._optional(name, _count(1 if least is None else None), default)
+        asked = self.one(names, count(1 if least is None else None), default)
         value = min(max(asked, least or 1), most)
         if value != asked:
-            self.notes.append(f"{name} was clamped to {value}.")
+            self.notes.append(f"{names[0]} was clamped to {value}.")
         return value
 
-    def _read(self, name: str, parser: Callable[[str], _T]) -> _T | None:
-        text = self._given[_loosely(name)]
+    def parse(self, name: str, text: str | None, parser: Callable[[str], _T]) -> _T | None:
         try:
             if text is None:
                 raise ValueError("expected one value, not a list or an object")
             return parser(text)
         except ValueError as error:
             got = f' (got "{one_line(text, 40)}")' if text and len(text) < 200 else ""
-            self._problems.append(f"{name}: {error}{got}")
+            self.problems.append(f"{name}: {error}{got}")
             return None
 
-    def _check(self) -> None:
-        if self._problems:
-            raise ArgumentError(*self._problems)
+    def ignored(self, name: str, reason: str) -> None:
+        self.notes.append(f"{name} was ignored: {reason}.")
+
+    def finish(self) -> None:
+        if unknown := [one_line(name, 40) for name in self._unread.values()]:
+            self.notes.append(f"Ignored, as unknown: {', '.join(unknown[:_NAMED_IN_A_NOTE])}.")
+        if self.problems:
+            raise ArgumentError(*list(dict.fromkeys(self.problems))[:_NAMED_IN_A_NOTE])
 
 
 def means_nothing(text: str | None) -> bool:
@@ -121,7 +112,7 @@ def _as_text(value: Any) -> str | None:
     return "" if value is None else str(value).encode(errors="replace").decode().strip()
 
 
-def _query(text: str) -> str:
+def query_text(text: str) -> str:
     if len(text) > QUERY_CHARACTERS:
         raise ValueError(f"is longer than the limit of {QUERY_CHARACTERS:,} characters")
     if query := one_line(text, QUERY_CHARACTERS):
@@ -129,7 +120,7 @@ def _query(text: str) -> str:
     raise ValueError("must not be empty")
 
 
-def _choice(options: Sequence[Any]) -> Callable[[str], Any]:
+def choice(options: Sequence[Any]) -> Callable[[str], Any]:
     def parse(text: str) -> Any:
         if text.lower() not in options:
             raise ValueError(f"expected one of {', '.join(options)}")
@@ -138,7 +129,7 @@ def _choice(options: Sequence[Any]) -> Callable[[str], Any]:
     return parse
 
 
-def _count(least: int | None) -> Callable[[str], int]:
+def count(least: int | None) -> Callable[[str], int]:
     def parse(text: str) -> int:
         whole = re.fullmatch(r"[+-]?\d{1,30}(\.0*|(\.\d+)?e\+\d\d)?", text)
         if not whole or (least is not None and float(text) < least):
@@ -148,22 +139,3 @@ def _count(least: int | None) -> Callable[[str], int]:
         return int(float(text))
 
     return parse
-
-
-def _time_range(text: str) -> Any:
-    word = re.sub(r"^(past|last|this)[ _-]", "", text.lower())
-    if word in ("any", "all"):
-        return None
-    initials = {name[0]: name for name in get_args(TimeRange)}
-    return _choice(get_args(TimeRange))(initials.get(word, word))
-
-
-def _language(languages: Languages, text: str) -> tuple[str, str | None] | None:
-    if text.lower() in ("auto", "any", "all"):
-        return None
-    if locale := languages.locale(text):
-        return locale
-    raise ValueError(
-        "expected a two-letter language code such as tr, one with a region such as de-DE, "
-        "or a name such as Turkish"
-    )

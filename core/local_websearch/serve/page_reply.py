@@ -11,8 +11,11 @@ from local_websearch.flow.rate_limit import RateLimitError
 from local_websearch.net.address import Address
 from local_websearch.read.fetch import Fetched
 from local_websearch.read.lines import one_line
-from local_websearch.read.views.outline import shorten
+from local_websearch.read.views.choosing import PastTheEndError, Wanted
+from local_websearch.read.views.outline import as_lines, shorten
 from local_websearch.read.views.view import View
+from local_websearch.serve.arguments import ArgumentError
+from local_websearch.serve.schemas import MODES
 from local_websearch.serve.untrusted import defuse, label, remarks, without_marks
 from local_websearch.store.pages import Page
 
@@ -21,51 +24,64 @@ _JSON_OUTLINE = 200  # Programs can take more, but a reference manual has thousa
 
 
 def failure(error: WebSearchError) -> str:
-    if isinstance(error, RateLimitError):
+    if isinstance(error, PastTheEndError):
+        return str(ArgumentError(f"start_index: {error}"))
+    if isinstance(error, RateLimitError | ArgumentError):
         return str(error)
     verb = "parse" if isinstance(error, UnreadableError) else "fetch"
     return f"Could not {verb} the page: {one_line(str(error), 500)}"
 
 
-def as_text(fetched: Fetched, notes: list[str], *, first: bool) -> str:
-    """`first` is true unless the caller is paging on from an offset."""
-    page, document, view = fetched.loaded.page, fetched.loaded.page.document, fetched.view
-    title = defuse(document.title) or "Untitled Page"
-    if view.excerpts is None:
-        at_top = document.outline and not view.start_index
-        parts = [_without_title(view.content, document) if at_top else view.content]
-    else:
-        parts = [
-            f"[{without_marks(one_line(each.heading, 200)) or 'Top'} | "
-            f"start_index={each.start_index}]\n{without_marks(each.context)}"
-            for each in view.excerpts
-        ]
-    wants_outline = view.excerpts == [] or (
-        first and view.next_start_index and not view.start_index
-    )
-    if wants_outline and document.outline:
-        parts = [*(each.rstrip("\n") for each in parts), _outline(document)]
+def as_text(fetched: Fetched, wanted: Wanted, notes: list[str], *, alone: bool = True) -> str:
+    """Beside other pages, a page's title stands inside the label, and it gets no outline."""
+    page, view = fetched.loaded.page, fetched.view
+    if view.matches is not None and not view.count:
+        return "\n".join([_no_match(page, wanted), *remarks(notes)])
+    document, first = page.document, not wanted.start_index
+    parts = _parts(view, document)
+    is_opening = view.name == "page" and view.matches is None and first and not view.start_index
+    if (
+        alone
+        and document.outline
+        and (view.excerpts == [] or (is_opening and view.next_start_index))
+    ):
+        outline = as_lines(shorten(document.outline, _TEXT_OUTLINE))
+        parts = [*(each.rstrip("\n") for each in parts), f"Outline (start_index):\n{outline}"]
     facts = [f"Published: {document.published}"] if document.published and first else []
     if Address.lenient(page.final_url).key != page.url:
         facts.append(f"URL: {one_line(page.final_url, 500)}")
-    body = "\n\n".join(filter(None, [*parts, "\n".join(facts)]))
-    lines = [f"# {title}\n", label(body, "third-party text and title"), *remarks(notes)]
-    return "\n".join(filter(None, [*lines, _position(view, page)]))
+    title = f"# {document.title or 'Untitled Page'}"
+    body = "\n\n".join(filter(None, ["" if alone else title, *parts, "\n".join(facts)]))
+    lines = [
+        f"{defuse(title)}\n" if alone else "",
+        label(body, "third-party text and title"),
+        *remarks(notes),
+        _position(view, page, alone=alone),
+    ]
+    return "\n".join(filter(None, lines))
 
 
 def as_json(fetched: Fetched, notes: list[str]) -> dict[str, Any]:
     page, document, view = fetched.loaded.page, fetched.loaded.page.document, fetched.view
-    outline = [] if view.excerpts else shorten(document.outline or (), _JSON_OUTLINE)
-    excerpts = {} if view.excerpts is None else {"excerpts": list(map(asdict, view.excerpts))}
+    own: dict[str, Any] = {}
+    if view.excerpts is not None:
+        own["excerpts"] = list(map(asdict, view.excerpts))
+    if view.matches is not None:
+        own |= {"match_count": view.count, "matches": list(map(asdict, view.matches))}
+    if view.links is not None:
+        own |= {"link_count": view.count, "links": list(map(asdict, view.links))}
+    outline = view.outline or []
+    if view.name == "page" and view.matches is None and not view.excerpts:
+        outline = shorten(document.outline or (), _JSON_OUTLINE)
     return {
         "url": page.final_url,
         "title": document.title,
         "content": view.content,
         "start_index": view.start_index,
         "next_start_index": view.next_start_index,
-        "total_length": len(document.content),
+        "total_length": len(document.content) if view.length is None else view.length,
         "complete": page.complete,
-        **excerpts,
+        **own,
         "outline": list(map(asdict, outline)),
         "published": document.published and document.published.isoformat(),
         "fetched_at": datetime.fromtimestamp(page.fetched_at, UTC).isoformat(timespec="seconds"),
@@ -74,6 +90,41 @@ def as_json(fetched: Fetched, notes: list[str]) -> dict[str, Any]:
         "cached": fetched.loaded.cached,
         "notes": notes,
     }
+
+
+def _parts(view: View, document: Document) -> list[str]:
+    if view.excerpts is not None:
+        return [
+            f"{_place(each.heading, each.start_index)}\n{without_marks(each.context)}"
+            for each in view.excerpts
+        ]
+    if view.matches is not None:
+        places = (
+            f"{_place(m.heading, m.start_index)} {without_marks(m.text)}" for m in view.matches
+        )
+        return ["\n".join(places)]
+    if view.name == "outline":
+        return [f"Outline (start_index):\n{view.content}"] if view.content else []
+    at_top = view.name == "page" and document.outline and not view.start_index
+    return [_without_title(view.content, document) if at_top else view.content]
+
+
+def _place(heading: str, start_index: int) -> str:
+    return f"[{without_marks(one_line(heading, 200)) or 'Top'} | start_index={start_index}]"
+
+
+def _no_match(page: Page, wanted: Wanted) -> str:
+    """It says what was searched, since absence from that is all that it proves."""
+    text, document = wanted.find or "", page.document
+    extent = "all" if page.complete else "the readable"
+    where = f"{extent} {len(document.content)} characters of the page"
+    in_title = ", only in its title" if text.casefold() in document.title.casefold() else ""
+    rest = (
+        " Menus and asides are left out; mode=full has them."
+        if page.mode == "auto" and page.links
+        else ""
+    )
+    return f'No match for "{defuse(one_line(text, 100))}" in {where}{in_title}.{rest}'
 
 
 def _without_title(content: str, document: Document) -> str:
@@ -85,28 +136,46 @@ def _without_title(content: str, document: Document) -> str:
     return content
 
 
-def _outline(document: Document) -> str:
-    outline = shorten(document.outline or (), _TEXT_OUTLINE)
-    top = min(heading.level for heading in outline)
-    lines = (
-        f"{'  ' * (h.level - top)}- {one_line(h.title, 60)} ({h.start_index})" for h in outline
-    )
-    return "\n".join(["Outline (start_index):", *lines])
-
-
-def _position(view: View, page: Page) -> str:
+def _position(view: View, page: Page, *, alone: bool) -> str:
+    """How much of the whole this is, and the arguments that give the rest."""
     total, so_far = len(page.document.content), " so far" if page.has_more_pages else ""
-    same_copy = "" if page.mode == "auto" else f", mode={page.mode}"
-    if page.first_page > 1:
-        same_copy += f" and #page={page.first_page} in the url"
+    same = "" if view.name == "page" else f", view={view.name}"
+    same += f", mode={page.mode}" if page.mode in MODES[1:] else ""
+    same += f" and #page={page.first_page} in the url" if page.first_page > 1 else ""
+    same += "" if alone else ", and this url alone"
+    onward = view.next_start_index and f" Continue with start_index={view.next_start_index}{same}"
     if view.excerpts is not None:
         size = f"{total} characters{so_far}"
-        return f"*The page has {size}. To read on, give a start_index{same_copy}.*"
+        return (
+            f"*The page has {size}. To read on, give a start_index{same}.*"
+            if alone or view.excerpts
+            else ""
+        )
+    if view.matches is not None:
+        more = f"{onward} and the same find." if onward else ""
+        return f"*{_some(len(view.matches), view.count, 'match', 'matches')}{so_far}.{more}*"
+    if view.links is not None:
+        kind = "link" if view.name == "links" else "page"
+        more = f"{onward}, or narrow them with a query." if onward else ""
+        return f"*{_some(len(view.links), view.count, kind, f'{kind}s')}.{more}*"
+    if view.name == "image":
+        pixels = (
+            f"*Pixels {view.start_index} to {view.next_start_index} of {view.length}.{onward}.*"
+        )
+        return pixels if onward else ""
+    if view.name == "outline":
+        return f"*The page has {total} characters{so_far}.*"
     end = view.start_index + len(view.content)
     span = f"Characters {view.start_index} to {end} of {total}{so_far}"
-    if view.next_start_index is not None:
-        return (
-            f"*{span}. Continue with start_index={view.next_start_index}{same_copy}, "
-            "or give a query to get only what you need.*"
-        )
+    if onward:
+        is_whole_page = alone and view.name == "page"
+        advice = ", or give a query to get only what you need" if is_whole_page else ""
+        return f"*{span}.{onward}{advice}.*"
+    if view.name == "section":
+        return f"*{span}: the section ends here.*"
     return f"*{span}: the end.*" if view.start_index else ""
+
+
+def _some(shown: int, count: int, one: str, many: str) -> str:
+    every = f"{count} {one if count == 1 else many}"
+    return every if shown == count else f"{shown} of {every}"

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+from base64 import b64encode
 from contextlib import suppress
 from importlib import metadata
 from typing import Any
@@ -10,16 +11,17 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from local_websearch.config.variables import APP_NAME
-from local_websearch.serve.schemas import TOOLS
+from local_websearch.serve import schemas
 from local_websearch.serve.tools import Tools
 
-_PROGRESS_SECONDS = 1
+_PROGRESS_SECONDS = 1  # Often enough for a person who watches, and for any client's timeout.
 _DOING = {"web_search": "Searching", "fetch_content": "Reading the page"}
 
 
-def build_server(tools: Tools) -> Server[Any]:
+def build_server(tools: Tools, *, online: bool) -> Server[Any]:
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[types.Tool.model_validate(tool) for tool in TOOLS])
+        listed = map(types.Tool.model_validate, schemas.tools(online=online))
+        return types.ListToolsResult(tools=list(listed))
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -29,13 +31,25 @@ def build_server(tools: Tools) -> Server[Any]:
             reply = await tools.call(params.name, params.arguments or {})
         finally:
             progress.cancel()
+        images = (
+            types.ImageContent(
+                type="image", data=b64encode(each.data).decode(), mime_type=each.media_type
+            )
+            for each in reply.images
+        )
         return types.CallToolResult(
-            content=[types.TextContent(type="text", text=reply.text)],
+            content=[types.TextContent(type="text", text=reply.text), *images],
             is_error=reply.error is not None,
         )
 
     version = metadata.version(APP_NAME)
-    return Server(APP_NAME, version=version, on_list_tools=list_tools, on_call_tool=call_tool)
+    return Server(
+        APP_NAME,
+        version=version,
+        instructions=schemas.instructions(online=online),
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
 
 
 async def _report_progress(context: ServerRequestContext[Any], tool: str) -> None:

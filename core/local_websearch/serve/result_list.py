@@ -6,9 +6,9 @@ from datetime import date
 from local_websearch.search.model import Hit
 
 
-def listing(hits: Sequence[Hit], today: date) -> str:
+def listing(hits: Sequence[Hit], today: date, first_rank: int = 1) -> str:
     entries = []
-    for number, hit in enumerate(hits, 1):
+    for number, hit in enumerate(hits, first_rank):
         entry = f'{number}. "{hit.title}" - {hit.url}\n   {hit.snippet or "(no description)"}'
         if is_stale(hit.published, today):
             entry += f"\n   Freshness: possibly stale ({hit.published})."

@@ -33,7 +33,7 @@ def serve(address: tuple[str, int] | None = None) -> NoReturn:
     from local_websearch.serve.protocol import build_server
     from local_websearch.serve.stdio import serve_stdio
 
-    server = build_server(Tools(app))
+    server = build_server(Tools(app), online=app.profile.network)
     gc.freeze()
     gc.enable()
     # The event loop waits this long for the interpreter whenever ranking or indexing holds it.

@@ -9,16 +9,20 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any
 
+from local_websearch.api.documents import Image
 from local_websearch.api.errors import WebSearchError
 from local_websearch.config.limits import CALL_SECONDS
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.steps import begin_call, step
 from local_websearch.host.application import Application
-from local_websearch.read.fetch import PastTheEndError
+from local_websearch.read.fetch import Fetched
 from local_websearch.read.lines import one_line
+from local_websearch.read.views.choosing import PastTheEndError
 from local_websearch.search.model import SearchError
-from local_websearch.serve import page_reply, search_reply
+from local_websearch.serve import batch_reply, page_reply, search_reply
 from local_websearch.serve.arguments import ArgumentError, Arguments
+from local_websearch.serve.fetch_arguments import FetchCall, fetch_call
+from local_websearch.serve.search_arguments import search_request
 from local_websearch.serve.status import status
 from local_websearch.serve.untrusted import defuse, remarks
 
@@ -27,6 +31,11 @@ from local_websearch.serve.untrusted import defuse, remarks
 class Reply:
     text: str
     error: Exception | None = None
+    images: tuple[Image, ...] = ()
+
+    @property
+    def is_wrong_usage(self) -> bool:
+        return isinstance(self.error, ArgumentError | PastTheEndError)
 
 
 class Tools:
@@ -54,8 +63,9 @@ class Tools:
                 raise WebSearchError(f"Unknown tool: {one_line(name, 60)}. Use one of {tools}.")
             # Each step keeps to the deadline by itself; this is for one that does not.
             async with asyncio.timeout(self._seconds - 0.5):
-                with step("call", tool=name):
-                    reply = Reply(await self._tools[name](arguments, Deadline(self._seconds - 1)))
+                with step("call", tool=name) as facts:
+                    reply = await self._tools[name](arguments, Deadline(self._seconds - 1))
+                    facts["outcome"] = type(reply.error).__name__ if reply.error else "ok"
         except TimeoutError as error:
             what = (
                 "Could not fetch the page" if name == "fetch_content" else "Search is unavailable"
@@ -71,30 +81,43 @@ class Tools:
         # A lone surrogate cannot be encoded, and would end a stdio server.
         return replace(reply, text=reply.text.encode(errors="replace").decode())
 
-    async def _search(self, arguments: Arguments, deadline: Deadline) -> str:
-        report = await self._app.search.run(arguments.search(self._app.languages), deadline)
+    async def _search(self, arguments: Arguments, deadline: Deadline) -> Reply:
+        report = await self._app.search.run(
+            search_request(arguments, self._app.languages), deadline
+        )
         notes, today = self._notes(arguments, *report.notes), datetime.now(UTC).date()
         if arguments.as_json:
-            return _json(search_reply.as_json(report, notes, today, self._redact))
-        return search_reply.as_text(report, notes, today)
+            return Reply(_json(search_reply.as_json(report, notes, today, self._redact)))
+        return Reply(search_reply.as_text(report, notes, today))
 
-    async def _fetch(self, arguments: Arguments, deadline: Deadline) -> str:
-        request = arguments.fetch(**self._lengths)
-        try:
-            fetched = await self._app.fetch.run(request, deadline)
-        except PastTheEndError as error:
-            raise ArgumentError(f"start_index: {error}") from error
-        except WebSearchError as error:
-            raise WebSearchError(page_reply.failure(error)) from error
+    async def _fetch(self, arguments: Arguments, deadline: Deadline) -> Reply:
+        call = fetch_call(arguments, **self._lengths)
+        outcomes = await self._app.fetch.run(call.request, deadline)
+        images = tuple(o.view.image for o in outcomes if isinstance(o, Fetched) and o.view.image)
+        if call.batch is not None:
+            return replace(self._batch(arguments, call, outcomes), images=images)
+        (fetched,) = outcomes
+        if isinstance(fetched, WebSearchError):
+            return self._failure(page_reply.failure(fetched), fetched, arguments)
         notes = self._notes(arguments, *fetched.notes)
         if arguments.as_json:
-            return _json(page_reply.as_json(fetched, notes))
-        return page_reply.as_text(fetched, notes, first=not request.start_index)
+            return Reply(_json(page_reply.as_json(fetched, notes)), images=images)
+        return Reply(page_reply.as_text(fetched, call.request.wanted, notes), images=images)
 
-    async def _status(self, arguments: Arguments, deadline: Deadline) -> str:
-        return json.dumps(
-            self._without_secrets(await status(self._app)), indent=2, ensure_ascii=False
-        )
+    def _batch(
+        self, arguments: Arguments, call: FetchCall, outcomes: list[Fetched | WebSearchError]
+    ) -> Reply:
+        read, notes = iter(outcomes), self._notes(arguments)
+        pages = [(url, refusal or next(read)) for url, refusal in call.batch or ()]
+        error = WebSearchError(message) if (message := batch_reply.failure(pages)) else None
+        if arguments.as_json:
+            return Reply(_json(batch_reply.as_json(pages, notes, self._tidy)), error)
+        return Reply(batch_reply.as_text(pages, call.request.wanted, notes, self._tidy), error)
+
+    async def _status(self, arguments: Arguments, deadline: Deadline) -> Reply:
+        arguments.finish()
+        facts = await status(self._app) | ({"notes": arguments.notes} if arguments.notes else {})
+        return Reply(json.dumps(self._without_secrets(facts), indent=2, ensure_ascii=False))
 
     def _failure(self, message: str, error: Exception, arguments: Arguments) -> Reply:
         message, notes = self._redact(message), self._notes(arguments)
@@ -107,7 +130,10 @@ class Tools:
 
     def _notes(self, arguments: Arguments, *notes: str) -> list[str]:
         every = [*arguments.notes, *notes, *self._app.store.database.new_notes()]
-        return [one_line(self._redact(note), 1000) for note in dict.fromkeys(every)]
+        return list(map(self._tidy, dict.fromkeys(every)))
+
+    def _tidy(self, note: str) -> str:
+        return one_line(self._redact(note), 1000)
 
     def _without_secrets(self, value: Any) -> Any:
         if isinstance(value, dict):

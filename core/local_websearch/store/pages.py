@@ -33,7 +33,7 @@ class Page:
     final_url: str
     document: Document
     links: str | None = None
-    """As JSON, since most calls never look at them. None if they were not recorded."""
+    """As JSON, since most calls never look at them. None if the text has them all."""
     via: str
     extractor: str | None = None
     etag: str | None = None
@@ -42,6 +42,11 @@ class Page:
     expires_at: float
     shown_at: float = 0
     """When a reply last began with this copy rather than another, so that the rest can follow."""
+
+    @property
+    def lacks_links(self) -> bool:
+        """Release 1.0 stored a web page without them."""
+        return self.links == "null"
 
     @property
     def first_page(self) -> int:

@@ -31,6 +31,11 @@ class Queries:
             (scope, key, query, now, now + ttl, answer),
         )
 
+    async def set_answer(self, scope: str, key: str, answer: str) -> None:
+        await self._database.change(
+            "update queries set answer = ? where scope = ? and key = ?", (answer, scope, key)
+        )
+
     async def exact(self, scope: str, key: str) -> StoredQuery | None:
         """Expired or not."""
         return next(iter(await self._select("scope = ? and key = ?", scope, key)), None)

@@ -150,12 +150,14 @@ MIGRATIONS: tuple[str, ...] = (
 
     insert into new_pages (
         id, url, mode, in_library, complete, host, final_url, title, published, via, extractor,
-        etag, last_modified, fetched_at, expires_at, footprint, notes, outline, anchors, content
+        etag, last_modified, fetched_at, expires_at, footprint, notes, outline, anchors, content,
+        links
     ) select
         id, rekeyed.url, iif(mode = 'library', 'auto', mode), mode = 'library',
         notes not like '%pages could be read in time%' and notes not like '%only its beginning%',
         host, final_url, title, published, via, extractor, etag, last_modified,
-        fetched_at, expires_at, footprint, notes, outline, anchors, content
+        fetched_at, expires_at, footprint, notes, outline, anchors, content,
+        iif(extractor in ('blocks', 'readability', 'whole'), 'null', null)
     from pages join rekeyed using (id) where id = kept;
     drop table rekeyed;
     drop table pages;

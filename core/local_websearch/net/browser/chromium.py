@@ -36,11 +36,10 @@ _ARGUMENTS = (
     f"--disable-features={','.join(_DISABLED_FEATURES)}",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",  # Its UDP would bypass the gateway.
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",  # The gateway resolves names.
-    "--blink-settings=imagesEnabled=false",
-    "--disable-remote-fonts",
     "--disable-gpu",
     "--disable-blink-features=AutomationControlled",
 )
+_TEXT_ONLY = ("--blink-settings=imagesEnabled=false", "--disable-remote-fonts")
 _START_SECONDS = 30.0
 """A start takes about 2 s, and a first one under a virus scanner ten times that."""
 
@@ -70,7 +69,10 @@ class Chromium:
         return not self._lost.done()
 
     @classmethod
-    async def start(cls, program: Path, egress: Egress, memory_bytes: int) -> Self:
+    async def start(
+        cls, program: Path, egress: Egress, memory_bytes: int, *, pictures: bool
+    ) -> Self:
+        arguments = _ARGUMENTS if pictures else (*_ARGUMENTS, *_TEXT_ONLY)
         try:
             async with AsyncExitStack() as parts:
                 profile = parts.enter_context(
@@ -84,7 +86,7 @@ class Chromium:
                 await asyncio.to_thread(_write_preferences, Path(profile), egress)
                 playwright = await async_playwright().start()
                 parts.push_async_callback(playwright.stop)
-                browser = (await _launch(playwright, program, profile, dead_end)).browser
+                browser = (await _launch(playwright, program, arguments, profile, dead_end)).browser
                 assert browser is not None
                 session = await browser.new_browser_cdp_session()
                 agent = (await session.send("Browser.getVersion"))["userAgent"]
@@ -154,13 +156,17 @@ class Chromium:
 
 
 async def _launch(
-    playwright: Playwright, program: Path, profile: str, gateway: Gateway
+    playwright: Playwright,
+    program: Path,
+    arguments: tuple[str, ...],
+    profile: str,
+    gateway: Gateway,
 ) -> BrowserContext:
     async def launch(*, sandbox: bool) -> BrowserContext:
         return await playwright.chromium.launch_persistent_context(
             profile,
             executable_path=program,
-            args=_ARGUMENTS,
+            args=arguments,
             ignore_default_args=["--disable-popup-blocking"],
             proxy=proxy_settings(gateway),
             chromium_sandbox=sandbox,

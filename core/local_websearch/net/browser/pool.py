@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from local_websearch.api.context import Http
 from local_websearch.api.errors import NotReadyError, StalledError
@@ -20,13 +21,27 @@ from local_websearch.net.urls import Url
 
 if TYPE_CHECKING:
     from local_websearch.net.browser.chromium import Chromium
+    from local_websearch.net.browser.screenshot import Screenshot
+    from local_websearch.net.browser.tab import Tab
 
+_T = TypeVar("_T")
+
+_SCREENSHOT_SECONDS = 8
+"""Drawing takes under a second, unless the page's scripts keep its process busy."""
 PAGES_AT_ONCE = 4
 """Each page is a process of 100 MB or more."""
 
 
 class BrowserPool:
-    def __init__(self, settings: NetworkSettings, egress: Egress, idle_seconds: float) -> None:
+    def __init__(
+        self,
+        settings: NetworkSettings,
+        egress: Egress,
+        idle_seconds: float,
+        *,
+        pictures: bool = False,
+    ) -> None:
+        self._pictures = pictures
         self._settings = settings
         self._egress = egress
         self._chromium = OnDemand(self._start, idle_seconds)
@@ -40,6 +55,26 @@ class BrowserPool:
         self, request: Request, route: Route, ready: Readiness | None
     ) -> Response | None:
         """The rendered page, or None if the reply is not one that a browser renders."""
+        return await self._with_tab(
+            request,
+            route,
+            lambda tab, until: tab.visit(request, route, self._settings.wait_until, ready, until),
+        )
+
+    async def screenshot(
+        self, request: Request, top: int, ready: Readiness | None
+    ) -> tuple[Response, Screenshot] | None:
+        async def visit(tab: Tab, deadline: float) -> tuple[Response, Screenshot] | None:
+            # Always until the network is idle, since pictures come last.
+            response = await tab.visit(request, Route(), "networkidle", ready, deadline)
+            async with asyncio.timeout(_SCREENSHOT_SECONDS):
+                return (response, await tab.screenshot(top)) if response else None
+
+        return await self._with_tab(request, Route(), visit)
+
+    async def _with_tab(
+        self, request: Request, route: Route, visit: Callable[[Tab, float], Awaitable[_T]]
+    ) -> _T:
         url = Url.parse(request.url).with_params(request.params)
         if route.destination(url) is None:
             self._egress.check(url)
@@ -47,13 +82,11 @@ class BrowserPool:
             raise NotReadyError("the browser is switched off by ENABLE_BROWSER=false")
         deadline = asyncio.get_running_loop().time() + request.timeout
         try:
-            return await self._render(request, route, ready, deadline)
+            return await self._visit(visit, deadline)
         except failures.BrowserLostError:  # It may have died just before this call.
-            return await self._render(request, route, ready, deadline)
+            return await self._visit(visit, deadline)
 
-    async def _render(
-        self, request: Request, route: Route, ready: Readiness | None, deadline: float
-    ) -> Response | None:
+    async def _visit(self, visit: Callable[[Tab, float], Awaitable[_T]], deadline: float) -> _T:
         waiting_for = "start"
         try:
             async with asyncio.timeout_at(deadline) as wait, self._chromium.use() as chromium:
@@ -62,8 +95,8 @@ class BrowserPool:
                     waiting_for = "open a page"
                     async with chromium.tab() as tab:
                         wait.reschedule(None)  # The visit keeps the deadline, and knows the cause.
-                        wait_until = self._settings.wait_until
-                        return await tab.visit(request, route, wait_until, ready, deadline)
+                        waiting_for = "draw the page"
+                        return await visit(tab, deadline)
         except TimeoutError:
             raise StalledError(f"timed out waiting for the browser to {waiting_for}") from None
 
@@ -77,7 +110,9 @@ class BrowserPool:
         await asyncio.to_thread(import_module, "local_websearch.net.browser.chromium")
         from local_websearch.net.browser.chromium import Chromium
 
-        return await Chromium.start(program, self._egress, self._settings.renderer_bytes)
+        return await Chromium.start(
+            program, self._egress, self._settings.renderer_bytes, pictures=self._pictures
+        )
 
 
 class RoutedBrowser:

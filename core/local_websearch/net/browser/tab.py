@@ -14,6 +14,7 @@ from local_websearch.config.settings import WaitUntil
 from local_websearch.net import failures
 from local_websearch.net.browser.gateway import Gateway
 from local_websearch.net.browser.navigation import Navigation
+from local_websearch.net.browser.screenshot import Screenshot, capture
 from local_websearch.net.egress import Egress
 from local_websearch.net.route import Route
 from local_websearch.net.urls import Url
@@ -91,6 +92,13 @@ class Tab:
             reading.cancel()
             navigation.verdict.cancel()
         raise navigation.timed_out()
+
+    async def screenshot(self, top: int) -> Screenshot:
+        """Of the page that was visited."""
+        try:
+            return await capture(self._page, top)
+        except (Error, TypeError, ValueError) as error:  # A page's scripts can redefine its size.
+            raise FetchError("the rendered page could not be captured") from error
 
     def abandon(self) -> None:
         self._gateway.close()

@@ -3,20 +3,16 @@
 from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
 from local_websearch.config.variables import APP_NAME
-from local_websearch.host.application import Application
 from local_websearch.library.sites import DEFAULT_DELAY, DEFAULT_MAX_PAGES
 from local_websearch.serve import server
-from local_websearch.serve.arguments import ArgumentError
-from local_websearch.serve.cli import doctor, installation, library, profiles
-from local_websearch.serve.cli.running import FAILURE, SUCCESS, WRONG_USAGE, configured, run
-from local_websearch.serve.cli.terminal import Terminal
-from local_websearch.serve.tools import Tools
+from local_websearch.serve.cli import doctor, installation, library, profiles, tools
+from local_websearch.serve.cli.running import configured, run
 
 cli = typer.Typer(
     add_completion=False,
@@ -35,8 +31,6 @@ cli.add_typer(profile_cli, name="profile")
 cli.add_typer(library_cli, name="library")
 cli.add_typer(cache_cli, name="cache")
 
-Json = Annotated[bool, Option("--json", help="Print one JSON object.")]
-Format = Annotated[str | None, Option("--format", help="text or json.")]
 ProfileName = Annotated[
     str | None, Argument(metavar="[NAME|PATH]", help="The one in use if absent.")
 ]
@@ -64,60 +58,8 @@ def serve(
     server.serve((host or "127.0.0.1", port or 8000) if http else None)
 
 
-@cli.command()
-def search(
-    query: Annotated[list[str], Argument(metavar="QUERY")],
-    max_results: Annotated[str | None, Option(metavar="N", help="1 to 20; 5 if absent.")] = None,
-    strategy: Annotated[str | None, Option(help="fallback, aggregate or auto.")] = None,
-    domain: Annotated[str | None, Option(help="Only this host and its subdomains.")] = None,
-    deep: Annotated[bool, Option("--deep", help="Read the top pages and quote them.")] = False,
-    time_range: Annotated[str | None, Option(help="day, week, month or year.")] = None,
-    language: Annotated[str | None, Option(help="Such as tr or de-DE.")] = None,
-    reply_format: Format = None,
-    as_json: Json = False,
-) -> None:
-    """Search the web, or the library."""
-    _call(
-        "web_search",
-        query=" ".join(query),
-        max_results=max_results,
-        strategy=strategy,
-        domain=domain,
-        deep=deep,
-        time_range=time_range,
-        language=language,
-        format="json" if as_json else reply_format,
-    )
-
-
-@cli.command()
-def fetch(
-    url: str,
-    query: Annotated[str | None, Option(help="Only the excerpts that bear on this.")] = None,
-    start_index: Annotated[str | None, Option(metavar="N", help="Character offset.")] = None,
-    max_length: Annotated[str | None, Option(metavar="N", help="All if absent.")] = None,
-    mode: Annotated[str | None, Option(help="auto, full, render or raw.")] = None,
-    force_refresh: Annotated[bool, Option("--force-refresh", help="Download again.")] = False,
-    reply_format: Format = None,
-    as_json: Json = False,
-) -> None:
-    """Print a whole page as Markdown."""
-    _call(
-        "fetch_content",
-        url=url,
-        query=query,
-        start_index=start_index,
-        max_length=max_length,
-        mode=mode,
-        force_refresh=force_refresh,
-        format="json" if as_json else reply_format,
-    )
-
-
-@cli.command()
-def status(as_json: Annotated[bool, Option("--json", hidden=True)] = False) -> None:
-    """Print what server_status reports, as JSON."""
-    _call("server_status")
+for tool in (tools.search, tools.fetch, tools.status):
+    cli.command()(tool)
 
 
 @cli.command("doctor")
@@ -203,15 +145,3 @@ def remove_sources(sources: Annotated[list[str], Argument(metavar="PATH|URL...")
 def clear_cache() -> None:
     """Forget cached pages and searches. The library stays."""
     run(library.clear_cache)
-
-
-def _call(tool: str, **arguments: Any) -> None:
-    async def command(app: Application, terminal: Terminal) -> int:
-        reply = await Tools(app, whole_pages=True).call(tool, arguments)
-        as_json = str(arguments.get("format")).lower() == "json"
-        (terminal.show if reply.error is None or as_json else terminal.complain)(reply.text)
-        if reply.error is None:
-            return SUCCESS
-        return WRONG_USAGE if isinstance(reply.error, ArgumentError) else FAILURE
-
-    run(command)

@@ -1,6 +1,5 @@
 """Which pages of a site are still to be read, and the links that lead to more. Pure."""
 
-import html
 import re
 from collections import deque
 from collections.abc import Iterable
@@ -16,8 +15,6 @@ _ASSET = re.compile(
 )
 # `guide`, `guide/`, `guide/index.html` and `guide.md` are one page.
 _SPELLING = re.compile(r"(?:/index)?(?:\.html?)?(?:\.md)?/?$")
-_MARKDOWN_LINK = re.compile(r"\]\(<?([^()\s<>]++)")
-_LOCATION = re.compile(r"<(?:\w+:)?loc>\s*+(?:<!\[CDATA\[)?([^<\]\s]++)")
 
 
 class Frontier:
@@ -29,7 +26,7 @@ class Frontier:
         names_a_file = not last or re.search(r"\.[A-Za-z]{2,5}$", last)
         self.root = f"{parts.scheme}://{parts.netloc}{folder if names_a_file else parts.path}/"
         self.waiting: deque[str] = deque()
-        self._seen = {_identity(start)}
+        self._seen = {identity_of(start)}
 
     def covers(self, url: str) -> bool:
         return f"{_bare(url).partition('?')[0]}/".startswith(_bare(self.root))
@@ -45,23 +42,15 @@ class Frontier:
 
     def extend(self, urls: Iterable[str]) -> None:
         for url in urls:
-            if (identity := _identity(url)) not in self._seen:
+            if (identity := identity_of(url)) not in self._seen:
                 self._seen.add(identity)
                 self.waiting.append(url)
-
-
-def markdown_links(markdown: str) -> list[str]:
-    return _MARKDOWN_LINK.findall(markdown)
-
-
-def sitemap_links(sitemap: str) -> list[str]:
-    return [html.unescape(location) for location in _LOCATION.findall(sitemap)]
 
 
 def _bare(url: str) -> str:
     return Address.lenient(url).key.removeprefix("https://").removeprefix("http://")
 
 
-def _identity(url: str) -> str:
+def identity_of(url: str) -> str:
     path, _, query = _bare(url).partition("?")
     return f"{_SPELLING.sub('', path, count=1)}?{query}"

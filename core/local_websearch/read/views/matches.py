@@ -1,0 +1,70 @@
+"""Every place where a text stands in a page. Pure."""
+
+import re
+import unicodedata
+from bisect import bisect_right
+
+from local_websearch.api.documents import Document
+from local_websearch.read.lines import one_line
+from local_websearch.read.views.view import MATCH_LABEL, Match, View
+
+_CONTEXT = 60
+"""Characters on each side: enough to tell one place from another."""
+_HEADING = 80
+_TOKEN = re.compile(r"[^\W_]+|\s+|.", re.DOTALL)
+# What we put between a page's own characters: emphasis, code, a link's brackets, an escape.
+_MARKS = r"(?:[*`\[]|\]\([^()\s]{0,2000}+\)){0,6}?\\?"
+_QUOTES = {"'": "['’]", '"': '["“”]'}
+
+
+def matches(
+    document: Document, text: str, *, is_markdown: bool, start_index: int, max_length: int
+) -> View:
+    """All are counted. Those from `start_index` on are listed, as far as they fit."""
+    content, outline = document.content, document.outline or ()
+    starts = [heading.start_index for heading in outline]
+    listed: list[Match] = []
+    count, room, following = 0, max_length, None
+    for found in _pattern(text, is_markdown).finditer(content):
+        count += 1
+        if found.start() < start_index or following is not None:
+            continue
+        place = bisect_right(starts, found.start())
+        heading = one_line(outline[place - 1].title, _HEADING) if place else ""
+        match = Match(found.start(), heading, _in_context(content, *found.span()))
+        room -= len(match.text) + len(heading) + MATCH_LABEL
+        if room < 0 and listed:
+            following = found.start()
+        else:
+            listed.append(match)
+    return View(
+        content="\n".join(match.text for match in listed),
+        start_index=listed[0].start_index if listed else start_index,
+        next_start_index=following,
+        matches=listed,
+        count=count,
+    )
+
+
+def _pattern(text: str, is_markdown: bool) -> re.Pattern[str]:
+    """The text as a reader sees it. Our own marks and line breaks must not hide it."""
+    pieces = []
+    for token in _TOKEN.findall(unicodedata.normalize("NFC", text)):
+        forms = dict.fromkeys(re.escape(unicodedata.normalize(f, token)) for f in ("NFC", "NFD"))
+        pieces.append(r"\s++" if token.isspace() else _QUOTES.get(token, f"(?:{'|'.join(forms)})"))
+    return re.compile((_MARKS if is_markdown else "").join(pieces), re.IGNORECASE)
+
+
+def _in_context(content: str, start: int, end: int) -> str:
+    """Within its line, and from word to word."""
+    first = max(0, start - _CONTEXT)
+    before, after = content[first:start], content[end : end + _CONTEXT]
+    if "\n" in before or not first:
+        before = before.rpartition("\n")[2]
+    else:
+        before = f"…{before.partition(' ')[2] or before}"
+    if "\n" in after or end + _CONTEXT >= len(content):
+        after = after.partition("\n")[0]
+    else:
+        after = f"{after.rpartition(' ')[0] or after}…"
+    return " ".join(f"{before}{content[start:end]}{after}".split())

@@ -1,0 +1,102 @@
+"""Puts the lists of a search's queries into one order, and cuts the page that is wanted."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+
+from local_websearch.config.limits import RESULTS
+from local_websearch.flow.deadline import Deadline
+from local_websearch.flow.steps import step
+from local_websearch.rank.ranker import Ranker
+from local_websearch.search.fusion import fuse, preferred_first
+from local_websearch.search.model import Hit
+
+_RERANKING_SECONDS = 10
+"""Enough to load the model. Twenty results then take under half a second."""
+_REMEMBERED_SEARCHES = 200
+"""Far more than are paged through at one time."""
+
+
+@dataclass(frozen=True)
+class Ranked:
+    by_query: list[list[Hit]]
+    """Each query's hits, best first."""
+    hits: list[Hit]
+    reranker: str | None
+    notes: list[str]
+
+
+class Ordering:
+    def __init__(self, ranker: Ranker, preferred_domains: Sequence[str]) -> None:
+        self._ranker = ranker
+        self._preferred = preferred_domains
+        self._shown: OrderedDict[Hashable, dict[int, set[str]]] = OrderedDict()
+
+    async def rank(
+        self, lists: Sequence[tuple[str, Sequence[Hit]]], wanted: int, deadline: Deadline
+    ) -> Ranked:
+        """Batch by batch, so that a list that has grown keeps the order of its beginning."""
+        deadline = Deadline(deadline.allow(_RERANKING_SECONDS, share=0.5))
+        by_query: list[list[Hit]] = [[] for _ in lists]
+        merged: dict[str, Hit] = {}
+        rerankers, notes = [], []
+        for batch in sorted({hit.batch for _, hits in lists for hit in hits}):
+            parts = [[hit for hit in hits if hit.batch == batch] for _, hits in lists]
+            if len(merged) < wanted:
+                pairs = zip(lists, parts, strict=True)
+                ranked = await asyncio.gather(
+                    *(self._rerank(q, p, deadline) for (q, _), p in pairs)
+                )
+                parts = [hits for hits, _, _ in ranked]
+                rerankers += [name for _, name, _ in ranked if name]
+                notes += [note for _, _, more in ranked for note in more]
+            for own, part in zip(by_query, parts, strict=True):
+                own.extend(preferred_first(part, self._preferred))
+            for hit in preferred_first(_merged(parts), self._preferred):
+                merged.setdefault(hit.address.merge_key, hit)
+        return Ranked(by_query, list(merged.values()), next(iter(rerankers), None), notes)
+
+    def cut(self, search: Hashable, hits: Sequence[Hit], page: int, size: int) -> list[Hit]:
+        """The hits from this page on.
+
+        What earlier pages showed is remembered, since the order can change between calls: a model
+        finishes loading, or the stored list expires.
+        """
+        shown = self._shown[search] = self._shown.pop(search, {})
+        if len(self._shown) > _REMEMBERED_SEARCHES:
+            self._shown.popitem(last=False)
+        rest = list(hits)
+        for earlier in range(1, page):
+            keys = shown.get(earlier, {hit.address.merge_key for hit in rest[:size]})
+            rest = [hit for hit in rest if hit.address.merge_key not in keys]
+        shown[page] = {hit.address.merge_key for hit in rest[:size]}
+        return rest
+
+    async def _rerank(
+        self, query: str, hits: list[Hit], deadline: Deadline
+    ) -> tuple[list[Hit], str | None, list[str]]:
+        if not hits:
+            return [], None, []
+        with step("rerank") as facts:
+            order = await self._ranker.order(
+                query,
+                [f"{hit.title}\n{hit.snippet}" for hit in hits[:RESULTS]],
+                [hit.score for hit in hits[:RESULTS]],
+                seconds=deadline.remaining,
+                first_url=hits[0].url,
+            )
+            facts["reranker"] = order.reranker
+        return (
+            [hits[index] for index in order.indexes] + hits[RESULTS:],
+            order.reranker,
+            order.notes,
+        )
+
+
+def _merged(lists: list[list[Hit]]) -> list[Hit]:
+    """Each query's best comes first: agreement alone would crowd out a sub-question's answer."""
+    if len(lists) == 1:
+        return lists[0]
+    best = {hits[0].address.merge_key for hits in lists if hits}
+    return sorted(fuse(lists), key=lambda hit: hit.address.merge_key not in best)
