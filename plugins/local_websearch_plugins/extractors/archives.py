@@ -17,6 +17,8 @@ _UNZIPPED_BYTES = 150_000_000
 """Without pictures. Word spends about 400 bytes on a cell, so this is over 300,000 of them."""
 MOST_TAGS = 4_000_000
 """In one part. As a tree they take most of a worker's memory, and anydoc refuses more."""
+_FAULTS = (zipfile.BadZipFile, zlib.error, etree.LxmlError, EOFError, KeyError, ValueError, RuntimeError)
+"""What zipfile and lxml raise for a damaged file."""
 _CHUNK = 1 << 20
 _FOLDERS_OF_MEDIA = frozenset({"media", "pictures", "images", "embeddings", "fonts", "thumbnails"})
 XML_OPTIONS: Mapping[str, Any] = {"resolve_entities": False, "remove_comments": True}
@@ -28,14 +30,7 @@ def opened(body: bytes, kind: str) -> Iterator["Archive"]:
     try:
         with zipfile.ZipFile(io.BytesIO(body)) as file:
             yield Archive(file, kind)
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        EOFError,
-        KeyError,
-        NotImplementedError,
-        etree.LxmlError,
-    ) as error:
+    except _FAULTS as error:
         raise UnreadableError(f"the {kind} is damaged or incomplete") from error
 
 

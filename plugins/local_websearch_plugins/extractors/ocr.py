@@ -22,11 +22,11 @@ PAGE_LIMIT = Setting(
     description="How many scanned pages of a file OCR reads. 0 switches it off.",
     default="20",  # A dense page takes over ten seconds, so this is some minutes' work.
 )
-LONGEST_SIDE = 2000
-"""In pixels: a page at about 175 dots to the inch, at which footnotes are still read."""
+LONGEST_SIDE = 1700
+"""In pixels: a page at about 150 dots to the inch."""
 
-_MOST_PIXELS = 2_900_000
-"""An A4 page of that size. Memory grows with the area, and a worker has 1 GB."""
+_MOST_PIXELS = 2_250_000
+"""A Letter page of that size. The detector takes about 250 bytes a pixel, and a worker has 1 GB."""
 _SHORTEST_SIDE = 64
 """The detector scales a picture up until its shorter side has this, which takes memory."""
 # The detector's box, as shares of its height: it is padded all round.

@@ -58,6 +58,14 @@ def letters(text: str) -> str:
     return "".join(filter(str.isalpha, text[number.end() if number else 0 :])).casefold()
 
 
+def bookmarked(text: str, bookmarks: Mapping[str, int]) -> int | None:
+    """The level of the bookmark with this title."""
+    if text in bookmarks or not bookmarks:
+        return bookmarks.get(text)
+    wanted = letters(text)
+    return next((level for title, level in bookmarks.items() if letters(title) == wanted), None)
+
+
 def parted(paragraph: Paragraph) -> list[Paragraph]:
     """With a title that runs into it set apart: an abstract's, or a bold one an em before it."""
     first, rest = paragraph.lines[0], paragraph.lines[1:]
@@ -93,7 +101,7 @@ def is_heading(paragraph: Paragraph, body: Body, bookmarks: Mapping[str, int]) -
     is_larger = first.size >= _LARGER * body.size
     is_bold = all(line.bold for line in lines) and not body.font.bold
     is_other = all(line.font.name != body.font.name for line in lines) or text.isupper()
-    if letters(text) in bookmarks and (is_larger or is_bold or is_other):
+    if (is_larger or is_bold or is_other) and bookmarked(text, bookmarks):
         return True
     if _CAPTION.match(text) or BULLET.match(text) or _is_row(first):
         return False

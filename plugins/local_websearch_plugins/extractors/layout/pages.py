@@ -38,7 +38,7 @@ class _Parts:
 def to_markdown(
     pages: Sequence[Page], bookmarks: Sequence[Mapping[str, int]] | None = None
 ) -> list[str]:
-    """One text a page. `bookmarks` has, for each, the level of a title by its `letters`."""
+    """One text a page. `bookmarks` has, for each, the levels of the titles that lead to it."""
     marks = bookmarks or [{}] * len(pages)
     parts = [_parts(page) for page in pages]
     body = headings.body_of(line for part in parts for line in part.lines)
@@ -50,7 +50,7 @@ def to_markdown(
         blocks[-1] += [*_blocks(part, lines, body), *part.page.asides]
         blocks[-1] += [each.line.text for each in margins if each.is_new and not each.is_header]
     found = {
-        block: titles.get(headings.letters(_one_line(block)))
+        block: headings.bookmarked(_one_line(block), titles)
         for page, titles in zip(blocks, marks, strict=True)
         for block in page
         if isinstance(block, Paragraph) and headings.is_heading(block, body, titles)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from local_websearch_plugins.extractors.layout.lines import Line
+from local_websearch_plugins.extractors.layout.lines import Line, text_of
 from local_websearch_plugins.extractors.layout.model import Box
 
 NEIGHBOURS = 2
@@ -21,7 +21,10 @@ _SET_APART = 0.7
 """Clear space between them and the body, which is more than between its own lines."""
 _DRIFT = 3
 """Points by which their place may differ between pages."""
-_NUMBER = re.compile(r"\d{1,6}|\b[ivx]{1,6}\b")
+_NUMBER = re.compile(r"(?<![A-Za-z\d])(?:\d{1,6}|[ivx]{1,6})(?![A-Za-z\d])")
+_PAGE_WORD = re.compile(r"(?:\b(?:p[aá]g\w*|p|s|seite|sayfa|sheet|strona|стр\w*)[.:]?|第) ?$", re.I)
+_TOTAL = re.compile(r" ?(?:/|[^\W\d]{2,3}) ?\d+\b")
+"""As in "3 of 12", in any language."""
 _ROMAN = {"i": 1, "v": 5, "x": 10}
 
 
@@ -40,21 +43,22 @@ def running_lines(pages: Sequence[tuple[Box, list[Line]]], body_size: float) -> 
         for line, place in _candidates(box, lines):
             for key in _keys(line, number, body_size):
                 seen[key].append((number, place, line))
-    found: dict[Line, tuple[int, float, str]] = {}
-    for key, uses in seen.items():
+    found: dict[Line, tuple[int, float]] = {}
+    for uses in seen.values():
         for index, (number, place, line) in enumerate(uses):
             for other in uses[max(0, index - 2 * NEIGHBOURS) : index + 2 * NEIGHBOURS + 1]:
                 if 0 < abs(other[0] - number) <= NEIGHBOURS and abs(other[1] - place) < _DRIFT:
-                    found.setdefault(line, (number, place, key))
-    places = sorted(place for _, place, _ in found.values())
+                    found.setdefault(line, (number, place))
+    places = sorted(place for _, place in found.values())
     result: list[list[Running]] = [[] for _ in pages]
-    shown = set()
-    for line, (number, place, key) in sorted(found.items(), key=lambda item: item[1]):
+    shown: set[str] = set()
+    for line, (number, place) in sorted(found.items(), key=lambda item: item[1]):
         # A heading may open two pages by chance. Running lines stand in one place on many.
         if 4 * sum(abs(other - place) < _DRIFT for other in places) >= len(pages):
-            words = _NUMBER.sub("", key).strip(" #-")
-            is_new = words not in shown and any(map(str.isalpha, words))
-            shown.add(words)
+            # All that is not the page's number: the same words with another figure are news.
+            keys = {key for key in _keys(line, number, body_size) if key.strip("#-0123456789")}
+            is_new = shown.isdisjoint(keys) and any(map(str.isalpha, _NUMBER.sub("", line.text)))
+            shown |= keys
             result[number].append(Running(line, place > 0, is_new))
     return result
 
@@ -78,8 +82,20 @@ def _keys(line: Line, page: int, body_size: float) -> Iterator[str]:
     if line.size > 1.1 * body_size and any(map(str.isalpha, line.text)):
         return  # "Exercise 4" on one page and "Exercise 5" on the next are headings.
     for number in _NUMBER.finditer(line.text):
-        offset = _value(number[0]) - page
-        yield f"{line.text[: number.start()]}#{offset}{line.text[number.end() :]}"
+        before, after = line.text[: number.start()], line.text[number.end() :]
+        is_apart = any(number[0] == text_of(span.words) for span in line.spans)
+        if is_apart:  # Beside it may be the title of a section, which changes too often to recur.
+            yield f"#{_value(number[0]) - page}"
+        # "Invoice 1001" may follow "Invoice 1000" too, and is content.
+        if is_apart or _is_page_number(before, after) or line.size < 0.95 * body_size:
+            yield f"{before}#{_value(number[0]) - page}{after}"
+
+
+def _is_page_number(before: str, after: str) -> bool:
+    if after.endswith(".") and len(after) > 1:  # A sentence.
+        return False
+    is_parted = not before[-2:].strip().isalnum() and not after[:2].strip().isalnum()
+    return bool(is_parted or _PAGE_WORD.search(before) or _TOTAL.match(after))
 
 
 def _value(number: str) -> int:

@@ -29,7 +29,7 @@ def assemble(file: PdfFile, portion: Portion, url: str, ocr_pages: int) -> Docum
             pages
         ):
             bookmarks[index].append(mark)
-    levels = [{letters(mark.title): mark.level for mark in marks} for marks in bookmarks]
+    levels = [{mark.title: mark.level for mark in marks} for marks in bookmarks]
     texts = to_markdown(pages, levels)[skipped:]
     if not any(texts) and len(texts) == file.page_count:
         raise UnreadableError(_why_empty(portion))

@@ -32,6 +32,8 @@ _LARGE_SIGNS = str.maketrans(
     ")]{()()[]{})[][]{}∑∑∏∏∫∫√√√√√ˆˆˆ˜˜˜",
 )
 """TeX's font of large signs often has no table of its characters, so a root reads as `p`."""
+_CORNERS = re.compile("[☛✟✡✠]")
+"""What the rounded corners of TeX's frames read as. They come from a font of arcs."""
 # Ligatures, and the forms that Arabic and Hebrew letters take in print.
 _SHAPED = re.compile("[\ufb00-\ufdff\ufe70-\ufefc]")
 _ODD = re.compile("[\x01-\x08\x0e-\x1b\xad\ud800-\udfff\ufb00-\ufdff\ufe70-\ufefc\ufffe]")
@@ -68,6 +70,8 @@ def read_words(
 
 
 def _words(pieces: list[Word], text: str) -> list[Word]:
+    if _CORNERS.search(text):
+        pieces = [piece for piece in pieces if "LCIRCLE" not in piece.font.name]
     for piece in pieces:
         if _LARGE_SIGNS_FONT in piece.font.name:
             piece.text = piece.text.translate(_LARGE_SIGNS)
