@@ -17,7 +17,15 @@ _UNZIPPED_BYTES = 150_000_000
 """Without pictures. Word spends about 400 bytes on a cell, so this is over 300,000 of them."""
 MOST_TAGS = 4_000_000
 """In one part. As a tree they take most of a worker's memory, and anydoc refuses more."""
-_FAULTS = (zipfile.BadZipFile, zlib.error, etree.LxmlError, EOFError, KeyError, ValueError, RuntimeError)
+_FAULTS = (
+    zipfile.BadZipFile,
+    zlib.error,
+    etree.LxmlError,
+    EOFError,
+    KeyError,
+    ValueError,
+    RuntimeError,
+)
 """What zipfile and lxml raise for a damaged file."""
 _CHUNK = 1 << 20
 _FOLDERS_OF_MEDIA = frozenset({"media", "pictures", "images", "embeddings", "fonts", "thumbnails"})

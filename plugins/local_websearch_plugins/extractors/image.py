@@ -138,16 +138,14 @@ def _too_large() -> LimitError:
 
 
 def _with_text(document: Document, file: _File, pages: range, limit: int, end: float) -> Document:
-    from local_websearch_plugins.extractors.layout.model import Box, Page
+    from local_websearch_plugins.extractors.layout.model import Page
     from local_websearch_plugins.extractors.layout.pages import to_markdown
 
     found = []
     for number in pages:
         start = time.monotonic()
         is_read = number <= limit
-        found.append(
-            ocr.read(file.page(number)) if is_read else Page(box=Box(0, 0, 0, 0), words=[])
-        )
+        found.append(ocr.read(file.page(number)) if is_read else Page())
         if 2 * time.monotonic() - start > end:
             break
     texts = to_markdown(found)

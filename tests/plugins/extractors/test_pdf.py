@@ -63,6 +63,11 @@ def test_pages_without_text_are_named():
     assert ": 2, 4-5. Use view=image" in note
 
 
+def test_a_page_that_will_not_load_is_named():
+    document = read(pdf(["One", "Two"]).replace(b"8 0 R]", b"0 0 R]"))
+    assert (document.complete, document.notes) == (False, ("Damaged pages, left out: 2.",))
+
+
 def test_headings_join_the_bookmarks_in_the_outline():
     page = text_at(50, 700, "Tides", size=16) + text_at(50, 670, "# of boats moored at the quay")
     page += text_at(50, 640, "Neaps", font="bold") + text_at(50, 620, "# comment", font="code")
@@ -70,6 +75,7 @@ def test_headings_join_the_bookmarks_in_the_outline():
     assert [(each.title, each.level) for each in document.outline] == [("Tides", 1), ("Neaps", 2)]
     assert document.content[document.outline[1].start_index :].startswith("## Neaps")
     assert "\\# of boats" in document.content
+    assert document.title == "Tides"
 
 
 def test_a_form_reads_as_filled():
@@ -128,8 +134,9 @@ def test_only_the_pages_wanted_are_read(wanted, content, first):
         (drawn_pdf([""]), "blank"),
         (pdf(["Secret"], encrypted=True), "encrypted"),
         (pdf(["Cut short"])[:90], "damaged"),
+        (pdf(["Old text"]) + b"7 0 obj\n<</Length 99>>\nstream\nBT", "cut short"),
     ],
-    ids=["scanned", "blank", "encrypted", "damaged"],
+    ids=["scanned", "blank", "encrypted", "damaged", "cut in an update"],
 )
 def test_an_unreadable_file_says_why(body, word):
     with pytest.raises(UnreadableError, match=word):

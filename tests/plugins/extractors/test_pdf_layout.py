@@ -90,6 +90,15 @@ def test_columns_however_they_are_drawn(order):
     ]
 
 
+def test_rules_across_the_gap_make_rows_of_what_would_be_columns():
+    rows = [text_at(50, y, WEST) + text_at(230, y, EAST) for y in (680, 630)]
+    rules = "".join(f"45 {y} m 400 {y} l S " for y in (695, 645))
+    (table,) = blocks(
+        text_at(50, 702, "North") + text_at(230, 702, "South") + "".join(rows) + rules
+    )
+    assert table.split("\n")[2:] == [f"| {WEST} | {EAST} |".replace("\n", " ")] * 2
+
+
 def test_code_keeps_its_indentation_and_loses_its_line_numbers():
     code = "def depth(x):\n    if x:\n        return 1\n\n    return 2"
     page = text_at(50, 740, WEST) + text_at(70, 680, code, font="code")
@@ -127,11 +136,11 @@ def test_what_only_resembles_a_running_line_is_kept():
     pages = [
         text_at(50, 760, f"Exercise {n}", size=14)
         + text_at(50, 700, WEST)
-        + text_at(50, 60, f"Total {n * 7}")
+        + text_at(50, 60, f"Invoice {n + 1000}")
         for n in range(1, 5)
     ]
     text = "\n".join(blocks(*pages))
-    assert (text.count("# Exercise"), text.count("Total")) == (4, 4)
+    assert (text.count("# Exercise"), text.count("Invoice")) == (4, 4)
 
 
 def test_a_heavy_drawing_leaves_the_text_readable():

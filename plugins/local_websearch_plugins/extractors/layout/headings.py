@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from local_websearch_plugins.extractors.layout.lines import BULLET, Line
-from local_websearch_plugins.extractors.layout.model import Font, Span
+from local_websearch_plugins.extractors.layout.model import Font, Span, Word
 from local_websearch_plugins.extractors.layout.paragraphs import Paragraph
 from local_websearch_plugins.extractors.layout.tables.cells import LEADER
 
@@ -24,6 +24,8 @@ _STANDARD = re.compile(
 )
 """A paper's unnumbered sections, whose titles are often no larger or bolder than its text."""
 _ABSTRACT = re.compile(r"(?:Abstract|ABSTRACT)[.:—–]")
+_INITIALS = re.compile(r"[A-Z]\. (?:[A-Z]\. |[\w-]+(?:,| and) [A-Z]\.)")
+"""Authors, rather than section A."""
 _WORD = re.compile(r"[^\W\d_]{2}")
 
 _LARGER = 1.12
@@ -67,7 +69,7 @@ def bookmarked(text: str, bookmarks: Mapping[str, int]) -> int | None:
 
 
 def parted(paragraph: Paragraph) -> list[Paragraph]:
-    """With a title that runs into it set apart: an abstract's, or a bold one an em before it."""
+    """With any title that runs into its first line set apart."""
     first, rest = paragraph.lines[0], paragraph.lines[1:]
     words, title = first.words, first.spans[0].words
     if (label := _ABSTRACT.match(first.text)) and len(label[0]) >= len(words[0].text):
@@ -75,7 +77,9 @@ def parted(paragraph: Paragraph) -> list[Paragraph]:
     elif label:
         title = [replace(words[0], text=label[0])]
         words = [replace(words[0], text=words[0].text[label.end() :]), *words[1:]]
-    elif len(first.spans) > 1 and paragraph.is_apart and not first.bold and _is_run_in(first):
+    elif (len(first.spans) > 1 and paragraph.is_apart and not first.bold and _is_run_in(first)) or (
+        paragraph.is_apart and (title := _numbered_title(first))
+    ):
         words = words[len(title) :]
     else:
         return [paragraph]
@@ -85,9 +89,19 @@ def parted(paragraph: Paragraph) -> list[Paragraph]:
     return [heading, replace(paragraph, lines=[Line([Span(words)]), *rest], is_apart=False)]
 
 
+def _numbered_title(line: Line) -> list[Word]:
+    """As in "2.1. **Lattices.** Let", which is how journals of mathematics set a subsection."""
+    number = _NUMBER.match(line.text)
+    bold = (
+        list(takewhile(lambda word: word.font.bold, line.words[1:])) if number and number[2] else []
+    )
+    return [line.words[0], *bold] if bold and bold[-1].text.endswith(".") else []
+
+
 def _is_run_in(line: Line) -> bool:
     title, text = line.spans[:2]
     is_bold = Line([title]).bold and not title.words[-1].text.endswith((".", ":"))
+    # LaTeX leaves one em. A list of terms leaves half of one, or whatever aligns them.
     return is_bold and 0.9 < (text.left - title.right) / title.size < 1.4 and len(text.words) > 2
 
 
@@ -100,7 +114,7 @@ def is_heading(paragraph: Paragraph, body: Body, bookmarks: Mapping[str, int]) -
         return False
     is_larger = first.size >= _LARGER * body.size
     is_bold = all(line.bold for line in lines) and not body.font.bold
-    is_other = all(line.font.name != body.font.name for line in lines) or text.isupper()
+    is_other = all(_face(line.font) != _face(body.font) for line in lines) or text.isupper()
     if (is_larger or is_bold or is_other) and bookmarked(text, bookmarks):
         return True
     if _CAPTION.match(text) or BULLET.match(text) or _is_row(first):
@@ -114,7 +128,11 @@ def is_heading(paragraph: Paragraph, body: Body, bookmarks: Mapping[str, int]) -
     if first.size < _SMALLEST * body.size and not text.isupper():
         return False
     number = _NUMBER.match(text)
-    if text.endswith((",", ";", ".")) or text[number.end() if number else 0].islower():
+    if text.endswith((",", ";") if number and is_bold else (",", ";", ".")) or _INITIALS.match(
+        text
+    ):
+        return False
+    if text[number.end() if number else 0].islower():
         return False
     if number:
         return is_bold or is_other
@@ -150,6 +168,11 @@ def levels(headings: Sequence[Paragraph], bookmarks: Sequence[int | None]) -> li
         rank = known[style].most_common(1)[0][0] if style in known else rank + 1
         ranks[style] = rank
     return [min(level or ranks[style], 6) for style, level in zip(styles, bookmarks, strict=True)]
+
+
+def _face(font: Font) -> str:
+    """TeX has a font for each size of one face: CMR9, CMR10."""
+    return font.name.rstrip("0123456789") if font.name.startswith(("CM", "SF")) else font.name
 
 
 def _style(heading: Paragraph) -> tuple[float, int, bool]:

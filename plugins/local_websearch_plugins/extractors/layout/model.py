@@ -67,6 +67,9 @@ class Box(NamedTuple):
     bottom: float
 
 
+_NOWHERE = Box(0, 0, 0, 0)
+
+
 @dataclass(slots=True, eq=False)
 class Table:
     rows: list[list[str]]
@@ -89,8 +92,8 @@ class Drawing:
 
 @dataclass(slots=True, kw_only=True)
 class Page:
-    box: Box
-    words: list[Word]
+    box: Box = _NOWHERE
+    words: list[Word] = field(default_factory=list)
     drawing: Drawing = field(default_factory=Drawing)
     asides: Sequence[str] = ()
     """Text that runs another way than the rest, such as a chart's axis or a stamp."""

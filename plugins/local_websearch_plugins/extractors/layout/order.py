@@ -7,7 +7,7 @@ from operator import attrgetter
 from statistics import median
 
 from local_websearch_plugins.extractors.layout.lines import lines_of
-from local_websearch_plugins.extractors.layout.model import Span, Table
+from local_websearch_plugins.extractors.layout.model import Rule, Span, Table
 from local_websearch_plugins.extractors.layout.tables.cells import is_number
 
 Item = Span | Table
@@ -28,27 +28,32 @@ _DEEPEST = 12
 """More cuts within cuts than a newspaper has. It bounds the work on a page of scattered labels."""
 
 
-def regions(items: Sequence[Item], *, right_to_left: bool, depth: int = 0) -> list[list[Item]]:
+def regions(
+    items: Sequence[Item], rules: Sequence[Rule], *, right_to_left: bool, depth: int = 0
+) -> list[list[Item]]:
     sizes = [item.size for item in items if isinstance(item, Span)]
-    parts = _cut(items, median(sizes)) if sizes and depth < _DEEPEST else None
+    parts = _cut(items, rules, median(sizes)) if sizes and depth < _DEEPEST else None
     if not parts:
         return [list(items)] if items else []
     above, left, right, below = parts
     return [
         region
         for part in ((above, right, left, below) if right_to_left else parts)
-        for region in regions(part, right_to_left=right_to_left, depth=depth + 1)
+        for region in regions(part, rules, right_to_left=right_to_left, depth=depth + 1)
     ]
 
 
-def _cut(items: Sequence[Item], em: float) -> tuple[list[Item], ...] | None:
+def _cut(items: Sequence[Item], rules: Sequence[Rule], em: float) -> tuple[list[Item], ...] | None:
     """What is above, left of, right of and below the longest gutter."""
     bands = _bands(items)
     edges = _edges(items, em) if len(bands) < len(items) else ()
     gutters = [(x, run) for x in edges for run in _clear_runs(bands, x, em)]
     gutters.sort(key=lambda gutter: bands[gutter[1][0]][0].top - bands[gutter[1][-1]][-1].bottom)
-    for x, run in gutters:
-        run = _trimmed(bands, run, x, em)  # noqa: PLW2901
+    for x, whole in gutters:
+        run = _trimmed(bands, whole, x, em)
+        top, bottom = bands[run[0]][0].top, bands[run[-1]][-1].top
+        if sum(top < y < bottom and start < x - em and x < end for y, start, end in rules) > 1:
+            continue  # Rules across the gap part a table's rows.
         left, right = _sides(bands[run.start : run.stop], x)
         if _are_columns(left, right, em):
             above = [item for band in bands[: run.start] for item in band]
@@ -114,24 +119,21 @@ def _trimmed(bands: list[_Band], run: range, x: float, em: float) -> range:
         while len(chunks) > 1:
             chunk = chunks[end]
             left, right = _sides(bands[chunk.start : chunk.stop], x)
+            drawn = [item.index for index in run for item in bands[index]]
             if left and right:
-                is_foreign = _is_drawn_across(left, right) and not _is_prose(left + right, em)
-            elif end == 0:
-                is_foreign = not left and len(chunk) == 1 and not _is_drawn_last(right, bands, run)
-            else:
-                is_foreign = not right and len(chunk) == 1 and _is_drawn_last(left, bands, run)
+                are_titles = len(left) == len(right) == 1 and abs(right[0].left - x) < em
+                is_table = _is_drawn_across(left, right) and not _is_prose(left + right, em)
+                is_foreign = is_table and not are_titles
+            elif len(chunk) > 1:
+                is_foreign = False
+            elif end == 0:  # A line at the top right, unless it is drawn with that column.
+                is_foreign = not left and right[0].index <= median(drawn)
+            else:  # A line at the bottom left, if it is drawn after both columns.
+                is_foreign = not right and max(item.index for item in left) == max(drawn)
             if not is_foreign:
                 break
             del chunks[end]
     return range(chunks[0].start, chunks[-1].stop)
-
-
-def _is_drawn_last(items: list[Item], bands: list[_Band], run: range) -> bool:
-    """Whether they come after most of the run, in the order of drawing."""
-    others = [item.index for index in run for item in bands[index]]
-    return items[0].index > median(others) and (
-        items[0].index >= sorted(others)[-len(items)] or items[0].top == bands[run[0]][0].top
-    )
 
 
 def _are_columns(left: list[Item], right: list[Item], em: float) -> bool:
@@ -163,23 +165,26 @@ def _is_drawn_across(left: list[Item], right: list[Item]) -> bool:
 
 
 def _is_prose(items: list[Item], em: float) -> bool:
-    """Whether most lines are long and unbroken, and a third of them go on with a sentence."""
+    """Whether most lines are long and full, and a third of them go on with a sentence."""
     spans = [item for item in items if isinstance(item, Span)]
     if not spans:
         return True
     long = [span for span in spans if span.right - span.left >= _NARROWEST_COLUMN * em]
     going_on = sum(_goes_on(span) for span in long)
     is_long = 2 * sum(len(span.words) for span in long) > sum(len(span.words) for span in spans)
-    return is_long and 3 * going_on >= len(long)
+    # Wrapping fills a line but for one word, where a table's cells are of any length.
+    widths = [span.right - span.left for span in long]
+    is_full = is_long and median(widths) > 0.7 * max(widths)
+    return is_full and 3 * going_on >= len(long)
 
 
 def _goes_on(span: Span) -> bool:
     first = span.words[0].text[0]
-    return first.isalpha() and not first.isupper() and len(span.words[-1].text.strip(";{})")) > 0
+    return first.isalpha() and not first.isupper()
 
 
 def _are_level(left: list[Item], right: list[Item]) -> bool:
-    """Whether most lines on the shorter side have a line beside them."""
+    """Whether two thirds of the lines have a line beside them."""
     spans = [[item for item in side if isinstance(item, Span)] for side in (left, right)]
     first, second = (len(lines_of(side)) for side in spans)
     shared = first + second - len(lines_of(spans[0] + spans[1]))

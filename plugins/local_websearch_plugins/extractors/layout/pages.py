@@ -84,7 +84,7 @@ def _with_bullets(spans: list[Span], dots: Sequence[Box]) -> Iterator[Span]:
 def _blocks(part: _Parts, lines: list[Line], body: headings.Body) -> list[_Block]:
     items: list[Item] = [*(span for line in lines for span in line.spans), *part.tables]
     is_backward = bidi.is_right_to_left("".join(line.text for line in lines))
-    columns = regions(items, right_to_left=is_backward)
+    columns = regions(items, part.page.drawing.level, right_to_left=is_backward)
     blocks: list[_Block] = []
     for column in columns:
         own = lines_of(i for i in column if isinstance(i, Span)) if len(columns) > 1 else lines

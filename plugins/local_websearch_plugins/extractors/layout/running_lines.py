@@ -22,7 +22,9 @@ _SET_APART = 0.7
 _DRIFT = 3
 """Points by which their place may differ between pages."""
 _NUMBER = re.compile(r"(?<![A-Za-z\d])(?:\d{1,6}|[ivx]{1,6})(?![A-Za-z\d])")
-_PAGE_WORD = re.compile(r"(?:\b(?:p[aá]g\w*|p|s|seite|sayfa|sheet|strona|стр\w*)[.:]?|第) ?$", re.I)
+_PAGE_WORD = re.compile(
+    r"(?:\b(?:p[aá]g\w*|p|s|seite|sayfa|sheet|strona|стр\w*)[.:]?|第) ?$", re.IGNORECASE
+)
 _TOTAL = re.compile(r" ?(?:/|[^\W\d]{2,3}) ?\d+\b")
 """As in "3 of 12", in any language."""
 _ROMAN = {"i": 1, "v": 5, "x": 10}

@@ -32,7 +32,7 @@ def assemble(file: PdfFile, portion: Portion, url: str, ocr_pages: int) -> Docum
     levels = [{mark.title: mark.level for mark in marks} for marks in bookmarks]
     texts = to_markdown(pages, levels)[skipped:]
     if not any(texts) and len(texts) == file.page_count:
-        raise UnreadableError(_why_empty(portion))
+        raise UnreadableError("the PDF is damaged" if file.damaged else _why_empty(portion))
     content, anchors = marked(texts, portion.first)
     starts = [*anchors.values(), len(content)]
     outline = [
@@ -40,20 +40,28 @@ def assemble(file: PdfFile, portion: Portion, url: str, ocr_pages: int) -> Docum
         for index, marks in enumerate(bookmarks[skipped:])
         for heading in _outline(content[starts[index] : starts[index + 1]], starts[index], marks)
     ]
+    damaged = sorted(number for number in file.damaged if number >= portion.first)
     day = _DAY.match(file.metadata("CreationDate"))
-    title = file.metadata("Title")
     return Document(
         content=content,
-        title=title if title.lower() not in ("", "untitled") else file_name(url),
+        title=_title(file, content, outline) or file_name(url),
         published=iso_date("-".join(day.groups())) if day else None,
         anchors=anchors,
         outline=tuple(outline),
         pages=PageRange(
             first=portion.first, last=portion.first + len(texts) - 1, total=file.page_count
         ),
-        complete=not (portion.unread and ocr_pages),
-        notes=tuple(_notes(portion, ocr_pages)),
+        complete=not (damaged or (portion.unread and ocr_pages)),
+        notes=tuple(_notes(portion, damaged, ocr_pages)),
     )
+
+
+def _title(file: PdfFile, content: str, outline: list[Heading]) -> str:
+    """The declared one, else an unnumbered top heading with which the first page begins."""
+    if (declared := file.metadata("Title")).lower() not in ("", "untitled"):
+        return declared
+    is_first = outline and content.startswith(f"[Page 1]\n\n# {outline[0].title}\n")
+    return outline[0].title if is_first and not outline[0].title[0].isdigit() else ""
 
 
 def _outline(page: str, start: int, bookmarks: list[Bookmark]) -> list[Heading]:
@@ -98,13 +106,15 @@ def _why_empty(portion: Portion) -> str:
     return f"the PDF has no text layer: it is probably scanned. {_advice()}".rstrip(".")
 
 
-def _notes(portion: Portion, ocr_pages: int) -> Iterator[str]:
+def _notes(portion: Portion, damaged: list[int], ocr_pages: int) -> Iterator[str]:
+    if damaged:
+        yield f"Damaged pages, left out: {_listed(damaged)}."
     if portion.recognised:
         yield ocr.NOTE
     if portion.unread and ocr_pages:
         yield ocr.limit_note(ocr_pages)
     elif portion.unread:
-        yield f"Pages with no text layer: {_listed(portion.unread)}. {_advice()}"
+        yield f"Scanned pages, with no text: {_listed(portion.unread)}. {_advice()}"
 
 
 def _advice() -> str:

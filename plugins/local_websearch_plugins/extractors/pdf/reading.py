@@ -10,7 +10,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from local_websearch import UnreadableError
-from local_websearch_plugins.extractors.layout.model import Box, Page
+from local_websearch_plugins.extractors.layout.model import Page
 from local_websearch_plugins.extractors.pdf import frame
 from local_websearch_plugins.extractors.pdf.fields import with_fields
 from local_websearch_plugins.extractors.pdf.fonts import Fonts
@@ -22,10 +22,13 @@ if TYPE_CHECKING:
 
 _STAMP_CHARACTERS = 200
 """A scan may carry a line or two of real text: a page number, or who downloaded it."""
+_STAMP_HEIGHT = 16
+"""In points. Larger text over a picture is a slide's or a cover's own."""
 _SCAN_SHARE = 0.7
 """Of the page. A scan covers all of it, or all but a margin."""
 _FIGURE_SHARE = 0.1
 """More than a logo covers."""
+_ENDING = re.compile(rb"%%EOF|startxref|trailer")
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
 
@@ -44,9 +47,15 @@ class PdfFile:
             if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
                 raise UnreadableError("the PDF is encrypted and needs a password") from error
             raise UnreadableError("the PDF is damaged or incomplete") from error
-        if self._document.get_formtype() == raw.FORMTYPE_ACRO_FORM or self._has_static_xfa():
+        # PDFium opens some files that are cut short, and passes over what is missing in silence.
+        if not _ENDING.search(body, body.rfind(b" obj")):
+            self.close()
+            raise UnreadableError("the PDF is incomplete: the file is cut short")
+        if self._document.get_formtype() in (raw.FORMTYPE_ACRO_FORM, raw.FORMTYPE_XFA_FOREGROUND):
             self._document.init_forms()
         self._fonts = Fonts()
+        self.damaged: set[int] = set()
+        """The numbers of the pages that were asked for and would not load."""
         self.page_count = len(self._document)
 
     def close(self) -> None:
@@ -71,7 +80,8 @@ class PdfFile:
                     found.drawing = read_drawing(page, turns)
                 return found, _is_scan(page, text)
         except pdfium.PdfiumError:
-            return Page(box=Box(0, 0, 0, 0), words=[]), False
+            self.damaged.add(index + 1)
+            return Page(), False
 
     def is_scan(self, index: int) -> bool:
         try:
@@ -107,9 +117,6 @@ class PdfFile:
         except UnicodeDecodeError:
             return ""
 
-    def _has_static_xfa(self) -> bool:
-        return bool(self._document.get_formtype() == raw.FORMTYPE_XFA_FOREGROUND)
-
 
 def _is_scan(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> bool:
     count = text.count_chars()
@@ -118,4 +125,7 @@ def _is_scan(page: pdfium.PdfPage, text: pdfium.PdfTextPage) -> bool:
         return bool(raw.FPDFPage_CountObjects(page) > 0)
     if 2 * len(_UNMAPPED.findall(sample)) > len(sample):  # Its font does not name its letters.
         return True
-    return count < _STAMP_CHARACTERS and picture_share(page) > _SCAN_SHARE
+    if count >= _STAMP_CHARACTERS:
+        return False
+    left, bottom, right, top = text.get_charbox(0, loose=True)
+    return max(top - bottom, right - left) < _STAMP_HEIGHT and picture_share(page) > _SCAN_SHARE

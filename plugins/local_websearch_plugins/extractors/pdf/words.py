@@ -2,8 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
-from itertools import groupby
+from collections.abc import Callable
 from typing import Any
 
 from local_websearch_plugins.extractors.layout.bidi import RIGHT_TO_LEFT
@@ -18,10 +17,13 @@ from local_websearch_plugins.extractors.pdf.glyphs import (
     Glyphs,
     composed,
 )
+from local_websearch_plugins.extractors.pdf.right_to_left import as_they_stand, by_line
 from local_websearch_plugins.extractors.writing import raised
 
 _RAISED = 0.2
 """In ems. Superscripts are raised by a third or more, and uneven baselines by far less."""
+_HIGHEST = 0.8
+"""In ems. Anything higher is on the line above."""
 _SMALLER = 0.9
 """Scripts are set at 60 to 80% of the size."""
 _KERNING = 0.03
@@ -77,10 +79,9 @@ def _words(pieces: list[Word], text: str) -> list[Word]:
             piece.text = piece.text.translate(_LARGE_SIGNS)
     if RIGHT_TO_LEFT.search(text):
         words: list[Word] = []
-        for _, group in groupby(pieces, key=_LineCounter()):
-            line = list(group)
+        for line in by_line(pieces):
             is_backward = any(RIGHT_TO_LEFT.search(piece.text) for piece in line)
-            words += _as_they_stand(line, text) if is_backward else _joined(line, text)
+            words += as_they_stand(line, text) if is_backward else _joined(line, text)
     else:
         words = _joined(pieces, text)
     for word in words if _ODD.search(text) else ():
@@ -93,10 +94,8 @@ def _joined(pieces: list[Word], text: str) -> list[Word]:
     words: list[Word] = []
     power, end = "", 0
     for piece in pieces:
-        is_spaced, end = (
-            bool(text[end : piece.index].strip("\r\n\0")),
-            piece.index + len(piece.text),
-        )
+        is_spaced = bool(text[end : piece.index].strip("\r\n\0"))
+        end = piece.index + len(piece.text)
         word = words[-1] if words else None
         if word and is_spaced and not power and piece.baseline == word.baseline:
             if piece.left - word.right < _KERNING * word.size and _is_kerned(word, piece):
@@ -105,7 +104,7 @@ def _joined(pieces: list[Word], text: str) -> list[Word]:
                 words.append(piece)
             continue
         if word and _is_power(word, piece, is_spaced=is_spaced and not power):
-            power += piece.text
+            power += " " * bool(power and piece.left - word.right > SPACE * piece.size) + piece.text
             word.right = max(word.right, piece.right)
             continue
         is_attached = bool(word and _is_attached(word, piece, is_spaced=is_spaced))
@@ -131,9 +130,9 @@ def _is_kerned(word: Word, piece: Word) -> bool:
 def _is_power(word: Word, piece: Word, *, is_spaced: bool) -> bool:
     rise, gap = (word.baseline - piece.baseline) / word.size, (piece.left - word.right) / word.size
     is_smaller = word.size / 3 < piece.size < _SMALLER * word.size
-    if not _RAISED < rise < 0.8 or piece.text in ACCENTS or piece.left < word.left:
+    if not _RAISED < rise < _HIGHEST or piece.text in ACCENTS or piece.left < word.left:
         return False
-    if is_smaller:
+    if is_smaller:  # A footnote's mark may follow a space.
         return gap < 3 * SPACE
     return piece.size <= word.size < 2 * piece.size and abs(gap) < SPACE and not is_spaced
 
@@ -147,15 +146,15 @@ def _is_attached(word: Word, piece: Word, *, is_spaced: bool) -> bool:
         return False
     if word.text[-1] in ACCENTS or piece.text in ACCENTS:
         return -1 < gap < (0 if is_spaced else SPACE)
-    if is_spaced:
+    if is_spaced:  # PDFium may put a space before a subscript.
         return piece.size < _SMALLER * word.size and drop > 0.1 and abs(gap) < SPACE / 2
     is_same_type = word.font is piece.font and word.size == piece.size and not drop
     return -1 < gap < (TIGHT_SPACE if is_same_type else SPACE)
 
 
 def _is_note_mark(word: Word, piece: Word) -> bool:
-    """Whether a word is the raised number with which a footnote begins."""
-    is_raised = _RAISED < (piece.baseline - word.baseline) / piece.size < 0.8
+    """Whether a word is the raised number with which a footnote begins, an indent before it."""
+    is_raised = _RAISED < (piece.baseline - word.baseline) / piece.size < _HIGHEST
     is_small = word.size < _SMALLER * piece.size and len(word.text) <= 3
     return is_raised and is_small and -SPACE < (piece.left - word.right) / piece.size < 1.5
 
@@ -183,49 +182,6 @@ def _attach(word: Word, piece: Word) -> None:
     else:
         word.text += piece.text
     word.right = max(word.right, piece.right)
-
-
-class _LineCounter:
-    """Gives consecutive pieces the same number while they stay on one line."""
-
-    def __init__(self) -> None:
-        self._number = 0
-        self._last: Word | None = None
-
-    def __call__(self, piece: Word) -> int:
-        if self._last and abs(piece.baseline - self._last.baseline) > 0.7 * self._last.size:
-            self._number += 1
-        if not unicodedata.combining(piece.text[0]):
-            self._last = piece
-        return self._number
-
-
-def _as_they_stand(line: list[Word], text: str) -> Iterator[Word]:
-    """From left to right. PDFium reverses some right-to-left text and not the rest."""
-    first = min(piece.index for piece in line)
-    letters = [piece for piece in line if not unicodedata.combining(piece.text[0])]
-    for mark in [piece for piece in line if unicodedata.combining(piece.text[0])]:
-        middle = (mark.left + mark.right) / 2
-        if base := next((piece for piece in letters if piece.left < middle < piece.right), None):
-            base.text = mark.text + base.text
-        else:
-            letters.append(mark)
-    letters.sort(key=lambda piece: piece.left + piece.right)
-    word, last = letters[0], letters[0].index
-    for piece in letters[1:]:
-        gap = (piece.left - word.right) / word.size
-        is_spaced = " " in text[min(last, piece.index) : max(last, piece.index)]
-        are_letters = (word.text[-1] + piece.text[-1]).isalpha()
-        last = piece.index
-        if gap > 1.3 * SPACE or (is_spaced and gap > (0 if are_letters else SPACE)):
-            word.index, first = first, first + 1
-            yield word
-            word = piece
-        else:
-            word.text += piece.text
-            word.right = max(word.right, piece.right)
-    word.index = first
-    yield word
 
 
 def _tidy(text: str) -> str:
