@@ -74,6 +74,16 @@ async def test_a_wall_that_lets_a_browser_through_by_itself(host, site, require)
     assert (reply["title"], reply["via"]) == ("Tides", "browser")
 
 
+async def test_a_shell_that_refuses_the_browser_is_rendered_only_once(host, site, require):
+    require(find_browser(NetworkSettings()), "no browser is installed")
+    shell = "<title>App</title><script src='/app.js'></script><div id='root'></div>"
+    url = site.add(
+        "/", lambda seen: Reply("No", 403) if "Sec-Fetch-Mode" in seen.headers else shell
+    )
+    error = (await host(FETCH_WAIT_UNTIL="domcontentloaded").fetch(url))["error"]
+    assert ("HTTP 403 (in the browser" in error, site.hits("/")) == (True, 2)
+
+
 async def test_apis_and_the_crawler_give_the_contact_and_nobody_else_gets_it(host, sites):
     api, engine = sites(json.dumps({"hits": []})), sites(listing("brave", "https://a.example/"))
     crawled, read = sites(only_for_chrome(Reply("No", 403))), sites(article())

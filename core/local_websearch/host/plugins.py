@@ -127,7 +127,9 @@ class Plugins:
             http = self.network.client(route)
             if issubclass(plugin, Provider):
                 setup = route.base_url, route.impersonate, settings, options
-                self.identities[name] = _identity(name, setup)
+                # A service that refused us without a contact may not with one.
+                contact = (route.contact,) if route.contact else ()
+                self.identities[name] = _identity(name, setup + contact)
             elif issubclass(plugin, Fetcher):
                 http = self.service_rests.client(http, _identity(name, (route.origins, settings)))
             return plugin(

@@ -43,6 +43,10 @@ class WalledStatusError(StatusError):
         self.args = (f"{self}: a bot challenge (CAPTCHA), not the page",)
 
 
+class BrowserRefusedError(FetchError):
+    """The page needs its scripts run, and refuses the browser. No other way can help."""
+
+
 @dataclass(frozen=True)
 class WithBrowserHeaders:
     """A client with a browser's handshake must send that browser's `Accept` too."""
@@ -74,10 +78,10 @@ class Refusals:
             try:
                 page = await ways[way]()
             except WebSearchError as error:
-                if _is_refusal(error):
+                if is_refusal(error):
                     refusal = refusal or error
                     tried.append(way)
-                elif isinstance(error, NotReadyError) or (refusal and _is_mishap(error)):
+                elif _is_mishap(error) and (refusal or way is not Way.OWN_NAME):
                     tried.append(f"{way} failed: {error}")
                 else:
                     raise
@@ -100,7 +104,7 @@ class Refusals:
             del self._worked[next(iter(self._worked))]
 
 
-def _is_refusal(error: WebSearchError) -> bool:
+def is_refusal(error: WebSearchError) -> bool:
     if isinstance(error, StatusError):
         walled = isinstance(error, WalledStatusError) and error.status not in RESPECTED_STATUSES
         return walled or error.status in _REFUSING_STATUSES
@@ -109,4 +113,5 @@ def _is_refusal(error: WebSearchError) -> bool:
 
 def _is_mishap(error: WebSearchError) -> bool:
     """One way failed to get an answer at all. Any answer but a refusal is the site's last word."""
-    return isinstance(error, FetchError) and not isinstance(error, StatusError | GuardError)
+    final = StatusError | GuardError | BrowserRefusedError
+    return isinstance(error, FetchError | NotReadyError) and not isinstance(error, final)

@@ -32,10 +32,12 @@ from local_websearch.read.parsing import Redirect, ScriptShellError
 from local_websearch.read.portions import first_portion
 from local_websearch.read.refusals import (
     RESPECTED_STATUSES,
+    BrowserRefusedError,
     Refusals,
     WalledStatusError,
     Way,
     WithBrowserHeaders,
+    is_refusal,
 )
 from local_websearch.read.request import NewPage, PageRequest, source_of
 from local_websearch.store.pages import Page
@@ -206,6 +208,10 @@ class Web:
             return await self._render(request, url)
         except NotReadyError as error:
             raise UnreadableError(f"{shell}, and {error}") from error
+        except WebSearchError as error:
+            if is_refusal(error):
+                raise BrowserRefusedError(f"{error} (in the browser, as {shell})") from error
+            raise
 
     async def _render(self, request: PageRequest, url: str) -> NewPage:
         seconds = request.deadline.allow(_BROWSER_SECONDS)

@@ -64,7 +64,7 @@ class Federation:
             if attempt.ms >= self._profile.hedge_after * 1000:
                 await self.health.record(attempt)
         resting = [_resting(name, self.health.why_resting(name) or "") for name in plan.resting]
-        if any(self.health.next_turn(name) <= _PATIENCE_SECONDS for name in plan.reserves):
+        if any(self.health.next_turn(name) == 0 for name in plan.reserves):
             return resting + race.attempts
         return await self._wait_for_paced(resting + race.attempts, query, deadline)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from local_websearch import (
     Document,
     Fetcher,
-    FetchError,
+    GuardError,
     LimitError,
     Request,
     Response,
@@ -53,11 +53,13 @@ class Discourse(Fetcher):
         request = Request(url=f"{address}.json", headers=_JSON, timeout=_TOPIC_SECONDS)
         try:
             response = await self.context.http.send(request)
-        except (FetchError, LimitError):  # So far only the address suggests a forum.
+        except (GuardError, LimitError):  # These would end the fetch of what may be no forum.
             return None
         if response.status == 429:  # It is the same site, so the page is not asked for next.
             return replace(response, url=url)
-        if response.status != 200 or b'"post_stream"' not in response.body:
+        if response.status not in (400, 404, 410):  # What a site that is no forum may well say.
+            response.raise_for_status()
+        if b'"post_stream"' not in response.body:
             return None
         topic = Record(response.json())
         posts = {post.number("id"): post for post in topic.child("post_stream").required("posts")}

@@ -163,6 +163,7 @@ def _pmc_article(article: Element, url: str) -> Document:
     whole = bool(_text(article, "body"))
     notes = () if whole else ("The API gives no full text for this article; try mode=full.",)
     published = min(filter(None, map(_date, meta.findall("pub-date"))), default=None)
+    _raise_note_marks(article)
     markup = "".join(map(_html, parts))
     return _assemble(title, published, details(known), markup, url, notes, complete=whole)
 
@@ -189,6 +190,17 @@ def _assemble(
         complete=complete,
         notes=notes,
     )
+
+
+def _raise_note_marks(article: Element) -> None:
+    """Many journals leave that to a style sheet, without which 12 with note 3 would read 123."""
+    for parent in article.iter():
+        before = parent.text or ""
+        for child in parent:
+            is_mark = child.get("ref-type") in ("bibr", "fn", "table-fn") and len(child) == 0
+            if is_mark and re.search(r"[\w.%)]\Z", before[-1:]) and (child.text or "").isalnum():
+                child.tag = "sup"
+            before = child.tail or ""
 
 
 def _html(element: Element, level: int = 1, *, in_formula: bool = False) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -31,7 +31,8 @@ _COUNTRY_SPELLINGS = {"GB": "uk", "SA": "xa", "SI": "sl"}
 _WITHOUT_LATER_PAGES = ("cn-zh", "hk-tzh", "tw-tzh")  # Asking for one draws a 403.
 _FORMS_KEPT = 64  # A few pages of each recent search; a lost form costs a request.
 _BANG = re.compile(r"(?<!\S)(![^\s\"=]+)(?!\S)")
-_PAGING_FORM = re.compile(r"""class=["'](?:nav-link|next_form)["'](.{0,5000}?)</form>""", re.DOTALL)
+# Long enough for the longest query, escaped. Cutting the form out spares a second whole parse.
+_PAGING_FORM = re.compile(r"""class=["'](?:nav-link|next_form)["'](.{0,9000}?)</form>""", re.DOTALL)
 _NO_MATCH = re.compile(r"^\s*No\s+(?:more\s+)?results(?:\.| found)")
 
 
@@ -63,7 +64,7 @@ class DuckDuckGo(Scraper):
             request = replace(request, form={**request.cookies, **form})
         response = await self.context.http.send(request)
         results = await self.read(response)
-        self._next_forms[search, query.page] = _next_form(response)
+        self._next_forms[search, query.page] = _next_form(response, request.form or {})
         if len(self._next_forms) > _FORMS_KEPT:
             del self._next_forms[next(iter(self._next_forms))]
         return results
@@ -115,13 +116,14 @@ def _region(query: Query) -> str:
     return (exact or in_country or at_home or in_language or regions)[0]
 
 
-def _next_form(response: Response) -> dict[str, str]:
-    """The hidden fields of the last paging form, unless that leads back."""
-    forms = _PAGING_FORM.findall(response.text)
-    if not forms or 'value="Previous"' in forms[-1]:
-        return {}
-    fields = parse_html(forms[-1]).select("input[type=hidden][name]")
-    return {str(field["name"]): str(field.get("value", "")) for field in fields}
+def _next_form(response: Response, sent: Mapping[str, str]) -> dict[str, str]:
+    """The hidden fields of the paging form that starts further on than the one that was sent."""
+    for markup in _PAGING_FORM.findall(response.text):
+        inputs = parse_html(markup).select("input[type=hidden][name]")
+        form = {str(field["name"]): str(field.get("value", "")) for field in inputs}
+        if form.get("s", "").isdecimal() and int(form["s"]) > int(sent.get("s", 0)):
+            return form
+    return {}
 
 
 def _rows_below(link: Tag) -> list[Tag]:

@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from local_websearch import UnrecognisedError
+from local_websearch import StatusError, UnrecognisedError
 from local_websearch.testing import Replay, fetch, reply
 from local_websearch_plugins.fetchers.discourse import Discourse
 
@@ -88,6 +88,11 @@ def test_addresses(path, asked):
 @pytest.mark.parametrize("answer", [reply(status=404), reply("<p>A shop</p>"), reply("{}")])
 def test_a_site_that_is_no_forum_is_left_to_its_page(answer):
     assert fetch(Discourse, URL, answer) is None
+
+
+def test_a_refusal_is_not_passed_over_in_silence():
+    with pytest.raises(StatusError):
+        fetch(Discourse, URL, reply(status=403))
 
 
 @pytest.mark.parametrize("body", ['{"post_stream": {"posts": [{"i', '{"post_stream": {}}'])

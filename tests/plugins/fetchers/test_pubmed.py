@@ -31,7 +31,8 @@ BODY = r"""<body><sec id="s1"><label>1</label><title>Methods</title><sec><title>
 <m:math><m:msub><m:mi>h</m:mi><m:mn>0</m:mn></m:msub></m:math>.</p>
 <table-wrap><object-id>10.1/t1</object-id><label>Table 1</label><caption><p>Heights</p></caption>
 <alternatives><graphic/><table><thead><tr><th>Port</th><th>m</th></tr></thead>
-<tbody><tr><td>Dover</td><td>6</td></tr></tbody></table></alternatives></table-wrap></sec></sec>
+<tbody><tr><td>Dover</td><td>6<xref ref-type="table-fn">1</xref></td></tr></tbody></table>
+</alternatives></table-wrap></sec></sec>
 </body><back><ref-list><ref id="r1"><label>1</label><element-citation><person-group>
 <name><surname>Bo</surname><given-names>B</given-names></name></person-group><source>Sea</source>
 <year>1999</year></element-citation></ref></ref-list></back>"""
@@ -61,7 +62,7 @@ def test_an_article_keeps_its_sections_formulas_tables_and_references():
         "## Abstract\n\nIn short.\n\n## 1 Methods\n\n### Data\n\nSee [this](https://a.example/)",
         "$a^2$ and $h_{0}$.",
         "Heights",
-        "| Dover | 6 |",
+        "| Dover | 6^1 |",
         "## References\n\n1 Bo B. Sea. 1999",
     ):
         assert part in document.content
