@@ -9,13 +9,16 @@ from itertools import islice
 from types import MappingProxyType
 
 from local_websearch import Document, Extractor, Source, hookimpl
+from local_websearch_plugins.extractors.office.formats import XLS
 from local_websearch_plugins.extractors.sheets import Sheet
 from local_websearch_plugins.extractors.verbatim import verbatim
+from local_websearch_plugins.shared.sniffing import opening
 
 # The comma comes after the delimiters of countries that write it inside numbers.
 _DELIMITERS = "\t;,|"
 _EXCEL_HINT = re.compile(r"sep=([^\"\r\n ])\r?\n", re.IGNORECASE)
 _LINE = re.compile(r"[^\r\n]*+(?:\r\n?|\n)|[^\r\n]++")
+_FIRST_ROW = re.compile(r"(?!<)(?=.*[\t;,])[^\0-\x08\n]*+\n")
 _SAMPLE_ROWS = 200
 """Far more than the titles above any header."""
 
@@ -29,7 +32,9 @@ class Csv(Extractor):
     @classmethod
     def sniff(cls, source: Source) -> str | None:
         aliases = ("application/csv", "text/tab-separated-values")
-        return "text/csv" if source.media_type in aliases else None
+        # Many exports for Excel are text under its name.
+        is_export = source.media_type == XLS.media_type and _FIRST_ROW.match(opening(source))
+        return "text/csv" if source.media_type in aliases or is_export else None
 
     def extract(self, source: Source) -> Document:
         document = verbatim(source)

@@ -1,7 +1,6 @@
 """An image, scaled for a model to look at, and its text where OCR is installed."""
 
 import io
-import time
 import warnings
 from dataclasses import replace
 from types import MappingProxyType
@@ -72,7 +71,7 @@ class Images(Extractor):
             outline=(),
         )
         if limit := ocr.page_limit(self.context.settings):
-            return _with_text(document, file, pages, limit, time.monotonic() + source.seconds)
+            return _with_text(document, file, pages, limit, source.seconds)
         notes = [] if ocr.is_installed() else [f"To search an image's text, {ocr.HOW_TO_INSTALL}."]
         if file.page_count > 1:
             notes.append("One page is shown; view=image with #page=N shows another.")
@@ -137,28 +136,31 @@ def _too_large() -> LimitError:
     return LimitError(f"the image has over {_MOST_PIXELS // 10**6} million pixels, the limit")
 
 
-def _with_text(document: Document, file: _File, pages: range, limit: int, end: float) -> Document:
+def _with_text(
+    document: Document, file: _File, pages: range, limit: int, seconds: float
+) -> Document:
     from local_websearch_plugins.extractors.layout.model import Page
     from local_websearch_plugins.extractors.layout.pages import to_markdown
 
-    found = []
+    found: list[Page] = []
+    missing: list[str] = []
+    end = ocr.deadline(seconds)
     for number in pages:
-        start = time.monotonic()
-        is_read = number <= limit
-        found.append(ocr.read(file.page(number)) if is_read else Page())
-        if 2 * time.monotonic() - start > end:
+        page, is_whole = ocr.read(file.page(number), end) if number <= limit else (Page(), True)
+        if is_whole or not found:
+            found.append(page)
+        if not is_whole:  # A later page begins the next portion instead.
+            missing += [ocr.LATE_NOTE] * (number == pages[0])
             break
     texts = to_markdown(found)
-    document = replace(document, outline=None, notes=(ocr.NOTE,) * any(texts))
+    held = PageRange(first=pages[0], last=pages[len(texts) - 1], total=file.page_count)
+    missing += [ocr.limit_note(limit)] * (held.last > limit)
+    notes = (*[ocr.NOTE] * any(texts), *missing)
+    document = replace(document, outline=None, notes=notes, complete=not missing)
     if file.page_count == 1:
         return replace(document, content=f"{document.content}\n\n{texts[0]}".strip())
     content, anchors = marked(texts, pages[0])
-    held = PageRange(first=pages[0], last=pages[len(texts) - 1], total=file.page_count)
-    cut = (ocr.limit_note(limit),) * (held.last > limit)
-    notes = (*document.notes, *cut)
-    return replace(
-        document, content=content, anchors=anchors, pages=held, notes=notes, complete=not cut
-    )
+    return replace(document, content=content, anchors=anchors, pages=held)
 
 
 @hookimpl

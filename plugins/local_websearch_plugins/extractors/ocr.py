@@ -1,6 +1,8 @@
 """Reads the words in a picture with RapidOCR, on this machine. It is the `ocr` extra."""
 
+import cmath
 import math
+import time
 from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.util import find_spec
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
 
 HOW_TO_INSTALL = "install local-websearch-mcp[ocr]"
 NOTE = "Text was read from pictures by OCR, and may hold errors."
+LATE_NOTE = "OCR ran out of time before the foot of a page; force_refresh tries again."
 PAGE_LIMIT = Setting(
     name="OCR_MAX_PAGES",
     description="How many scanned pages of a file OCR reads. 0 switches it off.",
@@ -29,6 +32,8 @@ _MOST_PIXELS = 2_250_000
 """A Letter page of that size. The detector takes about 250 bytes a pixel, and a worker has 1 GB."""
 _SHORTEST_SIDE = 64
 """The detector scales a picture up until its shorter side has this, which takes memory."""
+_LEAST_SCORE = 0.5
+"""RapidOCR's own default. Below it are specks and parts of drawings."""
 # The detector's box, as shares of its height: it is padded all round.
 _TYPE_SIZE = 0.75
 _BASELINE = 0.75
@@ -55,32 +60,63 @@ def limit_note(limit: int) -> str:
     )
 
 
-def read(picture: "Picture") -> "Page":
-    """From an RGB picture. A pixel stands for half a point."""
-    import numpy as np
-    from PIL import ImageOps
-
+def read(picture: "Picture", end: float) -> tuple["Page", bool]:
+    """From an RGB picture, until `time.monotonic()` is `end`. Also whether all of it was read."""
     from local_websearch_plugins.extractors.layout.lines import even_sizes
     from local_websearch_plugins.extractors.layout.model import Box, Font, Page
+
+    picture = _fitted(picture)
+    boxes = getattr(_run(picture, use_det=True, use_rec=False), "boxes", None)
+    if boxes is None or not len(boxes):
+        return Page(), True
+    lines = [[complex(x, y) for x, y in corners] for corners in boxes.tolist()]
+    # The long lines show best how askew the page lies. A pixel then stands for half a point.
+    along = [corners[1] - corners[0] for corners in lines]
+    usual = median(map(abs, along))
+    upright = cmath.rect(0.5, -median(cmath.phase(each) for each in along if abs(each) >= usual))
+    words: list[Word] = []
+    font, is_whole = Font(), True
+    for corners in lines:
+        if not (is_whole := time.monotonic() < end):
+            break
+        straight = [corner * upright for corner in corners]
+        words += _words(straight, _line_text(picture, corners), font, len(words))
+    even_sizes(words)
+    return Page(box=Box(0, 0, picture.width / 2, picture.height / 2), words=words), is_whole
+
+
+def deadline(seconds: float) -> float:
+    """For a page that is under way. The host allows a worker over twice `Source.seconds`."""
+    return time.monotonic() + 2 * seconds
+
+
+def _fitted(picture: "Picture") -> "Picture":
+    from PIL import ImageOps
 
     if (scale := math.sqrt(_MOST_PIXELS / (picture.width * picture.height))) < 1:
         picture = ImageOps.scale(picture, scale)
     if min(picture.size) < _SHORTEST_SIDE:
-        picture = ImageOps.contain(picture, (LONGEST_SIDE, _SHORTEST_SIDE))
+        scale = min(1, LONGEST_SIDE / max(picture.size))
+        picture = picture.resize([max(1, round(side * scale)) for side in picture.size])
         picture = ImageOps.expand(picture, _SHORTEST_SIDE // 2, "white")
-    found = _engine()(np.asarray(picture)[:, :, ::-1])
-    words: list[Word] = []
-    if getattr(found, "txts", None):
-        corners = found.boxes[..., 0] + 1j * found.boxes[..., 1]
-        # The long lines show best how askew the page lies.
-        along = (corners[:, 1] - corners[:, 0]).tolist()
-        usual = median(map(abs, along))
-        skew = median(math.atan2(line.imag, line.real) for line in along if abs(line) >= usual)
-        font = Font()
-        for box, text in zip((corners * np.exp(-1j * skew) / 2).tolist(), found.txts, strict=True):
-            words += _words(box, text, font, len(words))
-    even_sizes(words)
-    return Page(box=Box(0, 0, picture.width / 2, picture.height / 2), words=words)
+    return picture
+
+
+def _line_text(picture: "Picture", corners: list[complex]) -> str:
+    """The corners run clockwise from the top left."""
+    from PIL.Image import Resampling, Transform
+
+    size = (math.ceil(abs(corners[1] - corners[0])), math.ceil(abs(corners[3] - corners[0])))
+    quad = [part for index in (0, 3, 2, 1) for part in (corners[index].real, corners[index].imag)]
+    line = picture.transform(size, Transform.QUAD, quad, Resampling.BICUBIC)
+    found = _run(line, use_det=False, use_rec=True)
+    return str(found.txts[0]) if found.txts and found.scores[0] >= _LEAST_SCORE else ""
+
+
+def _run(picture: "Picture", **steps: bool) -> Any:
+    import numpy as np
+
+    return _engine()(np.asarray(picture)[:, :, ::-1], **steps)  # OpenCV's order of colours.
 
 
 def _words(corners: list[complex], text: str, font: "Font", first: int) -> Iterator["Word"]:
@@ -112,7 +148,6 @@ def _engine() -> Any:
             "Global.use_vertical_padding": False,
             "Global.log_level": "critical",
             "Det.limit_side_len": _SHORTEST_SIDE,
-            "Rec.rec_batch_num": 1,  # A batch is padded to its longest line.
             "EngineConfig.onnxruntime.intra_op_num_threads": 1,
             "EngineConfig.onnxruntime.inter_op_num_threads": 1,
         }

@@ -58,6 +58,10 @@ def test_a_file_is_known_by_its_bytes(fetch, body, expected, declared):
     assert expected in fetch(body, declared)
 
 
+def test_text_that_is_exported_as_an_excel_file(fetch):
+    assert "| Dover | 6.7 |" in fetch(b"port\thigh\nDover\t6.7", "application/vnd.ms-excel", ".xls")
+
+
 @pytest.mark.parametrize("separators", [(",", ":"), (",\n  ", ": ")], ids=["minified", "spaced"])
 def test_a_query_on_json_gives_a_whole_value_and_its_path(fetch, separators):
     ports = [

@@ -6,8 +6,8 @@ import zlib
 import pytest
 from PIL import Image, ImageDraw
 
-from local_websearch import LimitError, UnreadableError
-from local_websearch.testing import extract, reply
+from local_websearch import LimitError, Source, UnreadableError
+from local_websearch.testing import build, extract, reply
 from local_websearch_plugins.extractors import ocr
 from local_websearch_plugins.extractors.image import Images
 from local_websearch_plugins.extractors.pdf import Pdf
@@ -88,3 +88,11 @@ def test_ocr_stops_at_its_page_limit(kind, extractor):
     document = read(body, extractor, ocr_pages=1)
     assert document.content == "[Page 1]\n\nHigh water\n\n[Page 2]"
     assert (document.complete, document.notes) == (False, (ocr.NOTE, ocr.limit_note(1)))
+
+
+@needs_ocr
+def test_an_image_is_still_shown_when_ocr_runs_out_of_time():
+    source = Source(url="", body=saved(sign("High water")), seconds=0)
+    document = build(Images).extract(source)
+    assert document.image.data == source.body
+    assert (document.complete, document.notes) == (False, (ocr.LATE_NOTE,))

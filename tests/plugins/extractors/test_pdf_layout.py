@@ -92,7 +92,7 @@ def test_columns_however_they_are_drawn(order):
 
 def test_rules_across_the_gap_make_rows_of_what_would_be_columns():
     rows = [text_at(50, y, WEST) + text_at(230, y, EAST) for y in (680, 630)]
-    rules = "".join(f"45 {y} m 400 {y} l S " for y in (695, 645))
+    rules = "".join(f"45 {y} m 400 {y} l S " for y in (695, 645, 600))
     (table,) = blocks(
         text_at(50, 702, "North") + text_at(230, 702, "South") + "".join(rows) + rules
     )

@@ -1,5 +1,6 @@
 """Cuts a page into regions of one column each, in the order of reading."""
 
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -24,6 +25,8 @@ _FEWEST_LINES = 2
 """One line beside another is a row."""
 _BREAK = 1.0
 """A clear strip across all columns, as high as a line, may part them from what is not theirs."""
+_TALLEST_ROW = 15
+"""A dozen lines. A page's columns, between the rules of its header and footer, are longer."""
 _DEEPEST = 12
 """More cuts within cuts than a newspaper has. It bounds the work on a page of scattered labels."""
 
@@ -47,13 +50,10 @@ def _cut(items: Sequence[Item], rules: Sequence[Rule], em: float) -> tuple[list[
     """What is above, left of, right of and below the longest gutter."""
     bands = _bands(items)
     edges = _edges(items, em) if len(bands) < len(items) else ()
-    gutters = [(x, run) for x in edges for run in _clear_runs(bands, x, em)]
+    gutters = [(x, run) for x in edges for run in _clear_runs(bands, rules, x, em)]
     gutters.sort(key=lambda gutter: bands[gutter[1][0]][0].top - bands[gutter[1][-1]][-1].bottom)
     for x, whole in gutters:
         run = _trimmed(bands, whole, x, em)
-        top, bottom = bands[run[0]][0].top, bands[run[-1]][-1].top
-        if sum(top < y < bottom and start < x - em and x < end for y, start, end in rules) > 1:
-            continue  # Rules across the gap part a table's rows.
         left, right = _sides(bands[run.start : run.stop], x)
         if _are_columns(left, right, em):
             above = [item for band in bands[: run.start] for item in band]
@@ -86,7 +86,7 @@ def _edges(items: Sequence[Item], em: float) -> list[float]:
     return [edge * step for edge, _ in weights.most_common(_EDGES_TRIED)]
 
 
-def _clear_runs(bands: list[_Band], x: float, em: float) -> Iterator[range]:
+def _clear_runs(bands: list[_Band], rules: Sequence[Rule], x: float, em: float) -> Iterator[range]:
     """Runs of bands that leave the strip before `x` clear, and have text on both sides of it."""
     start, end = x - _GUTTER[0] * em, x - _GUTTER[1] * em
     blocked = sorted(
@@ -97,9 +97,23 @@ def _clear_runs(bands: list[_Band], x: float, em: float) -> Iterator[range]:
             if item.right > start and item.left < end
         }
     )
+    tops = [band[0].top for band in bands]
+    across = [rule.position for rule in rules if rule.start < start and end < rule.end]
     for before, after in pairwise([-1, *blocked, len(bands)]):
-        if after > before + 1 and all(_sides(bands[before + 1 : after], x)):
-            yield range(before + 1, after)
+        if after == before + 1:
+            continue
+        # A rule across the gutter ends the columns above it.
+        cuts = sorted({bisect(tops, y, before + 1, after) for y in across} | {before + 1, after})
+        for first, stop in pairwise(cuts):
+            if all(_sides(bands[first:stop], x)) and not _is_row(bands[first:stop], across, em):
+                yield range(first, stop)
+
+
+def _is_row(bands: list[_Band], rules: list[float], em: float) -> bool:
+    """Whether a few lines stand close between two rules, as a table's row of long cells does."""
+    top, bottom = bands[0][0].top, bands[-1][-1].bottom
+    is_ruled = all(any(abs(y - edge) < 2 * em for y in rules) for edge in (top, bottom))
+    return is_ruled and bottom - top < _TALLEST_ROW * em
 
 
 def _sides(bands: Sequence[_Band], x: float) -> tuple[list[Item], list[Item]]:
@@ -115,13 +129,14 @@ def _trimmed(bands: list[_Band], run: range, x: float, em: float) -> range:
         if bands[index][0].top - max(item.bottom for item in bands[index - 1]) > _BREAK * em
     ]
     chunks = [range(*ends) for ends in pairwise([run.start, *breaks, run.stop])]
+    edge = min(item.left for item in _sides(bands[run.start : run.stop], x)[1])
     for end in (0, -1):
         while len(chunks) > 1:
             chunk = chunks[end]
             left, right = _sides(bands[chunk.start : chunk.stop], x)
             drawn = [item.index for index in run for item in bands[index]]
             if left and right:
-                are_titles = len(left) == len(right) == 1 and abs(right[0].left - x) < em
+                are_titles = len(left) == len(right) == 1 and right[0].left < edge + em
                 is_table = _is_drawn_across(left, right) and not _is_prose(left + right, em)
                 is_foreign = is_table and not are_titles
             elif len(chunk) > 1:

@@ -51,7 +51,7 @@ def assemble(file: PdfFile, portion: Portion, url: str, ocr_pages: int) -> Docum
         pages=PageRange(
             first=portion.first, last=portion.first + len(texts) - 1, total=file.page_count
         ),
-        complete=not (damaged or (portion.unread and ocr_pages)),
+        complete=not (damaged or portion.is_late or (portion.unread and ocr_pages)),
         notes=tuple(_notes(portion, damaged, ocr_pages)),
     )
 
@@ -101,6 +101,8 @@ def _place(bookmark: Bookmark, page: str) -> int:
 def _why_empty(portion: Portion) -> str:
     if not portion.unread and not portion.recognised:
         return "the PDF's pages are blank"
+    if portion.is_late:
+        return "the PDF has no text layer, and OCR ran out of time; view=image shows a page"
     if portion.recognised:
         return "the PDF has no text layer, and OCR found no text; view=image shows a page"
     return f"the PDF has no text layer: it is probably scanned. {_advice()}".rstrip(".")
@@ -111,6 +113,8 @@ def _notes(portion: Portion, damaged: list[int], ocr_pages: int) -> Iterator[str
         yield f"Damaged pages, left out: {_listed(damaged)}."
     if portion.recognised:
         yield ocr.NOTE
+    if portion.is_late:
+        yield ocr.LATE_NOTE
     if portion.unread and ocr_pages:
         yield ocr.limit_note(ocr_pages)
     elif portion.unread:

@@ -22,10 +22,12 @@ class Portion:
     """The numbers of the scans that OCR read."""
     unread: list[int] = field(default_factory=list)
     """Those of the other scans."""
+    is_late: bool = False
+    """Its only page was not read to the foot."""
 
 
 def read_portion(file: PdfFile, source: Source, ocr_pages: int) -> Portion:
-    end = time.monotonic() + source.seconds
+    end, ocr_end = time.monotonic() + source.seconds, ocr.deadline(source.seconds)
     wanted = wanted_pages(source, file.page_count)
     earlier = range(wanted.start - 1)
     portion = Portion(
@@ -38,7 +40,10 @@ def read_portion(file: PdfFile, source: Source, ocr_pages: int) -> Portion:
         if is_scan and scans_before is None:
             scans_before = len(list(islice(filter(file.is_scan, earlier), ocr_pages)))
         if is_scan and (scans_before or 0) + len(portion.recognised) < ocr_pages:
-            seen = ocr.read(file.picture(number - 1, ocr.LONGEST_SIDE))
+            seen, is_whole = ocr.read(file.picture(number - 1, ocr.LONGEST_SIDE), ocr_end)
+            if not is_whole and portion.pages:
+                break  # The next portion begins with it.
+            portion.is_late = not is_whole
             # A photograph's caption is read better from the file than from its picture.
             page = seen if len(seen.words) > 2 * len(page.words) or not page.words else page
             portion.recognised.append(number)

@@ -60,6 +60,8 @@ def _goes_on(above: list[str], line: list[str]) -> bool:
     if not line[0]:
         is_partial = sum(map(bool, line)) < sum(map(bool, above))
         return is_partial and not any(is_number(b) for _, b in shared)
+    if shared and all(a[0].isupper() and " " in a and b[0].islower() for a, b in shared):
+        return True
     is_unfinished = above[0].endswith(("-", ",", "/", " and", " or", " of", "&"))
     starts_lower = line[0].lstrip("(")[:1].islower() and not above[0].endswith(":")
     is_label_only = not any(above[1:]) or not any(line[1:])
