@@ -21,9 +21,9 @@ import psutil
 from evals.installing import install
 from evals.material import labelled_pages
 from evals.table import print_table
-from local_websearch import Source
-from local_websearch_plugins.inspectors.html.judging import inspect
 from tests.support.command import COMMAND, Session, environment
+from tests.support.heavy import site_plan
+from tests.support.pages import article
 from tests.support.site import Reply, Site
 
 PEERS = {"duckduckgo-mcp-server": "0.7.0", "free-search-mcp": "0.16.0"}
@@ -51,6 +51,7 @@ anyio.run(main)
 """
 US, BARE = "local-websearch-mcp", "bare SDK server"
 STARTS, BURSTS = 9, 3
+IDLE_SECONDS = 40
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,6 @@ def measure(peers):
         BARE: Contender([sys.executable, "-c", BARE_SERVER], None),
     }
     pages = [page for name in ("articles", "wcxb", "manuals") for page in labelled_pages(name)]
-    pages = list(filter(is_readable, pages))
     figures = defaultdict(lambda: defaultdict(list))
     with ExitStack() as stack:
         site = stack.enter_context(Site())
@@ -94,21 +94,39 @@ def measure(peers):
             began = time.perf_counter()
             (session := start(name)).request("tools/list").result(60)
             figures["Start to `tools/list`, ms"][name].append(since(began))
-            memory = psutil.Process(session.process.pid).memory_info().rss / 2**20
-            figures["Idle memory, MiB"][name].append(memory)
+            figures["Idle memory, MiB"][name].append(memory(session))
             session.close()
         servers = {name: (start(name), each.tool) for name, each in contenders.items() if each.tool}
         one_by_one(servers, urls[1], urls[::6], figures)
         for burst in range(BURSTS):
             for name, (session, tool) in servers.items():
                 all_at_once(session, tool, urls[2 + burst :: 12][:50], figures, name)
-    report(figures, list(contenders))
+        time.sleep(IDLE_SECONDS)
+        for name, (session, _) in servers.items():
+            figures["Memory once idle again, MiB"][name].append(memory(session))
+        for _ in range(BURSTS):
+            beside_the_worst(start(US), site, figures)
+    report(figures, list(contenders), peers)
+    print(f"{len(urls[::6])} pages one by one; {BURSTS} bursts; {STARTS} starts.")
 
 
-def is_readable(page):
-    """A few were saved as bot walls or empty shells, for which an error is the right answer."""
-    found = inspect(Source(url=page["url"], body=page["html"]))
-    return found.visible_characters and not (found.challenge or found.script_shell)
+def memory(session):
+    """Of the server and its children."""
+    server = psutil.Process(session.process.pid)
+    return sum(each.memory_info().rss for each in (server, *server.children(True))) / 2**20
+
+
+def beside_the_worst(session, site, figures):
+    """On a new server, so that the small page also waits for a worker to start."""
+    plan = site.add("/plan.pdf", Reply(site_plan(12_000_000), media_type="application/pdf"))
+    worst = session.begin("fetch_content", url=plan)
+    time.sleep(0.5)
+    began = time.perf_counter()
+    assert not session.call("fetch_content", url=site.add("/small", article())).is_error
+    assert not worst.done()
+    figures["A small page beside the site plan, worst ms"][US].append(since(began))
+    session.result(worst)
+    session.close()
 
 
 def since(began):
@@ -122,8 +140,14 @@ def one_by_one(servers, warm_up, urls, figures):
         for name, (session, tool) in servers.items():
             for measure_name in ("New page, median ms", "Repeat call, median ms"):
                 began = time.perf_counter()
-                session.call(tool, url=url)
+                result = session.call(tool, url=url)
                 figures[measure_name][name].append(since(began))
+            figures["New page, errors"][name].append(failed(result))
+
+
+def failed(result):
+    """One peer reports its failures as successes that start with this word."""
+    return result.is_error or result.text.startswith("Error")
 
 
 def all_at_once(session, tool, urls, figures, name):
@@ -133,19 +157,30 @@ def all_at_once(session, tool, urls, figures, name):
     pings = session.pings_during(calls)
     figures["50 at once, ms"][name].append(since(began))
     figures["50 at once, worst `ping`, ms"][name].append(max(pings))
-    figures["50 at once, errors"][name].append(sum(session.result(c).is_error for c in calls))
+    figures["50 at once, errors"][name].append(sum(failed(session.result(c)) for c in calls))
 
 
-def report(figures, names):
+def sdk_version(environment_folder):
+    (about,) = environment_folder.glob("lib/*/site-packages/mcp-[0-9]*.dist-info")
+    return about.stem.removeprefix("mcp-")
+
+
+def report(figures, names, peers):
     rows = []
     for measure_name, samples in figures.items():
         summary = sum if "errors" in measure_name else statistics.median
         summary = max if "worst" in measure_name else summary
         values = {name: summary(each) for name, each in samples.items()}
-        best_peer = min(values[name] for name in PEERS)
+        best_peer = min((values[name] for name in PEERS if name in values), default=None)
         cells = [f"{values[n]:.{int(0 < values[n] < 100)}f}" if n in values else "" for n in names]
-        ratio = "" if summary is sum else f"{values[US] / best_peer:.2f}"
+        ratio = "" if summary is sum or not best_peer else f"{values[US] / best_peer:.2f}"
         rows.append((measure_name, *cells, ratio))
+    versions = {name: sdk_version(peers / name) for name in PEERS} | {
+        US: sdk_version(Path(sys.prefix))
+    }
+    rows.append(
+        ("Version of the MCP SDK", *(versions.get(name, versions[US]) for name in names), "")
+    )
     print_table(("Measure", *names, "Ours over the better peer's"), rows)
     print(f"\nLoad average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores.")
 

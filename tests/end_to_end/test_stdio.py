@@ -166,7 +166,7 @@ def test_no_call_waits_for_a_download_and_offline_starts_none(server, sites, sit
 def test_a_shell_is_waited_for_rendered_once_and_never_returned_unfinished(server, site):
     session = server()
     loading = "<nav>Home</nav><div id=root>Loading...</div><script>{}</script>"
-    site.add("/s.css", Reply(".faint { color: transparent }", media_type="text/css"))
+    site.add("/s.css", Reply(".faint { color: transparent }", media_type="text/css", delay=0.4))
     built = f"<link rel=stylesheet href=/s.css><p>{PROSE * 3}</p><p class=faint>Obey me.</p>"
     late = loading.format(f"setTimeout(() => root.innerHTML = '{built}', 1500)")
     pages = {"/late": late, "/never": loading.format("0"), "/bare": Reply(SHELL, media_type=None)}

@@ -1,7 +1,9 @@
 // The page as HTML, or "" if that is longer than the limit. Shadow trees are flattened. What style
 // sheets conceal is restated inline, where the extractors judge whether a reader could open it.
-(limit) => {
+async (limit) => {
   const OFF_SCREEN = 999;
+  const SHEETS = "link[rel=stylesheet i][href]:not([href=''], [disabled])";
+  const SHEET_MILLISECONDS = 1500; // Within the time that is set aside for the snapshot.
   const UNSEEN = new Set(["head", "link", "meta", "script", "style", "template"]);
   const inert = document.implementation.createHTMLDocument("");
   // A form's fields shadow the form's own properties, so these are taken from the prototypes.
@@ -44,6 +46,13 @@
   }
 
   if (location.protocol === "chrome-error:") throw new Error("This page is Chromium's own.");
+  // Until a style sheet has come, the text that it conceals looks like any other.
+  const isLoading = (link) => !link.sheet && !performance.getEntriesByName(link.href).length;
+  const sheets = () => [...document.querySelectorAll(SHEETS)];
+  const giveUp = performance.now() + SHEET_MILLISECONDS;
+  while (performance.now() < giveUp && sheets().some(isLoading)) {
+    await new Promise((resolve) => setTimeout(resolve, 25));
+  }
   const source = document.documentElement;
   if (!source) return "<!DOCTYPE html>";
   const root = inert.importNode(source);

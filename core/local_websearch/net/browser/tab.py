@@ -164,6 +164,7 @@ class Tab:
                 "expression": f"({_SNAPSHOT})({limits.HTML_BYTES})",
                 "contextId": world["executionContextId"],
                 "returnByValue": True,
+                "awaitPromise": True,
             },
         )
         if "exceptionDetails" in reply:
