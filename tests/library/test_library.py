@@ -89,9 +89,9 @@ async def test_an_absent_folder_loses_nothing(host, folder):
     folder.rename(folder.with_name("unplugged"))
     folder.mkdir()
     (source,) = await server.app.store.sources.all()
-    assert results([step async for step in server.app.library.refresh(source, delay=0)]) == [
-        "failed"
-    ]
+    assert results(
+        [step async for step in server.app.use_cases.library.refresh(source, delay=0)]
+    ) == ["failed"]
     assert (await server.status())["library"] == {"sources": 1, "pages": 7, "vectors": 0}
     folder.rmdir()
     with pytest.raises(WebSearchError, match="no such file or folder"):
@@ -104,7 +104,7 @@ async def test_a_page_stays_until_its_last_source_is_removed(host, folder):
     await server.add(folder / "knots.txt")
     await server.app.store.upkeep.clear()
     for source, left in ((folder, 1), (folder / "knots.txt", 0)):
-        await server.app.store.sources.remove(await server.app.library.find(str(source)))
+        await server.app.store.sources.remove(await server.app.use_cases.library.find(str(source)))
         assert len(urls(await server.search("bowline oars"))) == left
 
 
@@ -204,7 +204,7 @@ async def test_a_crawl_stops_at_max_pages_and_passes_the_guard(host, docs):
 
 async def test_a_crawl_resumes_where_it_stopped_and_a_refresh_asks_conditionally(host, docs):
     server, start = host(), f"{docs.url}/docs/"
-    interrupted = server.app.library.add(start, crawl=True, max_pages=50, delay=0)
+    interrupted = server.app.use_cases.library.add(start, crawl=True, max_pages=50, delay=0)
     assert [(await anext(interrupted)).result for _ in range(2)] == ["added", "added"]
     await interrupted.aclose()
     assert results(await server.add(start, crawl=True)).count("added") == 3

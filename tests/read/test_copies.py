@@ -92,7 +92,7 @@ async def test_the_parts_of_a_page_never_come_from_two_copies(host, site):
 
 async def test_a_call_that_joins_a_read_keeps_its_own_deadline(host, site):
     server, url = host(), site.add("/slow", Reply(article(), delay=1.5))
-    load = server.app.loader.load
+    load = server.app.use_cases.loader.load
     hurried = asyncio.create_task(load(Address.parse(url), Permit(), Deadline(1)))
     began = time.monotonic()
     while not (site.requests or hurried.done()) and time.monotonic() < began + 30:

@@ -41,7 +41,9 @@ class Host:
         return (await self.call("server_status")).json
 
     async def add(self, source, *, crawl=False, max_pages=50, delay=0):
-        steps = self.app.library.add(str(source), crawl=crawl, max_pages=max_pages, delay=delay)
+        steps = self.app.use_cases.library.add(
+            str(source), crawl=crawl, max_pages=max_pages, delay=delay
+        )
         return [step async for step in steps]
 
 

@@ -47,6 +47,7 @@ Seconds = Annotated[
     PlainSerializer(lambda seconds: f"{seconds:.10g}s"),
 ]
 Execution = Literal["fallback", "aggregate"]
+Strategy = Literal["fallback", "aggregate", "auto"]
 
 
 class _Section(BaseModel):

@@ -5,6 +5,7 @@ import ipaddress
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Self
 from urllib.parse import quote, unquote, unquote_to_bytes, urlencode, urljoin, urlsplit
 
@@ -32,6 +33,7 @@ class Url:
     userinfo: str = field(default="", repr=False)
 
     @classmethod
+    @lru_cache(maxsize=64)  # One fetch parses its URL in five places.
     def parse(cls, text: str) -> Self:
         if len(text) > limits.URL_CHARACTERS:
             raise LimitError(f"the URL is longer than {limits.URL_CHARACTERS:,} characters")

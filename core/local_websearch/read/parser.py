@@ -14,7 +14,7 @@ from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.steps import step
 from local_websearch.read.finishing import Parsed, finish
 from local_websearch.read.parsing import InServer, Parsing, Redirect, Task, perform
-from local_websearch.read.worker_plugins import Described
+from local_websearch.read.worker_plugins import Described, WorkerPlugins, pack_plugins
 from local_websearch.supervision import Chain
 from local_websearch.workers.messages import ChildError
 from local_websearch.workers.parsers import ParserWorkers, TooSlowError, WorkerEndedError
@@ -124,11 +124,11 @@ class Parser:
         }
 
     def _task(self, source: Source) -> Task:
-        return Task(
-            source=source,
+        plugins = WorkerPlugins(
             extractors=tuple(self._described[each] for each in self._extractors),
             inspectors=tuple(self._described[each] for each in self._inspectors),
         )
+        return Task(source=source, plugins=pack_plugins(plugins))
 
     async def _perform(self, action: Callable[[Parsing], _T], task: Task, deadline: Deadline) -> _T:
         self.warm()

@@ -17,7 +17,7 @@ from local_websearch.config.limits import HTML_BYTES
 from local_websearch.read.finishing import Parsed, finish, pack_links
 from local_websearch.read.lines import one_line
 from local_websearch.read.media import KnownTypes, is_text
-from local_websearch.read.worker_plugins import Described
+from local_websearch.read.worker_plugins import Described, unpack_plugins
 from local_websearch.supervision import Faults, PluginError
 
 _T = TypeVar("_T")
@@ -56,8 +56,8 @@ class InServer:
 class Task:
     source: Source
     """With its declared type."""
-    extractors: tuple[Described, ...]
-    inspectors: tuple[Described, ...]
+    plugins: bytes
+    """From `pack_plugins`."""
     mode: str = "auto"
     headers: Mapping[str, str] | None = None
     """None where a redirect cannot be followed, as in a file."""
@@ -81,6 +81,7 @@ class Parsing:
     def __init__(self, task: Task, faults: Faults) -> None:
         self._task = task
         self._faults = faults
+        self._plugins = unpack_plugins(task.plugins)
 
     def parse(self) -> Parsed | Redirect | InServer:
         task, source = self._task, self._source
@@ -118,18 +119,18 @@ class Parsing:
         return None
 
     def warm(self) -> None:
-        for extractor in self._task.extractors:
+        for extractor in self._plugins.extractors:
             if extractor.runs_in_worker:
                 with suppress(WebSearchError), self._faults.watch(extractor.entry_point):
                     made = extractor.make()
-                    if extractor is self._task.extractors[0]:
+                    if extractor is self._plugins.extractors[0]:
                         made.warm()
         gc.freeze()  # What is loaded by now stays, so later collections need not visit it.
 
     @cached_property
     def _source(self) -> Source:
         """With the type that it really has."""
-        extractors = self._task.extractors
+        extractors = self._plugins.extractors
         # The first extractor to declare something wins, and the profile's come first.
         known = KnownTypes(
             read={media_type for each in extractors for media_type in each.media_types},
@@ -149,7 +150,7 @@ class Parsing:
         """An extractor that declares nothing but its types is offered whatever claims one."""
         declared, source = self._task.source, self._source
         found = [(extractor, source) for extractor in self._readers(source.media_type)]
-        claimants = [each for each in self._task.extractors if each.reads(declared.media_type)]
+        claimants = [each for each in self._plugins.extractors if each.reads(declared.media_type)]
         if any(
             each.runs_in_worker and declared.media_type in each.media_types for each in claimants
         ):
@@ -164,7 +165,7 @@ class Parsing:
         return trusting + found
 
     def _readers(self, media_type: str) -> list[Described]:
-        able = [each for each in self._task.extractors if each.reads(media_type)]
+        able = [each for each in self._plugins.extractors if each.reads(media_type)]
         if self._task.mode == "full" and any(each.keeps_whole_page for each in able):
             return [each for each in able if each.keeps_whole_page]
         # An exact type beats a pattern; a page's markup is never the right answer for a page.
@@ -257,7 +258,7 @@ class Parsing:
 
     @cached_property
     def _inspectors(self) -> list[Described]:
-        return [each for each in self._task.inspectors if each.reads(self._source.media_type)]
+        return [each for each in self._plugins.inspectors if each.reads(self._source.media_type)]
 
     @cached_property
     def _inspection(self) -> Inspection | None:

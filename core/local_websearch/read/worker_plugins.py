@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import pickle
 import pkgutil
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NoReturn, Self, TypeVar
 
@@ -21,7 +23,7 @@ _made: dict[str, Any] = {}
 """The child's instances, by their description."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, kw_only=True, eq=False)
 class Described:
     """Plain data, so that a child imports only the plugins that it runs."""
 
@@ -90,6 +92,24 @@ class Described:
                 )
             )
         return _made[key]
+
+
+@dataclass(frozen=True)
+class WorkerPlugins:
+    extractors: tuple[Described, ...]
+    inspectors: tuple[Described, ...]
+
+
+# They seldom change, and pickling them anew for every page would take a millisecond.
+@lru_cache(maxsize=2)
+def pack_plugins(plugins: WorkerPlugins) -> bytes:
+    return pickle.dumps(plugins)
+
+
+@lru_cache(maxsize=2)
+def unpack_plugins(packed: bytes) -> WorkerPlugins:
+    plugins: WorkerPlugins = pickle.loads(packed)
+    return plugins
 
 
 def _by_type(extractor: Extractor, declared: object, kind: type[_T]) -> dict[_T, str]:

@@ -9,12 +9,10 @@ from typing import Literal
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.search import Query, TimeRange
-from local_websearch.config.profile import Execution
+from local_websearch.config.profile import Execution, Strategy
 from local_websearch.net.address import Address
 from local_websearch.rank.quote import Quote
 from local_websearch.search.filters import Filters
-
-Strategy = Literal["fallback", "aggregate", "auto"]
 
 
 @dataclass(frozen=True, kw_only=True)

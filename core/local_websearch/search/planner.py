@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from local_websearch.config.profile import DEFAULT_INTENT, Intent, Profile
-from local_websearch.search.model import Plan, Strategy
+from local_websearch.config.profile import DEFAULT_INTENT, Intent, Profile, Strategy
+from local_websearch.search.model import Plan
 
 
 @dataclass(frozen=True)

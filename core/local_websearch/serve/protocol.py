@@ -4,21 +4,34 @@ import asyncio
 import itertools
 from base64 import b64encode
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from local_websearch.config.variables import APP_NAME
+from local_websearch.host.application import Application
 from local_websearch.serve import schemas
-from local_websearch.serve.tools import Tools
+
+if TYPE_CHECKING:
+    from local_websearch.serve.tools import Tools
 
 _PROGRESS_SECONDS = 1  # Often enough for a person who watches, and for any client's timeout.
 _DOING = {"web_search": "Searching", "fetch_content": "Reading the page"}
 
 
-def build_server(tools: Tools, *, online: bool) -> Server[Any]:
+def build_server(app: Application) -> Server[Any]:
+    online = app.profile.network
+
+    @cache
+    def tools() -> "Tools":
+        """Made for the first call, so that a client's start does not wait for it."""
+        from local_websearch.serve.tools import Tools
+
+        return Tools(app)
+
     async def list_tools(context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
         listed = map(types.Tool.model_validate, schemas.tools(online=online))
         return types.ListToolsResult(tools=list(listed))
@@ -28,7 +41,7 @@ def build_server(tools: Tools, *, online: bool) -> Server[Any]:
     ) -> types.CallToolResult:
         progress = asyncio.create_task(_report_progress(context, params.name))
         try:
-            reply = await tools.call(params.name, params.arguments or {})
+            reply = await tools().call(params.name, params.arguments or {})
         finally:
             progress.cancel()
         images = (

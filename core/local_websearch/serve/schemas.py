@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 from local_websearch.api.search import TimeRange
 from local_websearch.config import limits
+from local_websearch.config.profile import Strategy
 from local_websearch.read.views.view import ViewName
-from local_websearch.search.model import Strategy
 
 MODES = ("auto", "full", "render", "raw")
 FORMATS = ("text", "json")

@@ -8,11 +8,11 @@ from typing import Any, get_args
 
 from local_websearch.api.search import TimeRange
 from local_websearch.config import limits
-from local_websearch.config.profile import normalise_domain
+from local_websearch.config.profile import Strategy, normalise_domain
 from local_websearch.config.settings import boolean
 from local_websearch.languages import Languages
 from local_websearch.search.filters import Filters, Site
-from local_websearch.search.model import SearchRequest, Strategy
+from local_websearch.search.model import SearchRequest
 from local_websearch.serve.arguments import Arguments, choice, count, means_nothing, query_text
 from local_websearch.serve.schemas import DEFAULT_RESULTS
 

@@ -13,7 +13,7 @@ from local_websearch.serve.streams import claim_stdin, claim_stdout
 if TYPE_CHECKING:
     from local_websearch.host.application import Application
 
-_SWITCH_SECONDS = 0.001
+_SWITCH_SECONDS = 0.001  # Python's own 5 ms would be paid at every step of a call.
 _CLOSING_SECONDS = 8  # Docker kills a container 10 s after asking it to stop.
 
 
@@ -24,7 +24,6 @@ def serve(address: tuple[str, int] | None = None) -> NoReturn:
     gc.disable()
     from local_websearch.host.application import Application
     from local_websearch.host.configuration import Configuration
-    from local_websearch.serve.tools import Tools
 
     try:
         app = Application(Configuration())
@@ -33,7 +32,7 @@ def serve(address: tuple[str, int] | None = None) -> NoReturn:
     from local_websearch.serve.protocol import build_server
     from local_websearch.serve.stdio import serve_stdio
 
-    server = build_server(Tools(app), online=app.profile.network)
+    server = build_server(app)
     gc.freeze()
     gc.enable()
     # The event loop waits this long for the interpreter whenever ranking or indexing holds it.

@@ -10,9 +10,9 @@ from local_websearch.host.registry import Registry
 
 
 async def status(app: Application) -> dict[str, Any]:
-    await app.federation.health.refresh()
+    await app.use_cases.federation.health.refresh()
     counts, database = await app.store.upkeep.counts(), app.store.database
-    names = app.federation.names()
+    names = app.use_cases.federation.names()
     return {
         "providers": [_provider(app, name) for name in names.all + names.reserves],
         "cache": {"contentCount": counts.pages, "vectorCount": counts.queries},
@@ -49,7 +49,7 @@ async def status(app: Application) -> dict[str, Any]:
 
 
 def _provider(app: Application, name: str) -> dict[str, Any]:
-    standing = app.federation.health.standing(name)
+    standing = app.use_cases.federation.health.standing(name)
     attempts = standing.successes + standing.failures
     return {
         "name": name,

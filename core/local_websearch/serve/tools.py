@@ -82,7 +82,7 @@ class Tools:
         return replace(reply, text=reply.text.encode(errors="replace").decode())
 
     async def _search(self, arguments: Arguments, deadline: Deadline) -> Reply:
-        report = await self._app.search.run(
+        report = await self._app.use_cases.search.run(
             search_request(arguments, self._app.languages), deadline
         )
         notes, today = self._notes(arguments, *report.notes), datetime.now(UTC).date()
@@ -92,7 +92,7 @@ class Tools:
 
     async def _fetch(self, arguments: Arguments, deadline: Deadline) -> Reply:
         call = fetch_call(arguments, **self._lengths)
-        outcomes = await self._app.fetch.run(call.request, deadline)
+        outcomes = await self._app.use_cases.fetch.run(call.request, deadline)
         images = tuple(o.view.image for o in outcomes if isinstance(o, Fetched) and o.view.image)
         if call.batch is not None:
             return replace(self._batch(arguments, call, outcomes), images=images)

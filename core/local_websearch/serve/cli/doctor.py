@@ -40,9 +40,9 @@ def diagnose(
 async def _findings(app: Application, live: bool, save: Path | None) -> AsyncIterator[Finding]:
     for finding in (*_configuration(app), await _store(app), *_models(app), *await _network(app)):
         yield finding
-    await app.federation.health.refresh()
-    for name in app.federation.by_name:
-        if reason := app.federation.health.why_resting(name):
+    await app.use_cases.federation.health.refresh()
+    for name in app.use_cases.federation.by_name:
+        if reason := app.use_cases.federation.health.why_resting(name):
             yield Finding("warn", f"engine {name}", f"resting {reason}", "wait, or `cache clear`")
     if live:
         async for finding in live_findings(app, save):
@@ -61,8 +61,8 @@ def _configuration(app: Application) -> Iterator[Finding]:
     for problem in absent_plugins(configuration, app.settings.profile):
         state: Literal["warn", "fail"] = "warn" if "DISABLED_PLUGINS" in problem else "fail"
         yield Finding(state, "profile", problem, "install or enable it, or remove the name")
-    if names := app.federation.names().all:
-        reserves = ", ".join(app.federation.names().reserves)
+    if names := app.use_cases.federation.names().all:
+        reserves = ", ".join(app.use_cases.federation.names().reserves)
         behind = f"; in reserve, {reserves}" if reserves else ""
         yield Finding("ok", "profile", f"{app.profile.name}, asking {', '.join(names)}{behind}")
     else:

@@ -23,7 +23,7 @@ class Options:
 
 async def add(app: Application, terminal: Terminal, given: Sequence[str], options: Options) -> int:
     jobs = {
-        each: app.library.add(
+        each: app.use_cases.library.add(
             each, crawl=options.crawl, max_pages=options.max_pages, delay=options.delay
         )
         for each in given
@@ -34,8 +34,12 @@ async def add(app: Application, terminal: Terminal, given: Sequence[str], option
 async def refresh(
     app: Application, terminal: Terminal, given: Sequence[str], options: Options
 ) -> int:
-    sources = [await app.library.find(each) for each in given] or await app.store.sources.all()
-    jobs = {each.location: app.library.refresh(each, delay=options.delay) for each in sources}
+    sources = [
+        await app.use_cases.library.find(each) for each in given
+    ] or await app.store.sources.all()
+    jobs = {
+        each.location: app.use_cases.library.refresh(each, delay=options.delay) for each in sources
+    }
     if not jobs:
         terminal.say("The library is empty.")
     return await _read_all(app, terminal, jobs, options)
@@ -60,7 +64,7 @@ async def list_sources(app: Application, terminal: Terminal) -> int:
 
 
 async def remove(app: Application, terminal: Terminal, given: Sequence[str]) -> int:
-    for source in [await app.library.find(each) for each in given]:
+    for source in [await app.use_cases.library.find(each) for each in given]:
         await app.store.sources.remove(source)
         _check_kept(app)
         terminal.say(f"Removed {source.location} ({source.pages} pages).")

@@ -42,12 +42,12 @@ async def live_findings(app: Application, save: Path | None) -> AsyncIterator[Fi
         path = _save(recorder.replies, save / name, app.configuration.variables.redact)
         return replace(finding, detail=f"{finding.detail}; saved as {path}")
 
-    for provider in app.federation.providers:
+    for provider in app.use_cases.federation.providers:
         if provider.uses_network:
             recorder = _Recorder.on(provider)
             finding = await _engine(app, provider)
             yield await asyncio.to_thread(saved, finding, recorder, provider.name)
-    fast_paths = app.loader.fast_paths
+    fast_paths = app.use_cases.loader.fast_paths
     for fetcher in fast_paths.fetchers:
         if fetcher.uses_network and fetcher.example:
             recorder = _Recorder.on(fetcher)
@@ -56,8 +56,10 @@ async def live_findings(app: Application, save: Path | None) -> AsyncIterator[Fi
 
 
 async def _engine(app: Application, provider: Provider) -> Finding:
-    attempt = await ask(app.federation.providers, provider, _QUERY, app.languages, seconds=_SECONDS)
-    role = "reserve" if provider.name in app.federation.names().reserves else "engine"
+    attempt = await ask(
+        app.use_cases.federation.providers, provider, _QUERY, app.languages, seconds=_SECONDS
+    )
+    role = "reserve" if provider.name in app.use_cases.federation.names().reserves else "engine"
     cause = attempt.detail.removesuffix(f": {attempt.fix}") or f"{len(attempt.hits)} results"
     subject, detail = f"{role} {provider.name}", f"{attempt.outcome}, {cause}, {attempt.ms} ms"
     if attempt.outcome.answered:
