@@ -41,9 +41,7 @@ async def test_a_short_page_leaves_its_share_and_each_says_how_to_go_on(host, si
         == (await server.fetch(urls[2], max_length=99_000))["content"]
     )
     text = (await server.call("fetch_content", urls=urls, max_length=6_000)).text
-    assert (
-        text.count(f"Continue with start_index={long['next_start_index']}, and this url alone") == 2
-    )
+    assert text.count(f"Continue with start_index={long['next_start_index']}, this url alone") == 2
     assert (f"Page 2 of 3: {urls[1]}\n<untrusted" in text, len(text) < 7_000) == (True, True)
 
 

@@ -41,7 +41,7 @@ async def test_a_far_page_is_read_first_and_its_offsets_stay_its_own(host, site,
     far = await server.fetch(f"{url}#page=400&zoom=50", max_length=200)
     assert (numbers(far["content"])[0], far["complete"]) == (400, False)
     text = (await server.call("fetch_content", url=f"{url}#page=400", max_length=200)).text
-    assert f"start_index={far['next_start_index']} and #page=400 in the url" in text
+    assert f"start_index={far['next_start_index']}, #page=400 in the url" in text
     rest = {"start_index": far["next_start_index"], "max_length": 9_000}
     without_fragment = await server.fetch(url, **rest)
     assert numbers((await server.fetch(url))["content"])[0] == 1

@@ -56,7 +56,7 @@ def as_text(fetched: Fetched, wanted: Wanted, notes: list[str], *, alone: bool =
         f"{defuse(title)}\n" if alone else "",
         label(body, "third-party text and title"),
         *remarks(notes),
-        _position(view, page, alone=alone),
+        _position(view, page, wanted, alone=alone),
     ]
     return "\n".join(filter(None, lines))
 
@@ -136,13 +136,10 @@ def _without_title(content: str, document: Document) -> str:
     return content
 
 
-def _position(view: View, page: Page, *, alone: bool) -> str:
+def _position(view: View, page: Page, wanted: Wanted, *, alone: bool) -> str:
     """How much of the whole this is, and the arguments that give the rest."""
     total, so_far = len(page.document.content), " so far" if page.has_more_pages else ""
-    same = "" if view.name == "page" else f", view={view.name}"
-    same += f", mode={page.mode}" if page.mode in MODES[1:] else ""
-    same += f" and #page={page.first_page} in the url" if page.first_page > 1 else ""
-    same += "" if alone else ", and this url alone"
+    same = _same_again(view, page, wanted, alone=alone)
     onward = view.next_start_index and f" Continue with start_index={view.next_start_index}{same}"
     if view.excerpts is not None:
         size = f"{total} characters{so_far}"
@@ -152,12 +149,13 @@ def _position(view: View, page: Page, *, alone: bool) -> str:
             else ""
         )
     if view.matches is not None:
-        more = f"{onward} and the same find." if onward else ""
+        more = f"{onward}." if onward else ""
         return f"*{_some(len(view.matches), view.count, 'match', 'matches')}{so_far}.{more}*"
     if view.links is not None:
         kind = "link" if view.name == "links" else "page"
-        more = f"{onward}, or narrow them with a query." if onward else ""
-        return f"*{_some(len(view.links), view.count, kind, f'{kind}s')}.{more}*"
+        narrowed = " that match" if wanted.query or wanted.find else ""
+        more = f"{onward}{'' if narrowed else ', or narrow them with a query'}." if onward else ""
+        return f"*{_some(len(view.links), view.count, kind, f'{kind}s')}{narrowed}.{more}*"
     if view.name == "image":
         pixels = (
             f"*Pixels {view.start_index} to {view.next_start_index} of {view.length}.{onward}.*"
@@ -174,6 +172,22 @@ def _position(view: View, page: Page, *, alone: bool) -> str:
     if view.name == "section":
         return f"*{span}: the section ends here.*"
     return f"*{span}: the end.*" if view.start_index else ""
+
+
+def _same_again(view: View, page: Page, wanted: Wanted, *, alone: bool) -> str:
+    """The arguments without which an offset would mean another place."""
+    same = [
+        f"view={view.name}" if view.name != "page" else "",
+        f"mode={page.mode}" if page.mode in MODES[1:] else "",
+        "the same #fragment" if view.name == "section" else "",
+        f"#page={page.first_page} in the url"
+        if page.first_page > 1 and view.name != "section"
+        else "",
+        "the same find" if wanted.find else "",
+        "the same query" if wanted.query and view.links is not None else "",
+        "" if alone else "this url alone",
+    ]
+    return "".join(f", {each}" for each in same if each)
 
 
 def _some(shown: int, count: int, one: str, many: str) -> str:
