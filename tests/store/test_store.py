@@ -12,7 +12,8 @@ from local_websearch import Document, Heading, WebSearchError
 from local_websearch.library.indexer import Indexer
 from local_websearch.store.connection import connect
 from local_websearch.store.database import Database
-from local_websearch.store.pages import Page
+from local_websearch.store.pages import Page, Pages
+from local_websearch.store.queries import Queries
 from local_websearch.store.schema import MIGRATIONS
 from local_websearch.store.sources import HeldPage
 from local_websearch.store.store import Store
@@ -192,6 +193,39 @@ async def test_a_full_disk_means_memory_with_the_library_still_there(open_store)
     assert "disk is full" in store.database.notes[0]
     assert store.database.path is None
     assert (await store.upkeep.counts()).pages == 2
+
+
+async def test_when_the_disk_has_room_again_the_file_gets_what_it_missed(open_store, tmp_path):
+    now = [1000.0]
+    database = Database(str(tmp_path / "store.db"), clock=lambda: now[0])
+    pages, queries = Pages(database), Queries(database)
+    await pages.put(page("before"))
+    await database.read(lambda db: db.pragma("max_page_count", 1))
+    await pages.put(large := page("large", "x" * 100_000, at=now[0]))
+    await queries.put("scope", "key", query="q", answer="{}", now=now[0], ttl=9)
+    await (other := open_store()).pages.put(page("by another server"))
+    assert (database.path, await stored(other, large)) == (None, None)
+
+    now[0] += 2
+    assert await pages.copies(page("by another server").url, "auto")
+    assert "can be written again" in database.notes[-1]
+    assert (await stored(other, large), (await other.upkeep.counts()).queries) == (large, 1)
+    assert len(await other.sections.unindexed(9)) == 3
+    await database.aclose()
+
+
+@pytest.mark.parametrize("pattern", ["store.db", "store.db*"])
+async def test_a_deleted_store_is_let_go_and_the_new_one_seen(open_store, tmp_path, pattern):
+    await (running := open_store()).pages.put(page("old"))
+    for path in tmp_path.glob(pattern):
+        path.unlink()
+    assert await stored(running, page("old")) is None
+    for path in tmp_path.glob("store.db*"):
+        path.unlink()
+    await open_store().pages.put(page("new"))
+    assert await stored(running, page("new"))
+    await running.pages.put(page("later"))
+    assert (await open_store().upkeep.counts()).pages == 2
 
 
 WRITER = """

@@ -2,15 +2,13 @@
 
 from collections.abc import Callable
 
-# Soon enough to notice a network that returns; seldom enough not to burden a hub that is down.
-_FIRST_PAUSE_SECONDS = 15.0
-_LONGEST_PAUSE_SECONDS = 900.0
-
 
 class Backoff:
     """The last failure, and a pause that doubles with each one in a row."""
 
-    def __init__(self, clock: Callable[[], float]) -> None:
+    def __init__(self, clock: Callable[[], float], first: float = 15, longest: float = 900) -> None:
+        """By default, soon enough to notice a network that returns, and no burden to a hub."""
+        self._first, self._longest = first, longest
         self._clock = clock
         self._pause = 0.0
         self._until = 0.0
@@ -21,7 +19,7 @@ class Backoff:
         return self.cause is not None and self._clock() < self._until
 
     def record(self, cause: str) -> None:
-        self._pause = min(2 * self._pause or _FIRST_PAUSE_SECONDS, _LONGEST_PAUSE_SECONDS)
+        self._pause = min(2 * self._pause or self._first, self._longest)
         self._until = self._clock() + self._pause
         self.cause = cause
 

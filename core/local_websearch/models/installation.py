@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 
 from local_websearch.api.plugins import Converter
 from local_websearch.config.settings import NetworkSettings
+from local_websearch.flow.backoff import Backoff
 from local_websearch.models import installer
-from local_websearch.models.backoff import Backoff
 from local_websearch.models.layout import Location
 from local_websearch.workers.messages import ChildError
 from local_websearch.workers.process import Process

@@ -8,8 +8,8 @@ from concurrent.futures import Future
 from typing import Literal, TypeVar
 
 from local_websearch.api.context import ModelKind
+from local_websearch.flow.backoff import Backoff
 from local_websearch.models import runner
-from local_websearch.models.backoff import Backoff
 from local_websearch.models.layout import Installed
 from local_websearch.workers.messages import ChildError
 from local_websearch.workers.pool import Pool

@@ -9,7 +9,7 @@ from contextlib import asynccontextmanager, contextmanager
 
 from local_websearch.api.errors import NotReadyError, WebSearchError
 from local_websearch.api.plugins import Reranker
-from local_websearch.models.backoff import Backoff
+from local_websearch.flow.backoff import Backoff
 from local_websearch.models.service import SwitchedOffError
 from local_websearch.supervision import Chain
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import logging
+import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
@@ -25,7 +26,13 @@ _T = TypeVar("_T")
 class Database:
     """Opens on first use. `notes` tell what it had to do about the file."""
 
-    def __init__(self, path: str, migrations: Sequence[str] = MIGRATIONS) -> None:
+    def __init__(
+        self,
+        path: str,
+        migrations: Sequence[str] = MIGRATIONS,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self._clock = clock
         self._wanted = None if path == IN_MEMORY else Path(path)
         self._migrations = migrations
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="store")
@@ -67,7 +74,7 @@ class Database:
     def _connection(self) -> RecoveringConnection:
         from local_websearch.store.recovery import RecoveringConnection
 
-        return RecoveringConnection(self._wanted, self._migrations, self._report)
+        return RecoveringConnection(self._wanted, self._migrations, self._report, self._clock)
 
     def _report(self, note: str) -> None:
         logging.getLogger(__name__).warning(note)

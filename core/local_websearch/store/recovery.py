@@ -3,13 +3,17 @@
 import os
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 import apsw
 
 from local_websearch.api.errors import WebSearchError
+from local_websearch.config.limits import CALL_SECONDS
+from local_websearch.flow.backoff import Backoff
+from local_websearch.store.carry_over import carry_over
 from local_websearch.store.connection import (
     BUSY_SECONDS,
     ForeignFileError,
@@ -33,24 +37,41 @@ _UNWRITABLE = (
 _COPIED_TO_MEMORY_BYTES = 300_000_000  # More would rival the models for memory.
 _RECOVERIES = 6  # Each remedy can come twice: for the file, and for the one beside it.
 _IMPATIENT_MILLISECONDS = 100  # Enough for another server's usual write.
+# Trying the file takes a millisecond, unless there is much to copy that then does not fit.
+_FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 1, 30
+
+
+@dataclass(frozen=True)
+class _Outage:
+    path: Path
+    since: float
+    backoff: Backoff
 
 
 class RecoveringConnection:
     """Use it from one thread. `path` is None while the store is in memory."""
 
     def __init__(
-        self, path: Path | None, migrations: Sequence[str], report: Callable[[str], None]
+        self,
+        path: Path | None,
+        migrations: Sequence[str],
+        report: Callable[[str], None],
+        clock: Callable[[], float] = time.time,
     ) -> None:
         self.path = path
         self._migrations = migrations
         self._report = report
         self._db: apsw.Connection | None = None
         self._inode: int | None = None
+        self._clock = clock
+        self._outage: _Outage | None = None
 
     def run(self, work: Callable[[apsw.Connection], _T], *, write: bool) -> _T:
+        if self._outage and not self._outage.backoff.pausing:
+            self._return_to_file(self._outage)
         for _ in range(_RECOVERIES):
             try:
-                db = self._connect(write=write)
+                db = self._connect()
                 with transaction(db, write=write):
                     if write:
                         db.set_busy_timeout(BUSY_SECONDS * 1000)
@@ -74,8 +95,8 @@ class RecoveringConnection:
             self._db.close(force=True)
         self._db = None
 
-    def _connect(self, *, write: bool) -> apsw.Connection:
-        if write and self._db and self._inode != self._current_inode():
+    def _connect(self) -> apsw.Connection:
+        if self._db and self._inode != self._current_inode():
             self.close()  # Another server set the file aside, or the user removed it.
         if self._db is None and self.path is None:
             self._db = connect_memory(self._migrations, None)
@@ -124,7 +145,26 @@ class RecoveringConnection:
         memory = connect_memory(self._migrations, seed)
         self.close()
         cause = getattr(error, "strerror", None) or error
-        self._report(
-            f"Cannot write to {self.path} ({cause}). Running from memory: nothing is kept."
-        )
+        self._report(f"Cannot write to {self.path} ({cause}). Running from memory until it can.")
+        if self.path:
+            backoff = Backoff(self._clock, _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS)
+            backoff.record(str(cause))
+            # The write that failed was of something got during its call.
+            self._outage = _Outage(self.path, self._clock() - CALL_SECONDS, backoff)
         self.path, self._inode, self._db = None, None, memory
+
+    def _return_to_file(self, outage: _Outage) -> None:
+        try:
+            with (
+                closing(connect(outage.path, self._migrations)) as file,
+                transaction(file, write=True),
+            ):
+                # One write even with nothing to copy, which shows that there is room.
+                file.execute("insert or replace into chores values ('return', ?)", (self._clock(),))
+                carry_over(self._connect(), file, outage.since)
+        except (apsw.Error, OSError, ForeignFileError) as error:
+            outage.backoff.record(str(error))
+            return
+        self.close()
+        self.path, self._outage = outage.path, None
+        self._report(f"{self.path} can be written again, and has what was stored meanwhile.")
