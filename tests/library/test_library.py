@@ -84,6 +84,15 @@ async def test_adding_again_reads_only_what_changed_and_reports_bad_files(host, 
     assert found == [True, False, False, True]
 
 
+async def test_a_link_is_followed_only_within_the_folder(host, folder, tmp_path):
+    (secret := tmp_path / "secret.txt").write_text("The combination is nine.")
+    (folder / "out.txt").symlink_to(secret)
+    (folder / "in.txt").symlink_to(folder / "knots.txt")
+    steps = await (server := host(**OFFLINE)).add(folder)
+    assert [step.name for step in steps if step.result != "added"] == [str(folder / "out.txt")]
+    assert urls(await server.search("combination")) == []
+
+
 async def test_an_absent_folder_loses_nothing(host, folder):
     await (server := host(**OFFLINE)).add(folder)
     folder.rename(folder.with_name("unplugged"))

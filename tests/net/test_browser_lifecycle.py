@@ -11,6 +11,7 @@ import pytest
 from local_websearch.api.errors import NotReadyError
 from local_websearch.config.settings import NetworkSettings
 from local_websearch.net.browser.install import find_browser, install_browser
+from local_websearch.net.browser.profile_folder import profile_folder, remove_abandoned
 from tests.support.hostile import SPINNING_PAGE
 from tests.support.networks import named, network_with, sender
 from tests.support.processes import command_line, descendants, eventually, renderers, still_running
@@ -107,7 +108,7 @@ network = Network(NetworkSettings(allow_hosts=("127.0.0.1",)))
 asyncio.run(network.browser().render(Request(url=sys.argv[1], timeout=60)))
 """
     site.add("/", SPINNING_PAGE)
-    with tempfile.TemporaryDirectory() as scratch:  # A killed owner leaves its profile folder.
+    with tempfile.TemporaryDirectory() as scratch:
         monkeypatch.setenv("TMPDIR", scratch)
         with subprocess.Popen([sys.executable, "-c", owner_script, site.url]) as owner:
             await eventually(lambda: site.hits("/"))
@@ -116,3 +117,9 @@ asyncio.run(network.browser().render(Request(url=sys.argv[1], timeout=60)))
             owner.kill()
         assert rendering
         assert await eventually(lambda: not still_running(seen))
+        (abandoned,) = Path(scratch).glob("local-websearch-*")
+        monkeypatch.setattr(tempfile, "tempdir", scratch)
+        with profile_folder() as in_use:
+            (in_use / "Default").mkdir()
+            remove_abandoned()
+            assert (abandoned.exists(), in_use.exists()) == (False, True)

@@ -30,9 +30,8 @@ class Files:
 
     async def read(self, source: LibrarySource) -> AsyncIterator[Step]:
         held = await self._sources.held_pages(source)
-        paths, errors = await asyncio.to_thread(
-            documents_in, Path(source.location), self._parser.suffixes()
-        )
+        root = Path(source.location)
+        paths, errors = await asyncio.to_thread(documents_in, root, self._parser.suffixes())
         for error in errors:
             yield Step(str(error.filename), "failed", error.strerror or str(error))
         if not paths:  # As when its drive is not mounted.
@@ -42,6 +41,9 @@ class Files:
         for path in paths:
             url = Address.parse(path.as_uri()).key
             try:
+                if await asyncio.to_thread(_leads_out, path, root):
+                    yield Step(str(path), "skipped", "it is a link that leads out of the folder")
+                    continue
                 yield await self._read_file(source, path, url, held.pop(url, None))
             except (OSError, WebSearchError) as error:
                 yield Step(str(path), "failed", getattr(error, "strerror", None) or str(error))
@@ -93,6 +95,11 @@ def documents_in(root: Path, suffixes: list[str]) -> tuple[list[Path], list[OSEr
             if name.lower().endswith(tuple(suffixes)) and not name.startswith(_NOT_DOCUMENTS)
         ]
     return paths, errors
+
+
+def _leads_out(path: Path, root: Path) -> bool:
+    """A folder from elsewhere, such as a clone, could otherwise bring in any file of the user's."""
+    return path != root and not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(root))
 
 
 def _load(path: Path, url: str) -> Source:

@@ -5,7 +5,6 @@ import base64
 import json
 import os
 import re
-import tempfile
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -16,6 +15,7 @@ from playwright.async_api import Browser, BrowserContext, Error, Playwright, asy
 from local_websearch.api.errors import NotReadyError
 from local_websearch.net import failures
 from local_websearch.net.browser.gateway import Gateway
+from local_websearch.net.browser.profile_folder import profile_folder, remove_abandoned
 from local_websearch.net.browser.renderers import Renderers
 from local_websearch.net.browser.tab import Tab, proxy_settings
 from local_websearch.net.egress import Egress
@@ -75,15 +75,12 @@ class Chromium:
         arguments = _ARGUMENTS if pictures else (*_ARGUMENTS, *_TEXT_ONLY)
         try:
             async with AsyncExitStack() as parts:
-                profile = parts.enter_context(
-                    tempfile.TemporaryDirectory(
-                        prefix="local-websearch-", ignore_cleanup_errors=True
-                    )
-                )
+                await asyncio.to_thread(remove_abandoned)
+                profile = parts.enter_context(profile_folder())
                 # It has no route, so what Chromium asks for by itself goes nowhere.
                 dead_end = await Gateway(egress).start()
                 parts.callback(dead_end.close)
-                await asyncio.to_thread(_write_preferences, Path(profile), egress)
+                await asyncio.to_thread(_write_preferences, profile, egress)
                 playwright = await async_playwright().start()
                 parts.push_async_callback(playwright.stop)
                 browser = (await _launch(playwright, program, arguments, profile, dead_end)).browser
@@ -159,7 +156,7 @@ async def _launch(
     playwright: Playwright,
     program: Path,
     arguments: tuple[str, ...],
-    profile: str,
+    profile: Path,
     gateway: Gateway,
 ) -> BrowserContext:
     async def launch(*, sandbox: bool) -> BrowserContext:
