@@ -111,7 +111,11 @@ def test_bad_plugins_are_reported_and_the_server_carries_on(server, variables, s
 
     page = session.call("fetch_content", url=site.add("/a", manual()), format="json").json
     assert page["notes"] == [
-        "Read with the whole extractor: crashes failed, sliver kept only a sliver of the page."
+        "Read with the whole extractor: crashes failed, sliver kept only a sliver of the page.",
+        (
+            "The fails fast path failed (plugin readers raised ZeroDivisionError: division by "
+            "zero), so this is the page itself."
+        ),
     ]
 
     status = session.call("server_status")
