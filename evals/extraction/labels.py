@@ -7,8 +7,11 @@ import numpy as np
 
 WORD = re.compile(r"\w+")
 SHORTEST_RUN = 4
+"""Words. Fewer match by chance."""
 COMMONEST_RUN = 50
+"""Places tried for a run, so that a repetitive page is not quadratic."""
 REACH = 6
+"""Blocks: about one card of a list."""
 
 
 def label(blocks, expected_text):

@@ -17,7 +17,7 @@ from local_websearch.testing import build
 from local_websearch_plugins.extractors.blocks import Blocks
 
 FOLDS = 5
-F1_TARGETS = {"articles": 0.958, "wcxb": 0.835, "manuals": 0.985}
+F1_TARGETS = {"articles": 0.965, "wcxb": 0.85, "manuals": 0.993}
 STRUCTURE_TARGETS = {"code": 0.97, "headings": 0.97, "links": 0.97, "tables": 0.95}
 
 
@@ -58,6 +58,8 @@ def rows():
         truth = material("pages") / collection / "truth.json"
         reports[collection] = [score(outputs[read], truth) for read in readers]
         yield f"F1, {collection}", target, *(f"{r.overall.f1:.3f}" for r in reports[collection])
+    for kind in reports["wcxb"][0].by_type:
+        yield f"F1, wcxb: {kind}", "", *(f"{r.by_type[kind].f1:.3f}" for r in reports["wcxb"])
     for kind, target in STRUCTURE_TARGETS.items():
         counts = (report.structure[kind] for report in reports["manuals"])
         yield f"manuals: {kind} kept", f"{target:.0%}", *(f"{a / b:.1%}" for a, b in counts)

@@ -20,6 +20,8 @@ from local_websearch_plugins.shared.webpage.page import read_page
 COLLECTIONS = {"articles": 2, "wcxb": 1, "manuals": 1}
 """With the weight of a page in each. The articles are few, and their labels the strictest."""
 TREES = 100
+# Chosen by cross-validation. Twice the trees, depth or bins score within a change of seed, and cost
+# time on every page.
 PARAMETERS = {
     "objective": "cross_entropy",
     "num_leaves": LEAVES,
@@ -71,7 +73,7 @@ def example_of(page, importance):
     declared = [name.startswith("declared_") for name in features]
     blanked = np.random.default_rng(len(rows)).random(len(rows)) < UNDECLARED_SHARE
     rows[np.ix_(blanked, declared)] = 0
-    weights = words**0.8
+    weights = words**0.8  # A long block matters more to the score, but must not drown the rest.
     # Every page counts about alike, as in the score, where a mistake costs more on a short text.
     content = max(2 * (weights * labels).sum(), 0.2 * weights.sum())
     weights *= importance * 300 / (weights.sum() ** 0.7 * content**0.3)

@@ -14,22 +14,25 @@ EXTRACTORS = pytest.mark.parametrize(
 )
 TAGS = """a b blockquote body br button caption code dd details div dl dt frameset h1 h2 hr img li
 main math mfrac mi msup nav noscript ol p pre script select span style sup svg table td template th
-title tr ul x-tex""".split()  # noqa: SIM905
+title tr ul x-tex x-embed x-label em s q rt iframe frame input label textarea tfoot text mfenced
+mmultiscripts aside""".split()  # noqa: SIM905
 ATTRIBUTES = [
     *("", "", "hidden", "id", "class", "style", "href", "id=a", "name=b", "alt=x", "start=²"),
     *("href=#a", "href=//[", "colspan=999999", "rowspan=0", "colspan=-1", "class=katex", "id=B:0"),
     *("hidden id=S:0", "class=linenos", "class=blob-code", "style=font-size:0", "shadowrootmode"),
-    *("type=math/tex", "type=application/ld+json"),
+    *("type=math/tex", "type=application/ld+json", "type=i", "src=a", "srcdoc=<p>a", "rel=next"),
+    *("role=tab", "role=tabpanel", "role=table", "role=row", "role=cell", "class=sig", "popover"),
+    *("class=sidenote", "class=note", "class=tabs", "data-math=a", "style=white-space:pre-line"),
 ]
 TEXTS = [
     " ",
     "\n",
     "1",
     "|",
+    "*",
+    "f(x)",
     "```",
     "\\",
-    "\ufdd00\ufdd1",
-    "\ufdd1",
     "<!--/$-->",
     ".a{display:none",
 ]
@@ -56,6 +59,8 @@ def test_any_markup_gives_text_with_anchors_at_line_starts(extractor, pieces):
         for offset in document.anchors.values():
             assert offset < len(document.content)
             assert offset == 0 or document.content[offset - 1] == "\n"
+        for name, end in document.anchor_ends.items():
+            assert document.anchors[name] <= end <= len(document.content)
 
 
 @EXTRACTORS

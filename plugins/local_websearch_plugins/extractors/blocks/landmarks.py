@@ -7,7 +7,6 @@ import numpy as np
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures, Named, share
 
 READER_COMMENTS = "declared_article_comments"
-IN_COMMENTS = "in_comments"
 THREAD = "replies_outweigh_start_of_thread"
 
 _WORD = re.compile(r"\w+")
@@ -97,7 +96,7 @@ def against_lead(page: Measures, title: int, is_article: bool) -> Named:
     yield "blocks_after_lead", position - lead
     yield "blocks_after_lead_path_ends", position - position[same_path][-1]
     yield "prose_added_by_box_shared_with_lead", page.by_box(prose)[common] - prose[same_path].sum()
-    yield IN_COMMENTS, in_comments
+    yield "in_comments", in_comments
     yield "in_comments_apart_from_lead", in_comments & ~in_comments[lead]
     yield "prose_outside_comments", prose[~in_comments].sum()
     # Size alone cannot tell: a short article may draw many times its length in comments.

@@ -1,4 +1,7 @@
-"""A page's layout as columns of numbers, with sums over its boxes."""
+"""A page's layout as columns of numbers, with sums over its boxes.
+
+The shares that mark a box as furniture or as prose were chosen on the labelled pages.
+"""
 
 from collections.abc import Iterator
 from functools import cache

@@ -16,14 +16,14 @@ _FEWEST_LINKS = 6
 _TEXT_PER_LINK = 30
 """A few words. With more, there is something besides the names of pages."""
 _DEEPEST = 40
-"""Each question costs a pass over its box, so they are not asked of thousands of nested ones."""
+"""How far up the article may be. A box that is deeper than this is left to the model."""
 
 
 def walk_without_menus(elements: Elements) -> Layout:
     suspects = (
         *elements.tagged("nav", "header", "footer"),
         *elements.having("role", "navigation", "contentinfo", "banner"),
-        *elements.class_containing("menu", "nav", "footer"),
+        *elements.of_class(("footer", "menu", "nav", "navbar", "sub-menu", "submenu")),
     )
     return walk(elements.body, {node.mem_id for node in suspects}, _is_menu)
 
@@ -34,9 +34,12 @@ def _is_menu(box: LexborNode) -> bool:
     around = [up.tag for up in islice(ancestors(box), WRAPPERS + 1 if is_nav else _DEEPEST)]
     if "main" in around or "article" in around or len(around) == _DEEPEST:
         return False
-    if not is_nav:
-        links = len(box.css("a"))
-        if links < _FEWEST_LINKS or len(box.text(strip=True)) > _TEXT_PER_LINK * links:
-            return False
+    if not is_nav and not _is_all_links(box):
+        return False
     is_contents = _CONTENTS_TABLE.search(f"{class_of(box)} {box.id} {box.attrs.get('role')}")
     return not is_contents and not box.css_first(_CONTENT)
+
+
+def _is_all_links(box: LexborNode) -> bool:
+    links = len(box.css("a"))
+    return links >= _FEWEST_LINKS and len(box.text(strip=True)) <= _TEXT_PER_LINK * links

@@ -19,8 +19,7 @@ if TYPE_CHECKING:
 FILE_NAME = "model.npz"
 LEAVES = 32
 """A power of two, so that halving spells a leaf's number."""
-_BATCH = 1024
-_TESTS_AT_ONCE = 512
+_BATCH, _TESTS_AT_ONCE = 1024, 512
 """Small steps stay in the processor's cache."""
 
 

@@ -7,11 +7,11 @@ import numpy as np
 from local_websearch import Document, Source
 from local_websearch_plugins.extractors.blocks.companions import with_companions
 from local_websearch_plugins.extractors.blocks.features import describe, is_discussion
-from local_websearch_plugins.extractors.blocks.landmarks import IN_COMMENTS, READER_COMMENTS, THREAD
+from local_websearch_plugins.extractors.blocks.landmarks import READER_COMMENTS, THREAD
 from local_websearch_plugins.extractors.blocks.measures import Column, Measures
 from local_websearch_plugins.extractors.blocks.menus import walk_without_menus
 from local_websearch_plugins.extractors.blocks.model import Model
-from local_websearch_plugins.extractors.blocks.selection import select
+from local_websearch_plugins.extractors.blocks.selection import favour_article, select
 from local_websearch_plugins.shared.webpage.footnotes import called_by_controls
 from local_websearch_plugins.shared.webpage.layout import Layout
 from local_websearch_plugins.shared.webpage.markdown.long_tables import shorten_tables
@@ -46,12 +46,14 @@ def _content(
     is_comment = np.asarray(features[READER_COMMENTS])
     likelihood = np.where(is_comment, 0, model.predict(features))
     if features[THREAD]:  # The model has learnt to drop what is under a declared article.
-        replies = np.asarray(features[IN_COMMENTS]) & np.asarray(features["ends_as_a_sentence"])
+        replies = np.asarray(features["in_comments"]) & np.asarray(features["ends_as_a_sentence"])
         likelihood = np.where(replies, np.maximum(likelihood, 0.5), likelihood)
     if sample is not None:
         path = page.path
         scored = np.maximum(np.bincount(path[sample]), 1)
         likelihood = (np.bincount(path[sample], likelihood) / scored)[path]
+    elif features["declared_article"] and not features[THREAD]:
+        likelihood = favour_article(page, likelihood, np.asarray(features["same_path_as_lead"]))
     is_thread = bool(features[THREAD]) or is_discussion(metadata, url)
     kept = select(page, likelihood, is_discussion=is_thread)
     comments = np.flatnonzero(is_comment) if sample is None else sample[is_comment]

@@ -43,6 +43,7 @@ def _items(page: Measures) -> tuple[Column, Column]:
     """
     blocks, boxes = page.box_end - page.box_start, len(page.box_start)
     alike = np.bincount(page.box_path)[page.box_path]
+    # Three make a list. A part of an item repeats too, but hardly more often than the item does.
     is_item = (alike > 2) & (blocks > 1) & (alike > 1.5 * alike[page.box_parent])
     rank = (alike * np.minimum(blocks, _ITEM_BLOCKS) * boxes + np.arange(boxes)) * is_item
     return page.inherit(np.maximum, rank)[page.box] % boxes, alike

@@ -16,7 +16,7 @@ _PIECE = re.compile(r"(?:<[^<]*+){1,250}+")
 
 
 def check_depth(html: str) -> None:
-    if html.count("<") - html.count("</") <= MOST_DEPTH:
+    if (tags := html.count("<")) <= MOST_DEPTH or tags - html.count("</") <= MOST_DEPTH:
         return
     depth = 0
     for piece in _PIECE.finditer(html):

@@ -1,8 +1,6 @@
 """Finds the elements of a page in one pass, on behalf of all the steps that look for some."""
 
-import re
-from collections.abc import Iterator, Set
-from sys import intern
+from collections.abc import Iterable, Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -33,6 +31,9 @@ _ATTRIBUTES = frozenset(
     )
 ).union(FORMULA_ATTRIBUTES, TARGET_ATTRIBUTES)
 
+_BARE = frozenset({"br", "circle", "link", "meta", "path", "rect", "script", "source", "use"})
+"""Many, with long attributes that say nothing of the text."""
+
 _Groups = dict[str, list[LexborNode]]
 
 
@@ -51,25 +52,37 @@ class Elements:
         self._by_tag, self._by_class, self._by_attribute = by_tag, by_class, by_attribute
         self.class_by_element: dict[int, str] = {}
         """By `mem_id`."""
-        self.fragment_links: list[LexborNode] = []
+        self.links: list[tuple[LexborNode, str, str | None]] = []
+        """Each with its `href` and its `rel`."""
+        links = self.links
         is_ordinary, class_by_element = _ATTRIBUTES.isdisjoint, self.class_by_element
-        for node in self.tree.css("*"):
+        for node in self.tree.root.traverse() if self.tree.root else ():
             if (tag := node.tag) in by_tag:
                 by_tag[tag].append(node)
-            if not (attributes := node.attributes):
+            if (tag in _BARE and node.first_child is None) or not (attributes := node.attributes):
                 continue
+            if tag == "a" and (href := attributes.get("href")):
+                links.append((node, href, attributes.get("rel")))
             if names := attributes.get("class"):
-                class_by_element[node.mem_id] = intern(names)
+                class_by_element[node.mem_id] = names
                 if names in by_class:
                     by_class[names].append(node)
                 else:
                     by_class[names] = [node]
-            if tag == "a" and "#" in (attributes.get("href") or ""):
-                self.fragment_links.append(node)
+                if len(attributes) == 1:
+                    continue
             if not is_ordinary(attributes):
                 for name in _ATTRIBUTES.intersection(attributes):
                     by_attribute[name].setdefault(attributes[name] or "", []).append(node)
-        self.classes = frozenset(" ".join(self._by_class).split())
+        self._index_classes()
+
+    def _index_classes(self) -> None:
+        self.classes: dict[str, list[str]] = {}
+        """Each class, with the values of the attribute in which it occurs."""
+        add = self.classes.setdefault
+        for value in self._by_class:
+            for name in value.split():
+                add(name, []).append(value)
         self._class_text = " ".join(self.classes).lower()
 
     def tagged(self, *tags: str) -> list[LexborNode]:
@@ -88,18 +101,14 @@ class Elements:
             if not parts or any(map(value.lower().__contains__, parts)):
                 yield from nodes
 
-    def of_class(self, names: Set[str]) -> list[LexborNode]:
-        if not (names := self.classes & names):
-            return []
-        groups = self._by_class.items()
-        return [n for value, nodes in groups if not names.isdisjoint(value.split()) for n in nodes]
+    def of_class(self, names: Iterable[str]) -> list[LexborNode]:
+        values = {value: None for name in names for value in self.classes.get(name, ())}
+        return [node for value in values for node in self._by_class[value]]
 
     def class_containing(self, *parts: str) -> list[LexborNode]:
         """Those with a class that contains one of these, in any case."""
-        if not (found := [part for part in parts if part in self._class_text]):
-            return []
-        search, groups = re.compile("|".join(found)).search, self._by_class.items()
-        return [node for value, nodes in groups if search(value.lower()) for node in nodes]
+        found = [part for part in parts if part in self._class_text]
+        return self.of_class([n for part in found for n in self.classes if part in n.lower()])
 
     def create(self, tag: str, /, *children: str | LexborNode, **attributes: str) -> LexborNode:
         """A new element. Nodes among its children are moved into it."""

@@ -2,11 +2,13 @@
 
 import re
 from collections.abc import Container, Iterator
+from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.shared.webpage.elements import Elements
 from local_websearch_plugins.shared.webpage.nodes import (
+    WRAPPERS,
     ancestors,
     class_of,
     element_before,
@@ -32,8 +34,10 @@ def called_notes(
         return
     marks = (node for node in body.css(_CALLERS) if _is_mark(node, hidden))
     called = {(mark.attrs.get(name) or "").lstrip("#") for mark in marks for name in _CALLS} - {""}
+    targets = (node for node in body.css("[id]") if node.id in called)
+    holders = {each for node in targets for each in (node, *islice(ancestors(node), WRAPPERS))}
     for node in named:
-        if any(each.id in called for each in node.css("[id]")) or _follows_mark(node, hidden):
+        if node in holders or _follows_mark(node, hidden):
             yield node
 
 

@@ -159,7 +159,12 @@ def walk(  # noqa: C901
                     inner |= _STYLE_OF[tag]
                 elif in_block and texts[-1][-1:].isalnum() and _is_set_apart(node, layout):
                     layout.add_run(" ", style)
-                if (child := node.first_child) is not None:
+                if (child := node.first_child) is None:
+                    pass
+                elif in_block and child.next is None and (text := child.text_content):
+                    texts.append(text)
+                    styles.append(inner)
+                else:
                     above.append((node, box, style))
                     node, style = child, inner
                     continue

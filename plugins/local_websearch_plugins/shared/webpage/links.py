@@ -10,7 +10,7 @@ _SCHEMES = ("http://", "https://", "mailto:", "tel:", "ftp://")
 _BREAKS = re.compile(r"[\t\r\n]")
 _UNSAFE = re.compile(r"[\x00-\x20<>()\\|`]")
 _PARENTHESISED = re.compile(r"[^()]*+(?:\([^()]*+\)[^()]*+)*+")
-_FILE_NAME = re.compile(r"\w[\w.-]*+")
+_PLAIN_PATH = re.compile(r"((?:\.\./)*+)((?:\w[\w.-]*+/)*+\w[\w.-]*+)")
 _LONGEST = 8192
 """Common servers refuse a longer address."""
 _LAZY_SOURCE = re.compile(r"data-(?:[\w-]*src(?:set)?|original|lazy|url|image)")
@@ -27,7 +27,6 @@ class Links:
         declared = _join(self._page, base.strip()) if base and len(base) <= _LONGEST else ""
         self._base = declared if declared.startswith(("http://", "https://")) else self._page
         self._origin = "{}://{}".format(*urlsplit(self._base))
-        self._folder = _join(self._base, ".")
         self._resolved: dict[str, str] = {}
         self._spent = 0
 
@@ -62,8 +61,10 @@ class Links:
             return path
         if path.startswith("/") and not path.startswith("//") and "/." not in path:
             return self._origin + path
-        if _FILE_NAME.fullmatch(path):
-            return self._folder + path
+        if plain := _PLAIN_PATH.fullmatch(path):  # `urljoin` is slow, so it only finds the folder.
+            if (folder := self._resolved.get(up := plain[1] or "./")) is None:
+                folder = self._resolved[up] = _join(self._base, up)
+            return folder + plain[2]
         return _join(self._base, path)
 
 

@@ -42,17 +42,18 @@ _LONGEST_TEXT = 200
 
 
 def list_links(elements: Elements, links: Links) -> tuple[Link, ...]:
-    """Each target once, under its first name. It runs after hidden elements are gone."""
+    """Each target once, under its first name."""
     texts: dict[str, str] = {}
     relations: dict[str, _Relation] = {}
-    declared = (node for node in elements.tagged("link") if node.attrs.get("rel") in _RELATIONS)
-    for node in (*elements.tree.tags("a"), *declared):
-        attributes = node.attrs
-        if not (href := attributes.get("href")) or href == "#":
+    declared = ((node, node.attrs.get("rel")) for node in elements.tagged("link"))
+    in_head = [(n, n.attrs.get("href") or "#", rel) for n, rel in declared if rel in _RELATIONS]
+    for node, href, rel in elements.links + in_head:
+        if href == "#":
             continue
         text = " ".join(node.text().split())[:_LONGEST_TEXT] or _name(node)
-        may_relate = "rel" in attributes or len(text) < 3 or _may_be_worded(text)
-        if may_relate and (relation := _relation(node, text)):
+        # The first letters spare most links the pattern.
+        may_relate = rel or len(text) < 3 or text.lstrip("«‹<←⟵ ")[:3].lower() in _OPENINGS
+        if may_relate and (relation := _relation(node, text, rel or "")):
             relations.setdefault(href, relation)
         if (text or href in relations) and not texts.get(href):
             texts[href] = text
@@ -65,11 +66,6 @@ def list_links(elements: Elements, links: Links) -> tuple[Link, ...]:
     )
 
 
-def _may_be_worded(text: str) -> bool:
-    """Spares most links the pattern."""
-    return text.lstrip("«‹<←⟵ ")[:3].lower() in _OPENINGS
-
-
 def _name(link: LexborNode) -> str:
     name = link.attrs.get("aria-label") or link.attrs.get("title")
     if not name and link.first_child and (image := link.css_first("img")):
@@ -77,8 +73,8 @@ def _name(link: LexborNode) -> str:
     return " ".join((name or "").split())[:_LONGEST_TEXT]
 
 
-def _relation(link: LexborNode, text: str) -> _Relation | None:
-    for name in (link.attrs.get("rel") or "").lower().split():
+def _relation(link: LexborNode, text: str, rel: str) -> _Relation | None:
+    for name in rel.lower().split():
         if name in _RELATIONS:
             return _RELATIONS[name]
     found = _WORDED.match(text)

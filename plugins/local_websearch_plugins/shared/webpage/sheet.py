@@ -21,11 +21,12 @@ _ON_A_DESKTOP = re.compile(
     re.IGNORECASE | re.DOTALL,
 )
 _ARGUMENTS = re.compile(r"\((?:[^()]++|\([^()]*+\))*+\)")
+_COMPOUND = re.compile(r"[^\s>+~]+")
 _CLASS = re.compile(r"\.([\w-]+)")
 _DEFEATS_SPLITTING = re.compile(r"""\\|/\*|\([^();]*+;|(["'])[^"';]*+;[^"']*+\1""")
 _SELECTORS_RUN = 24
 """Each costs a pass over the page. Real sheets have a few that apply to one property."""
-_LONGEST_SELECTOR = 4
+_LONGEST_SELECTOR = 3
 """In compounds: each one more multiplies the work on a deeply nested page."""
 
 
@@ -45,7 +46,7 @@ class StyleSheet:
 
     def rules_with(self, pattern: re.Pattern[str]) -> Iterator[Rule]:
         """The rules in which a pattern occurs, less selectors for classes that the page lacks."""
-        css, classes, done = self.css, self._elements.classes, 0
+        css, is_used, done = self.css, self._elements.classes.__contains__, 0
         while found := pattern.search(css, done):
             end = css.find("}", found.start()) + 1 or len(css)
             start = max(done, css.rfind("}", done, found.start()) + 1)
@@ -53,14 +54,18 @@ class StyleSheet:
             done = end
             if "{" not in head:
                 listed = _ARGUMENTS.sub("()", head.rpartition(";")[2]).split(",")
-                if used := [each for each in listed if classes.issuperset(_CLASS.findall(each))]:
+                if used := [s for s in listed if all(map(is_used, _CLASS.findall(s)))]:
                     yield Rule(used, declarations, end)
 
     def styled(self, pattern: re.Pattern[str]) -> dict[LexborNode, dict[str, str]]:
         """The elements for which a rule or their own style has the pattern, with what those say."""
         found: dict[LexborNode, dict[str, str]] = {}
         pairs = ((s, rule) for rule in self.rules_with(pattern) for s in rule.selectors)
-        simple = (p for p in pairs if ":" not in p[0] and len(p[0].split()) <= _LONGEST_SELECTOR)
+        simple = (
+            p
+            for p in pairs
+            if ":" not in p[0] and len(_COMPOUND.findall(p[0])) <= _LONGEST_SELECTOR
+        )
         for selector, rule in islice(simple, _SELECTORS_RUN):
             style = read_declarations(rule.declarations)
             with suppress(SelectolaxError):

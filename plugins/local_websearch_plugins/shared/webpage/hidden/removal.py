@@ -33,7 +33,7 @@ _SLOGAN = 150
 """The most text that a page shows while it loads, outside its furniture: a sentence or two."""
 _PARAGRAPH = 60
 """Shorter pieces of text are labels and messages, which pages hide by the dozen."""
-_LONG_PAGE = 5_000
+_LONG_PAGE = 3_000
 """A page that gives this much has shown its content, and what it hides need not be measured."""
 _PLACEHOLDER = re.compile(r"\W*+(?:(?:loading|please wait)\W*+)?", re.IGNORECASE)
 
@@ -84,6 +84,9 @@ def remove_hidden(elements: Elements, sheet: StyleSheet, title: str) -> Removal:
             # The class that hides a wrapper while the page loads may hide its parts as well.
             waiting = {name for wrapper in wrappers for name in class_of(wrapper).split()}
             hidden -= wrappers | {n for n in hidden if waiting & set(class_of(n).split())}
+    gone = (node for node in hidden | fallbacks if node.is_element_node)
+    if links := {link.mem_id for node in gone for link in node.css("a")}:
+        elements.links = [link for link in elements.links if link[0].mem_id not in links]
     for fallback in fallbacks:
         _take_out(elements, fallback)
     removed = [(node.parent, _take_out(elements, node)) for node in hidden - fallbacks]

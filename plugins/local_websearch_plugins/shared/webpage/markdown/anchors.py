@@ -34,7 +34,7 @@ class Places:
         layout, runs = self._layout, self.runs
         edges, found = layout.block_edges, {}
         for name, box, end in (*self._named_boxes(), *self._named_terms()):
-            first = bisect_right(runs, edges[layout.box_start[box]])
+            first = bisect_right(runs, layout.anchors[name])
             last = bisect_right(runs, edges[end]) - 1
             if layout.box_tag[box] in ("td", "th"):  # A cell ends with its row's line.
                 last = max(last, min(first, len(runs) - 1))
@@ -46,10 +46,11 @@ class Places:
         """Each id with its box and the block after it. A heading's id names the whole section."""
         layout = self._layout
         for box, name in enumerate(layout.box_id):
-            if name and layout.anchors[name] == layout.block_edges[layout.box_start[box]]:
-                end = layout.box_end[box]
-                if not self._is_heading(layout.block_box[end - 1]):
-                    yield name, box, end
+            end = layout.box_end[box]
+            if not name or not end or self._is_heading(layout.block_box[end - 1]):
+                continue
+            if layout.anchors[name] == layout.block_edges[layout.box_start[box]]:  # The first one.
+                yield name, box, end
 
     def _is_heading(self, box: int) -> bool:
         tags = self._layout.box_tag

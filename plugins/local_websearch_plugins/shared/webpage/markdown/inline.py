@@ -38,12 +38,14 @@ class Inline:
 
     def line(self, start: int, end: int, *, without: int = 0) -> str:
         """The runs from `start` up to `end`, leaving out the styles in `without`."""
-        text = "".join(self._texts[start:end])
+        is_one = end - start == 1
+        text = self._texts[start] if is_one else "".join(self._texts[start:end])
         self._escapes_marks = ("*" in text or "`" in text) and self._pairs_marks(start, end)
-        if not any(self._styles[start:end]):
-            return self._literal(" ".join(text.split()), 0)
+        if is_one and not (style := self._styles[start]) & (LINK - 1):
+            text = self._literal(" ".join(text.split()), 0)
+            return self._linked(text, style // LINK) if style else text
         spans = self._spans(start, end, _WRITTEN & ~without)
-        if len(spans) == 1 and not spans[0][1] & ~(CODE | -LINK):
+        if len(spans) == 1 and not spans[0][1] & (EMPHASES | STRUCK):
             text, style = spans[0]
             return " ".join(self._linked(self._literal(text, style), style // LINK).split())
         pieces = [""]

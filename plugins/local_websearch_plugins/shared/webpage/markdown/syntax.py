@@ -20,7 +20,7 @@ _BACKTICKS = re.compile(r"`+")
 _TEX = r"(\\\((?:[^\\]++|\\(?![()]))*+\\\)|\\\[(?:[^\\]++|\\(?![\[\]]))*+\\\]|\$\$?[^$]++\$)"
 _TEX_OR_LINK = re.compile(rf"{_TEX}|\]\(")
 _TEX_OR_MARK = re.compile(rf"{_TEX}|`|(?<! )\*|\*(?! )")
-_OPENING_ASTERISK = re.compile(r"\*++(?=\w)|(?<![\w*])\*++(?=\S)")
+_OPENING_ASTERISK = re.compile(r"\*(?=\w)|(?<![\w*])\*++(?=\S)")
 _CLOSING_ASTERISK = re.compile(r"(?<=\w)\*|(?<=[^\s*])\*++(?!\w)")
 _BEFORE_ADDRESS = re.compile(r"\]\((?=[^()]*?[/:.#?])")
 _LONGEST_ALT = 300
@@ -49,7 +49,7 @@ def _escaped(found: re.Match[str]) -> str:
 
 
 def escape_line(line: str) -> str:
-    found = _BLOCK_SYNTAX.match(line)
+    found = None if line[:1].isalpha() else _BLOCK_SYNTAX.match(line)
     return f"{found[0]}\\{line[found.end() :]}" if found else line
 
 

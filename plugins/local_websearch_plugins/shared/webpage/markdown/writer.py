@@ -125,6 +125,9 @@ class _Writer:
             if text := self._inline.line(start, end, without=EMPHASES):
                 # In a list or a quotation, a heading would be lost to the outline.
                 self._add([(f"{'#' * setting.heading} {text}", end)], (), "heading")
+        elif end - start == 1:
+            if text := self._inline.line(start, end):
+                self._add([(syntax.escape_line(text), end)], setting.indents, tag)
         else:
             lines = []
             styles = layout.run_style

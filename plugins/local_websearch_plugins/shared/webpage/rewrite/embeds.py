@@ -21,6 +21,8 @@ _ICON_SIZE = 64
 """Pixels. Sets of icons go up to this size."""
 _LONGEST_CAPTION = 40
 """A label in a diagram is a few words. A sentence may lie unseen, off the canvas or under a box."""
+_MOST_LABELS = 50
+"""More than the description that is written has room for."""
 _GROUP_DEPTH = 12
 """Drawing programs nest groups less deeply."""
 _UNDRAWN = frozenset({"defs", "symbol", "mask", "clipPath", "pattern", "metadata", "desc"})
@@ -85,7 +87,7 @@ def _description(drawing: LexborNode) -> str:
     box = (drawing.attrs.get("viewBox") or "").split()[2:]
     if sizes and max(sizes) <= _ICON_SIZE:
         return ""
-    words = [text for node in drawing.css("text, foreignObject") if (text := _drawn_text(node))]
+    words = list(filter(None, map(_drawn_text, drawing.css("text, foreignObject")[:_MOST_LABELS])))
     is_figure = sizes or len(set(box)) > 1 or enclosing(drawing, ("figure",))  # Icons are square.
     name = label_of(drawing) if words or is_figure else ""
     return "; ".join(dict.fromkeys(filter(None, (name, *words))))

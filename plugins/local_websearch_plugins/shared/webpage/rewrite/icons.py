@@ -41,7 +41,7 @@ def write_icons(elements: Elements) -> None:
             for cell in table.css("td"):
                 if short_text(cell) == "" and (value := _cell_value(cell, unknown)):
                     cell.insert_child(value)
-    named = elements.class_containing("times", "xmark", "cross", "close", "-x", "cancel")
+    named = elements.class_containing("times", "xmark", "cross", "n-close", "n-x", "bi-x")
     marked: set[int] = set()
     for icon in (*elements.tagged("svg"), *named, *elements.having("role", "img")):
         item = enclosing(icon, ("li", "dd", "p", "a", "button", "td"))

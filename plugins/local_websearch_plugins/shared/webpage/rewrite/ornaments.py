@@ -29,7 +29,7 @@ _LONGEST_LABEL = 20
 
 
 def remove_ornaments(elements: Elements, listings: list[LexborNode]) -> None:
-    for node in elements.fragment_links:
+    for node in [node for node, href, _ in elements.links if "#" in href]:
         if _is_permalink(node):
             clear(node)
         elif _links_heading_to_page(node):

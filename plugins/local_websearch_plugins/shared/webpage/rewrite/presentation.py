@@ -47,7 +47,7 @@ class Styled:
 
 def apply_styles(elements: Elements, sheet: StyleSheet) -> Styled:
     styles = sheet.styled(_TELLING)
-    for name in _CLASS_STYLES.keys() & elements.classes:
+    for name in _CLASS_STYLES.keys() & elements.classes.keys():
         for node in elements.of_class({name}):
             styles[node] = _CLASS_STYLES[name] | styles.get(node, {})
     found = Styled()

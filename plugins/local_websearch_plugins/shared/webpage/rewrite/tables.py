@@ -54,6 +54,8 @@ def _flatten_admonition(elements: Elements, table: LexborNode) -> None:
 
 def _build_table(elements: Elements, grid: LexborNode) -> None:
     """Of boxes that have the roles of rows and cells."""
+    if grid.css_first("[role=row] [role=row]"):
+        return
     rows = [cells for row in grid.css("[role=row]") if (cells := row.css(_CELLS))]
     if len(rows) < 2:
         return
