@@ -62,11 +62,15 @@ IN_A_LINE = {
     "10<span style='vertical-align: super'>6</span>": "10^6",
     "1820<sup><a href='javascript:;'>3</a></sup>": "1820^3",
     "<ruby>漢<rp>(</rp><rt>かん</rt><rp>)</rp></ruby>字": "漢(かん)字",
+    "1<sup>1</sup>/<sub>2</sub>": "1 1/2",
+    "<button>Ebb</button><button>Flood</button>": "Ebb Flood",
     "<q>ahoy</q>": "“ahoy”",
     "<a class=__cf_email__ href=/x data-cfemail=016068416362>[email protected]</a>": "ai@bc",
     # Formulas.
     r"<span data-latex='\(a^2\)'></span>": "$a^2$",
     "<span data-formula='A1+B1'>12</span>": "12",
+    "<b data-value=e=m><b class=katex><b class=vlist>me</b></b></b>": "**$e=m$**",
+    "<svg class=equation><path/></svg>": "[formula]",
     "<mjx-container><svg><path/></svg></mjx-container>": "[formula]",
     "<span class=katex><span class=katex-html aria-hidden=true>x=2</span></span>": "$x=2$",
     "<img src='//w.example/latex.php?latex=a+%2B+b&bg=fff'>": "$a + b$",
@@ -86,7 +90,9 @@ IN_A_LINE = {
     "oak<label for=n></label><input id=n><span class=marginnote> Or elm. </span>": "oak (Or elm.)",
     "oak<button>2</button><span class=footnote hidden>Or elm.</span>": "oak 2 (Or elm.)",
     "oak<sup class=footnote title='Or elm or ash.'>2</sup>": "oak (Or elm or ash.)",
+    "oak<span class=aside>Or elm.</span>": "oak (Or elm.)",
     # Pictures.
+    "<img alt=Pier><noscript><img src=/p.jpg></noscript>": f"![Pier]({SITE}/p.jpg)",
     "<img alt=Pier src=blank.gif data-original=/p.jpg>": f"![Pier]({SITE}/p.jpg)",
     "<picture><source srcset='/p.webp 2x'><img alt=Pier></picture>": f"![Pier]({SITE}/p.webp)",
     "<img alt=Pier src='data:,'>": "[Image: Pier]",
@@ -128,6 +134,10 @@ BETWEEN_PARAGRAPHS = {
     "<div class=whitespace-pre-line>The sea is calm.\nThe tide is full.</div>": "calm.\nThe tide",
     "<pre><span class=code-line>a</span><span class=code-line> b</span></pre>": "```\na\n b\n```",
     "<pre><span style='display:block'>a</span><span style='display:block'>b</span></pre>": "a\nb",
+    "<style>pre code{display:grid}</style><pre><code><span>a</span><span>b</span></code></pre>": (
+        "a\nb"
+    ),
+    "<pre><span class=k>if</span><span class=p>(</span></pre>": "if(",
     "<pre>a <span class=line-comment># b</span></pre>": "a # b",
     "<div><div class=cm-line>if a:</div><div class=cm-line>  b</div></div>": "```\nif a:\n  b\n```",
     "<textarea readonly>a\n b</textarea>": "```\na\n b\n```",
@@ -146,6 +156,9 @@ BETWEEN_PARAGRAPHS = {
     "<div><button role=tab aria-controls=c>Canoe</button><button role=tab aria-controls=y>Yacht"
     "</button></div><div id=y><p>The fee is nine pounds a night.</div>"
     "<div id=c hidden><p>The fee is two pounds.</div>": LABELLED,
+    f"<div class=tabs><label>Yacht</label><label>Canoe</label>{PANELS}</div>": LABELLED,
+    "<div class=tab-pane data-title=Yacht><p>The fee is nine pounds a night.</div>"
+    "<div class=tab-pane data-title=Canoe hidden><p>The fee is two pounds.</div>": LABELLED,
     # What is not text.
     "<iframe data-src=/map title=Map></iframe>": f"[Frame: Map]({SITE}/map)",
     "<iframe srcdoc='<p>The fee is nine pounds a night.'></iframe>": "The fee is nine pounds",
@@ -178,6 +191,8 @@ def test_between_paragraphs(read, html, expected):
         ("<a href=#n>[1]</a>", "<footer><ol><li id=n><a href=/a>Harbour minutes</a></ol></footer>"),
         ("<a href=#n>*</a>", "<div class=sidebar><p><a name=n></a>Harbour minutes</div>"),
         ("<a href=#n>1</a>", "<ol class=footnotes hidden><li id=n>Harbour minutes</ol>"),
+        ("<sup><a href=#n>1</a></sup>", "<div id=n hidden>Harbour minutes</div>"),
+        ("<sup>1</sup>", "<footer class=footnotes><p>1. Harbour minutes</footer>"),
         ("<button popovertarget=n>1</button>", "<div popover id=n>Harbour minutes</div>"),
         ("<sup aria-describedby=n>1</sup>", "<p role=tooltip id=n hidden>Harbour minutes"),
     ],
@@ -235,6 +250,8 @@ def test_a_frame_at_the_end_is_linked_and_noted_but_a_tracker_is_not(read):
         ("/guide.html", "<nav><a href=guide-2.html>2</a></nav>", "/guide-2.html"),
         ("/t/9/page/2/", "<a href=../1/>Previous</a> <a href=../3/>Next »</a>", "/t/9/page/3/"),
         ("/guide", "<a href=/more>Nächste Seite</a>", "/more"),
+        ("/guide.html", "<a href=guide2.html>Continue reading</a>", "/guide2.html"),
+        ("/guide", "<a href=/r?n=2>2</a><a href=/r?n=2>›</a>", "/r?n=2"),
         ("/guide", "<link rel=next href=/another-post>", None),
         ("/posts/41", "<a rel=next href=/posts/42>Why ships float</a>", None),
         ("/guide?page=3", "<a href='?page=2'>2</a>", None),

@@ -40,7 +40,8 @@ def _panels(page: Measures, kept: Column) -> Column:
 
 
 def _notes(layout: Layout, page: Measures, kept: Column, opened: set[str]) -> Column:
-    notes = np.zeros_like(kept)
+    is_minor = page.box_length < 0.5 * page.box_length[0]  # Not an `article-and-footnotes`.
+    notes = page.within(page.box_has_role("named_footnotes") & is_minor)
     called = _called(layout, page, kept) | opened
     if not called:
         return notes

@@ -76,18 +76,16 @@ def _own_text(page: Measures) -> Named:
     yield "length", length
     yield "link_share", share(page.linked, length)
     yield "sentence_marks", page.characters[kinds.STOP]
-    yield "commas", page.characters[kinds.COMMA]
     yield "ends_as_a_sentence", page.last_character == kinds.STOP
     yield "capital_share", share(page.characters[kinds.CAPITAL], length)
-    yield "digit_share", share(page.characters[kinds.DIGIT], length)
     yield "symbol_share", share(page.characters[kinds.SYMBOL], length)
+    runs = page.run_length
     for name, bits in (
-        ("strong_share", layout.STRONG),
         ("emphasis_share", layout.EMPHASIS),
         ("code_share", layout.CODE),
         ("button_or_label_share", layout.CONTROL),
     ):
-        yield name, share(page.by_block(page.run_length * (style & bits > 0)), length)
+        yield name, share(page.by_block(runs * (style & bits).astype(bool)), length)
 
 
 def _own_tag(page: Measures) -> Named:
@@ -155,7 +153,6 @@ def _roles(page: Measures, title: int) -> Named:
         ("teasers", ("named_related", "named_teaser")),
         ("footer", ("footer_element", "named_footer")),
         ("posts", ("named_post",)),
-        ("other_articles", ("article_element",)),
         ("products", ("named_product",)),
     ):
         inside = page.within(page.box_has_role(*names) & beside_title) * page.length

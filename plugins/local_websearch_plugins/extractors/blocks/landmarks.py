@@ -17,8 +17,9 @@ _PHRASES = {
     "appeal": r"subscribe|sign up|follow|share|join|get in touch|contact|ready to|about the author",
     "credit": r"by |written by|posted|published|updated|photo|image|source|©|copyright",
 }
-_PHRASE = re.compile("|".join(f"({phrase})" for phrase in _PHRASES.values()), re.IGNORECASE)
+_PHRASE = re.compile("|".join(f"({phrase})" for phrase in _PHRASES.values()))
 _REPLIES = re.compile(r"[\d,]+ (?:replies|reply|answers?)\W*", re.IGNORECASE)
+_PHRASE_LENGTH = len("100,000 thoughts on ")
 _TITLE_CANDIDATES = 40
 """A title comes after the headings of a large menu, but not after more than these."""
 _LEAD_BLOCKS = 3
@@ -41,6 +42,8 @@ def title_block(page: Measures, title: str) -> int:
         score = len(words & wanted) / (len(words | wanted) or 1) + 0.35 * bool(is_h1[block])
         if words and score > best_score:
             best, best_score = block, score
+        if best_score > 1:  # No lesser heading can beat it.
+            break
     return best
 
 
@@ -135,10 +138,7 @@ def against_headings(page: Measures) -> Named:
     for block in np.flatnonzero(
         (page.length < _SHORT_BLOCK) & (page.length > page.linked)
     ).tolist():
-        if phrase := _PHRASE.match(page.text[block]):
+        if phrase := _PHRASE.match(page.text[block][:_PHRASE_LENGTH].lower()):
             says[(phrase.lastindex or 0) - 1, block] = True
-    for name, said in zip(_PHRASES, says, strict=True):
-        yield (
-            f"blocks_since_{name}",
-            position - np.maximum.accumulate(np.where(said, position, -_FAR)),
-        )
+    since = position - np.maximum.accumulate(np.where(says, position, -_FAR), axis=1)
+    yield from zip([f"blocks_since_{name}" for name in _PHRASES], since, strict=True)

@@ -21,7 +21,7 @@ Column = NDArray[Any]
 Named = Iterator[tuple[str, Column | float]]
 """Features by name: one value for each block, or one for them all."""
 
-CAPITAL, DIGIT, STOP, COMMA, CURRENCY, SYMBOL, LETTER, SPACE, IDEOGRAPH = range(9)
+CAPITAL, STOP, CURRENCY, SYMBOL, LETTER, SPACE, IDEOGRAPH = range(7)
 _COUNTED_KINDS = LETTER
 _WIDTH_OF = np.array([1] * SPACE + [0, 3], dtype=np.uint8)
 """Spaces add no length. A Chinese, Japanese or Korean character says as much as three letters."""
@@ -41,11 +41,11 @@ def _character_kinds() -> NDArray[np.uint8]:
     kinds[0x21:0x41] = kinds[0x5B:0x61] = kinds[0x7B:0xC0] = kinds[0x2020:0x2C00] = SYMBOL
     kinds[0x3040:0xA000] = kinds[0xAC00:0xD7B0] = IDEOGRAPH
     kinds[0x41:0x5B] = kinds[0xC0:0xDF] = kinds[0x400:0x430] = CAPITAL
-    kinds[0x30:0x3A] = DIGIT
+    kinds[0x30:0x3A] = LETTER
     for kind, characters in (
         (SPACE, " \t\n\r\f\xa0\u200b\u3000"),
         (STOP, ".!?。！？؟۔।"),
-        (COMMA, ",;，、；،؛"),
+        (LETTER, ",;，、；،؛"),
         (CURRENCY, "$€£¥₹₺"),
     ):
         kinds[[ord(character) for character in characters]] = kind
@@ -155,10 +155,7 @@ class Measures:
         self.linked = self.by_block(self.run_length * (self.run_style >= LINK))
         unlinked = self.length - self.linked
         self.prose = unlinked * (unlinked >= _SHORTEST_PROSE)
-        runs = layout.run_text  # Joining a block of one run gives that run, and so costs no copy.
-        self.text = [
-            "".join(runs[start:end]).strip() for start, end in pairwise(layout.block_edges)
-        ]
+        self.text = [whole[start:end].strip() for start, end in pairwise(edges.tolist())]
         self.last_character = _kinds("".join([text[-1:] or " " for text in self.text]))
 
     def _read_labels(self, layout: Layout, elements: Elements) -> None:

@@ -63,6 +63,7 @@ _BY_WORD = {
     "named_form": "form input field contact",
     "named_notice": "notice alert disclaimer disclosure note warning announcement error tip"
     " caution callout admonition footnote footnotes sidenote marginnote",
+    "named_footnotes": "footnote footnotes endnote endnotes sidenote marginnote",
     "named_quote": "quote blockquote pullquote tweet",
     "named_mobile": "mobile hide print noprint sticky",
 }
@@ -70,7 +71,7 @@ _BY_WORD = {
 _ONLY_FOR_RULES = (
     *("nav_element", "named_breadcrumb", "named_contents_table", "named_pagination"),
     *("named_related", "named_sharing", "named_advert", "named_signup", "named_consent"),
-    "named_overlay",
+    *("named_overlay", "named_footnotes"),
 )
 TELLING = tuple(name for name in (*_BY_TAG, *_BY_WORD) if name not in _ONLY_FOR_RULES)
 """The roles that are features. The trees made next to no use of the others."""

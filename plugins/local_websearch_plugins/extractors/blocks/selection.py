@@ -130,7 +130,7 @@ def _with_contents(page: Measures, kept: Column) -> Column:
     if not contents.any():
         return kept
     # With no text to go by, the model may have taken the site's menu for the content.
-    return np.asarray(contents | (kept & (in_main | ~page.in_furniture)))
+    return np.asarray(contents | (kept & (in_main if in_main.any() else ~page.in_furniture)))
 
 
 def _with_insets(page: Measures, kept: Column) -> Column:

@@ -1,7 +1,7 @@
 """Recognises notes, and the marks in the text that call them."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
@@ -12,13 +12,14 @@ from local_websearch_plugins.shared.webpage.nodes import (
     ancestors,
     class_of,
     element_before,
+    enclosing,
     short_text,
 )
 
 MARK = re.compile(r"(?i)[\[(]?(?:(?:note ?)?\d{1,3}|[a-z]|[ivx]{2,4}|[*†‡§⊕¹²³⁰⁴-⁹]{1,3})[\]).]?")
 """The text of a mark."""
 _NOTE_NAME = re.compile(
-    r"(?i)(?:foot|end|side|margin)[-_]?note|(?<![a-z])(?:fn|ftn|notes?|annotation)(?![a-z])"
+    r"(?:foot|end|side|margin)[-_]?note|(?<![a-z])(?:fn|ftn|notes?|annotation)(?![a-z])"
 )
 _CALLS = ("href", "aria-describedby", "aria-details", "data-footnote", "data-note", "data-id")
 _CALLERS = 'a[href^="#"], [aria-describedby], [aria-details], [data-footnote], [data-note]'
@@ -26,19 +27,30 @@ _CONTROLS = ("a", "button", "label", "sup")
 
 
 def called_notes(
-    body: LexborNode, closed: list[LexborNode], hidden: Container[LexborNode]
+    elements: Elements, closed: list[LexborNode], hidden: Container[LexborNode]
 ) -> Iterator[LexborNode]:
     """Of the closed elements, the notes that a visible mark opens, and the lists of those."""
-    named = [node for node in closed if _is_named_as_note(node)]
-    if not named:
+    body, linked = elements.body, {href[1:] for _, href, _ in elements.links if href[0] == "#"}
+    closed = [n for n in closed if n.is_element_node and (n.id in linked or _is_named_as_note(n))]
+    if not closed:
         return
-    marks = (node for node in body.css(_CALLERS) if _is_mark(node, hidden))
-    called = {(mark.attrs.get(name) or "").lstrip("#") for mark in marks for name in _CALLS} - {""}
-    targets = (node for node in body.css("[id]") if node.id in called)
+    marks = [node for node in body.css(_CALLERS) if _is_mark(node, hidden)]
+    called, surely_called = _targets(marks), _targets(filter(_is_surely_mark, marks))
+    targets = (node for node in body.css("[id]") if node.id in called) if called else ()
     holders = {each for node in targets for each in (node, *islice(ancestors(node), WRAPPERS))}
-    for node in named:
-        if node in holders or _follows_mark(node, hidden):
+    for node in closed:
+        is_called = node in holders or follows_mark(node, hidden)
+        if (is_called and _is_named_as_note(node)) or node.id in surely_called:
             yield node
+
+
+def _targets(marks: Iterable[LexborNode]) -> set[str]:
+    return {(mark.attrs.get(name) or "").lstrip("#") for mark in marks for name in _CALLS} - {""}
+
+
+def _is_surely_mark(mark: LexborNode) -> bool:
+    is_raised = enclosing(mark, ("sup",), 1) or mark.css_first("sup")
+    return bool(is_raised) or mark.attrs.get("role") == "doc-noteref"
 
 
 def called_by_controls(elements: Elements) -> set[str]:
@@ -52,8 +64,10 @@ def called_by_controls(elements: Elements) -> set[str]:
 
 
 def _is_named_as_note(node: LexborNode) -> bool:
-    role = node.attrs.get("role") if node.is_element_node else None
-    return role == "tooltip" or bool(_NOTE_NAME.search(f"{class_of(node)} {node.id} {role}"))
+    role = node.attrs.get("role")
+    names = f"{class_of(node)} {node.id} {role}".lower()
+    may_be = "not" in names or "fn" in names or "ftn" in names  # Spares most the pattern.
+    return role == "tooltip" or (may_be and bool(_NOTE_NAME.search(names)))
 
 
 def _is_mark(node: LexborNode, hidden: Container[LexborNode]) -> bool:
@@ -62,7 +76,7 @@ def _is_mark(node: LexborNode, hidden: Container[LexborNode]) -> bool:
     return not any(each in hidden for each in (node, *ancestors(node)))
 
 
-def _follows_mark(note: LexborNode, hidden: Container[LexborNode]) -> bool:
+def follows_mark(note: LexborNode, hidden: Container[LexborNode]) -> bool:
     """A note within a line needs no id: it comes right after its control."""
     before = element_before(note)
     if before is not None and before.tag == "input":

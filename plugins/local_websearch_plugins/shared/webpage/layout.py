@@ -157,6 +157,8 @@ def walk(  # noqa: C901
                         inner = style % LINK + LINK * len(links)
                 elif tag in _STYLE_OF:
                     inner |= _STYLE_OF[tag]
+                    if in_block and inner & CONTROL > style & CONTROL:
+                        layout.add_run(" ", style)
                 elif in_block and texts[-1][-1:].isalnum() and _is_set_apart(node, layout):
                     layout.add_run(" ", style)
                 if (child := node.first_child) is None:

@@ -30,8 +30,9 @@ _OPENINGS = frozenset(word[:3] for word in f"{_NEXT}|{_PREVIOUS}|{_PAGE}".split(
 _CLASSED = re.compile(r"(?<![a-z])(?:(?P<next>next)|prev(?:ious)?)(?![a-z]|-?js)")
 _RELATIONS: dict[str, _Relation] = {"next": "next", "prev": "previous", "previous": "previous"}
 _NAMES_PAGE = re.compile(rf"\b(?:{_PAGE}|part|continued?)\b|ページ|页|頁", re.IGNORECASE)
+_GOES_ON = re.compile(r"[Cc]ontinue|(?:[Pp]age|[Pp]art) \d|(?:Load|Show) more")
 _PAGE_NUMBER = re.compile(
-    r"(?:[/?&;_-](?:(pages?|paged|pg|part|seite|start|offset)|p)[/=_-]?|[/_,-])(\d{1,4})"
+    r"(?:[/?&;_-](?:(pages?|paged|pg|part|seite|start|offset)|p)[/=_-]?|[/_,-]|(?<=[a-z]))(\d{1,4})"
     r"(?=(?:\.\w+)?/?(?:[?&]|$))"
 )
 _PAGE_ENDING = re.compile(r"(?:/index)?\.\w{3,5}$|[/?&]")
@@ -80,13 +81,15 @@ def _relation(link: LexborNode, text: str, rel: str) -> _Relation | None:
     found = _WORDED.match(text)
     if not found and len(text) < 3 and not text.isalnum():  # An arrow.
         found = _CLASSED.search(f"{class_of(link)} {class_of(link.parent or link)}".lower())
+        if not found and text in ("›", "‹"):  # The doubled ones lead to the last and the first.
+            return "next" if text == "›" else "previous"
     return None if not found else "next" if found["next"] else "previous"
 
 
 def next_page(found: tuple[Link, ...], url: str, links: Links) -> str:
     """The address at which this same text or list goes on. The next post or chapter is not one."""
     for link in found:
-        is_candidate = link.relation == "next" or link.text == "2"
+        is_candidate = link.relation == "next" or link.text == "2" or _GOES_ON.match(link.text)
         if not is_candidate or not (target := links.target(link.url)).startswith("http"):
             continue
         is_paged = _NAMES_PAGE.search(link.text) or link.text.isdecimal()

@@ -1,7 +1,6 @@
 """Small questions about, and changes to, the nodes of a parsed page."""
 
 from collections.abc import Container, Iterator
-from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -44,7 +43,11 @@ def ancestors(node: LexborNode) -> Iterator[LexborNode]:
 
 def enclosing(node: LexborNode, tags: Container[str], reach: int = WRAPPERS) -> LexborNode | None:
     """The nearest of its first few ancestors that has one of these tags."""
-    return next((up for up in islice(ancestors(node), reach) if up.tag in tags), None)
+    for _ in range(reach):
+        if (parent := node.parent) is None or parent.tag in tags:
+            return parent
+        node = parent
+    return None
 
 
 def is_on_page(node: LexborNode) -> bool:

@@ -7,6 +7,7 @@ them, and the search 3 ms. It does read the declarations that splitting would ge
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,6 +23,8 @@ _ON_A_DESKTOP = re.compile(
 )
 _ARGUMENTS = re.compile(r"\((?:[^()]++|\([^()]*+\))*+\)")
 _COMPOUND = re.compile(r"[^\s>+~]+")
+_STACKING = re.compile(r"display: ?(?:grid|block|table-row)")
+_IN_LISTING = re.compile(r"pre\b|code|line")
 _CLASS = re.compile(r"\.([\w-]+)")
 _DEFEATS_SPLITTING = re.compile(r"""\\|/\*|\([^();]*+;|(["'])[^"';]*+;[^"']*+\1""")
 _SELECTORS_RUN = 24
@@ -43,6 +46,12 @@ class StyleSheet:
         self._elements = elements
         css = "\n".join(style.text() for style in elements.tagged("style") if _is_in_force(style))
         self.css = _AT_RULE.sub(_applicable, _COMMENT.sub("", css))
+
+    @cached_property
+    def stacking(self) -> list[Rule]:
+        """The rules that may set the spans of a listing one under another."""
+        rules = self.rules_with(_STACKING)
+        return [rule for rule in rules if _IN_LISTING.search(" ".join(rule.selectors))]
 
     def rules_with(self, pattern: re.Pattern[str]) -> Iterator[Rule]:
         """The rules in which a pattern occurs, less selectors for classes that the page lacks."""

@@ -86,7 +86,7 @@ class _Judge:
             elif found.get(node, Concealment.UNSPOKEN) is Concealment.UNSPOKEN:
                 found[node] = how
         closed = [node for node, how in found.items() if how in _CLOSED]
-        notes = called_notes(self._body, closed, found)
+        notes = called_notes(self._elements, closed, found)
         for node in (*notes, *sole_copies(found), *self._behind_modal(found)):
             found.pop(node, None)
         return found

@@ -46,7 +46,7 @@ def trace_embeds(elements: Elements) -> None:
     for image in elements.tagged("img"):
         if TEX in image.attrs:
             image.replace_with(elements.create(TEX, image.attrs["alt"] or ""), move=True)
-        elif _is_amid_words(image) and "alt" not in image.attrs and is_visible_frame(image):
+        elif "alt" not in image.attrs and _is_amid_words(image) and is_visible_frame(image):
             image.attrs["alt"] = "image"
 
 
@@ -99,7 +99,7 @@ def _drawn_text(node: LexborNode) -> str:
         if each.tag in _UNDRAWN or _BLANKING.items() & attributes.items():
             return ""
     text = " ".join(node.text(separator=" ").split())
-    return text if len(text) <= _LONGEST_CAPTION else ""
+    return text if len(text) <= _LONGEST_CAPTION else "…"
 
 
 def _is_amid_words(image: LexborNode) -> bool:

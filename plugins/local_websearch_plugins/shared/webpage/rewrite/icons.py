@@ -16,6 +16,8 @@ from local_websearch_plugins.shared.webpage.rewrite.embeds import label_of
 from local_websearch_plugins.shared.webpage.tags import CELLS
 
 _TICK, _CROSS = "✓", "✗"
+_LIGATURES = {"check": _TICK, "done": _TICK, "close": _CROSS, "clear": _CROSS}
+"""An icon font draws these words."""
 _NO = re.compile(
     r"(?<![a-z])(?:cross|times|xmark|close|cancel|false|ban|minus|remove|excluded|no(?![-_])"
     r"|(?:un|not?[-_ ])(?:check(?:ed)?|available|supported|included)"
@@ -35,6 +37,9 @@ _LONGEST_LABEL = 30
 
 
 def write_icons(elements: Elements) -> None:
+    for icon in elements.class_containing("material-icons", "material-symbols"):
+        if (sign := _LIGATURES.get(icon.text(strip=True))) and _is_value(icon):
+            icon.replace_with(f" {sign} ")
     unknown: dict[str, int] = {}
     for table in elements.tagged("table"):
         if not enclosing(table, CELLS) and table.css_first(_ICONS) and data_rows(table):
@@ -48,6 +53,11 @@ def write_icons(elements: Elements) -> None:
         if item is not None and item.tag in ("li", "dd", "p") and item.mem_id not in marked:
             marked.add(item.mem_id)
             _mark_item(icon, item)
+
+
+def _is_value(icon: LexborNode) -> bool:
+    holder = enclosing(icon, ("td", "li", "a", "button"))
+    return holder is not None and holder.tag in ("td", "li")
 
 
 def _cell_value(cell: LexborNode, unknown: dict[str, int]) -> str:

@@ -58,6 +58,10 @@ def _mark_script(node: LexborNode, sign: str) -> None:
     if not text or len(text) > _LONGEST_SCRIPT or _NEEDS_NO_SIGN.fullmatch(sign + text):
         return
     is_small_print = not _edge(node.prev, -1).strip() and not text.isdecimal()
+    if _is_in_fraction(node):
+        if sign == "^":
+            node.insert_before(" ")
+        return
     if is_small_print or _is_link(node):
         return
     if not _ONE_TERM.fullmatch(text):
@@ -70,6 +74,14 @@ def _mark_script(node: LexborNode, sign: str) -> None:
     meeting = text[-1] + _edge(node.next, 0)
     if len(meeting) == 2 and (meeting.isdecimal() or meeting.isalpha()):
         node.insert_after(" ")
+
+
+def _is_in_fraction(node: LexborNode) -> bool:
+    """As in `1<sup>1</sup>/<sub>2</sub>`, which is one and a half."""
+    slash = node.next if node.tag == "sup" else node.prev
+    if slash is None or slash.text_content not in ("/", "⁄") or not (slash.prev and slash.next):
+        return False
+    return (slash.prev.tag, slash.next.tag) == ("sup", "sub")
 
 
 def _is_link(node: LexborNode) -> bool:

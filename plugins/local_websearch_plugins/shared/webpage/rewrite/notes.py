@@ -3,7 +3,7 @@
 from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.shared.webpage.elements import Elements
-from local_websearch_plugins.shared.webpage.footnotes import MARK
+from local_websearch_plugins.shared.webpage.footnotes import MARK, follows_mark
 from local_websearch_plugins.shared.webpage.nodes import children, clear, prepend, short_text
 
 _NAMES = tuple(
@@ -18,12 +18,21 @@ _LONGEST_ATTRIBUTE = 500
 def set_notes_apart(elements: Elements) -> None:
     named = elements.class_containing(*_NAMES, "fn-text", "fn-content", "tooltiptext")
     notes = {n for n in (*named, *elements.having("role", "note", "tooltip")) if n.tag in _INLINE}
+    notes.update(filter(_runs_on, elements.of_class(("annotation", "aside", "note"))))
+    closed = (*elements.having("hidden"), *elements.having("popover"))
+    notes.update(node for node in closed if follows_mark(node, ()))
     worded = {note for note in notes if _has_words(note)}
     for note in notes - worded:
         _write_attribute(note)
     for note in worded:
         if note.tag not in ("a", "button") and worded.isdisjoint(children(note)):
             _bracket(note)
+
+
+def _runs_on(note: LexborNode) -> bool:
+    """Nothing but its style parts it from the word before."""
+    before = (note.prev and note.prev.text_content) or " "
+    return note.tag in _INLINE and not before[-1].isspace()
 
 
 def _has_words(note: LexborNode) -> bool:

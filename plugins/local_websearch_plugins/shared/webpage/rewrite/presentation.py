@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.shared.webpage.elements import Elements
-from local_websearch_plugins.shared.webpage.nodes import children, class_of, enclosing
+from local_websearch_plugins.shared.webpage.nodes import class_of, enclosing
 from local_websearch_plugins.shared.webpage.sheet import StyleSheet
 from local_websearch_plugins.shared.webpage.tags import BLOCK_LEVEL, CODE, WITHOUT_PROSE
 
@@ -63,7 +63,7 @@ def apply_styles(elements: Elements, sheet: StyleSheet) -> Styled:
         if style.get("white-space", "").startswith(("pre", "break")):
             _keep_lines(elements, node, style, found.pre)
     for pre in (*elements.tagged("pre"), *found.pre):
-        _mark_stacked_lines(pre)
+        _mark_stacked_lines(pre, sheet)
     return found
 
 
@@ -94,13 +94,25 @@ def _keep_lines(
             text.replace_with(first)
 
 
-def _mark_stacked_lines(pre: LexborNode) -> None:
+def _mark_stacked_lines(pre: LexborNode, sheet: StyleSheet) -> None:
     """Spans are lines, though no newline parts them, in a grid or when each is a block."""
     holder = pre.css_first("code") or pre
     first = holder.first_child
     if first is None or first.tag != "span" or first.next is None or first.next.tag != "span":
         return
-    is_grid = _GRID.search(f"{holder.attrs.get('style')} {class_of(holder)}")
-    if is_grid or _BLOCK.search(f"{first.attrs.get('style')} {class_of(first)}"):
-        for line in children(holder):
+    lines = list(holder.iter(include_text=True))
+    if any(line.tag != "span" for line in lines) or "\n" in holder.text().strip():
+        return
+    is_alike = class_of(first) and all(class_of(line) == class_of(first) for line in lines)
+    if is_alike or _GRID.search(_display(holder, sheet)) or _BLOCK.search(_display(first, sheet)):
+        for line in lines:
             line.attrs["data-line"] = ""
+
+
+def _display(node: LexborNode, sheet: StyleSheet) -> str:
+    """Its style and classes, and the rules that end with its tag or with one of its classes."""
+    names = (node.tag or "", *(f".{name}" for name in class_of(node).split()))
+    rules = (r for r in sheet.stacking if any(each.strip().endswith(names) for each in r.selectors))
+    return " ".join(
+        (node.attrs.get("style") or "", class_of(node), *(r.declarations for r in rules))
+    )

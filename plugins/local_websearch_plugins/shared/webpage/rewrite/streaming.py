@@ -2,9 +2,10 @@
 
 import re
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from local_websearch_plugins.shared.webpage.elements import Elements
+from local_websearch_plugins.shared.webpage.nodes import element_before
 from local_websearch_plugins.shared.webpage.rewrite.embeds import is_visible_frame
 
 # React sends a late part as `<div hidden id="S:1">`, for the place of `<template id="B:1">`.
@@ -22,11 +23,23 @@ def assemble(elements: Elements) -> None:
         for fragment in template.template_fragments()[:1]:
             for child in list(fragment.iter(include_text=True)):
                 template.insert_before(child, move=True)
+    for fallback in elements.tagged("noscript"):
+        _lend_source(fallback)
     frames = [frame for frame in elements.tagged("iframe") if frame.attrs.get("srcdoc")]
     for frame in frames:
         _inline(elements, frame)
     if shadows or frames or any("hidden" not in part.attrs for part in parts):
         elements.refresh()
+
+
+def _lend_source(fallback: LexborNode) -> None:
+    """A lazy image may have its address only in the copy for readers without scripts."""
+    image = element_before(fallback)
+    if image is None or image.tag != "img":
+        return
+    is_blank = (image.attrs.get("src") or "data:").startswith("data:")
+    if is_blank and (copy := LexborHTMLParser(fallback.text()).css_first("img[src]")):
+        image.attrs["src"] = copy.attrs["src"]
 
 
 def _inline(elements: Elements, frame: LexborNode) -> None:

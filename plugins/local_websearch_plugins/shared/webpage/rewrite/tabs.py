@@ -20,6 +20,10 @@ _TAB_ROWS = frozenset(
     tabs__list ui-tabs-nav""".split()  # noqa: SIM905
 )
 _PANELS = ("div", "section", "article", "li")
+_PANEL_CLASSES = ("tab", "tab-content", "tab-item", "tab-pane", "tab-panel")
+_TITLES = ("data-title", "data-label", "data-tab-title", "data-name")
+_MOST_TITLE_WORDS = 4
+"""Nobody may see an attribute, so it has room for a name and not for an instruction."""
 _TARGETS = ("aria-controls", "data-bs-target", "data-target", "href", "data-tab")
 _LONGEST_LABEL = 80
 """A tab has room for a few words. With more, the elements are panels and not their tabs."""
@@ -27,22 +31,33 @@ _LONGEST_LABEL = 80
 
 def label_panels(elements: Elements) -> None:
     rows = dict.fromkeys((*elements.having("role", "tablist"), *elements.of_class(_TAB_ROWS)))
-    declared = elements.by_value("role").get("tab", ())
+    declared = (*elements.by_value("role").get("tab", ()), *elements.having("data-toggle", "tab"))
     rows |= dict.fromkeys(filter(None, (tab.parent for tab in declared)))
-    labelled: set[LexborNode] = set()
+    labels: dict[LexborNode, str] = {}
     by_id: dict[str | None, LexborNode] = {}
     for row in rows:
-        tabs = row.css("[role=tab]") or [n for n in children(row) if n.tag != "input"]
+        tabs = _tabs(row)
         if len(tabs) < 2 or not all(map(_label, tabs)) or not is_on_page(row):
             continue
         by_id = by_id or {node.id: node for node in reversed(elements.body.css("[id]"))}
         panels = _named_panels(tabs, by_id) or _following_panels(row, tabs)
         for tab, panel in zip(tabs, panels, strict=False):
-            if panel not in labelled and panel.text(strip=True) and not _is_above(tab, panel):
-                labelled.add(panel)
-                label = elements.create(LABEL, elements.create("b", _label(tab)))
+            if panel not in labels and panel.text(strip=True) and not _is_above(tab, panel):
+                labels[panel] = _label(tab)
                 clear(tab)
-                prepend(panel, label)
+    for panel in (*elements.having("role", "tabpanel"), *elements.of_class(_PANEL_CLASSES)):
+        title = next(filter(None, map(panel.attrs.get, _TITLES)), "")  # A script makes its tab.
+        if 0 < len(title.split()) <= _MOST_TITLE_WORDS and panel.text(strip=True):
+            labels.setdefault(panel, title[:_LONGEST_LABEL])
+    for panel, label in labels.items():
+        prepend(panel, elements.create(LABEL, elements.create("b", label)))
+
+
+def _tabs(row: LexborNode) -> list[LexborNode]:
+    """The row may hold its panels as well."""
+    inside = [node for node in children(row) if node.tag != "input"]
+    controls = [node for node in inside if node.tag in ("button", "label")]
+    return row.css("[role=tab]") or controls or inside
 
 
 def _label(tab: LexborNode) -> str:
@@ -71,7 +86,7 @@ def _following_panels(row: LexborNode, tabs: list[LexborNode]) -> list[LexborNod
     """As many boxes as there are tabs, after their row or its wrapper."""
     if any(link.attrs["href"] and link.attrs["href"][0] != "#" for link in row.css("a[href]")):
         return []  # These tabs are other pages.
-    node: LexborNode | None = row
+    node: LexborNode | None = tabs[-1] if element_after(tabs[-1]) else row
     for _ in range(WRAPPERS):
         if node is None:
             break
@@ -85,7 +100,8 @@ def _following_panels(row: LexborNode, tabs: list[LexborNode]) -> list[LexborNod
             for panels in (declared, alike, children(following[0])):
                 if len(panels) == len(tabs) and all(panel.tag in _PANELS for panel in panels):
                     return _in_order(panels, tabs)
-            break
+            if node.mem_id != tabs[-1].mem_id:
+                break
         node = node.parent
     return []
 
