@@ -88,7 +88,7 @@ def test_a_folder_is_added_asked_and_removed_with_no_network(tmp_path, site):
     env = environment(tmp_path, ENABLE_MODELS=None)
     added = run("library", "add", "notes", env=env, cwd=tmp_path)
     assert (added.returncode, "notes: 1 added, 1 failed" in added.stdout) == (0, True)
-    assert "[bold][2Jtorn.pdf: " in added.stderr
+    assert "[bold]torn.pdf: " in added.stderr
 
     run("fetch", site.add("/a", article()), env=env)
     assert run("cache", "clear", env=env).stdout.startswith("Cleared 1 pages")
@@ -171,4 +171,5 @@ def test_in_a_terminal_a_page_cannot_send_escape_codes(tmp_path, site):
     os.close(screen)
     os.close(terminal)
     assert "\x1b[1m# Untitled Page" in shown
-    assert "[red]x]0;owned" in shown
+    assert "[red]x\r\n" in shown
+    assert "owned" not in shown

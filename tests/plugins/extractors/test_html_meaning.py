@@ -127,6 +127,7 @@ BETWEEN_PARAGRAPHS = {
     "<tr><td>Mind the step.</table></div>": "\n**Note**\n\nMind the step.\n",
     "<div class=admonitionblock><table><tr><td><i class=icon-tip title=Tip></i>"
     "<td>Mind the step.</table></div>": "\n**Tip**\n\nMind the step.\n",
+    "<div class=note><h3 class=title>Note</h3><p>Mind the step.</div>": "\n**Note**\n\nMind the",
     # Code.
     "<style>.src{white-space:pre-wrap;font-family:Menlo}</style><div class=src>if a:\n  b</div>": (
         "```\nif a:\n  b\n```"

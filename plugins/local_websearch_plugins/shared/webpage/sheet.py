@@ -33,7 +33,7 @@ _LONGEST_SELECTOR = 3
 """In compounds: each one more multiplies the work on a deeply nested page."""
 
 
-class Rule(NamedTuple):
+class StyleRule(NamedTuple):
     selectors: list[str]
     declarations: str
     end: int
@@ -48,12 +48,12 @@ class StyleSheet:
         self.css = _AT_RULE.sub(_applicable, _COMMENT.sub("", css))
 
     @cached_property
-    def stacking(self) -> list[Rule]:
+    def stacking(self) -> list[StyleRule]:
         """The rules that may set the spans of a listing one under another."""
         rules = self.rules_with(_STACKING)
         return [rule for rule in rules if _IN_LISTING.search(" ".join(rule.selectors))]
 
-    def rules_with(self, pattern: re.Pattern[str]) -> Iterator[Rule]:
+    def rules_with(self, pattern: re.Pattern[str]) -> Iterator[StyleRule]:
         """The rules in which a pattern occurs, less selectors for classes that the page lacks."""
         css, is_used, done = self.css, self._elements.classes.__contains__, 0
         while found := pattern.search(css, done):
@@ -64,7 +64,7 @@ class StyleSheet:
             if "{" not in head:
                 listed = _ARGUMENTS.sub("()", head.rpartition(";")[2]).split(",")
                 if used := [s for s in listed if all(map(is_used, _CLASS.findall(s)))]:
-                    yield Rule(used, declarations, end)
+                    yield StyleRule(used, declarations, end)
 
     def styled(self, pattern: re.Pattern[str]) -> dict[LexborNode, dict[str, str]]:
         """The elements for which a rule or their own style has the pattern, with what those say."""

@@ -8,12 +8,13 @@ from local_websearch_plugins.shared.webpage.elements import Elements
 from local_websearch_plugins.shared.webpage.markdown.listings import language_of
 from local_websearch_plugins.shared.webpage.nodes import (
     WRAPPERS,
+    children,
     class_of,
     clear,
     element_after,
     element_before,
 )
-from local_websearch_plugins.shared.webpage.tags import HEADINGS
+from local_websearch_plugins.shared.webpage.tags import HEADINGS, LABEL
 
 _PERMALINK_MARKS = " \n\t\xa0\u200b¶#§🔗⚓\ufe0e\ufe0f\uf0c1"
 _PERMALINKS = ("headerlink", "permalink", "anchor", "hash-link")
@@ -24,6 +25,7 @@ _GUTTER_CANDIDATES = '[class*="line" i], [class*="gutter"], [class*="ln"], .gl'
 _LINE_NUMBERS = re.compile(r"[\d\s.:|]*+")
 _COPY = re.compile(r"\s*+(?:copy(?: code| to clipboard)?|copied!?)\s*+", re.IGNORECASE)
 _NO_TOOLBAR = HEADINGS | {"dl", "ol", "p", "pre", "section", "table", "ul"}
+_ADMONITIONS = ("admonition", "caution", "important", "note", "tip", "warning")
 _LONGEST_LABEL = 20
 """Longer than the name of any language."""
 
@@ -36,9 +38,19 @@ def remove_ornaments(elements: Elements, listings: list[LexborNode]) -> None:
             del node.attrs["href"]
     for node in elements.of_class({"mw-editsection"}):
         clear(node)
+    for box in elements.of_class(_ADMONITIONS):
+        _demote_title(elements, box)
     seen: set[int] = set()
     for pre in listings:
         _tidy_listing(pre, seen)
+
+
+def _demote_title(elements: Elements, admonition: LexborNode) -> None:
+    """As a heading, its "Note" would seem to own the text after the box."""
+    title = next(iter(children(admonition)), None)
+    if title is not None and title.tag in HEADINGS - {"h1"} and "title" in class_of(title):
+        words = elements.create("b", *title.iter(include_text=True))
+        title.replace_with(elements.create(LABEL, words, id=title.id or ""), move=True)
 
 
 def _links_heading_to_page(anchor: LexborNode) -> bool:
