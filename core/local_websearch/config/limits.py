@@ -1,18 +1,23 @@
 """The stated limits. Past one, a call fails quickly with an error that names it."""
 
-CALL_SECONDS = 45.0
-QUERY_CHARACTERS = 2_000
-URL_CHARACTERS = 8_192
-REDIRECTS = 10
-HTML_BYTES = 10_000_000
-DOCUMENT_BYTES = 50_000_000
-WORKER_BYTES = 1_000_000_000
-STORE_BYTES = 500_000_000
-RESULTS = 20
+CALL_SECONDS = 45.0  # Several clients give up on a call after 60 s.
+QUERY_CHARACTERS = 2_000  # Room for a pasted error message.
+URL_CHARACTERS = 8_192  # What common servers take on a request line.
+REDIRECTS = 10  # Sign-in and consent flows take a handful; more is a loop.
+HTML_BYTES = 10_000_000  # Parsing that much takes about 500 MB.
+DOCUMENT_BYTES = 50_000_000  # What an ordinary connection downloads within a call.
+WORKER_BYTES = 1_000_000_000  # Twice what the largest page needs.
+STORE_BYTES = 500_000_000  # Thousands of pages, and little of a laptop's disk.
+RESULTS = 20  # The most that an engine gives at once.
+PART_CHARACTERS = 100_000  # About the 25,000 tokens at which clients cut a result.
+QUOTATION_CHARACTERS = 600  # A paragraph, which is what rerankers were trained on.
+
+# What one call can do within the default rate limits and the engines' bursts.
 RESULT_PAGES = 5
 QUERIES = 5
 URLS = 10
+
+# Each included domain becomes an operator, and engines cut a query at about 32 words. Most of the
+# excluded ones are never sent.
 INCLUDED_DOMAINS = 10
 EXCLUDED_DOMAINS = 100
-PART_CHARACTERS = 100_000
-QUOTATION_CHARACTERS = 600

@@ -25,7 +25,7 @@ from local_websearch.search.federation import Federation
 from local_websearch.search.further import Further
 from local_websearch.search.health import Health
 from local_websearch.search.lists import Lists
-from local_websearch.search.ordering import Ordering
+from local_websearch.search.ordering import ResultOrder
 from local_websearch.search.search import Search
 from local_websearch.search.stand_ins import StandIns
 from local_websearch.search.understanding import Understanding
@@ -121,7 +121,7 @@ def _search(app: Application, federation: Federation, ranker: Ranker, loader: Lo
         federation=federation,
         lists=lists,
         ranker=ranker,
-        ordering=Ordering(ranker, profile.domains.prefer),
+        ordering=ResultOrder(ranker, profile.domains.prefer),
         deep=DeepSearch(loader, ranker),
         profile=profile,
         limit=RateLimit("web_search", app.settings.searches_per_min),

@@ -20,7 +20,7 @@ from local_websearch.store.pages import Page
 from local_websearch.store.sources import HeldPage, LibrarySource, Sources
 
 _NOT_DOCUMENTS = (".", "~$", "node_modules", "__pycache__")
-_NEVER = 1e18
+_NEVER = 1e18  # As an expiry: a file changes only through `library refresh`.
 
 
 class Files:

@@ -28,6 +28,10 @@ class ResultList:
     stored_as: str | None = None
     """The query under which the cache has it."""
 
+    @property
+    def text(self) -> str:
+        return self.question.query.text
+
 
 @dataclass(frozen=True, kw_only=True)
 class Lists:
@@ -57,6 +61,16 @@ class Lists:
                 return replace(found, results=results, passing_notes=(note,), stored_as=near.query)
             facts["outcome"] = "miss"
         return await self._ask(found, cached, deadline)
+
+    def notes(self, found: ResultList) -> tuple[str, ...]:
+        results, nothing = found.results, []
+        if not results.hits:
+            online = bool(self.engines.online(results.attempts))
+            nothing = [explanations.nothing_found(found.question, results.attempts, online=online)]
+        # That the results are another wording's matters more than how they came about.
+        lasting, passing = results.notes, found.passing_notes
+        own = passing + lasting if results.cache == "semantic" else lasting + passing
+        return *nothing, *own, *found.question.notes
 
     def can_extend(self, found: ResultList) -> bool:
         stale = found.results.cache == "stale"

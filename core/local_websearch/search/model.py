@@ -14,6 +14,8 @@ from local_websearch.net.address import Address
 from local_websearch.rank.quote import Quote
 from local_websearch.search.filters import Filters
 
+CacheUse = Literal["miss", "exact", "semantic", "stale"]
+
 
 @dataclass(frozen=True, kw_only=True)
 class SearchRequest:
@@ -133,7 +135,7 @@ class Results:
     hits: tuple[Hit, ...] = ()
     attempts: tuple[Attempt, ...] = ()
     notes: tuple[str, ...] = ()
-    cache: Literal["miss", "exact", "semantic", "stale"] = "miss"
+    cache: CacheUse = "miss"
     progress: Mapping[str, int] = field(default_factory=dict)
     """How often each provider has been asked; 0 once it has nothing more."""
 

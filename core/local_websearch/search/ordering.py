@@ -27,7 +27,7 @@ class Ranked:
     notes: list[str]
 
 
-class Ordering:
+class ResultOrder:
     def __init__(self, ranker: Ranker, preferred_domains: Sequence[str]) -> None:
         self._ranker = ranker
         self._preferred = preferred_domains

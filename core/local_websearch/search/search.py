@@ -18,13 +18,15 @@ from local_websearch.search.federation import Federation
 from local_websearch.search.lists import Lists, ResultList
 from local_websearch.search.model import (
     Answer,
+    Attempt,
+    CacheUse,
     Hit,
     Results,
     SearchError,
     SearchReport,
     SearchRequest,
 )
-from local_websearch.search.ordering import Ordering
+from local_websearch.search.ordering import ResultOrder
 from local_websearch.search.understanding import Understanding
 
 _FURTHER_ROUNDS = 10
@@ -41,7 +43,7 @@ class Search:
     federation: Federation
     lists: Lists
     ranker: Ranker
-    ordering: Ordering
+    ordering: ResultOrder
     deep: DeepSearch
     profile: Profile
     limit: RateLimit
@@ -54,29 +56,25 @@ class Search:
         if request.page > 1 or request.filters:
             found, limited = await self._extend(found, wanted, deadline)
 
-        texts = [each.question.query.text for each in found]
-        lists = [(text, each.results.hits) for text, each in zip(texts, found, strict=True)]
+        lists = [(each.text, each.results.hits) for each in found]
         ranked = await self.ordering.rank(lists, wanted, deadline)
         hits = self.ordering.cut(
             replace(request, page=1, deep=False), ranked.hits, request.page, size
         )
 
         answers = await self._answer(request, found, ranked.by_query, hits, deadline)
-        attempts = tuple(attempt for each in found for attempt in each.results.attempts)
-        caches = {each.results.cache for each in found}
-        cache = next(each for each in ("stale", "miss", "semantic", "exact") if each in caches)
         return SearchReport(
             query=request.query,
             plan=found[0].plan,
-            results=Results(hits=tuple(hits[:size]), attempts=attempts, cache=cache),
+            results=Results(
+                hits=tuple(hits[:size]), attempts=_attempts(found), cache=_cache(found)
+            ),
             reranker=ranked.reranker,
             first_rank=wanted - size + 1,
             answers=answers,
             notes=(
                 *failures,
-                *explanations.by_query(
-                    {t: self._notes(f) for t, f in zip(texts, found, strict=True)}
-                ),
+                *explanations.by_query({each.text: self.lists.notes(each) for each in found}),
                 *(limited or self._shortage(request, found, len(ranked.hits))),
                 *ranked.notes,
                 *explanations.by_query({text: each.notes for text, each in answers.items()}),
@@ -152,7 +150,7 @@ class Search:
         current = {hit.address.merge_key for hit in hits}
         answering = (
             self.deep.answer(
-                each.question.query.text,
+                each.text,
                 [hit for hit in own if hit.address.merge_key in current],
                 # Several questions read the fewest pages each, as they share one deadline.
                 request.max_results if len(found) == 1 else 1,
@@ -162,25 +160,25 @@ class Search:
             )
             for each, own in zip(found, by_query, strict=True)
         )
-        texts = (each.question.query.text for each in found)
+        texts = (each.text for each in found)
         return dict(zip(texts, await asyncio.gather(*answering), strict=True))
 
-    def _notes(self, found: ResultList) -> tuple[str, ...]:
-        results, nothing = found.results, []
-        if not results.hits:
-            online = bool(self.lists.engines.online(results.attempts))
-            nothing = [explanations.nothing_found(found.question, results.attempts, online=online)]
-        # That the results are another wording's matters more than how they came about.
-        lasting, passing = results.notes, found.passing_notes
-        own = passing + lasting if results.cache == "semantic" else lasting + passing
-        return *nothing, *own, *found.question.notes
-
     def _shortage(self, request: SearchRequest, found: list[ResultList], total: int) -> list[str]:
-        if not total or total >= request.page * request.max_results:
+        """A plain first page may be short without remark, since no more was looked for."""
+        if (
+            not (request.page > 1 or request.filters)
+            or not 0 < total < request.page * request.max_results
+        ):
             return []
-        if request.page == 1 and not request.filters:
-            return []
-        attempts = [attempt for each in found for attempt in each.results.attempts]
-        return [
-            explanations.shortage(total, attempts, run_out=all(map(self.lists.has_run_out, found)))
-        ]
+        run_out = all(map(self.lists.has_run_out, found))
+        return [explanations.shortage(total, _attempts(found), run_out=run_out)]
+
+
+def _attempts(found: list[ResultList]) -> tuple[Attempt, ...]:
+    return tuple(attempt for each in found for attempt in each.results.attempts)
+
+
+def _cache(found: list[ResultList]) -> CacheUse:
+    """The one that the caller most needs to know of."""
+    order: tuple[CacheUse, ...] = ("stale", "miss", "semantic", "exact")
+    return min((each.results.cache for each in found), key=order.index)

@@ -14,7 +14,6 @@ from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
 from typing import Any, Generic, TypeVar
 
-from local_websearch.workers.messages import ChildError
 from local_websearch.workers.process import ChildEndedError, Process
 
 _T = TypeVar("_T")
@@ -23,6 +22,8 @@ _WATCH_SECONDS = 0.05
 """Parsers allocate up to about 1 GB a second, so a cap is overshot by some 50 MB."""
 _SLOW_SECONDS = 0.4
 """About what a new child takes to start: past this, starting one beats waiting."""
+_START_SECONDS = 60
+"""A hundred times the usual. A child that is stuck in its start must not keep its place."""
 _KEPT_SHARE = 0.25
 """A child keeps much of the memory that it frees. Past this share of the cap it is replaced."""
 
@@ -75,7 +76,7 @@ class Pool:
         self._lock = threading.Lock()
         self._waiting: deque[Job[Any]] = deque()
         self._threads: dict[_Worker, threading.Thread] = {}
-        self._starting: set[_Worker] = set()
+        self._starting: dict[_Worker, Job[Any]] = {}
         self._idle: list[_Worker] = []
         self._busy: dict[_Worker, Job[Any]] = {}
         self._watching = False
@@ -90,6 +91,7 @@ class Pool:
         with self._lock:
             if not (self._closed or self._starting or self._idle or self._busy):
                 self._add_worker()
+                self._start_watching()
 
     def submit(self, work: Callable[[Process], _T], seconds: float) -> Job[_T]:
         """`work` runs in a thread with a child to itself, which is ended after `seconds`."""
@@ -131,7 +133,10 @@ class Pool:
                 room -= 1
         for _ in range(min(room, len(self._waiting)) - len(self._starting)):
             self._add_worker()
-        if self._busy and not self._watching:
+        self._start_watching()
+
+    def _start_watching(self) -> None:
+        if (self._busy or self._starting) and not self._watching:
             self._watching = True
             threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
 
@@ -139,12 +144,12 @@ class Pool:
         worker = _Worker(Process(self._role))
         thread = threading.Thread(target=self._work, args=(worker,), name=self._role, daemon=True)
         self._threads[worker] = thread
-        self._starting.add(worker)
+        self._starting[worker] = Job(self.prepare, _START_SECONDS, started_at=time.monotonic())
         thread.start()
 
     def _work(self, worker: _Worker) -> None:
         try:
-            with suppress(ChildError):  # Its first job meets the same fault, and reports it.
+            with suppress(Exception):  # Its first job meets the same fault, and reports it.
                 self.prepare(worker.process)
             self._release(worker, keep=True)
             while (job := self._next_job(worker)) and self._run(worker, job):
@@ -182,7 +187,7 @@ class Pool:
 
     def _release(self, worker: _Worker, *, keep: bool) -> bool:
         with self._lock:
-            self._starting.discard(worker)
+            self._starting.pop(worker, None)
             job = self._busy.pop(worker, None)
             if keep := keep and not (job and job.age > job.seconds):
                 self._idle.append(worker)
@@ -193,16 +198,16 @@ class Pool:
         while True:
             time.sleep(_WATCH_SECONDS)
             with self._lock:
-                if not self._busy:
+                if not (jobs := self._starting | self._busy):
                     self._watching = False
                     return
                 self._dispatch()
-                running = [pair for pair in self._busy.items() if pair[1].age > _WATCH_SECONDS]
+                running = [pair for pair in jobs.items() if pair[1].age > _WATCH_SECONDS]
             for worker, job in running:
                 if self.memory_bytes < math.inf:
                     job.most_memory = max(job.most_memory, worker.process.memory())
                 with self._lock:
-                    if self._busy.get(worker) is not job:
+                    if (self._starting | self._busy).get(worker) is not job:
                         continue
                     if job.most_memory > self.memory_bytes:
                         worker.process.end("memory")

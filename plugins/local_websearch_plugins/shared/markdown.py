@@ -5,7 +5,7 @@ import re
 from local_websearch import Document
 from local_websearch_plugins.shared.dates import iso_date
 
-_OPENING_CHARACTERS = 20_000
+_OPENING_CHARACTERS = 20_000  # Room for a README's badges before its title.
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n((?:.*\n)*?)\1[ \t]*$", re.MULTILINE)
 _FIELD = re.compile(r"^(title|date)[ \t]*[:=](.*)", re.MULTILINE | re.IGNORECASE)
 # Code and comments are matched only so that what they hold is passed over.

@@ -16,7 +16,7 @@ from local_websearch.net.egress import Egress
 from local_websearch.net.route import Route
 from local_websearch.net.urls import Url
 
-_CHUNK = 65_536
+_CHUNK = 65_536  # The size of asyncio's own stream buffer.
 
 
 class Gateway:

@@ -11,7 +11,7 @@ END = b"\r\n\r\n"
 
 _STATUS = re.compile(rb"HTTP/\S+ +(\d{3})")
 _CONNECTION_HEADERS = re.compile(rb"\r\n(?:proxy-)?connection:[^\r]*", re.IGNORECASE)
-_HEAD_BYTES = 262_144
+_HEAD_BYTES = 262_144  # Chromium's own limit on a reply's headers.
 
 
 async def read_reply(source: StreamReader, url: Url) -> tuple[int, bytes]:

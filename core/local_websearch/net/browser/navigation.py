@@ -28,7 +28,7 @@ _Command = tuple[str, _Event]
 
 _CONTINUE: _Command = "Fetch.continueRequest", {}
 _ABORT: _Command = "Fetch.failRequest", {"errorReason": "Aborted"}
-_READ_BYTES = 1_000_000
+_READ_BYTES = 1_000_000  # Each read is a round trip, and most pages fit in one.
 _NET_ERROR = re.compile(r"net::(ERR_\w+)")
 _CUT_SHORT = re.compile(r"ERR_(EMPTY_RESPONSE|CONNECTION_|CONTENT_LENGTH|INCOMPLETE_CHUNKED)")
 _ABOUT_THE_SOURCE = ("content-length", "content-encoding", "transfer-encoding")

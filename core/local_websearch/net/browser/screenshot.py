@@ -14,7 +14,7 @@ _HEIGHT = 1200
 """With the window's 1,280 pixels of width, about the most that models take without scaling down."""
 _MOST_PNG_BYTES = 700_000
 """Some clients refuse a result over 1 MB, and base64 adds a third. Photographs go as JPEG."""
-_JPEG_QUALITY = 75
+_JPEG_QUALITY = 75  # The usual default, at which small print stays legible.
 _MEASURE = """() => {
     const root = document.documentElement;
     return [innerWidth, Math.max(innerHeight, root.scrollHeight), Math.round(scrollY)];

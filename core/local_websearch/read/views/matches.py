@@ -10,7 +10,7 @@ from local_websearch.read.views.view import MATCH_LABEL, Match, View
 
 _CONTEXT = 60
 """Characters on each side: enough to tell one place from another."""
-_HEADING = 80
+_HEADING = 80  # It is repeated for every place, so it must not outweigh the text.
 _TOKEN = re.compile(r"[^\W_]+|\s+|.", re.DOTALL)
 # What we put between a page's own characters: emphasis, code, a link's brackets, an escape.
 _MARKS = r"(?:[*`\[]|\]\([^()\s]{0,2000}+\)){0,6}?\\?"

@@ -13,11 +13,12 @@ from local_websearch import words
 
 Vector = NDArray[np.float32]
 
+# Set with the examples in view; `evals.intent` shows their effect.
 _RIDGE = 0.3
 _SHARPNESS = 1.5
 _WORDS_WEIGHT = 0.25
-_STEM_LENGTH = 5
-_SAME_VECTOR = 0.99
+_STEM_LENGTH = 5  # A stemmer that needs no language, as usual for Turkish.
+_SAME_VECTOR = 0.99  # The same model gives this on any processor, and another does not.
 
 
 class IntentModel:

@@ -1,0 +1,48 @@
+import os
+import time
+from concurrent.futures import CancelledError
+
+import pytest
+
+from local_websearch import StatusError
+from local_websearch.workers.messages import ChildError
+from local_websearch.workers.pool import Pool
+from local_websearch.workers.process import ChildEndedError
+
+
+@pytest.fixture
+def pool():
+    made = Pool("test", idle_seconds=60)
+    yield made
+    made.close()
+
+
+def call(pool, function, *arguments, seconds=60):
+    return pool.submit(lambda process: process.call(function, *arguments), seconds)
+
+
+def test_a_child_outlives_an_error_but_not_its_time(pool):
+    first = call(pool, os.getpid).future.result()
+    with pytest.raises(ChildError, match="invalid literal"):
+        call(pool, int, "x").future.result()
+    assert call(pool, os.getpid).future.result() == first
+    with pytest.raises(ChildEndedError, match="took too long"):
+        call(pool, time.sleep, 60, seconds=0.5).future.result()
+    assert call(pool, os.getpid).future.result() != first
+
+
+def test_an_error_of_the_api_crosses_whole(pool):
+    error = call(pool, StatusError, 429).future.result()
+    assert (type(error), str(error), error.status) == (StatusError, "HTTP 429", 429)
+
+
+def test_closing_ends_what_runs_and_what_waits(pool):
+    running, abandoned, waiting = (call(pool, time.sleep, 60) for _ in range(3))
+    abandoned.abandon()
+    pool.close()
+    for job in (running, waiting, call(pool, os.getpid)):
+        with pytest.raises(ChildEndedError, match="stopping"):
+            job.future.result()
+    with pytest.raises(CancelledError):
+        abandoned.future.result()
+    assert not pool.in_use
