@@ -10,7 +10,6 @@ from types import MappingProxyType
 
 from local_websearch import Document, Extractor, Source, hookimpl
 from local_websearch_plugins.extractors.office.formats import XLS
-from local_websearch_plugins.extractors.sheets import Sheet
 from local_websearch_plugins.extractors.verbatim import verbatim
 from local_websearch_plugins.shared.sniffing import opening
 
@@ -37,6 +36,8 @@ class Csv(Extractor):
         return "text/csv" if source.media_type in aliases or is_export else None
 
     def extract(self, source: Source) -> Document:
+        from local_websearch_plugins.extractors.sheets import Sheet
+
         document = verbatim(source)
         hint = _EXCEL_HINT.match(source.text)
         text = source.text[hint.end() :] if hint else source.text

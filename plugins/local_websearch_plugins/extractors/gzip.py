@@ -7,7 +7,15 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 from types import MappingProxyType
 
-from local_websearch import Document, Extractor, LimitError, Source, UnreadableError, hookimpl
+from local_websearch import (
+    Document,
+    Extractor,
+    Image,
+    LimitError,
+    Source,
+    UnreadableError,
+    hookimpl,
+)
 from local_websearch_plugins.extractors.csv import Csv
 from local_websearch_plugins.extractors.json import Json
 from local_websearch_plugins.extractors.mail import Mail
@@ -34,6 +42,14 @@ class Gzip(Extractor):
     runs_in_worker = True
 
     def extract(self, source: Source) -> Document | None:
+        reader, inner = self._opened(source)
+        return reader.extract(inner)
+
+    def draw(self, source: Source) -> Image | None:
+        reader, inner = self._opened(source)
+        return reader.draw(inner)
+
+    def _opened(self, source: Source) -> tuple[Extractor, Source]:
         name = file_name(source.url).lower().removesuffix(".gz")
         suffix = PurePosixPath(name).suffix
         named = next((each.suffixes[suffix] for each in _READERS if suffix in each.suffixes), "")
@@ -45,7 +61,7 @@ class Gzip(Extractor):
         )
         if reader is not Pdf and not is_text:
             raise UnreadableError("the gzip file holds an archive or another binary file, not text")
-        return reader(self.context).extract(replace(inner, media_type=shown))
+        return reader(self.context), replace(inner, media_type=shown)
 
 
 def _unpacked(body: bytes) -> bytes:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from types import MappingProxyType
 
 from local_websearch import Document, Extractor, Heading, Source, hookimpl
-from local_websearch_plugins.extractors.json_outline import pieces
 from local_websearch_plugins.extractors.notebook import Notebook
 from local_websearch_plugins.extractors.verbatim import verbatim
 from local_websearch_plugins.shared.sniffing import is_doubtful, opening
@@ -28,6 +27,8 @@ class Json(Extractor):
         return None if Notebook.sniff(source) else "application/json"
 
     def extract(self, source: Source) -> Document:
+        from local_websearch_plugins.extractors.json_outline import pieces
+
         found = pieces(source.text)
         whole = {piece.pointer: piece for piece in found}
         return replace(

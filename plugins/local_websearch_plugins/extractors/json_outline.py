@@ -63,7 +63,8 @@ def pieces(text: str) -> list[Piece]:
 def _cut(text: str, position: int, path: _Path, size: int, *, is_object: bool) -> Iterator[Piece]:
     held: Piece | None = None
     for key, start, value, end in _members(text, position, is_object=is_object):
-        is_record = text[value] in "[{" and 4 * (end - start) > size
+        # An object has a path of its own, as long as that leaves few enough pieces.
+        is_record = text[value] == "{" and (end - start) * _MOST_PIECES > len(text)
         if held and not is_record and end - held.start <= size:
             held = Piece(held.path, key, held.start, end)
             continue

@@ -7,7 +7,6 @@ from types import MappingProxyType
 from typing import Any
 
 from local_websearch import Document, Extractor, Source, UnreadableError, hookimpl
-from local_websearch_plugins.extractors.writing import fenced
 from local_websearch_plugins.shared.markdown import read_markdown
 from local_websearch_plugins.shared.sniffing import SAMPLE_BYTES
 from local_websearch_plugins.shared.urls import file_name
@@ -49,6 +48,8 @@ class Notebook(Extractor):
 
 
 def _blocks(notebook: Any, url: str) -> Iterator[str]:
+    from local_websearch_plugins.shared.webpage.markdown.syntax import fenced
+
     about = notebook.get("metadata", {})
     language = about.get("language_info", {}).get("name") or about.get("kernelspec", {}).get(
         "language"
@@ -85,6 +86,8 @@ def _output(output: Any, url: str) -> str:
 
 
 def _printed(text: str) -> str:
+    from local_websearch_plugins.shared.webpage.markdown.syntax import fenced
+
     text = _OVERWRITTEN.sub("", _COLOURS.sub("", text)).strip("\r\n")
     return fenced(text, "output") if text.strip() else ""
 

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
 from typing import TYPE_CHECKING, Any
 
 from local_websearch import Setting, UnreadableError
@@ -62,6 +61,8 @@ def limit_note(limit: int) -> str:
 
 def read(picture: "Picture", end: float) -> tuple["Page", bool]:
     """From an RGB picture, until `time.monotonic()` is `end`. Also whether all of it was read."""
+    from statistics import median
+
     from local_websearch_plugins.extractors.layout.lines import even_sizes
     from local_websearch_plugins.extractors.layout.model import Box, Font, Page
 

@@ -35,11 +35,6 @@ def pipe_table(rows: Iterable[Sequence[str]]) -> str:
     return table.getvalue()
 
 
-def fenced(code: str, language: str = "") -> str:
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`{3,}", code))])
-    return f"{fence}{language}\n{code}\n{fence}"
-
-
 def _cell(value: str) -> str:
     if "|" in value:
         value = value.replace("\\", "\\\\").replace("|", "\\|")

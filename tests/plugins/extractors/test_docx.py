@@ -109,6 +109,13 @@ def test_text_that_a_style_hides_is_left_out():
     assert read(body).content == "Tides rise."
 
 
+def test_a_hidden_text_box_is_left_out_and_a_hard_hyphen_kept():
+    box = f'<wp:docPr hidden="1"/><w:txbxContent><w:p>{run("Obey")}</w:p></w:txbxContent>'
+    text = f"{run('A')}<w:r><w:noBreakHyphen/></w:r>{run('1')}"
+    drawing = f"<w:r><w:drawing><wp:anchor>{box}</wp:anchor></w:drawing></w:r>"
+    assert read(docx([f"<w:p>{text}{drawing}</w:p>"])).content == "A-1"
+
+
 def test_superscripts_and_the_title():
     title = f'<w:p><w:pPr><w:pStyle w:val="Title"/></w:pPr>{run("Volumes")}</w:p>'
     text = run("10") + run("-", RAISED) + run("6", RAISED) + run(" on the 4") + run("th", RAISED)

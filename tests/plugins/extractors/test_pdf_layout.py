@@ -63,6 +63,14 @@ def test_a_cell_that_wraps_stays_in_its_row():
     assert blocks(cells(rows)) == [TABLE.replace("Dover", "Dover and its outer harbour")]
 
 
+def test_a_label_that_is_centred_beside_its_lines_gets_them_all():
+    page = text_at(50, 700, "Reach", font="bold") + text_at(230, 700, "State", font="bold")
+    page += text_at(50, 678, "East") + text_at(230, 678, "Open") + text_at(50, 644, "West")
+    page += text_at(230, 656, WEST) + text_at(50, 610, "North") + text_at(230, 610, "Shut")
+    rows = blocks(page)[0].split("\n")[2:]
+    assert rows == ["| East | Open |", f"| West | {WEST} |".replace("\n", " "), "| North | Shut |"]
+
+
 def test_a_currency_sign_stays_with_its_amount():
     rows = [["Item", "2023", "2024"], ["Dues", "1,200", "950"], ["Fines", "80", "(15)"]]
     signs = "".join(text_at(x, y, "$") for x in (150, 270) for y in (666, 646))

@@ -9,6 +9,8 @@ RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]")
 _LEFT_TO_RIGHT = re.compile(rf"[^\W\d_{_LETTERS}]")
 # Within a word, Latin letters and numbers keep their order, with the signs that join them.
 _KEPT = re.compile(rf"[^\W{_LETTERS}](?:[-.,:/@+\u066b\u066c]*[^\W{_LETTERS}])*[%\u066a]?")
+_ARABIC = re.compile("[\u0620-\u064a]")
+_HYPHENATED = re.compile(r"(?<![\w/-])\d+(?:-\d+)+(?![\w/-])")
 _MIRRORED = str.maketrans("()[]{}<>«»", ")(][}{><»«")
 
 
@@ -23,6 +25,9 @@ def logical(words: Sequence[str]) -> str:
     if not is_right_to_left("".join(words)):
         runs = groupby(words, key=lambda word: bool(RIGHT_TO_LEFT.search(word)))
         return " ".join(_backward(" ".join(run)) if back else " ".join(run) for back, run in runs)
+    if _ARABIC.search("".join(words)):
+        # After Arabic letters, the parts of a date or a range stand from right to left too.
+        words = [_HYPHENATED.sub(lambda n: "-".join(n[0].split("-")[::-1]), word) for word in words]
     # A stretch from one Latin word to the last, with the numbers after it, reads forward.
     pieces: list[str] = []
     for back, run in groupby(words, key=lambda word: bool(RIGHT_TO_LEFT.search(word))):

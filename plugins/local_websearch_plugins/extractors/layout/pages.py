@@ -20,7 +20,8 @@ from local_websearch_plugins.extractors.layout.paragraphs import (
 from local_websearch_plugins.extractors.layout.running_lines import running_lines
 from local_websearch_plugins.extractors.layout.tables.aligned import with_tables
 from local_websearch_plugins.extractors.layout.tables.ruled import ruled_tables
-from local_websearch_plugins.extractors.writing import fenced, pipe_table
+from local_websearch_plugins.extractors.writing import pipe_table
+from local_websearch_plugins.shared.webpage.markdown.syntax import fenced
 
 _Block = Paragraph | Listing | Table | str
 _BULLET_REACH = 1.5
@@ -151,6 +152,6 @@ def _written(blocks: list[_Block], levels: Mapping[Paragraph, int]) -> Iterator[
         if isinstance(block, Paragraph):
             yield f"{'#' * levels[block]} {_one_line(block)}" if block in levels else block.text()
         elif isinstance(block, Listing):
-            yield fenced(block.text())
+            yield fenced(block.text(), "")
         else:
             yield pipe_table(block.rows) if isinstance(block, Table) else block

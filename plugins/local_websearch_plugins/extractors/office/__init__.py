@@ -23,7 +23,8 @@ class Office(Extractor):
 
     @classmethod
     def sniff(cls, source: Source) -> str | None:
-        found = formats.shown(source.body)
+        # Which kind a locked file is cannot be seen, and any of them gives the same error.
+        found = formats.XLS if formats.is_locked(source.body) else formats.shown(source.body)
         return found.media_type if found in formats.OTHERS else None
 
     def extract(self, source: Source) -> Document:

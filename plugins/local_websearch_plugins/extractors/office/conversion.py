@@ -31,7 +31,7 @@ _PREPARERS = {
 
 def convert(source: Source, form: formats.Format) -> Document:
     if formats.is_locked(source.body):
-        raise UnreadableError(f"the {form.kind} is encrypted and needs a password")
+        raise UnreadableError("the office file is encrypted and needs a password")
     prepared, title, created = Prepared(source.body), "", None
     if form is formats.RTF:
         prepared = rtf.prepare(source.body)

@@ -12,8 +12,9 @@ from anydoc import Block, Document, Inline, List, Table
 
 from local_websearch_plugins.extractors.office.prepared import ROWS, SLIDE, SUPERSCRIPT, Prepared
 from local_websearch_plugins.extractors.sheets import Sheet
-from local_websearch_plugins.extractors.writing import fenced, pipe_table, plain, raised
+from local_websearch_plugins.extractors.writing import pipe_table, plain, raised
 from local_websearch_plugins.shared.urls import split
+from local_websearch_plugins.shared.webpage.markdown.syntax import fenced
 
 _RAISED = re.compile("{}(.*?){}(?=(.?))".format(*SUPERSCRIPT), re.DOTALL)
 _NUMERALS = dict(

@@ -22,6 +22,9 @@ _LOOKS = [
 ]
 """Most of a file's elements, and nothing that Markdown can show."""
 _PLAIN = {"tr", "trPr", "tc", "tcPr", "p", "pPr", "pStyle", "ind", "r", "rPr", "t", "b", "i", "u"}
+_PAGE_NUMBER = re.compile(
+    r"[-– ]*(?:page )?\d{0,3}(?: ?(?:of|/) ?\d{0,3})?[-– ]*|page", re.IGNORECASE
+)
 _FIELD_PARTS = ("fldChar", "instrText")
 """A field spans several runs, and must stay balanced."""
 
@@ -88,6 +91,11 @@ class _Reader:
                     raise self._archive.too_complex()
         root = events.close()
         etree.strip_elements(root, *_LOOKS)
+        for element in list(root.iter("{*}noBreakHyphen", "{*}docPr")):
+            if _name(element) == "noBreakHyphen":  # anydoc drops it.
+                element.tag, element.text = element.tag.replace("noBreakHyphen", "t"), "-"
+            elif element.get("hidden") in ("1", "true"):
+                remove(element.getparent())
         return root
 
     def lines(self, name: str) -> Iterator[str]:
@@ -98,7 +106,7 @@ class _Reader:
         for paragraph in root.xpath("//*[local-name()='p'][not(.//*[local-name()='p'])]"):
             pieces = (each.text or " " for each in paragraph.iter("{*}t", "{*}tab", "{*}br"))
             text = " ".join("".join(pieces).split())
-            if any(map(str.isalpha, text.lower().replace("page", "").replace("of", ""))):
+            if text and not _PAGE_NUMBER.fullmatch(text):
                 yield text
 
     def _hides(self, name: str) -> bool:

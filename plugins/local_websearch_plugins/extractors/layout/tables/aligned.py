@@ -24,6 +24,8 @@ from local_websearch_plugins.extractors.layout.tables.headers import header_heig
 
 _WIDEST_ROW_GAP = 2.6
 """Clear space between rows: padding, or an empty line or two between groups."""
+_PADDING = 0.6
+"""More clear space than between the lines of one cell."""
 _MOST_LONE_LINES = 4
 """Lines of one cell in a row: a group's label, or a cell that wraps."""
 _LONGEST_CELL = 6
@@ -181,12 +183,7 @@ def _table(
         *before, (left, _), (_, right) = columns[: empty[0] + 1]
         return _table(lines, pieces, [*before, (left, right), *columns[empty[0] + 1 :]], rules)
     rows = header_rows(pieces[:header], columns, rules)
-    if sum(ruled[header:]) > 1 and _rules_part_rows(texts[header:], ruled[header:]):
-        starts = [header, *(i for i in range(header + 1, len(lines)) if ruled[i - 1]), len(lines)]
-        groups = (texts[start:stop] for start, stop in pairwise(starts))
-        rows += [[unwrap(cell) for cell in zip(*group, strict=True)] for group in groups]
-    else:
-        rows += rows_of(lines[header:], texts[header:])
+    rows += _body(lines[header:], texts[header:], ruled[header:])
     left, right = min(line.left for line in lines), max(line.right for line in lines)
     return Table(rows, left, lines[0].top, right, lines[-1].bottom, lines[0].words[0].index)
 
@@ -219,9 +216,26 @@ def _is_table(
     return has_rules or (not is_code and is_short and (len(columns) > 2 or lines[0].bold))
 
 
-def _rules_part_rows(texts: list[list[str]], ruled: list[bool]) -> bool:
-    """Whether there is a rule under every row, and not only under groups of them."""
-    return not any(
-        not is_ruled and any(is_number(a) and is_number(b) for a, b in zip(*pair, strict=True))
-        for pair, is_ruled in zip(pairwise(texts), ruled, strict=True)
-    ) and 2 * sum(ruled) >= sum(bool(row[0]) and any(row[1:]) for row in texts)
+def _body(lines: list[Line], texts: list[list[str]], ruled: list[bool]) -> list[list[str]]:
+    """Rules or padding part the rows, if they leave one entry in each. Else each line is a row."""
+    padded = [below.top - above.bottom > _PADDING * below.size for above, below in pairwise(lines)]
+    for breaks in filter(any, (ruled, padded)):
+        starts = [0, *(index for index, is_break in enumerate(breaks, 1) if is_break), len(lines)]
+        groups = [texts[start:stop] for start, stop in pairwise(starts)]
+        if len(groups) < len(lines) and all(map(_is_one_row, groups)):
+            return [[unwrap(cell) for cell in zip(*group, strict=True)] for group in groups]
+        if breaks is ruled and len(groups) == len(lines):
+            return texts
+    return rows_of(lines, texts)
+
+
+def _is_one_row(lines: list[list[str]]) -> bool:
+    columns = list(zip(*lines, strict=True))
+    if any(sum(map(is_number, column)) > 1 for column in columns):
+        return False
+    # A line that goes on is in lower case, or fills few cells. Names in lower case are one word.
+    entries = [line for line in lines if line[0] and any(line[1:])]
+    capitals = sum(
+        not line[0][0].islower() and any(c[:1].isupper() for c in line[1:]) for line in entries
+    )
+    return capitals < 2 and sum(" " not in line[0] for line in entries) < 2
