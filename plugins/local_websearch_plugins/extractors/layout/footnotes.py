@@ -3,13 +3,14 @@
 import re
 from typing import TypeVar
 
+from local_websearch_plugins.extractors.layout.model import SMALL_TYPE
 from local_websearch_plugins.extractors.layout.paragraphs import NOTE_MARK, Paragraph
 
 _Block = TypeVar("_Block")
 
 
 def is_small(block: object, body_size: float) -> bool:
-    return isinstance(block, Paragraph) and block.lines[0].size < 0.95 * body_size
+    return isinstance(block, Paragraph) and block.lines[0].size < SMALL_TYPE * body_size
 
 
 def with_notes_in_place(blocks: list[_Block], body_size: float) -> list[_Block]:

@@ -35,6 +35,7 @@ def _formula(lines: list[Line], rules: Sequence[Rule]) -> list[Line]:
     if len(lines) < 2 or not any(a.bottom > b.top for a, b in pairwise(lines)):
         return lines
     words = sorted((word for line in lines for word in line.words), key=attrgetter("index"))
+    # A formula's digits and operators are in the text's font, so a fifth is enough.
     if 5 * sum(bool(_MATHEMATICAL.search(word.font.name)) for word in words) < len(words):
         return lines
     top, bottom = lines[0].top, lines[-1].bottom

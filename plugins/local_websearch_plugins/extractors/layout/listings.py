@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from statistics import median
 
 from local_websearch_plugins.extractors.layout.lines import BULLET, UNSPACED, Line
-from local_websearch_plugins.extractors.layout.model import Word
+from local_websearch_plugins.extractors.layout.model import SMALL_TYPE, Word
 
 _SIGNS = re.compile(r"[=(){}\[\]<>_#$|\\]")
 _FEWEST_SIGNS = 0.02
@@ -26,6 +26,7 @@ class Listing:
         pitch = median((word.right - word.left) / len(word.text) for word in words) or 1
         margin = min(_code_words(line)[0].left for line in self.lines)
         drops = [line.baseline - above.baseline for above, line in pairwise(self.lines)]
+        # An empty line doubles the spacing, which in code is at most 1.4 ems.
         spacing = min([*drops, 1.4 * self.lines[0].size])
         rows = [_spaced(self.lines[0], margin, pitch)]
         for line, drop in zip(self.lines[1:], drops, strict=True):
@@ -51,7 +52,7 @@ def is_numbered_code(line: Line) -> bool:
     first, last = line.words[0], line.words[-1]
     if not first.text.isdecimal() or len(line.words) < 2 or not line.words[1].font.monospaced:
         return False
-    return last.font.monospaced and (first.font.grey or first.size < 0.95 * last.size)
+    return last.font.monospaced and (first.font.grey or first.size < SMALL_TYPE * last.size)
 
 
 def _code_words(line: Line) -> list[Word]:

@@ -7,6 +7,8 @@ from typing import NamedTuple
 # How far the letters of common typefaces reach above and below the baseline, in ems.
 ASCENT = 0.75
 DESCENT = 0.2
+SMALL_TYPE = 0.95
+"""Below this share of a size, type is a step smaller, and not the same size rounded."""
 
 
 @dataclass(slots=True, eq=False)

@@ -68,6 +68,7 @@ def line_spacing(lines: list[Line], right: float) -> float:
     drops, within = [], []
     for above, line in pairwise(lines):
         drop = (line.baseline - above.baseline) / line.size
+        # Lines closer than their own size are parts of a formula.
         if 0.9 < drop < _WIDEST_SPACING and above.size == line.size and not line.font.monospaced:
             drops.append(drop)
             if line.text[0].islower() and _is_full(above, line, right):
@@ -134,6 +135,7 @@ def _wraps(above: Line, line: Line, right: float, margin: float) -> bool:
         return False
     if line.text[0].isalpha() and not line.text[0].isupper():
         return _is_full(above, line, right)
+    # Before a capital, only a line too long for an address or a verse is taken to go on.
     is_open = above.text[-1].isalpha() or above.text[-1] == ","
     is_justified = abs(above.right - margin) < 1 and above.right - above.left > 20 * above.size
     return _is_full(above, line, margin) and (is_justified or (is_open and len(above.words) > 7))

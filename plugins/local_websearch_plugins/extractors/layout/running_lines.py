@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from local_websearch_plugins.extractors.layout.lines import Line, text_of
-from local_websearch_plugins.extractors.layout.model import Box
+from local_websearch_plugins.extractors.layout.model import SMALL_TYPE, Box
 
 NEIGHBOURS = 2
 """A book's left and right pages have different headers, so one recurs two pages on."""
@@ -55,7 +55,7 @@ def running_lines(pages: Sequence[tuple[Box, list[Line]]], body_size: float) -> 
     result: list[list[Running]] = [[] for _ in pages]
     shown: set[str] = set()
     for line, (number, place) in sorted(found.items(), key=lambda item: item[1]):
-        # A heading may open two pages by chance. Running lines stand in one place on many.
+        # A heading may open two pages by chance. Running lines recur on at least a quarter.
         if 4 * sum(abs(other - place) < _DRIFT for other in places) >= len(pages):
             # All that is not the page's number: the same words with another figure are news.
             keys = {key for key in _keys(line, number, body_size) if key.strip("#-0123456789")}
@@ -81,7 +81,7 @@ def _candidates(box: Box, lines: list[Line]) -> Iterator[tuple[Line, float]]:
 def _keys(line: Line, page: int, body_size: float) -> Iterator[str]:
     """The text, and the text with each number that might be the page's put as its offset."""
     yield line.text
-    if line.size > 1.1 * body_size and any(map(str.isalpha, line.text)):
+    if SMALL_TYPE * line.size > body_size and any(map(str.isalpha, line.text)):
         return  # "Exercise 4" on one page and "Exercise 5" on the next are headings.
     for number in _NUMBER.finditer(line.text):
         before, after = line.text[: number.start()], line.text[number.end() :]
@@ -89,7 +89,7 @@ def _keys(line: Line, page: int, body_size: float) -> Iterator[str]:
         if is_apart:  # Beside it may be the title of a section, which changes too often to recur.
             yield f"#{_value(number[0]) - page}"
         # "Invoice 1001" may follow "Invoice 1000" too, and is content.
-        if is_apart or _is_page_number(before, after) or line.size < 0.95 * body_size:
+        if is_apart or _is_page_number(before, after) or line.size < SMALL_TYPE * body_size:
             yield f"{before}#{_value(number[0]) - page}{after}"
 
 

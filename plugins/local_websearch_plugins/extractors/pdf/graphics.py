@@ -102,6 +102,7 @@ class _Paths:
         elif count <= self._segments_left and max(width, height) > _DOT[1]:
             fill, stroke = ctypes.c_int(), ctypes.c_int()
             raw.FPDFPath_GetDrawMode(handle, fill, stroke)
+            # One filled rectangle, of five segments, is shading. Several may be rules.
             if stroke.value or count > 5:
                 self._segments_left -= count
                 for points in self._outlines(handle, count, outer, is_stroked=bool(stroke.value)):

@@ -142,6 +142,7 @@ def _is_attached(word: Word, piece: Word, *, is_spaced: bool) -> bool:
     gap, drop = (piece.left - word.right) / size, (piece.baseline - word.baseline) / size
     if _is_drop_capital(word, piece) or _is_note_mark(word, piece):
         return True
+    # Half an em is lower than any subscript.
     if abs(drop) > 0.5 or piece.right < word.left:
         return False
     if word.text[-1] in ACCENTS or piece.text in ACCENTS:

@@ -203,6 +203,7 @@ def _is_table(
     if len(rows) < 3 - has_rules or 2 * len(cells) <= len(rows) * len(columns):
         return False
     spans = [span for row in pieces if len(row) > 1 for span in row]
+    # Only a header's few cells lie across columns.
     if 4 * sum(straddles(span, columns) for span in spans) > len(spans):
         return False
     if 2 * sum(map(is_number, values)) > len(values):

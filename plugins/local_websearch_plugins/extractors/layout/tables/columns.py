@@ -67,6 +67,7 @@ def _subdivided(columns: list[Column], rows: list[list[Span]]) -> list[Column]:
         gaps[round(after.left)].append((before.right, after.left))
     for ends in gaps.values():
         (shortest, _), (end, start) = min(ends), max(ends)
+        # Two words may line up by chance; three, in two thirds of the rows, seldom do.
         if len(ends) < 3 or 3 * len(ends) < 2 * len(rows) or end - shortest < 1:
             continue
         x = (end + start) / 2

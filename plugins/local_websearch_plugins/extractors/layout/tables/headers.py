@@ -32,6 +32,7 @@ def header_height(lines: list[Line], texts: list[list[str]], ruled: list[bool]) 
     height = first_values
     while height > 1 and not any(texts[height - 1][1:]):  # The label of the first group.
         height -= 1
+    # A title of the labels has a line or two. More are rows that hold no numbers.
     return height if sum(bool(row[0]) for row in texts[:height]) < 3 else 1
 
 

@@ -199,7 +199,7 @@ class _Grid:
         return first.left - last.right > last.size * (not are_numbers)
 
     def _hides_columns(self, cells: list[tuple[list[_Place], list[Word]]]) -> bool:
-        """Whether many lines of cells hold several numbers, so that alignment will do better."""
+        """Whether a fifth of the cells' lines hold several numbers, which alignment parts."""
         crowded = total = 0
         for _, words in cells:
             if len(words) == 1:
@@ -243,6 +243,7 @@ def _spaced_rows(lines: list[Line], texts: list[list[str]]) -> list[list[str]] |
     starts = [
         index
         for index, line in enumerate(lines)
+        # Most of an em is clear only where a line was left empty.
         if not index or (texts[index][0] and line.top - lines[index - 1].bottom > line.size * 0.8)
     ]
     groups = (texts[start:stop] for start, stop in pairwise([*starts, len(lines)]))
