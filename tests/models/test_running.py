@@ -148,3 +148,8 @@ async def test_a_child_leaves_the_streams_alone_and_ends_with_a_killed_parent(ti
             return True
 
     await until(ended, 5)
+
+
+async def test_an_embedder_with_too_few_words_gives_no_word_vectors_and_still_embeds(models):
+    assert await models.compare_words(["tide"], ["water"]) is None
+    assert len(await models.embed(["tide"])) == 1

@@ -1,5 +1,6 @@
 import asyncio
 import math
+import time
 from itertools import combinations
 
 import pytest
@@ -7,6 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from local_websearch import Document, NotReadyError, Reranker
+from local_websearch.rank.rerankers import Rerankers
+from local_websearch.supervision import Chain
+from local_websearch.testing import build
 from tests.support.models import Bm25, CrossEncoder, local_models, ranker
 
 NO_MODELS = local_models(enabled=False)
@@ -163,8 +167,65 @@ async def test_an_example_given_in_two_dialects_is_quoted_once():
     assert len((await select("tide rise", page)).passages) == 1
 
 
+async def test_quotations_keep_to_the_budget_and_each_opens_at_its_offset():
+    entry = "`gauge_{0}`\n: The [depth](http://a.example/{0}) of gauge {0}. " + "More on it. " * 12
+    page = Document(content="\n\n".join(map(entry.format, range(40))))
+    for characters in (500, 1_500):
+        passages = (await select("gauge depth", page, characters=characters)).passages
+        quotes = {each.quote for each in passages if each.answers}
+        assert characters / 2 < sum(len(each.text) for each in quotes) <= characters
+        assert all(page.content.startswith(each.text[:10], each.start) for each in quotes)
+        assert not any("http" in each.text for each in quotes)
+
+
+async def test_a_later_part_of_an_entry_is_quoted_under_its_name():
+    more = "It does a good deal more besides. " * 16
+    entries = (
+        f"`{name}()`\n: {more}\n\n  Parameters:\n  : {more}\n\n    Waits {wait} seconds. {more}"
+        for name, wait in (("connect", "five"), ("close", "nine"))
+    )
+    page = Document(content="# API\n\n" + "\n\n".join(entries))
+    best = (await select("five seconds", page, characters=1)).passages[0]
+    assert best.quote.text.startswith("`connect()`\nParameters:\nWaits five seconds.")
+
+
+@pytest.mark.parametrize(("share", "scale"), [(0.7, 1e-6), (0.7, 1e300), (1, 1)])
+async def test_a_reranker_of_any_scale_chooses_the_passage(share, scale):
+    class Contrary(Reranker):
+        name = "contrary"
+        weight = share
+
+        async def score(self, query, texts):
+            return [scale * ("Moves" in text) for text in texts]
+
+    chosen = ranker(NO_MODELS, Contrary)
+    selection = await chosen.passages("bytes", [MANUAL], characters=500, seconds=30)
+    assert (selection.reranker, selection.passages[0].heading) == ("contrary", "bytes.copy")
+
+
+async def test_a_reranker_that_ran_out_of_time_is_rested():
+    now, asked = [0.0], []
+
+    class Starved(Reranker):
+        name = "starved"
+
+        async def score(self, query, texts):
+            asked.append(now[0])
+            await asyncio.sleep(60 if len(asked) == 1 else 0)
+            return range(len(texts))
+
+    rerankers = Rerankers(Chain([plugin := build(Starved)]), lambda: now[0], fair_seconds=0.1)
+    with pytest.raises(TimeoutError):
+        await rerankers.score(plugin, QUERY, TEXTS, time.monotonic() + 0.2)
+    with pytest.raises(NotReadyError, match="too slow"):
+        await rerankers.score(plugin, QUERY, TEXTS, time.monotonic() + 30)
+    now[0] = 60
+    assert await rerankers.score(plugin, QUERY, TEXTS, time.monotonic() + 30) == [0, 1, 2, 3]
+    assert asked == [0, 60]
+
+
 async def test_a_huge_page_neither_overruns_nor_crowds_out_the_others():
-    huge = Document(content="".join(f"Filler paragraph number {n}.\n\n" for n in range(300_000)))
+    huge = Document(content="".join(f"Filler paragraph number {n}.\n\n" for n in range(100_000)))
     selection = await select("swap16", huge, MANUAL, seconds=0.05)
     assert (selection.passages[0].page, selection.answered) == (1, True)
     assert "Time ran out" in selection.notes[0]

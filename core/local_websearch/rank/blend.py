@@ -3,15 +3,11 @@
 from collections.abc import Sequence
 from urllib.parse import urlsplit
 
+from local_websearch.api.lexical import is_stop_word
 from local_websearch.api.text import words
 
-# Words that ask for a site's own page, and that the page seldom bears.
-_SITE_WORDS = frozenset(
-    words(
-        "the official site website web home homepage page login log sign in docs documentation "
-        "resmi sitesi ana sayfa sayfası giriş girişi"
-    )
-)
+# As in "rust book", or beside a site's name, "irs official website". More words make a question.
+_NAMING_WORDS = 2
 
 
 def blend(scores: Sequence[float], standing: Sequence[float], weight: float) -> list[int]:
@@ -35,10 +31,16 @@ def is_named_by(query: str, text: str, url: str) -> bool:
 
     A site's own page says little about itself, so every reranker prefers an article about it.
     """
-    name = set(words(query)) - _SITE_WORDS
-    labels = (urlsplit(url).hostname or "").split(".")[:-1]
-    joined = "".join(word for word in words(query) if word in name)
-    if joined and joined in labels:
-        return True
-    longest = 3 if name.intersection(labels) else 2
-    return 0 < len(name) <= longest and name <= set(words(f"{text} {url}"))
+    parts = urlsplit(url)
+    labels = (parts.hostname or "").split(".")[:-1]
+    asked = words(query)
+    joined = (asked[:length] for length in range(len(asked), 0, -1))
+    site = next((each for each in joined if "".join(each) in labels), None)
+    site = site or [word for word in asked if word in labels]
+    others = {word for word in asked if word not in site and not is_stop_word(word)}
+    absent = others.difference(words(f"{text} {url}"))
+    typed = sum(not others.isdisjoint(words(each)) for each in query.split())
+    if typed > _NAMING_WORDS or not (site or others - absent):
+        return False
+    # A home page seldom bears the words that ask for it, such as "official site".
+    return not absent or (bool(labels) and parts.path in ("", "/"))

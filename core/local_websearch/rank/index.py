@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from local_websearch.api.documents import Document
 from local_websearch.api.lexical import terms
 from local_websearch.api.text import fold, words
-from local_websearch.rank.units import Unit, units
+from local_websearch.rank.units import Unit, is_markdown, units
 
 # A few searches' worth, since the next question is often about the same pages. An index takes about
 # five bytes for each character.
@@ -56,6 +56,7 @@ class Field:
 class PageIndex:
     def __init__(self, document: Document) -> None:
         self.document = document
+        self.is_markdown = is_markdown(document)
         self.units: list[Unit] = []
         self.vocabulary: dict[str, int] = {}
         self.stems: list[str] = []
@@ -104,7 +105,8 @@ class PageIndex:
 class PageIndexes:
     """Makes indexes, and keeps the latest. Several threads may use it."""
 
-    def __init__(self) -> None:
+    def __init__(self, kept_characters: float = _KEPT_CHARACTERS) -> None:
+        self._room = kept_characters
         self._kept: OrderedDict[tuple[object, ...], PageIndex] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -124,11 +126,9 @@ class PageIndexes:
             index.finish()
         with self._lock:
             for key, index in zip(keys, indexes, strict=True):
-                if index.complete and len(index.document.content) <= _KEPT_CHARACTERS:
+                if index.complete and len(index.document.content) <= self._room:
                     self._kept[key] = index
                     self._kept.move_to_end(key)
-            while (
-                sum(len(each.document.content) for each in self._kept.values()) > _KEPT_CHARACTERS
-            ):
+            while sum(len(each.document.content) for each in self._kept.values()) > self._room:
                 self._kept.popitem(last=False)
         return indexes

@@ -26,6 +26,7 @@ _PARSER = MarkdownIt("commonmark", {"maxNesting": 60}).disable(
 _TABLE_RULE = re.compile(r"^[ \t>]*+\|?[ :]*+-++[ :]*+\|[ :|-]*+\r?\n", re.MULTILINE)
 _DEFINITION_MARK = re.compile(r"^((?:[ >]|[-*+] )*+): ", re.MULTILINE)
 _BOLD_LINE = re.compile(r"\*\*.*(?:[^.!*]\*++[:;]?|\))")
+_CODE_LINE = re.compile(r" *+`[^`\n]{1,300}+`(?:, `[^`\n]{1,100}+`)*+ ?(?:\[\[\w+\]\]\(\S++)?")
 _SENTENCE_END = re.compile(r"[.!?]\s+")
 _MARKS = re.compile(r"^(?:[ >]|[-*+:] |#++ |\d{1,9}[.)] )++|\*\*", re.MULTILINE)
 
@@ -76,7 +77,7 @@ class _Walk:
     def siblings(
         self, nodes: Sequence[_Node], terms: tuple[str, ...], lead: str = ""
     ) -> Iterator[Piece]:
-        """A bold line heads what follows it up to the next one, unless it is a table's caption."""
+        """A line that heads what follows does so up to the next, unless it is a table's caption."""
         outer, place = terms, 0
         while place < len(nodes):
             node = nodes[place]
@@ -85,7 +86,7 @@ class _Walk:
                     node.start, nodes[defined - 1].end, nodes[defined], terms
                 )
                 place = defined
-            elif node.kind == "heading" or (node is not nodes[-1] and self._is_bold_line(node)):
+            elif node.kind == "heading" or self._heads(nodes, place):
                 named = (*outer, self._label(node.start, node.end))
                 yield Piece("term", node.start, node.end, named)
                 if node is not nodes[-1] and self._text.startswith("|", nodes[place + 1].start):
@@ -117,6 +118,15 @@ class _Walk:
             if words.endswith((".", ":", "!", "?", "。", "|")) or not _is_short(words):
                 break
         return None
+
+    def _heads(self, nodes: Sequence[_Node], place: int) -> bool:
+        """A line of bold type does, and so does one of code that nothing leads in to."""
+        node = nodes[place]
+        if node is nodes[-1] or node.kind != "paragraph":
+            return False
+        if _CODE_LINE.fullmatch(self._text, node.start, node.end):
+            return not (place and self._introduction(nodes[place - 1]))
+        return self._is_bold_line(node)
 
     def _is_bold_line(self, node: _Node) -> bool:
         words = self._text[node.start : node.end]

@@ -4,7 +4,6 @@ import asyncio
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 
 from local_websearch.api.documents import Document
 from local_websearch.api.errors import WebSearchError
@@ -15,7 +14,8 @@ from local_websearch.rank.index import PageIndex, PageIndexes
 from local_websearch.rank.names import missing_names
 from local_websearch.rank.quoting import for_reranker
 from local_websearch.rank.rerankers import Rerankers, doing_without
-from local_websearch.rank.selection import Passage, select
+from local_websearch.rank.results import Selection
+from local_websearch.rank.selection import select
 from local_websearch.rank.signals import Matches
 
 # Reading the pages may take this share of the time. Matching them takes a fifth as long again.
@@ -29,16 +29,6 @@ ROUNDS = (12, 8)
 # too, if it has this much of the question. Without a model, far less has to do. Both are set so
 # that nine in ten of XQuAD's questions are declined without their article, and few with it.
 _MOST_WORDS, _ENOUGH_WORDS = 0.6, 0.2
-
-
-@dataclass(frozen=True)
-class Selection:
-    passages: list[Passage] = field(default_factory=list)
-    answered: bool = False
-    missing: tuple[str, ...] = ()
-    """What the question asks about and no page has, if that is why nothing answers."""
-    reranker: str | None = None
-    notes: list[str] = field(default_factory=list)
 
 
 class PassageFinder:

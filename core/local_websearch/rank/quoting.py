@@ -8,7 +8,7 @@ from local_websearch.api.lexical import terms
 from local_websearch.config.limits import QUOTATION_CHARACTERS
 from local_websearch.rank.index import PageIndex
 from local_websearch.rank.pieces import label
-from local_websearch.rank.quote import Quote
+from local_websearch.rank.results import Quote
 from local_websearch.rank.sections import cut
 from local_websearch.rank.structure import Block, plain
 from local_websearch.rank.units import Unit
@@ -47,11 +47,12 @@ def runs(index: PageIndex, chosen: Collection[int]) -> list[range]:
 
 def quote(index: PageIndex, run: range, asked: Collection[str]) -> Quote:
     """`asked` holds the question's terms."""
-    units = index.units[run.start : run.stop]
+    content, units = index.document.content, index.units[run.start : run.stop]
     body = units[0].text
     for last, unit in pairwise(units):
-        breaks = index.document.content.count("\n", last.end, unit.start)
-        body += ("\n" * min(2, breaks) or " ") + unit.text
+        body += ("\n" * min(2, content.count("\n", last.end, unit.start)) or " ") + unit.text
+    if len(units) > 1 and (units[0].fence or not index.is_markdown):
+        body = content[units[0].start : units[-1].end]  # Its indentation and commas matter.
     if fence := units[0].fence:
         # A part of long code gets a fence of its own, and a sign of what is left out.
         before, after = (

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import import_module
@@ -16,10 +16,11 @@ from local_websearch.api.plugins import Reranker
 from local_websearch.models.service import LocalModels
 from local_websearch.rank.blend import blend, is_named_by, standing_among_engines
 from local_websearch.rank.rerankers import Rerankers, doing_without
+from local_websearch.rank.results import Selection
 from local_websearch.supervision import Chain
 
 if TYPE_CHECKING:
-    from local_websearch.rank.passages import PassageFinder, Selection
+    from local_websearch.rank.passages import PassageFinder
 
 
 @dataclass(frozen=True)
@@ -30,13 +31,8 @@ class Ordering:
 
 
 class Ranker:
-    def __init__(
-        self,
-        rerankers: Chain[Reranker],
-        models: LocalModels,
-        clock: Callable[[], float] = time.monotonic,
-    ) -> None:
-        self._rerankers = Rerankers(rerankers, clock)
+    def __init__(self, rerankers: Chain[Reranker], models: LocalModels) -> None:
+        self._rerankers = Rerankers(rerankers)
         self._models = models
         self._finder: PassageFinder | None = None
 

@@ -22,8 +22,14 @@ _FAIR_SECONDS = 4.0
 
 
 class Rerankers:
-    def __init__(self, chain: Chain[Reranker], clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(
+        self,
+        chain: Chain[Reranker],
+        clock: Callable[[], float] = time.monotonic,
+        fair_seconds: float = _FAIR_SECONDS,
+    ) -> None:
         self.chain = chain
+        self._fair_seconds = fair_seconds
         self._slow: defaultdict[str, Backoff] = defaultdict(lambda: Backoff(clock))
 
     async def score(
@@ -39,12 +45,12 @@ class Rerankers:
         slow = self._slow[name]
         if slow.pausing:
             raise NotReadyError("it was too slow a moment ago")
-        limit = min(seconds, _FAIR_SECONDS) if slow.cause else seconds
+        limit = min(seconds, self._fair_seconds) if slow.cause else seconds
         try:
             async with asyncio.timeout(max(_LEAST_SECONDS, limit)):
                 yield
         except TimeoutError:
-            if seconds >= _FAIR_SECONDS and not slow.pausing:
+            if seconds >= self._fair_seconds and not slow.pausing:
                 slow.record("too slow")
             raise
         slow.clear()

@@ -1,12 +1,11 @@
 """Spends a budget of characters on the candidates that are most likely to answer."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from local_websearch.api.lexical import terms
 from local_websearch.rank.index import PageIndex
-from local_websearch.rank.quote import Quote
 from local_websearch.rank.quoting import quote, runs, verbatim_span
+from local_websearch.rank.results import Passage, Quote
 
 # What a quotation's marks and offset take in a reply.
 _MARKS = 40
@@ -15,18 +14,6 @@ _MARKS = 40
 _LEAST_CHANCE_A_CHARACTER = 0.01 / 200
 # Programs have always been given this many passages, whether they answer or not.
 _FEWEST = 4
-
-
-@dataclass(frozen=True)
-class Passage:
-    page: int
-    start: int
-    end: int
-    """At most `QUOTATION_CHARACTERS` after `start`."""
-    heading: str
-    quote: Quote
-    """The whole unit. Passages that are quoted together have the same one."""
-    answers: bool
 
 
 def select(

@@ -75,6 +75,7 @@ class Matches:
             "subject": self._subject.total(telling) / subject_words,
             "pairs": self._pairs(rarity),
             "links": np.array([unit.links for unit in self.units]) ** 2,
+            "table": np.array([(unit.lead or unit.text)[0] == "|" for unit in self.units], float),
             "length": np.log1p(self._lengths),
             "opening": self._opens_entry.astype(float),
             "page_rank": 1 / (self.pages + 1),

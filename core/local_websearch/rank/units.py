@@ -29,6 +29,7 @@ _CODE_LINE = re.compile(r"^[ \t]++(?![-*+] |\d++\. )\S|[{};]\r?$", re.MULTILINE)
 _LINK_TEXT = re.compile(r"\[([^\[\]]*+)\]\(")
 # A line that is neither a sentence nor a list item, such as a signature or a table's name.
 _CAPTION = re.compile(rf" *+(?![-*+] |\d++[.)] )[^\n]{{0,{_SCRAP}}}[\w`\]]")
+_MARKDOWN_SIGN = re.compile(r"^(?:```|: )|\]\(https?:", re.MULTILINE)
 _DATA = re.compile(r'\s*+(?:\{|\[\s*+[\[{"])')
 _HEADING_LINE = re.compile(
     r" {0,3}#{1,6}[ \t][^\n]*+\n?|[^\n]++\n(?:={3,}+|-{3,}+)[ \r]*+(?:\n|\Z)"
@@ -61,32 +62,43 @@ class Unit:
 
 def units(document: Document) -> Iterator[Unit]:
     """In order, and lazily, so that a caller can stop at its deadline."""
-    content = document.content
-    is_markdown = _is_markdown(document)
-    for trail, top, end, has_children in under_headings(document):
-        line = _HEADING_LINE.match(content, top, end) if trail else None
-        start = top
-        is_title = line and is_markdown and len(plain(line[0])) <= LONGEST_HEADING
-        if line and is_title and (has_children or content[line.end() : end].strip()):
-            start = line.end()
+    content, markdown = document.content, is_markdown(document)
+    ends = {document.anchors.get(name): end for name, end in document.anchor_ends.items()}
+    for trail, top, bottom, has_children in under_headings(document):
+        start, end = top, bottom
+        if trail and not markdown:
+            # In data, the brackets that follow a value are no part of it.
+            end = min(bottom, ends.get(top, bottom))
+        elif trail and (line := _HEADING_LINE.match(content, top, end)):
+            heads_something = has_children or content[line.end() : end].strip()
+            start = (
+                line.end() if heads_something and len(plain(line[0])) <= LONGEST_HEADING else top
+            )
         titles = tuple(heading.title[:LONGEST_HEADING] for heading in trail)
         for offset, text in _windows(content, start, end):
-            pieces = markdown_pieces(text) if is_markdown else verbatim_pieces(text, 0, len(text))
-            for group in _groups(text, pieces):
-                if (unit := _unit(text, group, offset, titles, is_markdown)).text:
+            for group in _groups(text, _pieces(text, markdown, is_value=top in ends)):
+                if (unit := _unit(text, group, offset, titles, markdown)).text.strip():
                     yield unit
 
 
-def _is_markdown(document: Document) -> bool:
+def is_markdown(document: Document) -> bool:
     """A document does not say, and one with no headings has the same outline as source code."""
     content = document.content
     if any(content.startswith("#", heading.start_index) for heading in document.outline or ()):
         return True
     opening = content[:_SAMPLE]
-    if "```" in opening:
-        return True
-    is_data = _DATA.match(opening)
-    return not is_data and len(_CODE_LINE.findall(opening)) <= opening.count("\n") * _CODE_SHARE
+    if _DATA.match(opening):
+        return False
+    is_prose = len(_CODE_LINE.findall(opening)) <= opening.count("\n") * _CODE_SHARE
+    return is_prose or bool(_MARKDOWN_SIGN.search(opening))
+
+
+def _pieces(text: str, markdown: bool, *, is_value: bool) -> Iterable[Piece]:
+    if markdown:
+        return markdown_pieces(text)
+    if is_value and len(text) <= LONGEST_CODE:
+        return [Piece("code", 0, len(text))]
+    return verbatim_pieces(text, 0, len(text))
 
 
 def _windows(content: str, start: int, end: int) -> Iterator[tuple[int, str]]:
@@ -129,7 +141,7 @@ def _introduces(text: str, last: Piece, piece: Piece) -> bool:
 
 def _joins(text: str, group: list[Piece], length: int, piece: Piece, size: int) -> bool:
     last = group[-1]
-    if piece.fence != last.fence:
+    if piece.fence != last.fence or piece.start - last.end > _SCRAP:
         return False
     if _introduces(text, last, piece) and (
         length <= _SCRAP or all(_introduces(text, each, piece) for each in group)
@@ -145,7 +157,7 @@ def _joins(text: str, group: list[Piece], length: int, piece: Piece, size: int) 
 
 
 def _unit(
-    text: str, group: list[Piece], offset: int, titles: tuple[str, ...], is_markdown: bool
+    text: str, group: list[Piece], offset: int, titles: tuple[str, ...], markdown: bool
 ) -> Unit:
     first, last = group[0], group[-1]
     opens_table = first.kind == "term" and bool(first.lead)
@@ -154,7 +166,7 @@ def _unit(
     indent = first.start - text.rfind("\n", max(0, first.start - _SCRAP), first.start) - 1
     is_indented = indent < _SCRAP and text[first.start - indent : first.start].isspace()
     shown = dedent(" " * indent * is_indented + source)
-    shown = readable(shown) if is_markdown and not first.fence else shown
+    shown = readable(shown) if markdown and not first.fence else shown
     linked = sum(len(label) + len("- \n") for label in _LINK_TEXT.findall(source))
     return Unit(
         start=offset + first.start,

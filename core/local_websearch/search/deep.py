@@ -1,21 +1,20 @@
 """`deep=true`: reads the best pages and quotes the passages that answer."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.rate_limit import Permit
 from local_websearch.flow.steps import step
 from local_websearch.rank.ranker import Ranker
+from local_websearch.rank.results import Selection
 from local_websearch.read.lines import one_line
 from local_websearch.read.loader import Loader
 from local_websearch.search.model import Answer, Hit, Quotation
-from local_websearch.search.result_pages import read_results
-from local_websearch.store.pages import Page
+from local_websearch.search.result_pages import ResultPages, read_results
 
 # The most that is quoted, when no passage is sure. With its sources and the other results, a reply
 # then stays under 6,000 characters.
-_QUOTED_CHARACTERS = 4_400
+QUOTED_CHARACTERS = 4_400
 # Time to load the models and rank very long pages.
 _RANKING_SECONDS = 15
 # Reading more pages is worth beginning only with this much time: half to read, and half to rank.
@@ -41,34 +40,33 @@ class DeepSearch:
         if not read.pages:
             only = ["No page could be read, so these are search results only."] if hits else []
             return Answer(notes=(*read.notes, *only))
-        answer = await self._quote(query, read.pages, read.notes, share, deadline)
-        rest = hits[read.tried :]
-        if answer.answered or not rest or deadline.remaining < _SECOND_LOOK_SECONDS:
-            return answer
-        more = await read_results(
-            self._loader, rest, max_results, permit, deadline, _SECOND_LOOK_SECONDS / 2
-        )
-        notes = list(dict.fromkeys(read.notes + more.notes))
-        if not more.pages:
-            return replace(answer, notes=tuple(dict.fromkeys([*notes, *answer.notes])))
-        return await self._quote(query, read.pages + more.pages, notes, share, deadline)
+        selection = await self._select(query, read, share, deadline)
+        if not selection.answered and read.left and deadline.remaining >= _SECOND_LOOK_SECONDS:
+            more = await read_results(
+                self._loader, read.left, max_results, permit, deadline, _SECOND_LOOK_SECONDS / 2
+            )
+            read = read.followed_by(more)
+            if more.pages:
+                selection = await self._select(query, read, share, deadline)
+        return _answer(read, selection)
 
-    async def _quote(
-        self,
-        query: str,
-        pages: Sequence[tuple[Hit, Page]],
-        notes: Sequence[str],
-        share: float,
-        deadline: Deadline,
-    ) -> Answer:
-        with step("quote", pages=len(pages)):
-            selection = await self._ranker.passages(
+    async def _select(
+        self, query: str, read: ResultPages, share: float, deadline: Deadline
+    ) -> Selection:
+        with step("quote", pages=len(read.pages)):
+            return await self._ranker.passages(
                 query,
-                [page.document for _, page in pages],
-                characters=int(share * _QUOTED_CHARACTERS),
+                [page.document for _, page in read.pages],
+                characters=int(share * QUOTED_CHARACTERS),
                 seconds=deadline.allow(_RANKING_SECONDS),
             )
-        quotations = [
+
+
+def _answer(read: ResultPages, selection: Selection) -> Answer:
+    quotations = []
+    for passage in selection.passages:
+        hit, page = read.pages[passage.page]
+        quotations.append(
             Quotation(
                 text=page.document.content[passage.start : passage.end],
                 start_index=passage.start,
@@ -78,13 +76,11 @@ class DeepSearch:
                 heading=one_line(passage.heading, 100),
                 answers=passage.answers,
             )
-            for passage in selection.passages
-            for hit, page in [pages[passage.page]]
-        ]
-        return Answer(
-            answered=selection.answered,
-            missing=selection.missing,
-            sources=tuple(hit.url for hit, _ in pages),
-            quotations=tuple(quotations),
-            notes=(*notes, *selection.notes),
         )
+    return Answer(
+        answered=selection.answered,
+        missing=selection.missing,
+        sources=tuple(hit.url for hit, _ in read.pages),
+        quotations=tuple(quotations),
+        notes=(*read.notes, *selection.notes),
+    )

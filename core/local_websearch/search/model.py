@@ -11,7 +11,7 @@ from local_websearch.api.errors import WebSearchError
 from local_websearch.api.search import Query, TimeRange
 from local_websearch.config.profile import Execution, Strategy
 from local_websearch.net.address import Address
-from local_websearch.rank.quote import Quote
+from local_websearch.rank.results import Quote
 from local_websearch.search.filters import Filters
 
 CacheUse = Literal["miss", "exact", "semantic", "stale"]

@@ -25,9 +25,22 @@ _SLOW_SECONDS = 4
 @dataclass(frozen=True)
 class ResultPages:
     pages: list[tuple[Hit, Page]]
-    tried: int
-    """How many of the hits were begun."""
-    notes: list[str]
+    left: list[Hit]
+    """Those that were too slow, or were not begun."""
+    failures: dict[Hit, str]
+    remarks: list[str]
+
+    @property
+    def notes(self) -> list[str]:
+        failures = list(self.failures.values())[:_MOST_PAGES]
+        return [*([f"Could not read {'; '.join(failures)}."] if failures else []), *self.remarks]
+
+    def followed_by(self, later: "ResultPages") -> "ResultPages":
+        failures = self.failures | later.failures
+        for hit, _ in later.pages:
+            failures.pop(hit, None)
+        remarks = list(dict.fromkeys(self.remarks + later.remarks))
+        return ResultPages(self.pages + later.pages, later.left, failures, remarks)
 
 
 async def read_results(
@@ -66,11 +79,11 @@ async def read_results(
                     break
     finally:
         await cancel(tasks)
-    return _sort_out(tasks)
+    return _sort_out(tasks, hits[len(tasks) :])
 
 
-def _sort_out(tasks: dict[asyncio.Task[Loaded], Hit]) -> ResultPages:
-    pages, failures, notes, limited = [], [], [], []
+def _sort_out(tasks: dict[asyncio.Task[Loaded], Hit], others: Sequence[Hit]) -> ResultPages:
+    pages, failures, notes, limited = [], {}, [], []
     for task, hit in tasks.items():
         name = hit.address.host or one_line(hit.url, 80)
         error = TimeoutError("too slow") if task.cancelled() else task.exception()
@@ -85,8 +98,8 @@ def _sort_out(tasks: dict[asyncio.Task[Loaded], Hit]) -> ResultPages:
         elif isinstance(error, RateLimitError):
             limited = [f"Not every page was read. {error}"]
         elif isinstance(error, WebSearchError | TimeoutError):
-            failures.append(f"{name} ({one_line(str(error), 80)})")
+            failures[hit] = f"{name} ({one_line(str(error), 80)})"
         else:
             raise error
-    unread = [f"Could not read {'; '.join(failures[:_MOST_PAGES])}."] if failures else []
-    return ResultPages(pages, len(tasks), unread + limited + notes)
+    slow = [hit for task, hit in tasks.items() if task.cancelled()]
+    return ResultPages(pages, [] if limited else [*slow, *others], failures, limited + notes)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any
 
-from local_websearch.rank.quote import Quote
+from local_websearch.rank.results import Quote
 from local_websearch.read.lines import one_line
 from local_websearch.search.model import Answer, Hit, Quotation
 from local_websearch.serve.result_list import listing

@@ -8,6 +8,7 @@ from local_websearch import Reranker, bm25, hookimpl
 
 class Bm25(Reranker):
     name = "bm25"
+    # The engines know more than shared words do, so their order counts for more.
     weight = 0.4
 
     async def score(self, query: str, texts: Sequence[str]) -> Sequence[float]:

@@ -10,7 +10,10 @@ _LONGEST_QUERY = 400
 
 class CrossEncoder(Reranker):
     name = "cross_encoder"
+    # It orders better than an engine does, but sees only a title and a snippet.
     weight = 0.7
+    # A logit of the default model's, set so that nine in ten of XQuAD's questions are declined
+    # without their article, and few with it.
     answers_above = -2.5
 
     def warm(self) -> None:

@@ -7,7 +7,9 @@ from local_websearch import Reranker, hookimpl
 
 class Embedding(Reranker):
     name = "embedding"
+    # By itself, the default embedder orders NovelEval worse than the engine did.
     weight = 0.4
+    # A cosine, for the default embedder: unrelated sentences seldom reach it.
     answers_above = 0.45
 
     def warm(self) -> None:

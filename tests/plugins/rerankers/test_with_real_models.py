@@ -55,3 +55,9 @@ async def test_it_abstains_when_nothing_answers(models):
         question, [STOCK], characters=3_000, seconds=60
     )
     assert (selection.answered, len(selection.passages)) == (False, 4)
+
+
+async def test_word_vectors_know_meaning_across_languages(models):
+    words = ["delete", "processor", "directory", "banana", "weather", "network", "printer"]
+    cosines = await models.compare_words(["löschen", "işlemci", "folder"], words)
+    assert cosines.argmax(axis=1).tolist() == [0, 1, 2]

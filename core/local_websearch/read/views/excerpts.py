@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from local_websearch.api.documents import Document
-from local_websearch.rank.quote import Quote
 from local_websearch.rank.ranker import Ranker
+from local_websearch.rank.results import Quote
 from local_websearch.read.views.view import Excerpt, View
 
 # The most that is quoted, when no passage is sure: under half of what a plain fetch gives.
