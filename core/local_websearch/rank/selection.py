@@ -9,9 +9,12 @@ from local_websearch.rank.results import Passage, Quote
 
 # What a quotation's marks and offset take in a reply.
 _MARKS = 40
-# A passage is quoted if it has a 1% chance of being the answer for each 200 characters. So a sure
+# A passage is quoted if it has a 1% chance of being the answer for each 1,000 characters. So a sure
 # answer is short, and an unsure one long. It is set for a median reply of under 3,600 characters.
-_LEAST_CHANCE_A_CHARACTER = 0.01 / 200
+_LEAST_CHANCE_A_CHARACTER = 0.01 / 1_000
+# Passages of one page tend to be wrong together, so each that is taken makes the others worth
+# less. From 0.65 to 0.85, this answered five to eight more of 151 questions in the same space.
+_SAME_PAGE = 0.7
 # Programs have always been given this many passages, whether they answer or not.
 _FEWEST = 4
 
@@ -43,11 +46,15 @@ def select(
         distinct = set(quotes(chosen).values())
         return sum(len(each.text) + sum(map(len, each.above)) + _MARKS for each in distinct)
 
-    worth = {place: chance[place] / length([place]) for place in likeliest[1:] if answered}
-    chosen = likeliest[:1] if answered else []
-    for place in sorted(worth, key=lambda place: -worth[place]):
-        if worth[place] >= _LEAST_CHANCE_A_CHARACTER and length([*chosen, place]) <= characters:
+    worth = {place: chance[place] / length([place]) for place in likeliest if answered}
+    chosen: list[tuple[int, int]] = []
+    while worth:
+        place = max(worth, key=worth.__getitem__) if chosen else likeliest[0]
+        if worth.pop(place) < _LEAST_CHANCE_A_CHARACTER and chosen:
+            break
+        if not chosen or length([*chosen, place]) <= characters:
             chosen.append(place)
+            worth |= {other: worth[other] * _SAME_PAGE for other in worth if other[0] == place[0]}
 
     quoted, passages = quotes(chosen), []
     for rank, place in enumerate(likeliest):
