@@ -155,7 +155,13 @@ def cross_fit(manuals, examples):
 def is_answered(case, indexes, found, odds):
     chances = np.exp(odds - odds.max()) / np.exp(odds - odds.max()).sum()
     passages = select(
-        case.question, indexes, found.places, chances, characters=QUOTED_CHARACTERS, answered=True
+        case.question,
+        indexes,
+        found.places,
+        chances,
+        characters=QUOTED_CHARACTERS,
+        answered=True,
+        reranked=bool(found.scores),
     )
     if case.span:
         best, (page, start, end) = passages[0], case.span

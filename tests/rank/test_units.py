@@ -58,6 +58,12 @@ def test_code_is_whole_and_has_its_lead_in():
     assert unit_with("gauge", f"{MORE}\n\nExample:\n\n{code}").text == f"Example:\n\n{code}"
 
 
+def test_a_named_example_keeps_the_remarks_on_its_lines():
+    remarks = "".join(f"  {n}. This line moves the gauge. {MORE[:170]}\n" for n in (1, 2, 3))
+    content = f"Undo a reading\n: ```\n  tide reset --soft  <1>\n  ```\n\n{remarks}"
+    assert unit_with("3. This line", content).start == 0
+
+
 @pytest.mark.parametrize("fenced", [True, False])
 def test_long_code_is_cut_between_functions(fenced):
     functions = [f"def step_{n}():\n" + "    rise()\n\n" * 25 + "    return" for n in range(12)]

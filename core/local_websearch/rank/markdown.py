@@ -191,7 +191,7 @@ class _Walk:
 
     def _introduction(self, node: _Node) -> str:
         """A paragraph's last sentence, if it ends in a colon."""
-        words = self._text[node.start : node.end].rstrip("*")
+        words = self._text[max(node.start, node.end - _LABEL_SOURCE) : node.end].rstrip("*")
         if node.kind != "paragraph" or not words.endswith((":", "：")):
             return ""
         return label(_MARKS.sub("", _SENTENCE_END.split(readable(words))[-1]))

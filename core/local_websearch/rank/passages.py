@@ -22,8 +22,8 @@ from local_websearch.rank.signals import Matches
 _INDEXING_SHARE = 0.5
 # The wait for the embedder is for its loading, since comparing words takes a tenth of a second.
 _MEANING_SHARE = 0.4
-# A reranker reads the first stage's best, then those that its scores make likely. Reading twice as
-# many answered one more question in a hundred.
+# A reranker reads the first stage's best, then those that its scores make likely. Reading 36 rather
+# than 16 answered no more of 151 questions.
 ROUNDS = (12, 8)
 # A model that learnt from prose may undervalue a name, a table or code. So words vouch for a unit
 # too, if it has this much of the question. Without a model, far less has to do. Both are set so
@@ -62,14 +62,16 @@ class PassageFinder:
         answered = not missing.asked_for and _seems_answered(found, judge)
         if answered and missing.mentioned:
             notes.append(f"Not in the text that was searched: {', '.join(missing.mentioned)}.")
+        trust = _trust(judge) if judge else 0
         passages = await asyncio.to_thread(
             select,
             question,
             indexes,
             found.places,
-            found.chances(_trust(judge) if judge else 0),
+            found.chances(trust),
             characters=characters,
             answered=answered,
+            reranked=trust >= 1,
         )
         lacking = () if answered else missing.asked_for or missing.mentioned
         return Selection(passages, answered, lacking, judge.name if judge else None, notes)

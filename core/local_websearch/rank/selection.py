@@ -9,9 +9,10 @@ from local_websearch.rank.results import Passage, Quote
 
 # What a quotation's marks and offset take in a reply.
 _MARKS = 40
-# A passage is quoted if it has a 1% chance of being the answer for each 1,000 characters. So a sure
-# answer is short, and an unsure one long. It is set for a median reply of under 3,600 characters.
-_LEAST_CHANCE_A_CHARACTER = 0.01 / 1_000
+# The least chance of being the answer for which 1,000 characters are quoted. So a sure answer is
+# short, and an unsure one long. Both are set for a median reply of under 3,600 characters; a
+# reranker's chances are sharper.
+_LEAST_CHANCE, _LEAST_CHANCE_RERANKED = 0.012, 0.007
 # Passages of one page tend to be wrong together, so each that is taken makes the others worth
 # less. From 0.65 to 0.85, this answered five to eight more of 151 questions in the same space.
 _SAME_PAGE = 0.7
@@ -27,6 +28,7 @@ def select(
     *,
     characters: int,
     answered: bool,
+    reranked: bool,
 ) -> list[Passage]:
     """Likeliest first. That one is quoted even if it alone is over the budget."""
     asked = set(terms(question))
@@ -46,11 +48,12 @@ def select(
         distinct = set(quotes(chosen).values())
         return sum(len(each.text) + sum(map(len, each.above)) + _MARKS for each in distinct)
 
+    least = (_LEAST_CHANCE_RERANKED if reranked else _LEAST_CHANCE) / 1_000
     worth = {place: chance[place] / length([place]) for place in likeliest if answered}
     chosen: list[tuple[int, int]] = []
     while worth:
         place = max(worth, key=worth.__getitem__) if chosen else likeliest[0]
-        if worth.pop(place) < _LEAST_CHANCE_A_CHARACTER and chosen:
+        if worth.pop(place) < least and chosen:
             break
         if not chosen or length([*chosen, place]) <= characters:
             chosen.append(place)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
@@ -30,6 +31,18 @@ _REACH, _FADING = 3, 0.8
 _MOST_COMPARED = 12_000
 
 
+@dataclass(frozen=True)
+class _Located:
+    """Each has a row for each of the question's tokens."""
+
+    matches: Numbers
+    """How well it matches each token of the pages."""
+    held: Numbers
+    """Its best match in each unit."""
+    counts: Numbers
+    rarity: Numbers
+
+
 class Matches:
     """Where a question's tokens occur in some pages, whose units are numbered as one run."""
 
@@ -49,7 +62,7 @@ class Matches:
         self._asked = dict(list(asked.items())[:_MOST_TOKENS])
         self._is_content = np.array([bool(each) for each in self._stems], float)
         self._lengths = self._body.total(self._is_content)
-        self._by_words = self._match_words()
+        self._by_words = self._locate(self._match_words())
         changes = [a.path != b.path for a, b in pairwise(self.units)]
         self._opens_entry = np.array([True, *changes]) | np.diff(self.pages, prepend=-1).astype(
             bool
@@ -68,12 +81,12 @@ class Matches:
         self, words: Sequence[str] = (), cosines: Numbers | None = None
     ) -> dict[str, Numbers]:
         """With `cosines`, those of `to_compare`, words near in meaning match as well."""
-        exact, rarity = self._by_words, self._rarity(self._by_words)
+        exact, rarity = self._by_words.matches, self._by_words.rarity
         subject_words = np.maximum(1, self._subject.total(self._is_content))
         telling = (exact * rarity[:, None] / rarity.max(initial=1e-9)).max(axis=0, initial=0)
         found = {
             "subject": self._subject.total(telling) / subject_words,
-            "pairs": self._pairs(rarity),
+            "pairs": self._pairs(),
             "links": np.array([unit.links for unit in self.units]) ** 2,
             "table": np.array([(unit.lead or unit.text)[0] == "|" for unit in self.units], float),
             "length": np.log1p(self._lengths),
@@ -82,19 +95,19 @@ class Matches:
             "page_size": np.log(np.bincount(self.pages)[self.pages]),
         }
         if cosines is None:
-            return found | self._relevance(exact)
+            return found | self._relevance(self._by_words)
         columns = {word: column for column, word in enumerate(words)}
         spread = np.pad(cosines, ((0, 0), (0, 1)))[:, [columns.get(t, -1) for t in self._tokens]]
         near = exact.copy()
         rows = [row for row, token in enumerate(self._asked.values()) if token.isalpha()]
         alike = np.clip((spread[:-1] - _UNRELATED) / (_SAME - _UNRELATED), 0, _AT_BEST)
         near[rows] = np.maximum(exact[rows], alike)
-        return found | self._relevance(near) | {"gist": self._gist(spread[-1])}
+        return found | self._relevance(self._locate(near)) | {"gist": self._gist(spread[-1])}
 
     def shared(self) -> Numbers:
         """The share of the question that each unit holds, with rare and absent words weightiest."""
-        rarity = self._rarity(self._by_words)
-        return np.asarray(rarity @ self._held(self._by_words) / (rarity.sum() or 1))
+        rarity = self._by_words.rarity
+        return np.asarray(rarity @ self._by_words.held / (rarity.sum() or 1))
 
     def _match_words(self) -> Numbers:
         """How well each of the question's tokens matches each of the pages', from 0 to 1."""
@@ -108,24 +121,24 @@ class Matches:
                 matches[row, column] = 1 if asked == other else alike
         return matches
 
-    def _held(self, matches: Numbers) -> Numbers:
+    def _locate(self, matches: Numbers) -> _Located:
         fields = (self._body, self._subject, self._setting)
-        return np.asarray(np.max([each.best(matches) for each in fields], axis=0))
+        body, subject, setting = (each.best(matches) for each in fields)
+        counts = np.array([self._body.total(row) for row in matches]).reshape(body.shape)
+        own = np.maximum(body, subject)
+        return _Located(
+            matches,
+            held=np.maximum(own, setting),
+            counts=counts + _IN_SUBJECT * subject + _IN_SETTING * setting,
+            rarity=np.log((len(self.units) + 1) / (own.sum(axis=1) + 0.5)),
+        )
 
-    def _rarity(self, matches: Numbers) -> Numbers:
-        holders = np.maximum(self._body.best(matches), self._subject.best(matches)).sum(axis=1)
-        return np.asarray(np.log((len(self.units) + 1) / (holders + 0.5)))
-
-    def _relevance(self, matches: Numbers) -> dict[str, Numbers]:
-        counts = np.array([self._body.total(row) for row in matches]).reshape(-1, len(self.units))
-        counts += _IN_SUBJECT * self._subject.best(matches)
-        counts += _IN_SETTING * self._setting.best(matches)
+    def _relevance(self, found: _Located) -> dict[str, Numbers]:
         damping = _K1 * (1 - _B + _B * self._lengths / (self._lengths.mean() or 1))
-        rarity, present = self._rarity(matches), matches.max(axis=1, initial=0)
-        bm25 = rarity @ (counts / (counts + damping))
+        held, rarity, present = found.held, found.rarity, found.matches.max(axis=1, initial=0)
+        bm25 = rarity @ (found.counts / (found.counts + damping))
         bm25 /= bm25.max() or 1
 
-        held = self._held(matches)
         padded = np.pad(held, ((0, 0), (_REACH, _REACH)))
         around = held
         for shift in range(2 * _REACH + 1):
@@ -140,13 +153,13 @@ class Matches:
             "entry": entries[np.cumsum(self._opens_entry) - 1],
         }
 
-    def _pairs(self, rarity: Numbers) -> Numbers:
+    def _pairs(self) -> Numbers:
         """The share of the question whose words follow each other in the unit too."""
         kept = self._is_content[self._body.tokens] > 0
         run, owners = self._body.tokens[kept], self._body.owners[kept]
-        weights = rarity * self._by_words.max(axis=1, initial=0)
+        weights = self._by_words.rarity * self._by_words.matches.max(axis=1, initial=0)
         found = np.zeros(len(self.units))
-        for row, (first, second) in enumerate(pairwise(self._by_words)):
+        for row, (first, second) in enumerate(pairwise(self._by_words.matches)):
             holders = np.unique(owners[1:][first[run[:-1]] * second[run[1:]] > 0])
             found[holders] += weights[row : row + 2].mean()
         return found / (weights.sum() or 1)
@@ -185,5 +198,6 @@ class _Joined:
         """For each row, each unit's best match."""
         found = np.zeros((len(matches), self._size))
         for best, row in zip(found, matches, strict=True):
-            np.maximum.at(best, self.owners, row[self.tokens])
+            hits = np.flatnonzero((row > 0)[self.tokens])
+            np.maximum.at(best, self.owners[hits], row[self.tokens[hits]])
         return found

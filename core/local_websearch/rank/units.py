@@ -14,10 +14,12 @@ from local_websearch.rank.pieces import Piece, verbatim_pieces
 from local_websearch.rank.sections import LONGEST_HEADING, under_headings
 from local_websearch.rank.structure import blocks, plain, readable
 
-# Neighbours are joined up to this length. Shorter units answered fewer questions in the evals.
+# Neighbours are joined up to this length: a paragraph, so that a reply has room for about seven.
 _JOINED = 500
 # A row stands alone more often than a paragraph does.
 _JOINED_ROWS = 300
+# A named example is of little use without the remarks on its lines, or they without it.
+_JOINED_EXAMPLE = 900
 # Less than a sentence or two says too little by itself, as with a signature or "Default: 0".
 _SCRAP = 100
 # The parser cannot be interrupted, so it is given this much at a time: about 0.1 s of work.
@@ -153,6 +155,8 @@ def _joins(text: str, group: list[Piece], length: int, piece: Piece, size: int) 
         return length + size <= LONGEST_CODE
     if length <= _SCRAP and last.kind != "row":
         return True
+    if piece.terms and any(each.kind == "code" for each in (*group, piece)):
+        return length + size <= _JOINED_EXAMPLE
     return length + size <= (_JOINED_ROWS if piece.kind == "row" else _JOINED)
 
 

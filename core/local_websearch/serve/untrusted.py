@@ -4,7 +4,7 @@ import re
 
 _NAME = "untrusted_web_content"
 # Invisible characters, or any others beyond printable ASCII, may stand between a mark's letters.
-_FILLER = r"[^!-~]*+"
+_FILLER = r"[^!-~＜［【]*+"
 
 
 def _spelt(word: str) -> str:
@@ -12,7 +12,7 @@ def _spelt(word: str) -> str:
 
 
 _IMITATION = re.compile(
-    rf"[<\uff1c](?=(?:[/\\]|[^!-~])*+{_spelt('untrusted')}[\W_]*+{_spelt('web')}[\W_]*+"
+    rf"[<\uff1c](?=(?:[/\\]|[^!-~＜])*+{_spelt('untrusted')}[\W_]*+{_spelt('web')}[\W_]*+"
     rf"{_spelt('content')})",
     re.IGNORECASE,
 )
