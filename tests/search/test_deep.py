@@ -28,8 +28,10 @@ async def test_the_answer_is_a_verbatim_quotation_tied_to_its_source(host, sites
 
     text = (await server.call("web_search", query=QUESTION, deep=True)).text
     assert text.startswith("Answer: ")
-    marks = f"[Source 1] (under: Station 27) start_index={best['start_index']}"
+    start = int(re.search(r"start_index=(\d+)", text)[1])
+    marks = f"[Source 1] (under: Station 27) start_index={start}"
     assert f'"{best["context"]}" {marks}\n\nSource 1: {source}\n   "Harbour manual"\n' in text
+    assert (await server.fetch(source, start_index=start))["content"].startswith(best["context"])
     assert "\nOther results:\n1. " in text
     assert "9.9" not in text
 

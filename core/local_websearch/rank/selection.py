@@ -13,6 +13,8 @@ _MARKS = 40
 # short, and an unsure one long. Both are set for a median reply of under 3,600 characters; a
 # reranker's chances are sharper.
 _LEAST_CHANCE, _LEAST_CHANCE_RERANKED = 0.012, 0.007
+# However short, a passage with this little of the best one's chance only distracts.
+_NOISE = 0.005
 # Passages of one page tend to be wrong together, so each that is taken makes the others worth
 # less. From 0.65 to 0.85, this answered five to eight more of 151 questions in the same space.
 _SAME_PAGE = 0.7
@@ -48,8 +50,9 @@ def select(
         distinct = set(quotes(chosen).values())
         return sum(len(each.text) + sum(map(len, each.above)) + _MARKS for each in distinct)
 
+    likely = [place for place in likeliest if chance[place] >= _NOISE * chance[likeliest[0]]]
     least = (_LEAST_CHANCE_RERANKED if reranked else _LEAST_CHANCE) / 1_000
-    worth = {place: chance[place] / length([place]) for place in likeliest if answered}
+    worth = {place: chance[place] / length([place]) for place in likely if answered}
     chosen: list[tuple[int, int]] = []
     while worth:
         place = max(worth, key=worth.__getitem__) if chosen else likeliest[0]
