@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
+import psutil
+
 from evals.material import labelled_pages
 from tests.support.command import Session, environment
 from tests.support.site import Reply, Site
@@ -59,6 +61,11 @@ def timed_fetch(site, session, html):
     return time.perf_counter() - began, result
 
 
+def peak_mib(process):
+    status = Path(f"/proc/{process.pid}/status").read_text()  # Linux only.
+    return int(status.partition("VmHWM:")[2].split()[0]) // 1024
+
+
 def large_pages():
     for kind in KINDS:
         with serving() as server:
@@ -66,10 +73,10 @@ def large_pages():
         with serving() as (site, session):
             large, result = timed_fetch(site, session, page_of(kind, 10 * MEGABYTE))
             assert not result.is_error, result.text
-            status = Path(f"/proc/{session.process.pid}/status").read_text()  # Linux only.
-        peak = int(status.partition("VmHWM:")[2].split()[0]) // 1024
+            process = psutil.Process(session.process.pid)
+            peak = max(map(peak_mib, (process, *process.children(recursive=True))))
         yield f"10 MB against 1 MB {kind}: time", "15x", f"{large / small:.1f}x ({large:.1f} s)", ""
-        yield f"10 MB {kind}: the server's peak MiB", 500, peak, ""
+        yield f"10 MB {kind}: the worker's peak MiB", 500, peak, ""
 
 
 def rows():

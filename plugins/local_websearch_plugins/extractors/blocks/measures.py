@@ -159,7 +159,7 @@ class Measures:
         self.last_character = _kinds("".join([text[-1:] or " " for text in self.text]))
 
     def _read_labels(self, layout: Layout, elements: Elements) -> None:
-        known = elements.class_by_element.get
+        known = elements.box_classes.get
         classes = [known(node.mem_id, "") for node in layout.box_node]
         labels: dict[tuple[str, str], int] = {}  # Most boxes share their tag and class with others.
         pairs = zip(layout.box_tag, classes, strict=True)

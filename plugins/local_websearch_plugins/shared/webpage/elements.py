@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from local_websearch_plugins.shared.webpage.tags import BLOCK_LEVEL
+
 _TAGS = frozenset(
     """audio base canvas code dialog dt embed footer frame h1 header iframe img input link listing
     math m:math meta mjx-container mml:math nav noscript object pre q rt script style sub sup svg
@@ -50,12 +52,12 @@ class Elements:
         by_class: _Groups = {}
         by_attribute: dict[str, _Groups] = {name: {} for name in _ATTRIBUTES}
         self._by_tag, self._by_class, self._by_attribute = by_tag, by_class, by_attribute
-        self.class_by_element: dict[int, str] = {}
-        """By `mem_id`."""
+        self.box_classes: dict[int, str] = {}
+        """Those of the block-level elements, by `mem_id`."""
         self.links: list[tuple[LexborNode, str, str | None]] = []
         """Each with its `href` and its `rel`."""
         links = self.links
-        is_ordinary, class_by_element = _ATTRIBUTES.isdisjoint, self.class_by_element
+        is_ordinary, box_classes = _ATTRIBUTES.isdisjoint, self.box_classes
         for node in self.tree.root.traverse() if self.tree.root else ():
             if (tag := node.tag) in by_tag:
                 by_tag[tag].append(node)
@@ -64,7 +66,8 @@ class Elements:
             if tag == "a" and (href := attributes.get("href")):
                 links.append((node, href, attributes.get("rel")))
             if names := attributes.get("class"):
-                class_by_element[node.mem_id] = names
+                if tag in BLOCK_LEVEL:
+                    box_classes[node.mem_id] = names
                 if names in by_class:
                     by_class[names].append(node)
                 else:

@@ -133,9 +133,8 @@ def walk(  # noqa: C901
                     block_box.append(box)
                     edges.append(len(texts))
                     in_block = False
-                if node.mem_id in suspects and skips(node):
-                    _add_anchors(layout, node)
-                elif (child := node.first_child) is not None:
+                child = node.first_child
+                if child is not None and not (node.mem_id in suspects and skips(node)):
                     above.append((node, box, style))
                     nodes.append(node)
                     box_tags.append(_BOXES[tag])
@@ -177,11 +176,6 @@ def walk(  # noqa: C901
     return layout
 
 
-def _add_anchors(layout: Layout, unwalked: LexborNode) -> None:
-    for name in filter(None, map(anchor_of, unwalked.css("[id], a[name]"))):
-        layout.anchors.setdefault(name, len(layout.run_text))
-
-
 def _add_leaf(layout: Layout, node: LexborNode, box: int, style: int, in_block: bool) -> bool:
     """Add an element that is not walked into. Returns whether a block is under way after it."""
     tag = node.tag
@@ -197,7 +191,8 @@ def _add_leaf(layout: Layout, node: LexborNode, box: int, style: int, in_block: 
     elif tag == "pre":
         if in_block:
             layout.end_block(box)
-        _add_anchors(layout, node)
+        for name in filter(None, map(anchor_of, node.css("[id], a[name]"))):
+            layout.anchors.setdefault(name, len(layout.run_text))
         if (code := node.text()).strip():
             listing = layout.add_box(node, "pre", box)
             layout.add_run(code, CODE)

@@ -71,9 +71,7 @@ class ParsedPage:
 
 
 def read_page(source: Source) -> ParsedPage:
-    html = source.text
-    if source.media_type == "application/xhtml+xml" or _XHTML_PROLOGUE.match(html):
-        html = _SELF_CLOSED.sub(r"<\1\2></\1>", html)
+    html = _markup(source)
     # As in a browser, markup left open inside `<noscript>` cannot swallow the page.
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
     elements = Elements(tree)
@@ -85,6 +83,15 @@ def read_page(source: Source) -> ParsedPage:
     removal = remove_hidden(elements, sheet, metadata.title)
     _rewrite(elements, sheet)
     return ParsedPage(source.url, elements, metadata, Links(source.url, base), removal)
+
+
+def _markup(source: Source) -> str | bytes:
+    text = source.text
+    if source.media_type == "application/xhtml+xml" or _XHTML_PROLOGUE.match(text):
+        return _SELF_CLOSED.sub(r"<\1\2></\1>", text)
+    # The parser reads UTF-8, so most pages need not be encoded again.
+    is_utf8 = (source.charset or "").lower() == "utf-8" and "\ufffd" not in text
+    return source.body if is_utf8 and source.body[:1].isascii() else text
 
 
 def _rewrite(elements: Elements, sheet: StyleSheet) -> None:
