@@ -77,11 +77,8 @@ def _own_text(page: Measures) -> Named:
     yield "link_share", share(page.linked, length)
     yield "sentence_marks", page.characters[kinds.STOP]
     yield "ends_as_a_sentence", page.last_character == kinds.STOP
-    yield "capital_share", share(page.characters[kinds.CAPITAL], length)
-    yield "symbol_share", share(page.characters[kinds.SYMBOL], length)
     runs = page.run_length
     for name, bits in (
-        ("emphasis_share", layout.EMPHASIS),
         ("code_share", layout.CODE),
         ("button_or_label_share", layout.CONTROL),
     ):
@@ -107,7 +104,7 @@ def _neighbours(page: Measures) -> Named:
     running = np.zeros((2, count + 2 * reach + 1))
     running[:, reach + 1 : reach + 1 + count] = page.length, page.linked
     running = running.cumsum(axis=1)
-    for span in (1, 3, reach):
+    for span in (1, reach):
         for side, start in (("previous", reach - span), ("next", reach + 1)):
             end = start + span
             length, linked = running[:, end : end + count] - running[:, start : start + count]
@@ -128,7 +125,7 @@ def _containers(page: Measures) -> Named:
     }
     wider = page.box_parent[page.nearest(blocks[page.box_parent] > blocks)]
     container = np.where(blocks[page.box] > 1, page.box, wider[page.box])
-    for level in ("parent", "grandparent", "great_grandparent"):
+    for level in ("parent", "grandparent"):
         for name, values in of_boxes.items():
             yield f"{level}_{name}", values[container]
         container = wider[container]
@@ -150,7 +147,6 @@ def _roles(page: Measures, title: int) -> Named:
     beside_title = ~page.box_holds(title)
     for name, names in (
         ("comments", ("named_comment",)),
-        ("teasers", ("named_related", "named_teaser")),
         ("footer", ("footer_element", "named_footer")),
         ("posts", ("named_post",)),
         ("products", ("named_product",)),

@@ -21,7 +21,7 @@ Column = NDArray[Any]
 Named = Iterator[tuple[str, Column | float]]
 """Features by name: one value for each block, or one for them all."""
 
-CAPITAL, STOP, CURRENCY, SYMBOL, LETTER, SPACE, IDEOGRAPH = range(7)
+STOP, CURRENCY, LETTER, SPACE, IDEOGRAPH = range(5)
 _COUNTED_KINDS = LETTER
 _WIDTH_OF = np.array([1] * SPACE + [0, 3], dtype=np.uint8)
 """Spaces add no length. A Chinese, Japanese or Korean character says as much as three letters."""
@@ -38,14 +38,10 @@ _PIECE = 1 << 18
 
 def _character_kinds() -> NDArray[np.uint8]:
     kinds = np.full(0x10000, LETTER, dtype=np.uint8)
-    kinds[0x21:0x41] = kinds[0x5B:0x61] = kinds[0x7B:0xC0] = kinds[0x2020:0x2C00] = SYMBOL
     kinds[0x3040:0xA000] = kinds[0xAC00:0xD7B0] = IDEOGRAPH
-    kinds[0x41:0x5B] = kinds[0xC0:0xDF] = kinds[0x400:0x430] = CAPITAL
-    kinds[0x30:0x3A] = LETTER
     for kind, characters in (
         (SPACE, " \t\n\r\f\xa0\u200b\u3000"),
         (STOP, ".!?。！？؟۔।"),
-        (LETTER, ",;，、；،؛"),
         (CURRENCY, "$€£¥₹₺"),
     ):
         kinds[[ord(character) for character in characters]] = kind
