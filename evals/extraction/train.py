@@ -17,21 +17,20 @@ from local_websearch_plugins.extractors.blocks.menus import walk_without_menus
 from local_websearch_plugins.extractors.blocks.model import FILE_NAME, LEAVES, Model
 from local_websearch_plugins.shared.webpage.page import read_page
 
-COLLECTIONS = {"articles": 4, "wcxb": 1, "manuals": 1}
-"""With the weight of a page in each. The articles are few, and their labels the strictest."""
+COLLECTIONS = {"articles": 2.4, "wcxb": 1, "manuals": 1.5}
+"""With the weight of a page in each. The articles and manuals are few, and their labels strict."""
 TREES = 100
-# Chosen by cross-validation. Twice the trees, leaves or bins score within a change of seed, and cost
-# time on every page. Random thresholds and large leaves make `articles` vary less with the seed.
+# Chosen by cross-validation over three seeds. Twice the trees, leaves or bins score within a change
+# of seed, and cost time on every page.
 PARAMETERS = {
     "objective": "cross_entropy",
     "num_leaves": LEAVES,
     "max_depth": 7,
-    "learning_rate": 0.17,
-    "extra_trees": True,
+    "learning_rate": 0.12,
     "max_bin": 15,
-    "feature_fraction": 0.3,
+    "feature_fraction": 0.2,
     "lambda_l2": 30,
-    "min_data_in_leaf": 200,
+    "min_data_in_leaf": 60,
     "num_threads": 1,
     "deterministic": True,
     "force_col_wise": True,

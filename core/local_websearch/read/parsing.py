@@ -28,8 +28,6 @@ _SHORT_CHARACTERS = 2_000
 _TEXT_RICH_CHARACTERS = 1_000
 _SLIVER_CHARACTERS = 120
 _SLIVER_SHARE = 0.02
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000
-"""More than a usual page makes. At the default of 700, collecting took 3% of the time."""
 
 
 class ScriptShellError(UnreadableError):
@@ -128,7 +126,6 @@ class Parsing:
                     if extractor is self._plugins.extractors[0]:
                         made.warm()
         gc.freeze()  # What is loaded by now stays, so later collections need not visit it.
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
     @cached_property
     def _source(self) -> Source:

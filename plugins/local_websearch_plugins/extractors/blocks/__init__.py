@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -31,7 +32,14 @@ class Blocks(HtmlExtractor):
     def extract(self, source: Source) -> Document | None:
         from local_websearch_plugins.extractors.blocks.pipeline import extract
 
-        return extract(source, self.model)
+        # It makes thousands of nodes and no cycles, so collecting would only cost 3% of its time.
+        was_collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return extract(source, self.model)
+        finally:
+            if was_collecting:
+                gc.enable()
 
 
 @hookimpl

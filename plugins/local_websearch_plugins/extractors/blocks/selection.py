@@ -155,12 +155,14 @@ def _with_whole_tables(page: Measures, kept: Column, likelihood: Column) -> Colu
     length, cells = page.box_length, page.box_is("td", "th")
     cell_starts = np.bincount(page.box_start[cells], minlength=len(kept))
     of_data = is_table & (page.box_end - page.box_start <= 3 * page.by_box(cell_starts))
-    of_data[page.nearest(is_table)[page.box_parent[is_table]]] = False
+    headed = page.by_box(page.within(page.box_is("th"))) > 0
+    holds_table = np.zeros_like(is_table)
+    holds_table[page.nearest(is_table)[page.box_parent[is_table]]] = True
+    of_data &= headed | ~holds_table
     before, after = beside(page, kept)
     adjoins = before[page.box_start] | after[page.box_end - 1]
-    headed = page.by_box(page.within(page.box_is("th"))) > 0
     plausible = page.by_box(page.length * likelihood) > 0.03 * length
-    mostly_kept = page.by_box(page.length * kept) > 0.3 * length
+    mostly_kept = page.by_box(page.length * kept) > np.where(headed & ~holds_table, 0, 0.3 * length)
     return kept | page.within(of_data & (mostly_kept | (headed & adjoins & plausible)))
 
 

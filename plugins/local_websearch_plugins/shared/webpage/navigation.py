@@ -51,7 +51,9 @@ def list_links(elements: Elements, links: Links) -> tuple[Link, ...]:
     for node, href, rel in elements.links + in_head:
         if href == "#":
             continue
-        text = " ".join(node.text().split())[:_LONGEST_TEXT] or _name(node)
+        text = " ".join(node.text().split())[:_LONGEST_TEXT]
+        if not text and not texts.get(href):
+            text = _name(node)
         # The first letters spare most links the pattern.
         may_relate = rel or len(text) < 3 or text.lstrip("«‹<←⟵ ")[:3].lower() in _OPENINGS
         if may_relate and (relation := _relation(node, text, rel or "")):

@@ -56,8 +56,9 @@ class ConcealingRules:
         self._names: dict[int, set[str]] = {}
         self._shown_later: dict[tuple[str, int], bool] = {}
         for rule in (*sheet.rules_with(SUSPECT), *sheet.rules_with(_ESCAPE)):
-            if how := concealment(rule.declarations):
-                for selector in rule.selectors:
+            plain = [each for each in rule.selectors if ":" not in each and "[" not in each]
+            if plain and (how := concealment(rule.declarations)):
+                for selector in plain:
                     self._add(selector, how, rule.end)
         self.classes = frozenset(name[1:] for name in self._rules if name[0] == ".")
         self.ids = frozenset(name[1:] for name in self._rules if name[0] == "#")
