@@ -2,7 +2,8 @@
 
 import tempfile
 import time
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
@@ -61,20 +62,27 @@ def timed_fetch(site, session, html):
     return time.perf_counter() - began, result
 
 
-def peak_mib(process):
-    status = Path(f"/proc/{process.pid}/status").read_text()  # Linux only.
-    return int(status.partition("VmHWM:")[2].split()[0]) // 1024
+def peak_mib(session, running):
+    """Of the server or a child, while a call runs: a worker that has grown large is then ended."""
+    server, peak = psutil.Process(session.process.pid), 0
+    while not running.done():
+        for process in (server, *server.children(recursive=True)):
+            with suppress(OSError, IndexError):
+                status = Path(f"/proc/{process.pid}/status").read_text()  # Linux only.
+                peak = max(peak, int(status.partition("VmHWM:")[2].split()[0]) // 1024)
+        time.sleep(0.02)
+    return peak
 
 
 def large_pages():
     for kind in KINDS:
         with serving() as server:
             small = median(timed_fetch(*server, page_of(kind, MEGABYTE))[0] for _ in range(3))
-        with serving() as (site, session):
-            large, result = timed_fetch(site, session, page_of(kind, 10 * MEGABYTE))
+        with serving() as (site, session), ThreadPoolExecutor(1) as thread:
+            running = thread.submit(timed_fetch, site, session, page_of(kind, 10 * MEGABYTE))
+            peak = peak_mib(session, running)
+            large, result = running.result()
             assert not result.is_error, result.text
-            process = psutil.Process(session.process.pid)
-            peak = max(map(peak_mib, (process, *process.children(recursive=True))))
         yield f"10 MB against 1 MB {kind}: time", "15x", f"{large / small:.1f}x ({large:.1f} s)", ""
         yield f"10 MB {kind}: the worker's peak MiB", 500, peak, ""
 

@@ -9,6 +9,8 @@ from collections.abc import Iterable
 from local_websearch import Document, Extractor, Source, hookimpl
 from local_websearch_plugins.extractors.html import HtmlExtractor
 
+_MAY_MISLEAD = "Cells may have moved, or a list's letters become numbers; mode=full keeps them."
+
 
 class Markdownify(HtmlExtractor):
     name = "markdownify"
@@ -29,7 +31,8 @@ class Markdownify(HtmlExtractor):
         for titled in page.body.css("[title]"):  # It would be written, and nobody sees it.
             del titled.attrs["title"]
         content = markdownify(page.body.html or "", heading_style=ATX)
-        return page.document(Markdown(content.strip(), {}, {}))
+        notes = (_MAY_MISLEAD,) if page.body.css_first("[rowspan], ol[type], li[type]") else ()
+        return page.document(Markdown(content.strip(), {}, {}), notes)
 
 
 @hookimpl
