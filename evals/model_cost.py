@@ -19,7 +19,7 @@ from tests.support.pages import listing
 from tests.support.site import Reply, Site
 
 SNIPPET_WORDS = 35
-ABROAD = "Bellek havuzunun varsayılan boyutu nedir?"
+IN_TURKISH = "Bellek havuzunun varsayılan boyutu nedir?"
 
 
 def family():
@@ -39,7 +39,7 @@ def server_megabytes(pages):
             def megabytes():
                 return sum(p.memory_info().rss for p in (server, *server.children(True))) / 1e6
 
-            for query in (ABROAD, "Wie groß ist der Speicherpool?", "zebra crossing rules"):
+            for query in (IN_TURKISH, "Wie groß ist der Speicherpool?", "zebra crossing rules"):
                 assert not session.call("web_search", query=query, deep=True).is_error
             assert len(server.children()) == 2
             loaded = megabytes()
@@ -95,7 +95,7 @@ async def main():
         )
 
     deep = [await passages(question) for question in asked]
-    abroad = await passages(ABROAD)
+    in_turkish = await passages(IN_TURKISH)
     ours, bare = await reranking(ranker(models, CrossEncoder), name)
     await models.aclose()
     loaded, unloaded = server_megabytes(
@@ -115,7 +115,7 @@ async def main():
                 against(median(deep), ours),
             ],
             ["  the slowest of those questions", "", against(max(deep), ours)],
-            ["  a Turkish question with no word in them", "", against(abroad, ours)],
+            ["  a Turkish question with no word in them", "", against(in_turkish, ours)],
             ["The server and its children, both models loaded", "1,200 MB", f"{loaded:.0f} MB"],
             ["  after unloading", "300 MB", f"{unloaded:.0f} MB"],
         ],

@@ -53,6 +53,12 @@ def test_a_row_has_its_header_and_a_list_item_its_introduction():
     assert unit_with("ferry 25", content).lead == "These sail daily:"
 
 
+def test_a_very_long_table_or_listing_is_still_one_at_its_end():
+    rows = "".join(f"| port {n} | {MORE} |\n" for n in range(250))
+    assert unit_with("port 249", f"| Port | Depth |\n|---|---|\n{rows}").lead == "| Port | Depth |"
+    assert unit_with("port 249", f"```\n{rows}```").fence == "```"
+
+
 def test_code_is_whole_and_has_its_lead_in():
     code = "```python\n" + "level = gauge.read(station)\n\n" * 30 + "```"
     assert unit_with("gauge", f"{MORE}\n\nExample:\n\n{code}").text == f"Example:\n\n{code}"

@@ -18,7 +18,7 @@ from local_websearch.rank.results import Selection
 from local_websearch.rank.selection import select
 from local_websearch.rank.signals import Matches
 
-# Reading the pages may take this share of the time. Matching them takes a fifth as long again.
+# Reading the pages may take this share of the time. The rest is for matching and reranking.
 _INDEXING_SHARE = 0.5
 # The wait for the embedder is for its loading, since comparing words takes a tenth of a second.
 _MEANING_SHARE = 0.4

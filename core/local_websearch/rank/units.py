@@ -5,7 +5,7 @@ A unit is a definition with its term, rows with their header, code with its lead
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from textwrap import dedent
 
 from local_websearch.api.documents import Document
@@ -77,10 +77,19 @@ def units(document: Document) -> Iterator[Unit]:
                 line.end() if heads_something and len(plain(line[0])) <= LONGEST_HEADING else top
             )
         titles = tuple(heading.title[:LONGEST_HEADING] for heading in trail)
-        for offset, text in _windows(content, start, end):
-            for group in _groups(text, _pieces(text, markdown, is_value=top in ends)):
-                if (unit := _unit(text, group, offset, titles, markdown)).text.strip():
+        opening = ""
+        for offset, window, ends_in_block in _windows(content, start, end):
+            text = opening + window
+            pieces = [
+                replace(piece, start=len(opening)) if piece.start < len(opening) else piece
+                for piece in _pieces(text, markdown, is_value=top in ends)
+                if piece.end > len(opening)
+            ]
+            for group in _groups(text, pieces):
+                unit = _unit(text, group, offset - len(opening), titles, markdown)
+                if unit.text.strip():
                     yield unit
+            opening = _reopening(pieces[-1]) if pieces and ends_in_block else ""
 
 
 def is_markdown(document: Document) -> bool:
@@ -103,15 +112,22 @@ def _pieces(text: str, markdown: bool, *, is_value: bool) -> Iterable[Piece]:
     return verbatim_pieces(text, 0, len(text))
 
 
-def _windows(content: str, start: int, end: int) -> Iterator[tuple[int, str]]:
+def _windows(content: str, start: int, end: int) -> Iterator[tuple[int, str, bool]]:
     """Ends between blocks where it can, and else between lines."""
     while end - start > _PARSED_AT_ONCE:
         window = content[start : start + _PARSED_AT_ONCE]
         *_, last = 0, *(block.start for block in blocks(window))
         stop = last or window.rfind("\n") + 1 or window.rfind(" ") + 1 or len(window)
-        yield start, window[:stop]
+        yield start, window[:stop], not last
         start += stop
-    yield start, content[start:end]
+    yield start, content[start:end], False
+
+
+def _reopening(last: Piece) -> str:
+    """What the parser must see again to go on with a table or code that a window cut."""
+    if last.kind == "row":
+        return f"{last.lead}\n| - |\n"
+    return f"{last.fence}\n" if last.fence else ""
 
 
 def _groups(text: str, pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
