@@ -15,6 +15,7 @@ from local_websearch.store.database import Database
 from local_websearch.store.pages import Page, Pages
 from local_websearch.store.queries import Queries
 from local_websearch.store.schema import MIGRATIONS
+from local_websearch.store.scope import Scope
 from local_websearch.store.sources import HeldPage
 from local_websearch.store.store import Store
 
@@ -89,7 +90,7 @@ async def test_vectors_of_two_embedders_never_mix_and_go_with_their_page(open_st
     await store.vectors.add("one", {section: narrow})
     assert await store.vectors.missing("two") == [section]
     await store.vectors.add("two", {section: wide})
-    assert await store.vectors.nearest("two", wide, None, 5) == [(section, pytest.approx(1))]
+    assert await store.vectors.nearest("two", wide, Scope(), 5) == [(section, pytest.approx(1))]
     await store.sources.remove((await store.sources.all())[0])
     assert (await store.upkeep.counts()).vectors == 0
 
@@ -231,6 +232,7 @@ async def test_a_deleted_store_is_let_go_and_the_new_one_seen(open_store, tmp_pa
 WRITER = """
 import asyncio, itertools, sys
 from local_websearch.library.indexer import Indexer
+from local_websearch.store.scope import Scope
 from local_websearch.store.store import Store
 from tests.store.test_store import page
 

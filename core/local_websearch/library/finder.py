@@ -12,6 +12,7 @@ from local_websearch.api.search import Query, SearchResult
 from local_websearch.flow.deadline import Deadline
 from local_websearch.library.indexer import Indexer
 from local_websearch.rank.structure import plain
+from local_websearch.store.scope import Scope
 from local_websearch.store.sections import StoredSection
 from local_websearch.store.store import Store
 
@@ -44,14 +45,17 @@ class Finder:
             for section in await self.find(query, strict=strict)
         ]
 
-    async def find(self, query: Query, *, strict: bool = False) -> list[StoredSection]:
+    async def find(
+        self, query: Query, scope: Scope | None = None, *, strict: bool = False
+    ) -> list[StoredSection]:
         """`strict` keeps only clear matches, for when stored pages compete with the web."""
+        scope = scope or Scope(domain=query.domain)
         patience = Deadline(_CATCH_UP_SECONDS)
         while patience.remaining and await self._indexer.index_some():
             pass
         wanted = terms(query.text)
         by_words, by_meaning = await asyncio.gather(
-            self._store.sections.matching(wanted, query.domain, _SECTIONS), self._by_meaning(query)
+            self._store.sections.matching(wanted, scope, _SECTIONS), self._by_meaning(query, scope)
         )
         scores: defaultdict[int, float] = defaultdict(float)
         for ranking in (by_words, by_meaning):
@@ -68,13 +72,13 @@ class Finder:
             or _coverage(set(wanted), section) > _CLEAR_COVERAGE
         ]
 
-    async def _by_meaning(self, query: Query) -> dict[int, float]:
+    async def _by_meaning(self, query: Query, scope: Scope) -> dict[int, float]:
         embedder = self._models.embedder_name
         if await self._store.vectors.exist(embedder):
             with suppress(NotReadyError, TimeoutError):
                 async with asyncio.timeout(_EMBEDDING_SECONDS):
                     vector = (await self._models.embed([query.text])).tobytes()
-                near = await self._store.vectors.nearest(embedder, vector, query.domain, _SECTIONS)
+                near = await self._store.vectors.nearest(embedder, vector, scope, _SECTIONS)
                 return {section: cosine for section, cosine in near if cosine >= _LEAST_SIMILARITY}
         return {}
 

@@ -96,6 +96,7 @@ MIGRATIONS: tuple[str, ...] = (
     """,
     # Pages are keyed by `Address`, know whether the library owns them and whether they are
     # complete, and keep their links, their image and, while pages are unread, their file.
+    # Sources gain names, symbols and the state of an unfinished addition.
     """
     create table originals (
         digest text primary key,
@@ -179,5 +180,25 @@ MIGRATIONS: tuple[str, ...] = (
         delete from originals where digest = old.original
             and not exists (select 1 from pages where original = old.original);
     end;
+
+    alter table sources add column name text;
+    alter table sources add column plugin text;
+    alter table sources add column excluded text not null default '[]';
+    alter table sources add column about text not null default '{}';
+    create table additions (
+        source integer primary key references sources on delete cascade,
+        resumes integer not null,
+        worker text,
+        alive_at real not null default 0,
+        progress text not null default '',
+        problem text not null default ''
+    ) strict;
+    create table symbols (
+        name text not null collate nocase,
+        source integer not null references sources on delete cascade,
+        url text not null
+    ) strict;
+    create index symbols_by_name on symbols (name);
+    create index symbols_by_source on symbols (source);
     """,
 )

@@ -10,15 +10,10 @@ from typing import TYPE_CHECKING, Any
 from local_websearch.api.documents import Document
 from local_websearch.store.database import Database
 from local_websearch.store.pages import load_outline
+from local_websearch.store.scope import Scope
 
 if TYPE_CHECKING:
     from apsw import Connection
-
-ON_DOMAIN = """(
-    select sections.id from pages cross join sections on page = pages.id
-    where host = :domain or substr(host, -length(:domain) - 1) = '.' || :domain
-)"""
-"""The ids of the sections on `:domain` and its subdomains."""
 
 # FTS5 scores every row that matches, so time grows with how common the terms are.
 _SCORED_ROWS = 25_000
@@ -81,16 +76,15 @@ class Sections:
 
         await self._database.write(work)
 
-    async def matching(self, terms: Sequence[str], domain: str | None, limit: int) -> list[int]:
+    async def matching(self, terms: Sequence[str], scope: Scope, limit: int) -> list[int]:
         """The sections that best match any of the terms, by BM25."""
 
         def work(db: Connection) -> list[int]:
             match = _selective_match(db, terms)
-            on_domain = f"and +rowid in {ON_DOMAIN}" if domain else ""
             rows: Any = db.execute(
                 "select rowid from section_terms where section_terms match :match"
-                f" {on_domain} order by bm25(section_terms, 2, 1) limit :limit",
-                {"match": match, "domain": domain, "limit": limit},
+                f" and {scope.condition('+rowid')} order by bm25(section_terms, 2, 1) limit :limit",
+                {"match": match, "limit": limit, **vars(scope)},
             )
             return [section for (section,) in rows]
 

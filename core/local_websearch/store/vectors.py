@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from local_websearch.store.database import Database
-from local_websearch.store.sections import ON_DOMAIN
+from local_websearch.store.scope import Scope
 
 _EMBEDDER = "(select id from embedders where name = :embedder)"
 # One bit a dimension is a thirtieth of the bytes to read; the shortlist is then scored exactly.
@@ -45,22 +45,19 @@ class Vectors:
             )
         )
 
-    async def nearest(
-        self, embedder: str, vector: bytes, domain: str | None, limit: int
-    ) -> list[Any]:
+    async def nearest(self, embedder: str, vector: bytes, scope: Scope, limit: int) -> list[Any]:
         """Pairs of a section and its cosine similarity, nearest first."""
-        on_domain = f"and section in {ON_DOMAIN}" if domain else ""
         return await self._database.rows(
             "select section, 1 - vec_distance_cosine(vector, :vector) as similarity from vectors"
             " where rowid in (select rowid from vectors indexed by vectors_by_signs"
-            f"  where embedder = {_EMBEDDER} {on_domain}"
+            f"  where embedder = {_EMBEDDER} and {scope.condition('section')}"
             f"  order by vec_distance_hamming(vec_bit(signs), vec_bit(:signs)) limit {_SHORTLIST})"
             " and similarity not null order by similarity desc limit :limit",
             {
                 "embedder": embedder,
                 "vector": vector,
                 "signs": _signs(vector),
-                "domain": domain,
+                **vars(scope),
                 "limit": limit,
             },
         )
