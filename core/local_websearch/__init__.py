@@ -1,6 +1,15 @@
 """The plugin API of local-websearch-mcp. A plugin imports from here and nowhere below."""
 
-from local_websearch.api.context import Browser, Context, Http, Library, Models, Setting, Workers
+from local_websearch.api.context import (
+    Browser,
+    Context,
+    Http,
+    Library,
+    ModelKind,
+    Models,
+    Setting,
+    Workers,
+)
 from local_websearch.api.documents import (
     Document,
     Heading,
@@ -62,6 +71,7 @@ __all__ = [
     "Library",
     "LimitError",
     "Link",
+    "ModelKind",
     "Models",
     "NotReadyError",
     "PageRange",

@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
-from local_websearch.api.context import Context, ModelKind, Models
+from local_websearch.api.context import Context, Library, ModelKind, Models
 from local_websearch.api.documents import Document, Source
 from local_websearch.api.errors import NotReadyError, UnreachableError
 from local_websearch.api.http import Readiness, Request, Response
@@ -86,6 +86,7 @@ def build(
     http: Replay | None = None,
     browser: Replay | None = None,
     models: Models | None = None,
+    library: Library | None = None,
     settings: Mapping[str, str] | None = None,
     options: Mapping[str, Any] | None = None,
     data_dir: Path = Path("plugin-data"),
@@ -97,7 +98,7 @@ def build(
             http=http or Replay(),
             browser=browser or _Absent(),
             models=models or _Absent(),
-            library=_Absent(),
+            library=library or _Absent(),
             settings={**defaults, **(settings or {})},
             options=options or {},
             data_dir=data_dir,

@@ -42,6 +42,13 @@ async def test_forms_and_json_are_posted(send, site):
     assert json.loads(document.body) == {"q": "ü"}
 
 
+async def test_a_raw_body_is_sent_as_it_is_and_not_after_a_302(send, site):
+    site.add("/", Reply(status=302, headers={"Location": "/next"}))
+    await send(named(site), method="POST", body=b"<q>\xff", headers={"Content-Type": "text/xml"})
+    sent = [(each.body, each.headers["Content-Type"]) for each in site.requests]
+    assert sent == [(b"<q>\xff", "text/xml"), (b"", None)]
+
+
 @pytest.mark.parametrize(("status", "resent"), [(302, ("GET", b"")), (307, ("POST", b"q=1"))])
 async def test_a_redirect_keeps_the_body_only_if_it_says_so(send, site, status, resent):
     site.add("/", Reply(Drip(), status, headers={"Location": "/next"}))

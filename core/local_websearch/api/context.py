@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, TypeVarTuple
 
 if TYPE_CHECKING:
@@ -81,12 +81,13 @@ class InThread:
         return await asyncio.to_thread(function, *arguments)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Setting:
     """A variable that a plugin reads. It resolves like the host's own."""
 
     name: str
     description: str
+    _: KW_ONLY
     default: str | None = None
     secret: bool = False
     """Never shown in status, logs or errors."""

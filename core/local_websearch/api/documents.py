@@ -8,7 +8,7 @@ from datetime import date
 from functools import cached_property
 from typing import Literal
 
-from local_websearch.api.dates import as_date
+from local_websearch.api.fields import settle
 from local_websearch.api.text import decode
 
 EVERY_PAGE = range(1, sys.maxsize)
@@ -93,7 +93,9 @@ class Document:
     """Short remarks for the reader, in our own words: never text from the page."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "published", as_date(self.published))
+        settle(self, "content", "title")
+        if isinstance(self.notes, str):  # A tuple of one that lacks its comma.
+            object.__setattr__(self, "notes", (self.notes,) if self.notes else ())
 
 
 @dataclass(frozen=True, kw_only=True)

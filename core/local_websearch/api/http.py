@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from local_websearch.api.errors import StatusError, UnrecognisedError
+from local_websearch.api.fields import wrong_type
 from local_websearch.api.text import decode
 
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
@@ -17,13 +18,15 @@ _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
 
 @dataclass(frozen=True, kw_only=True)
 class Request:
-    """One HTTP request. The host encodes `params` and `form`."""
+    """One HTTP request. The host encodes `params`, `form` and `json`."""
 
     url: str
     method: Literal["GET", "POST"] = "GET"
     params: Mapping[str, str] = field(default_factory=dict)
     form: Mapping[str, str] | None = None
     json: Mapping[str, Any] | None = None
+    body: bytes | None = field(default=None, repr=False)
+    """Sent as it is, in place of `form` or `json`. Give its `Content-Type` in `headers`."""
     headers: Mapping[str, str] = field(default_factory=dict)
     cookies: Mapping[str, str] = field(default_factory=dict)
     follow_redirects: bool = True
@@ -31,6 +34,12 @@ class Request:
     """Seconds for the whole exchange, redirects and body included."""
     reads: Callable[[str], bool] | None = field(default=None, repr=False)
     """Whether a declared media type is of use. If not, a long body raises `UnreadableError`."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.body, bytes | None):
+            raise wrong_type(self, "body", "bytes")
+        if self.body is not None and (self.method, self.form, self.json) != ("POST", None, None):
+            raise ValueError('Request.body needs method="POST", and neither form nor json')
 
 
 @dataclass(frozen=True, kw_only=True)

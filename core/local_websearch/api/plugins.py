@@ -11,7 +11,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, ClassVar
 
-from local_websearch.api.context import Context, Setting
+from local_websearch.api.context import Context, InThread, Setting
 from local_websearch.api.documents import Document, Image, Inspection, Link, Source
 from local_websearch.api.errors import BlockedError
 from local_websearch.api.http import ArchivedCopy, Request, Response
@@ -77,9 +77,16 @@ class Provider(Plugin):
         response.raise_for_status()
 
     async def search(self, query: Query) -> list[SearchResult]:
-        response = await self.context.http.send(self.build_request(query))
-        self.check_status(response)
-        return self.parse(response)
+        return await self.parse_in_thread(await self.context.http.send(self.build_request(query)))
+
+    async def parse_in_thread(self, response: Response) -> list[SearchResult]:
+        """`check_status`, then `parse`. On the event loop, a large page would stop every call."""
+
+        def judge() -> list[SearchResult]:
+            self.check_status(response)
+            return self.parse(response)
+
+        return await InThread().run(judge)
 
 
 class Fetcher(Plugin, ABC):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
 
-from local_websearch.api.dates import as_date
+from local_websearch.api.fields import settle, wrong_type
 
 TimeRange = Literal["day", "week", "month", "year"]
 
@@ -77,4 +77,6 @@ class SearchResult:
     """When a local provider's copy of the page was made."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "published", as_date(self.published))
+        settle(self, "title", "url", "snippet")
+        if self.stored_at and not isinstance(self.stored_at, datetime):
+            raise wrong_type(self, "stored_at", "a datetime or None")

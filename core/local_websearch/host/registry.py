@@ -1,7 +1,7 @@
 """Loads the installed entry points and collects what their hooks register."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -10,6 +10,7 @@ from typing import Any
 
 import pluggy
 
+from local_websearch.api.context import Setting
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.hooks import GROUP, Hooks
 from local_websearch.api.plugins import (
@@ -146,8 +147,36 @@ def _checked_name(offered: Any, base: type[Plugin]) -> str:
     name = getattr(offered, "name", "")
     if not re.fullmatch(r"[a-z][a-z0-9_]*", name):
         raise ValueError(f"{offered.__name__}.name must be lower-case letters, digits and _")
-    if issubclass(offered, Extractor) and not isinstance(offered.media_types, tuple | list):
-        raise TypeError(f"{offered.__name__}.media_types must be a tuple")
-    if issubclass(offered, Provider) and not isinstance(offered.rate_per_min, int | float):
-        raise TypeError(f"{offered.__name__}.rate_per_min must be a number; 0 is no pacing")
+    if mistake := next(_mistakes(offered), None):
+        raise TypeError(f"{offered.__name__}{mistake}")
     return name
+
+
+def _mistakes(plugin: type[Plugin]) -> Iterator[str]:
+    """What would otherwise pass as sound, and then fail on first use or do nothing."""
+    if missing := sorted(getattr(plugin, "__abstractmethods__", ())):
+        yield f" must define {' and '.join(missing)}"
+    if isinstance(plugin.settings, Setting | str):
+        yield ".settings must be a tuple of Setting"
+    if issubclass(plugin, Provider):
+        has_pair = plugin.build_request != Provider.build_request and plugin.parse != Provider.parse
+        if not has_pair and plugin.search == Provider.search:
+            yield " must define build_request and parse, or search"
+        if not isinstance(plugin.rate_per_min, int | float):
+            yield ".rate_per_min must be a number; 0 is no pacing"
+    if issubclass(plugin, Extractor | Inspector):
+        yield from _reader_mistakes(plugin)
+
+
+def _reader_mistakes(plugin: type[Extractor | Inspector]) -> Iterator[str]:
+    if not isinstance(getattr(plugin, "media_types", None), tuple | list):
+        yield ".media_types must be a tuple"
+    if issubclass(plugin, Extractor):
+        if not plugin.runs_in_worker:  # An older one may use the names below for its own ends.
+            return
+        for name, kind in (("suffixes", str), ("signatures", bytes)):
+            declared = getattr(plugin, name)
+            if isinstance(declared, str | bytes) or not all(isinstance(e, kind) for e in declared):
+                yield f".{name} must be a tuple of {kind.__name__}"
+    if "<locals>" in plugin.__qualname__:
+        yield " runs in a worker, so it cannot be defined within a function"

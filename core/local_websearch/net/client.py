@@ -73,7 +73,7 @@ class Client:
             headers.setdefault("User-Agent", user_agent(self._route.contact))
         if sent_to.authorization:
             headers.setdefault("Authorization", sent_to.authorization)
-        body = None
+        body = request.body
         if request.form is not None:
             body = urlencode(request.form, errors="replace").encode()
             headers.setdefault("Content-Type", "application/x-www-form-urlencoded")
@@ -105,4 +105,4 @@ def _without_body(request: Request) -> Request:
     headers = {
         key: value for key, value in request.headers.items() if key.lower() != "content-type"
     }
-    return replace(request, method="GET", form=None, json=None, headers=headers)
+    return replace(request, method="GET", form=None, json=None, body=None, headers=headers)

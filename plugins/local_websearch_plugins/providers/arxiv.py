@@ -15,7 +15,6 @@ from local_websearch import (
     WebSearchError,
     hookimpl,
 )
-from local_websearch_plugins.providers.scraper import Engine
 from local_websearch_plugins.providers.wording import date_range, keywords
 from local_websearch_plugins.shared import arxiv_api
 from local_websearch_plugins.shared.dates import iso_date
@@ -30,7 +29,7 @@ _ABOUT_PAPERS = frozenset({"arxiv", "paper", "papers", "preprint", "preprints", 
 _MOST_TERMS = 12  # Each must match, so more would only make sure that nothing does.
 
 
-class Arxiv(Engine):
+class Arxiv(Provider):
     name = "arxiv"
     rate_per_min = 10  # It allows one call in 3 s, of which the fast path may want half.
     burst = 1
@@ -39,7 +38,9 @@ class Arxiv(Engine):
     applies_page = True
 
     async def search(self, query: Query) -> list[SearchResult]:
-        return await self.read(await arxiv_api.send(self.context.http, self.build_request(query)))
+        return await self.parse_in_thread(
+            await arxiv_api.send(self.context.http, self.build_request(query))
+        )
 
     def build_request(self, query: Query) -> Request:
         terms = keywords(query.text)

@@ -17,7 +17,7 @@ from local_websearch import (
     hookimpl,
 )
 from local_websearch_plugins.providers.bing import CHALLENGE
-from local_websearch_plugins.providers.scraper import CAPTCHA, Engine
+from local_websearch_plugins.providers.scraper import CAPTCHA
 from local_websearch_plugins.shared.markup import parse_html, parse_xml, plain, text_of
 from local_websearch_plugins.shared.services import describe, readable
 from local_websearch_plugins.shared.urls import is_on, parameter, split
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _INTERVALS = {"day": "7", "week": "8", "month": "9"}
 
 
-class BingNews(Engine):
+class BingNews(Provider):
     name = "bing_news"
     rate_per_min = 20  # No limit is reported; the same as Bing's.
     time_ranges = ("day", "week", "month")

@@ -9,7 +9,6 @@ from local_websearch import (
     Setting,
     hookimpl,
 )
-from local_websearch_plugins.providers.scraper import Engine
 from local_websearch_plugins.providers.wording import date_range, within
 from local_websearch_plugins.shared.dates import iso_date
 from local_websearch_plugins.shared.markup import plain
@@ -37,7 +36,7 @@ _SPELLINGS = {
 }
 
 
-class BraveApi(Engine):
+class BraveApi(Provider):
     name = "brave_api"
     settings = (
         Setting(

@@ -63,7 +63,7 @@ class DuckDuckGo(Scraper):
                 return []
             request = replace(request, form={**request.cookies, **form})
         response = await self.context.http.send(request)
-        results = await self.read(response)
+        results = await self.parse_in_thread(response)
         self._next_forms[search, query.page] = _next_form(response, request.form or {})
         if len(self._next_forms) > _FORMS_KEPT:
             del self._next_forms[next(iter(self._next_forms))]

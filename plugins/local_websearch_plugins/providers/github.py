@@ -9,7 +9,6 @@ from local_websearch import (
     WebSearchError,
     hookimpl,
 )
-from local_websearch_plugins.providers.scraper import Engine
 from local_websearch_plugins.providers.wording import date_range, keywords, within
 from local_websearch_plugins.shared import github_api
 from local_websearch_plugins.shared.dates import iso_date
@@ -19,7 +18,7 @@ from local_websearch_plugins.shared.services import Record, counted, describe
 _LONGEST_QUERY = 256  # It refuses more characters, not counting qualifiers.
 
 
-class GitHub(Engine):
+class GitHub(Provider):
     name = "github"
     settings = (github_api.TOKEN,)
     rate_per_min = 10  # Its limit for searches without a token.

@@ -77,7 +77,7 @@ class Google(Scraper):
             raise refusal from None
         except (FetchError, LimitError) as failure:  # A wall may spin, or reload itself for ever.
             raise BlockedError(f"{refusal}; in the browser, {failure}") from None
-        results = await self.read(page)
+        results = await self.parse_in_thread(page)
         self._needs_browser = True
         return await self._resolve_all(results)
 

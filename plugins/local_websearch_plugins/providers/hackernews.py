@@ -1,14 +1,13 @@
 """Stories on Hacker News, through Algolia's API."""
 
 from local_websearch import Provider, Query, Request, Response, SearchResult, hookimpl
-from local_websearch_plugins.providers.scraper import Engine
 from local_websearch_plugins.providers.wording import epoch_range, keywords
 from local_websearch_plugins.shared.dates import iso_date
 from local_websearch_plugins.shared.markup import plain, shorten
 from local_websearch_plugins.shared.services import Record, counted, describe
 
 
-class HackerNews(Engine):
+class HackerNews(Provider):
     name = "hackernews"
     rate_per_min = 60  # Well under its 10,000 an hour.
     time_ranges = ("day", "week", "month", "year")

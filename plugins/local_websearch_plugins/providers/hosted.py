@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 from local_websearch import (
     BlockedError,
+    Provider,
     Request,
     Response,
     SearchResult,
@@ -14,7 +15,6 @@ from local_websearch import (
     UnrecognisedError,
     WebSearchError,
 )
-from local_websearch_plugins.providers.scraper import Engine
 from local_websearch_plugins.shared.dates import iso_date
 from local_websearch_plugins.shared.services import Record, rejected_key
 from local_websearch_plugins.shared.urls import split
@@ -32,7 +32,7 @@ def optional_key(name: str) -> Setting:
     return Setting(name=name, description="Lifts the limit on use without a key", secret=True)
 
 
-class HostedEngine(Engine):
+class HostedEngine(Provider):
     """A service that answers without a key, up to a quota. Its first setting is the key."""
 
     @property

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from local_websearch import BlockedError, Provider, Query, Response, SearchResult, UnrecognisedError
+from local_websearch import BlockedError, Provider, Response, SearchResult, UnrecognisedError
 from local_websearch_plugins.shared.markup import parse_html, text_of
 from local_websearch_plugins.shared.services import usable
 
@@ -18,21 +17,7 @@ CAPTCHA = "CAPTCHA"
 CONSENT = "consent wall"
 
 
-class Engine(Provider):
-    """A provider whose replies are parsed in a thread, since a large one takes a while."""
-
-    async def search(self, query: Query) -> list[SearchResult]:
-        return await self.read(await self.context.http.send(self.build_request(query)))
-
-    async def read(self, response: Response) -> list[SearchResult]:
-        def judge() -> list[SearchResult]:
-            self.check_status(response)
-            return self.parse(response)
-
-        return await asyncio.to_thread(judge)
-
-
-class Scraper(Engine, ABC):
+class Scraper(Provider, ABC):
     """Results come first, so one that mentions a CAPTCHA is never taken for a wall."""
 
     @abstractmethod

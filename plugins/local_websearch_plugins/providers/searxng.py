@@ -13,7 +13,6 @@ from local_websearch import (
     WebSearchError,
     hookimpl,
 )
-from local_websearch_plugins.providers.scraper import Engine
 from local_websearch_plugins.shared.dates import iso_date
 from local_websearch_plugins.shared.markup import shorten
 from local_websearch_plugins.shared.services import Record
@@ -22,7 +21,7 @@ from local_websearch_plugins.shared.services import Record
 _COMMAND = re.compile(r"(?<!\S)(?:<\d+|:\w[\w-]*|![^\s=]\S*)(?!\S)")
 
 
-class Searxng(Engine):
+class Searxng(Provider):
     name = "searxng"
     settings = (
         Setting(

@@ -6,7 +6,6 @@ import time
 from collections.abc import Callable
 
 from local_websearch import Context, Provider, Query, Request, Response, SearchResult, hookimpl
-from local_websearch_plugins.providers.scraper import Engine
 from local_websearch_plugins.providers.wording import epoch_range, first_matching_domain
 from local_websearch_plugins.shared import stackexchange_api
 from local_websearch_plugins.shared.markup import plain, shorten
@@ -18,7 +17,7 @@ _SITE = re.compile(
 )
 
 
-class StackExchange(Engine):
+class StackExchange(Provider):
     name = "stackexchange"
     settings = (stackexchange_api.KEY,)
     rate_per_min = (

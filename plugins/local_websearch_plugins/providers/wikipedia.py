@@ -14,7 +14,6 @@ from local_websearch import (
     WebSearchError,
     hookimpl,
 )
-from local_websearch_plugins.providers.scraper import Engine
 from local_websearch_plugins.providers.wording import first_matching_domain, within
 from local_websearch_plugins.shared.dates import iso_date
 from local_websearch_plugins.shared.markup import plain, shorten
@@ -26,7 +25,7 @@ _CONTACT = "set CONTACT, since it allows more to a client that gives an address"
 _EDITION = re.compile(r"[a-z-]+\.wikipedia\.org")
 
 
-class Wikipedia(Engine):
+class Wikipedia(Provider):
     name = "wikipedia"
     rate_per_min = 10  # Its limit for a client that gives no contact address.
     applies_language = True

@@ -1,4 +1,4 @@
-"""Reads the pieces of HTML that feeds, APIs and Word files hold, as a whole page would be read."""
+"""Reads the pieces of HTML that feeds and APIs hold, as a whole page would be read."""
 
 from local_websearch import Source
 from local_websearch_plugins.shared.webpage import tags
