@@ -15,7 +15,7 @@ from local_websearch.host.configuration import Configuration
 from local_websearch.host.housekeeping import Housekeeping
 from local_websearch.host.plugins import Plugins
 from local_websearch.languages import Languages
-from local_websearch.library.finder import Finder
+from local_websearch.library.finder import EMBEDDING_SECONDS, Finder
 from local_websearch.library.indexer import Indexer
 from local_websearch.models.service import LocalModels
 from local_websearch.net.network import Network
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 class Application:
     """`download_models` is off for a command that would end before a download could.
+    `waits_for_models` is on for one that has no later call to find them loaded.
 
     Workers keep no state, so several applications in one process can be given the same.
     """
@@ -39,6 +40,7 @@ class Application:
         configuration: Configuration,
         *,
         download_models: bool = True,
+        waits_for_models: bool = False,
         resolver: Resolver | None = None,
         workers: ParserWorkers | None = None,
     ) -> None:
@@ -60,7 +62,8 @@ class Application:
             cleanup_hours=settings.cleanup_hours,
         )
         self.indexer = Indexer(self.store, self.models)
-        self.finder = Finder(self.store, self.indexer, self.models)
+        embedding_seconds = None if waits_for_models else EMBEDDING_SECONDS
+        self.finder = Finder(self.store, self.indexer, self.models, embedding_seconds)
         self.housekeeping = Housekeeping(self.store, self.indexer, settings.cleanup_hours * 3600)
         self.workers = workers or ParserWorkers(settings.workers)
         self._owns_workers = workers is None

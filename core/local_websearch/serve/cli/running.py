@@ -34,7 +34,7 @@ def run(
 ) -> NoReturn:
     configured(
         lambda configuration, terminal: with_application(
-            Application(configuration, download_models=download_models),
+            Application(configuration, download_models=download_models, waits_for_models=True),
             lambda app: command(app, terminal),
         )
     )
