@@ -57,10 +57,15 @@ def test_the_newest_complete_build_of_playwright_is_found(no_browser, tmp_path):
 def test_a_failed_installation_gives_its_cause(site, tmp_path, monkeypatch, capfd):
     monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
     monkeypatch.setenv("PLAYWRIGHT_DOWNLOAD_HOST", site.url)
-    with pytest.raises(NotReadyError, match=r"could not install Chromium.*404"):
+    with pytest.raises(NotReadyError) as raised:
         install_browser()
+    assert str(raised.value) == (
+        "Playwright could not install Chromium (Download failed: server returned code 404); "
+        "install Chromium, Chrome or Edge yourself, or set BROWSER_PATH"
+    )
     printed = capfd.readouterr()
-    assert (printed.out, "Downloading" in printed.err) == ("", True)
+    assert printed.out == ""
+    assert [line.split()[0] for line in printed.err.splitlines()] == ["Downloading"]
 
 
 async def test_it_restarts_after_a_crash_and_leaves_nothing_when_closed(chromium, site, started):

@@ -31,6 +31,9 @@ _WINDOWS_PROGRAMS = (
     "Google/Chrome/Application/chrome.exe",
     "Microsoft/Edge/Application/msedge.exe",
 )
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_PROGRESS = re.compile(r"Downloading .*?(?= from |$)|\|.*% of .*")
+_ERROR = re.compile(r"(?i)\berror: (.+?)(?: body '.*|\. URL: .*)?$")
 
 
 def find_browser(settings: NetworkSettings) -> Path | None:
@@ -39,10 +42,10 @@ def find_browser(settings: NetworkSettings) -> Path | None:
 
 
 def install_browser() -> None:
-    """Run Playwright's installer, with its progress on stderr."""
+    """Run Playwright's installer, with its progress on stderr and without its stack traces."""
     # The headless shell is left out: it cannot be told to trust an extra CA.
     command = [sys.executable, "-m", "playwright", "install", "--no-shell", "chromium"]
-    cause = ""
+    cause, shown = "", set()
     with subprocess.Popen(
         command,
         stdin=subprocess.DEVNULL,
@@ -52,13 +55,17 @@ def install_browser() -> None:
         errors="replace",
     ) as installer:
         for line in installer.stdout or ():
-            sys.stderr.write(line)
-            if not cause and re.search("error|failed", line, re.IGNORECASE):
-                cause = line.strip()[:200]
+            text = _COLOUR.sub("", line).strip()
+            if progress := _PROGRESS.match(text):
+                if progress[0] not in shown:  # It says the same at each of its five tries.
+                    shown.add(progress[0])
+                    sys.stderr.write(f"{progress[0]}\n")
+            elif not cause and (error := _ERROR.search(text)):
+                cause = error[1][:200]
     if installer.returncode:
         raise NotReadyError(
             f"Playwright could not install Chromium ({cause or f'exit {installer.returncode}'}); "
-            "install Chromium or Chrome yourself, or set BROWSER_PATH"
+            "install Chromium, Chrome or Edge yourself, or set BROWSER_PATH"
         )
 
 
