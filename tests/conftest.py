@@ -70,7 +70,7 @@ def server(tmp_path):
 
 @pytest.fixture(scope="session")
 def require():
-    """Skips a test for want of a browser or a model. In CI that is a failure."""
+    """Skips a test for want of a browser, a model or an extra. In CI that is a failure."""
 
     def check(present, reason):
         if not present:

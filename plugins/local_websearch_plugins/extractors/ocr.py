@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from local_websearch_plugins.extractors.layout.model import Font, Page, Word
 
-HOW_TO_INSTALL = "install local-websearch-mcp[ocr]"
+HOW_TO_INSTALL = "run `local-websearch-mcp setup --extra ocr`"
 NOTE = "Text was read from pictures by OCR, and may hold errors."
 LATE_NOTE = "OCR ran out of time before the foot of a page; force_refresh tries again."
 PAGE_LIMIT = Setting(

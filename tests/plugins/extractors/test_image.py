@@ -12,7 +12,12 @@ from local_websearch_plugins.extractors import ocr
 from local_websearch_plugins.extractors.image import Images
 from local_websearch_plugins.extractors.pdf import Pdf
 
-needs_ocr = pytest.mark.skipif(not ocr.is_installed(), reason="the ocr extra is not installed")
+needs_ocr = pytest.mark.usefixtures("ocr_extra")
+
+
+@pytest.fixture
+def ocr_extra(require):
+    require(ocr.is_installed(), f"no OCR: {ocr.HOW_TO_INSTALL}")
 
 
 def saved(picture, kind="PNG", **options):

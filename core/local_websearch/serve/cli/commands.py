@@ -12,6 +12,7 @@ from local_websearch.config.variables import APP_NAME
 from local_websearch.library.sites import DEFAULT_DELAY, DEFAULT_MAX_PAGES
 from local_websearch.serve import server
 from local_websearch.serve.cli import doctor, installation, library, profiles, tools
+from local_websearch.serve.cli.extras import extras
 from local_websearch.serve.cli.running import configured, run
 
 cli = typer.Typer(
@@ -76,9 +77,17 @@ def diagnose(
 
 
 @cli.command()
-def setup() -> None:
+def setup(
+    extra: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Also this extra, such as ocr. Repeatable.")
+    ] = None,
+) -> None:
     """Install the models, the browser and whatever plugins need."""
-    run(installation.setup, download_models=True)
+    known = extras()
+    if unknown := [name for name in extra or [] if name not in known]:
+        problem = f"there is no extra {unknown[0]!r}; choose from {', '.join(known)}"
+        raise typer.BadParameter(problem, param_hint="--extra")
+    run(partial(installation.setup, extras=extra or []), download_models=True)
 
 
 @cli.command()

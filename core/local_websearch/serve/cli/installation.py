@@ -1,7 +1,7 @@
 """`setup` and `plugins`: what is installed."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import get_args
@@ -12,18 +12,21 @@ from local_websearch.api.plugins import Plugin
 from local_websearch.host.application import Application
 from local_websearch.host.configuration import Configuration
 from local_websearch.net.browser.install import find_browser, install_browser
+from local_websearch.serve.cli.extras import install_extra
 from local_websearch.serve.cli.running import FAILURE, SUCCESS
 from local_websearch.serve.cli.terminal import Terminal
 
 
-async def setup(app: Application, terminal: Terminal) -> int:
-    """Fails for want of a model or a browser. What plugins need is an extra."""
+async def setup(app: Application, terminal: Terminal, extras: Sequence[str] = ()) -> int:
+    """Fails for want of an extra, a model or a browser. What plugins need is only a warning."""
     if not app.profile.network:
         raise WebSearchError(
             f"The profile {app.profile.name} has `network: false`, so nothing is downloaded. "
             "Run setup with SEARCH_PROFILE=v1."
         )
-    steps: list[tuple[str, Callable[[], object], str]] = []
+    steps: list[tuple[str, Callable[[], object], str]] = [
+        (f"extra {name}", partial(install_extra, name), "fail") for name in dict.fromkeys(extras)
+    ]
     if app.settings.models.enabled:
         names = app.models.states()
         steps += [
