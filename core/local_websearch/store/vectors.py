@@ -17,6 +17,11 @@ class Vectors:
     def __init__(self, database: Database) -> None:
         self._database = database
 
+    async def forget(self, embedder: str, sections: list[int]) -> None:
+        sql = f"delete from vectors where section = :section and embedder = {_EMBEDDER}"
+        rows = [{"embedder": embedder, "section": section} for section in sections]
+        await self._database.write(lambda db: db.executemany(sql, rows))
+
     async def exist(self, embedder: str) -> bool:
         sql = f"select 1 from vectors where embedder = {_EMBEDDER} limit 1"
         return bool(await self._database.rows(sql, {"embedder": embedder}))
