@@ -8,12 +8,13 @@ from contextlib import closing, contextmanager
 
 from tests.support.command import COMMAND
 
+HEADERS = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+
 
 def request(port, path, body=None, **headers):
     """The status and body of a reply. With a body, it is a POST of JSON-RPC."""
-    kinds = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
     with closing(http.client.HTTPConnection("127.0.0.1", port, timeout=30)) as connection:
-        connection.request("POST" if body else "GET", path, body, kinds | headers)
+        connection.request("POST" if body else "GET", path, body, HEADERS | headers)
         reply = connection.getresponse()
         return reply.status, reply.read().decode()
 

@@ -1,5 +1,6 @@
 """Serves stateless streamable HTTP on `/mcp`, with a health endpoint."""
 
+import asyncio
 import hmac
 import ipaddress
 import signal
@@ -11,12 +12,13 @@ from mcp.server import Server
 from mcp.server.transport_security import TransportSecuritySettings
 from starlette.datastructures import Headers
 from starlette.responses import JSONResponse
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.config.settings import Settings
 
 _LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "[::1]")
+_TURNS_BETWEEN_CALLS = 4
 
 
 async def serve_http(server: Server[Any], settings: Settings, host: str, port: int) -> None:
@@ -28,7 +30,7 @@ async def serve_http(server: Server[Any], settings: Settings, host: str, port: i
         transport_security=_security([*_LOOPBACK_HOSTS, *bound, *settings.http_allowed_hosts]),
     )
     config = uvicorn.Config(
-        _Front(app, settings.http_token),
+        _Front(_OneCallAtATime(app), settings.http_token),
         host=host,
         port=port,
         log_config=None,
@@ -59,6 +61,30 @@ def _security(hosts: Sequence[str]) -> TransportSecuritySettings:
         allowed_hosts=allowed,
         allowed_origins=[f"{scheme}://{host}" for scheme in ("http", "https") for host in allowed],
     )
+
+
+class _OneCallAtATime:
+    """Starts calls one after another, as stdio does. Once started, they run side by side.
+
+    The SDK takes dozens of the event loop's turns to answer anything. Were a burst let in together,
+    each turn would hold a step of every call, and a `ping` would wait until all had been set up.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+        self._door = asyncio.Lock()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        unread = [await receive()] if scope.get("method") == "POST" else []
+        if unread and (unread[0].get("more_body") or b"tools/call" in unread[0].get("body", b"")):
+            async with self._door:
+                for _ in range(_TURNS_BETWEEN_CALLS):
+                    await asyncio.sleep(0)
+
+        async def receive_from_the_start() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self._app(scope, receive_from_the_start, send)
 
 
 class _Front:
