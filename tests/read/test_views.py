@@ -31,6 +31,11 @@ TEXT = "text/plain"
         ("**high** water, [high](https://a.b/)\nwater, high-water", "high water", 2),
         ("it’s it's", "it's", 2),
         ("cat concat", " cat", 0),
+        (r"R\*Tree, **R**\*Tree, `R*Tree`", "R*Tree", 3),
+        ("[cat](https://a.b/Cat_(pet))s, `cat`s, cat*s, cat[s]", "cats", 2),
+        ("~~was~~ now", "was now", 1),
+        (r"C:\Users", "C:Users", 0),
+        ("*" * 300, "*" * 40 + "x", 0),
     ],
 )
 def test_find_takes_text_as_a_reader_sees_it(content, text, count):
@@ -38,6 +43,11 @@ def test_find_takes_text_as_a_reader_sees_it(content, text, count):
         Document(content=content), text, is_markdown=True, start_index=0, max_length=999
     )
     assert (found.count, len(found.matches)) == (count, count)
+
+
+async def test_find_sees_through_an_escape_in_markdown_with_no_heading(host, site):
+    url = site.add("/a.md", Reply(r"An R\*Tree index.", media_type="text/markdown"))
+    assert (await host().fetch(url, find="R*Tree"))["match_count"] == 1
 
 
 async def test_find_counts_all_and_each_place_can_be_opened(host, site):

@@ -11,9 +11,15 @@ from local_websearch.read.views.view import MATCH_LABEL, Match, View
 _CONTEXT = 60
 """Characters on each side: enough to tell one place from another."""
 _HEADING = 80  # It is repeated for every place, so it must not outweigh the text.
-_TOKEN = re.compile(r"[^\W_]+|\s+|.", re.DOTALL)
+_TOKEN = re.compile(r"\s+|.", re.DOTALL)
+_ESCAPE = r"\\(?=[!-/:-@\[-`{-~])"
+_LINK_END = r"\]\((?:[^()\s]|\([^()\s]*+\)){0,2000}+\)"
 # What we put between a page's own characters: emphasis, code, a link's brackets, an escape.
-_MARKS = r"(?:[*`\[]|\]\([^()\s]{0,2000}+\)){0,6}?\\?"
+_MARK = rf"[*`\[]|~~|{_LINK_END}|{_ESCAPE}"
+# Within a word a lone `*` or `[` is more often code, as in `a*b`.
+_MARK_IN_A_WORD = rf"\*\*|`|{_LINK_END}"
+_ESCAPED = frozenset("*_`[]()|")
+"""A text with no heading or link may be Markdown all the same."""
 _QUOTES = {"'": "['’]", '"': '["“”]'}
 
 
@@ -48,11 +54,20 @@ def matches(
 
 def _pattern(text: str, is_markdown: bool) -> re.Pattern[str]:
     """The text as a reader sees it. Our own marks and line breaks must not hide it."""
-    pieces = []
+    pieces, last = list[str](), ""
     for token in _TOKEN.findall(unicodedata.normalize("NFC", text)):
         forms = dict.fromkeys(re.escape(unicodedata.normalize(f, token)) for f in ("NFC", "NFD"))
-        pieces.append(r"\s++" if token.isspace() else _QUOTES.get(token, f"(?:{'|'.join(forms)})"))
-    return re.compile((_MARKS if is_markdown else "").join(pieces), re.IGNORECASE)
+        piece = r"\s++" if token.isspace() else _QUOTES.get(token, f"(?:{'|'.join(forms)})")
+        if last and is_markdown:
+            mark = _MARK_IN_A_WORD if (last + token).isalnum() else _MARK
+            # With no way back, or a text of asterisks would be tried in every grouping.
+            own = "" if token == "]" else f"(?!{piece})"
+            pieces.append(f"(?:{own}(?:{mark})){{0,6}}{'+' if own else '?'}")
+        elif last and token in _ESCAPED:
+            pieces.append(r"\\?")
+        pieces.append(piece)
+        last = token
+    return re.compile("".join(pieces), re.IGNORECASE)
 
 
 def _in_context(content: str, start: int, end: int) -> str:
