@@ -27,6 +27,12 @@ def test_an_undeclared_encoding_is_detected(text, encoding, media_type):
     assert text_of(text.encode(encoding), media_type) == text
 
 
+@pytest.mark.parametrize("media_type", ["text/plain", "text/html"])
+def test_a_stray_byte_costs_undeclared_utf8_one_character(media_type):
+    assert text_of("Çay içtik, güzel".encode() + b"\xa0.", media_type) == "Çay içtik, güzel\ufffd."
+    assert text_of(RUSSIAN.encode()[:-1], media_type) == f"{RUSSIAN[:-1]}\ufffd"
+
+
 def test_a_byte_order_mark_beats_a_declaration_which_beats_detection():
     assert text_of(RUSSIAN.encode("utf-16"), charset="utf-8") == RUSSIAN
     assert text_of("да".encode("cp1251"), charset="utf-8") == "\ufffd\ufffd"

@@ -14,14 +14,28 @@ _UNSPACED = (
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f]")
 
+_GOOD_LETTERS_A_BAD_ONE = 3
+"""Text in a legacy encoding forms valid UTF-8 by chance, but more often fails to."""
+
 
 def decode(body: bytes, media_type: str, charset: str | None) -> str:
     """Decode as Firefox does: by BOM, the declared charset, the markup's own, or detection."""
     from frostwork import encoding
 
-    if not charset and not media_type.endswith(("html", "xml")):
-        charset = encoding.autodetect_encoding(body)  # A `<meta>` in plain text is only text.
-    return encoding.decode(body, encoding.detect_encoding(body, charset)).removeprefix("\ufeff")
+    marked = encoding.bom_encoding(body)
+    name = marked[0] if marked else charset and encoding.resolve_label(charset)
+    if not name and media_type.endswith(("html", "xml")):  # A `<meta>` in plain text is only text.
+        name = encoding.declared_encoding(body)
+    name = name or ("utf-8" if _is_damaged_utf8(body) else encoding.autodetect_encoding(body))
+    return encoding.decode(body, name).removeprefix("\ufeff")
+
+
+def _is_damaged_utf8(body: bytes) -> bool:
+    """Detection rules UTF-8 out at the first bad byte, which would garble every other letter."""
+    text = body.decode(errors="replace")
+    bad = text.count("\ufffd")
+    good = len(text) - len(text.encode("ascii", "ignore")) - bad
+    return 0 < bad * _GOOD_LETTERS_A_BAD_ONE <= good
 
 
 def fold(text: str) -> str:
