@@ -83,6 +83,13 @@ def test_styles_conceal_inline_and_by_rule(read, style):
         ('<p class="c19">TEXT', "".join(f".c{n}{{display:none}}" for n in range(20))),
         ('<p><img width="1" height="1" alt="TEXT"><input type="hidden" value="TEXT">', ""),
         ('<p><img id="i" hidden alt="TEXT">', ""),
+        ('<p>A <input id="i" hidden value="TEXT"><input aria-hidden="true" value="TEXT">', ""),
+        (
+            '<p>A <input type=password value="TEXT"><input class="x" value="TEXT">',
+            ".x{opacity:0}",
+        ),
+        ('<p>A <select id="s" hidden><option selected>TEXT</select>', ""),
+        ("<p>A <select><option selected>B<option>TEXT</select>", ""),
         ("<pre>ls <span hidden>TEXT</span></pre>", ""),
         ('<pre id="p" hidden>TEXT</pre>', ""),
         ("<table><tr><th>a<th>b<tr><td hidden>TEXT<td>2</table>", ""),

@@ -91,6 +91,11 @@ IN_A_LINE = {
     "oak<button>2</button><span class=footnote hidden>Or elm.</span>": "oak 2 (Or elm.)",
     "oak<sup class=footnote title='Or elm or ash.'>2</sup>": "oak (Or elm or ash.)",
     "oak<span class=aside>Or elm.</span>": "oak (Or elm.)",
+    # Forms.
+    "Depth:<input value=' 4.5 '>m <input placeholder=Name>": "Depth: [4.5] m",
+    "Port <select><option>Hull<option selected>Leith</select>": "Port [Leith]",
+    "Ports <select multiple><option selected>A<option selected>B</select>": "Ports [A, B]",
+    "Port <select><option selected value=''>Choose<option>Hull</select>": "Port",
     # Pictures.
     "<img alt=Pier><noscript><img src=/p.jpg></noscript>": f"![Pier]({SITE}/p.jpg)",
     "<img alt=Pier src=blank.gif data-original=/p.jpg>": f"![Pier]({SITE}/p.jpg)",

@@ -8,8 +8,8 @@ from local_websearch_plugins.shared.webpage.tags import BLOCK_LEVEL
 
 _TAGS = frozenset(
     """audio base canvas code dialog dt embed footer frame h1 header iframe img input link listing
-    math m:math meta mjx-container mml:math nav noscript object pre q rt script style sub sup svg
-    table template textarea time title video xmp""".split()  # noqa: SIM905
+    math m:math meta mjx-container mml:math nav noscript object pre q rt script select style sub sup
+    svg table template textarea time title video xmp""".split()  # noqa: SIM905
 )
 FORMULA_ATTRIBUTES = ("data-math", "data-tex", "data-latex", "data-formula", "data-equation")
 TARGET_ATTRIBUTES = (

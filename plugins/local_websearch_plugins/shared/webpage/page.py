@@ -13,6 +13,7 @@ from local_websearch_plugins.shared.webpage.markdown.writer import Markdown
 from local_websearch_plugins.shared.webpage.metadata import Metadata, read_metadata
 from local_websearch_plugins.shared.webpage.navigation import list_links, next_page
 from local_websearch_plugins.shared.webpage.rewrite.code import gather_listings, write_signatures
+from local_websearch_plugins.shared.webpage.rewrite.controls import write_controls
 from local_websearch_plugins.shared.webpage.rewrite.embeds import trace_embeds
 from local_websearch_plugins.shared.webpage.rewrite.formulas import write_as_tex
 from local_websearch_plugins.shared.webpage.rewrite.icons import write_icons
@@ -104,4 +105,5 @@ def _rewrite(elements: Elements, sheet: StyleSheet) -> None:
     label_panels(elements)
     set_notes_apart(elements)
     spell_out(elements, styled.sup, styled.sub)
+    write_controls(elements)
     write_signatures(elements)

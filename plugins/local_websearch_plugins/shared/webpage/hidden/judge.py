@@ -160,7 +160,7 @@ class _Judge:
 
 def _may_hold_text(node: LexborNode, how: Concealment) -> bool:
     """An icon is seen, though it is not spoken. The body is hidden only until it has loaded."""
-    if how is not Concealment.UNSPOKEN or node.tag == "img":
+    if how is not Concealment.UNSPOKEN or node.tag in ("img", "input"):
         return node.tag not in _ROOTS
     if node.first_child is None or node.tag in _ROOTS:
         return False

@@ -103,7 +103,7 @@ def _parse_inside(elements: Elements, fallback: LexborNode) -> None:
 
 def _take_out(elements: Elements, node: LexborNode) -> LexborNode:
     """A cell keeps its column, and an id keeps its place for links that lead to it."""
-    if node.tag in CELLS or (node.is_element_node and node.id and node.tag != "img"):
+    if node.tag in CELLS or (node.is_element_node and node.id and node.tag not in ("img", "input")):
         names = {"class": f"{class_of(node)} {node.id} {node.attrs.get('role')}"}
         return elements.create(node.tag or "div", *node.iter(include_text=True), **names)
     node.decompose(recursive=False)

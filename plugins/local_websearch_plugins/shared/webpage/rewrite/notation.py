@@ -1,15 +1,12 @@
-"""Spells out what a page says by position or by a control: indices, readings and ticked boxes."""
+"""Spells out what a page says by position: indices, readings and quotations."""
 
 import re
 from contextlib import suppress
-from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.shared.webpage.elements import Elements
 from local_websearch_plugins.shared.webpage.nodes import (
-    WRAPPERS,
-    ancestors,
     clear,
     enclosing,
     prepend,
@@ -34,9 +31,6 @@ def spell_out(elements: Elements, raised: list[LexborNode], lowered: list[Lexbor
             if (text := node.text(strip=True)) and text[0] not in "(（\"'“‘«":
                 prepend(node, opening)
                 node.insert_child(closing)
-    for node in elements.tagged("input"):
-        if (node.attrs.get("type") or "").lower() == "checkbox" and _begins_item(node):
-            node.insert_before("[x] " if "checked" in node.attrs else "[ ] ")
     for node in elements.of_class({"__cf_email__"}):
         _decode_address(node)
 
@@ -96,15 +90,3 @@ def _edge(node: LexborNode | None, end: int) -> str:
     """The first or last character of a neighbour."""
     text = node and (short_text(node) if node.is_element_node else node.text_content)
     return text[end] if text else ""
-
-
-def _begins_item(checkbox: LexborNode) -> bool:
-    node = checkbox
-    for parent in islice(ancestors(checkbox), WRAPPERS):
-        before = node.prev
-        if before is not None and not (before.is_empty_text_node and before.prev is None):
-            break
-        if parent.tag in ("li", "td"):
-            return True
-        node = parent
-    return False
