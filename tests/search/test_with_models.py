@@ -30,6 +30,7 @@ async def test_rewordings_hit_within_their_scope_and_different_questions_never_d
     await server.search("PostgreSQL connection pooling best practices", strategy="auto")
     assert (await server.status())["models"]["embedder"]["state"] == "on disk"
 
+    await server.app.models.embed(["On a busy machine, loading takes longer than a search waits."])
     reworded = "How do I convert Celsius to Fahrenheit?"
     reply = await server.search(reworded, strategy="aggregate")
     assert (reply["cache"], urls(reply)) == ("semantic", [A])
