@@ -14,6 +14,8 @@ from local_websearch.api.fields import wrong_type
 from local_websearch.api.text import decode
 
 _CHARSET = re.compile(r"charset\s*=\s*[\"']?([\w.:-]+)", re.IGNORECASE)
+_LONGEST_WAIT = 2.0**31
+"""As RFC 9111 reads a larger number of seconds. Enough digits would make it infinite."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -74,10 +76,10 @@ class Response:
         """The seconds that the `Retry-After` header asks us to wait."""
         value = self.headers.get("retry-after", "").strip()
         if value.isdecimal():
-            return float(value)
+            return min(float(value), _LONGEST_WAIT)
         try:
             moment = parsedate_to_datetime(value)
-        except ValueError:
+        except (ValueError, OverflowError):
             return None
         wait = moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)
         return max(0.0, wait.total_seconds())
@@ -85,7 +87,7 @@ class Response:
     def json(self) -> Any:
         try:
             return json.loads(self.text)
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise UnrecognisedError("the reply is not JSON") from error
 
     def raise_for_status(self) -> None:

@@ -12,6 +12,8 @@ from local_websearch.net.urls import DEFAULT_PORTS, Url
 # `example.com:8080` has a port, not a scheme.
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _WEB_URL = re.compile(r"(https?):/*((?:[^/?#]*@)?)([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
+# As in a browser, a backslash ends the host.
+_TO_THE_PATH = re.compile(r"^https?:/*[^/?#]*", re.IGNORECASE)
 _KEPT = "%/:?@!$&'()*+,;=[]~"
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
 # Engines and browsers disagree on escaping these, and no server tells the spellings apart.
@@ -46,6 +48,7 @@ class Address:
         fragment = "" if route else unquote(fragment)
         if scheme and scheme[1].lower() == "file":
             url = f"file:{quote(unquote(url[5:]), safe='/:')}"
+        url = _TO_THE_PATH.sub(lambda found: found[0].replace("\\", "/"), url)
         if not (web := _WEB_URL.fullmatch(url)):
             return cls(url, url, fragment)
         if not web[3] or re.search(r"[\s<>\"]", web[3]):

@@ -7,13 +7,16 @@ from typing import TYPE_CHECKING, Any
 
 from local_websearch import Document, Extractor, Source, UnreadableError, hookimpl
 from local_websearch_plugins.extractors.writing import plain
+from local_websearch_plugins.shared.dates import written_date
 from local_websearch_plugins.shared.sniffing import SAMPLE_BYTES
 from local_websearch_plugins.shared.urls import file_name
 
 if TYPE_CHECKING:
     from email.message import EmailMessage
+    from email.policy import EmailPolicy
 
 _MEDIA_TYPE = "message/rfc822"
+_SHOWN = ("From", "To", "Cc", "Date", "Subject")
 _BOM = b"\xef\xbb\xbf"
 _HEADERS = re.compile(rb"(?:[A-Za-z][\w-]*+:.*+\n(?:[ \t].*+\n)*+){3,}+")
 _FIELD = re.compile(rb"^[\w-]+", re.MULTILINE)
@@ -39,12 +42,12 @@ class Mail(Extractor):
         return _MEDIA_TYPE if b"from" in names and names & _OF_MAIL else None
 
     def extract(self, source: Source) -> Document:
-        from email import errors, message_from_bytes, policy
+        from email import errors, message_from_bytes
 
         try:
-            message = message_from_bytes(source.body.removeprefix(_BOM), policy=policy.default)
+            message = message_from_bytes(source.body.removeprefix(_BOM), policy=_policy())
             content = "\n\n".join(filter(None, _message(message, source.url)))
-            sent = getattr(message["Date"], "datetime", None)
+            sent = written_date(message["Date"])
             title = str(message["Subject"] or "") or file_name(source.url)
         except (
             RecursionError,
@@ -63,10 +66,19 @@ class Mail(Extractor):
         return Document(content=content, title=title, published=sent)
 
 
+def _policy() -> "EmailPolicy[EmailMessage]":
+    """Names and dates are only shown. Parsing them is slow, and fails on some."""
+    from email import headerregistry, policy
+
+    headers = headerregistry.HeaderRegistry()
+    for name in _SHOWN:
+        headers.map_to_type(name, headerregistry.UnstructuredHeader)  # type: ignore[arg-type]
+    return policy.default.clone(header_factory=headers)
+
+
 def _message(message: "EmailMessage", url: str) -> Iterator[str]:
-    names = ("From", "To", "Cc", "Date", "Subject")
     yield "\n".join(
-        f"{name}: {' '.join(str(message[name]).split())}" for name in names if message[name]
+        f"{name}: {' '.join(str(message[name]).split())}" for name in _SHOWN if message[name]
     )
     yield from _part(message, url)
 

@@ -118,7 +118,7 @@ def _read(query: str, plainly: Callable[[str], str]) -> _Question:
     words: list[str] = []
     names = set()
     for place, token in enumerate(tokens):
-        word = _POSSESSIVE.sub("", plainly(token))
+        word = _POSSESSIVE.sub("", plainly(token)) or token  # A lone accent folds to nothing.
         is_name = mixed_case and not token.islower()
         if word in _ARTICLES and place < len(tokens) - 1 and not (is_name and place):
             after_verb = len(words) == 1 and (frame == "how" or words[0] in _VERBS)

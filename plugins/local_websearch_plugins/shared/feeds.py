@@ -3,6 +3,7 @@
 import io
 import json
 import re
+import sys
 from dataclasses import dataclass
 from datetime import date
 from typing import Any
@@ -20,6 +21,7 @@ _MOST_ENTRIES, _FEED_TITLE, _TITLE, _SUMMARY = 25, 120, 140, 240
 _PARSED_CHARACTERS = 2_000_000
 _MARKUP_CHARACTERS = 10_000
 """Enough markup to hold a summary's text. An entry may carry a whole article."""
+_REFERENCE = re.compile(r"&#(?:[xX]([0-9A-Fa-f]{4,20})|([0-9]{5,20}));")
 _ROOT = re.compile(r"<(?:rss|(?:\w+:)?feed|rdf:RDF)\b", re.IGNORECASE)
 
 
@@ -106,12 +108,22 @@ def _from_xml(source: Source) -> tuple[_Words, list[_Entry]]:
         raise UnreadableError("the reply is not a feed")
     # Without its prologue a feed declares no entities. And it goes in as a stream, because
     # feedparser tries a string or bytes as a URL or a file name.
-    stream = io.BytesIO(source.text[root.start() : _PARSED_CHARACTERS].encode(errors="replace"))
+    markup = _REFERENCE.sub(_character, source.text[root.start() : _PARSED_CHARACTERS])
+    stream = io.BytesIO(markup.encode(errors="replace"))
     headers = {"content-type": "application/xml; charset=utf-8", "content-location": source.url}
-    parsed = feedparser.parse(
-        stream, response_headers=headers, sanitize_html=False, resolve_relative_uris=False
-    )
+    try:
+        parsed = feedparser.parse(
+            stream, response_headers=headers, sanitize_html=False, resolve_relative_uris=False
+        )
+    except Exception as error:  # On broken markup its lenient parser fails in ways of its own.
+        raise UnreadableError("the feed is damaged; mode=raw shows it as it is") from error
     return _words(parsed.feed.get("title_detail")), [_entry(each) for each in parsed.entries]
+
+
+def _character(reference: re.Match[str]) -> str:
+    """Some feeds write an emoji as two surrogates, and one such number would cost the feed."""
+    code = int(reference[1], 16) if reference[1] else int(reference[2])
+    return "\ufffd" if 0xD800 <= code <= 0xDFFF or code > sys.maxunicode else reference[0]
 
 
 def _entry(item: Any) -> _Entry:

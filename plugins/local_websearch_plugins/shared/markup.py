@@ -37,9 +37,12 @@ def parse_html(markup: str) -> Tag:
 
 
 def parse_xml(body: bytes) -> Tag:
-    from bs4 import BeautifulSoup
+    from bs4 import BeautifulSoup, ParserRejectedMarkup
 
-    return BeautifulSoup(body, "xml")
+    try:
+        return BeautifulSoup(body, "xml")
+    except ParserRejectedMarkup as error:
+        raise UnrecognisedError("the reply is not XML") from error
 
 
 def text_of(element: Tag | None) -> str:

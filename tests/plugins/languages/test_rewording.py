@@ -102,3 +102,7 @@ def test_any_query_equals_itself_and_the_order_of_two_does_not_matter(a, b):
     assert same_question(a, b) == same_question(b, a)
     assert not same_question(f"{a} 71", f"{a} 72")
     assert bool(cache_text(a)) or not any(map(str.isalnum, a))
+
+
+def test_a_lone_accent_is_a_word_like_any_other():
+    assert not same_question("tides \u0301 march 2024", "march tides 2024 ebb")

@@ -104,7 +104,8 @@ def _split(declarations: str) -> Iterator[tuple[str, str]]:
         return
     import tinycss2
 
-    with suppress(RecursionError):  # Thousands of open brackets, which no browser would obey.
+    # Thousands of open brackets or of digits, which no browser would obey.
+    with suppress(RecursionError, ValueError):
         for each in tinycss2.parse_blocks_contents(declarations, skip_comments=True):
             if each.type == "declaration":
                 yield each.name, tinycss2.serialize(each.value) + "!" * each.important

@@ -1,0 +1,1 @@
+"""Feeds damaged input to the parsers that this project wrote."""

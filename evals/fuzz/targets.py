@@ -1,0 +1,349 @@
+"""Each parser's samples, and what must hold of whatever it is given."""
+
+import asyncio
+import gzip
+import json
+import mimetypes
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import cache
+
+from evals.fuzz.mutation import mutate, vocabulary
+from evals.material import ROOT, material, read
+from local_websearch import Document, Source, WebSearchError
+from local_websearch.host.registry import Registry
+from local_websearch.languages import Languages
+from local_websearch.net.address import Address
+from local_websearch.rank.sections import sections
+from local_websearch.rank.units import units
+from local_websearch.read.finishing import Parsed, finish
+from local_websearch.read.parsing import Parsing, Task
+from local_websearch.read.views.matches import matches
+from local_websearch.read.worker_plugins import Described, WorkerPlugins, pack_plugins
+from local_websearch.search.screening import to_hits
+from local_websearch.serve.arguments import Arguments
+from local_websearch.serve.fetch_arguments import fetch_call
+from local_websearch.serve.search_arguments import search_request
+from local_websearch.supervision import Chain, Faults
+from local_websearch.testing import Replay, build, reply
+from local_websearch_plugins.shared.dates import written_date
+from tests.support.documents import archive, drawn_pdf, text_at
+
+PLUGINS, CORE = "plugins/local_websearch_plugins", "core/local_websearch"
+FIXTURES = ROOT / "tests/plugins/extractors"
+TODAY = date(2026, 3, 31)
+LARGEST_SAMPLE = 60_000  # Bytes. Larger ones take longer, and reach no more.
+
+
+@dataclass(frozen=True)
+class Target:
+    samples: Callable
+    """Gives names and bodies."""
+    check: Callable
+    sources: tuple[str, ...]
+    """The parser's files, for their words."""
+    change: Callable = mutate
+
+    def case(self, samples, chance):
+        name, body = chance.choice(samples)
+        return name, self.change(body, chance, vocabulary(*self.sources))
+
+
+@cache
+def installed(kind):
+    return {name: build(each) for name, each in Registry(["ocr"]).classes[kind].items()}
+
+
+@cache
+def languages():
+    return Languages(Chain(installed("languages").values(), Strict()))
+
+
+class Strict(Faults):
+    """The host would record a plugin's fault and carry on."""
+
+    def record(self, entry_point, fault):
+        raise  # noqa: PLE0704 (it is called while the fault is being handled)
+
+
+@cache
+def packed_plugins():
+    extractors, inspectors = (
+        tuple(Described.of(each, name) for name, each in installed(kind).items())
+        for kind in ("extractors", "inspectors")
+    )
+    ours = [each for each in extractors if each.name not in ("readability", "markdownify")]
+    return pack_plugins(WorkerPlugins(tuple(ours), inspectors))
+
+
+def files(*patterns, under=None, largest=LARGEST_SAMPLE):
+    folders = [FIXTURES, material("documents") / "office"] if under is None else [material(under)]
+    paths = sorted(path for each in folders for glob in patterns for path in each.rglob(glob))
+    found = [(path.name.removesuffix(".gz"), read(path)) for path in paths]
+    return [(name, body) for name, body in found if len(body) <= largest]
+
+
+def recordings(kind, *folders):
+    """Named after the plugin that reads them."""
+    return [
+        (f"{path.parent.name}.{path.name.removesuffix('.gz')}", read(path))
+        for folder in folders
+        for path in sorted(material(folder).glob("*/*"))
+        if path.parent.name in installed(kind) and len(read(path)) < 3 * LARGEST_SAMPLE
+    ]
+
+
+def texts(*lines):
+    return lambda: [("text", line.encode()) for line in lines]
+
+
+def parsed(name, body):
+    media_type = mimetypes.guess_type(name)[0] or ""
+    source = Source(url=f"https://example.com/a/{name}", body=body, media_type=media_type)
+    mode = "full" if len(body) % 3 == 0 else "auto"
+    task = Task(source=source, plugins=packed_plugins(), mode=mode, headers={}, rendered=True)
+    return Parsing(task, Strict()).parse()
+
+
+def check_document(name, body):
+    if isinstance(result := parsed(name, body), Parsed):
+        assert_sound(result.document)
+
+
+def assert_sound(document):
+    f"{document.title}{document.content}".encode()
+    starts = [each.start_index for each in document.outline]
+    assert starts == sorted(starts), "headings out of order"
+    offsets = [*starts, *document.anchors.values(), *document.anchor_ends.values()]
+    assert all(0 <= each <= len(document.content) for each in offsets), "an offset is outside"
+
+
+def check_markdown(name, body):
+    document = finish(Document(content=body.decode(errors="replace"))).document
+    assert_sound(document)
+    size = len(document.content)
+    assert all(0 <= each.start < each.end <= size for each in units(document)), "a unit is outside"
+    sections(document)
+    if text := document.content[size // 2 :][:12].strip():
+        found = matches(document, text, is_markdown=True, start_index=0, max_length=1000)
+        assert found.count, "find misses text that is there"
+
+
+def check_results(name, body):
+    provider = installed("providers")[name.partition(".")[0]]
+    response = replace(reply(body, url="https://example.com/search"), headers={})
+    to_hits(provider.parse(response), provider, languages(), TODAY)
+
+
+def check_fast_path(name, body):
+    """Each request but one gets a sound recording, in the order that the service would answer."""
+    service = name.partition(".")[0]
+    url, order = FAST_PATHS[service]
+    replies = [read(material("replies") / service / each) for each in order]
+    place = order.index(own) if (own := name.partition(".")[2]) in order else 0
+    replies[place] = body
+    http = Replay(*(reply(each, media_type="application/json") for each in [*replies, b"[]"]))
+    found = asyncio.run(build(type(installed("fetchers")[service]), http=http).fetch(url))
+    if isinstance(found, Document):
+        assert_sound(finish(found).document)
+
+
+FAST_PATHS = {
+    "arxiv": ("https://arxiv.org/abs/1605.08386", ["1605.08386.xml"]),
+    "discourse": ("https://forum.example/t/sandbox/57", ["topic_2013.json", "posts.json"]),
+    "github": (
+        "https://github.com/a/b/pull/1",
+        [
+            "pr-as-issue.json",
+            "issue-3372-comments.json",
+            "pr-538-reviews.json",
+            "pr-31-code-comments.json",
+        ],
+    ),
+    "hackernews": ("https://news.ycombinator.com/item?id=17", ["item_17_comment.json"]),
+    "pubmed": ("https://pubmed.ncbi.nlm.nih.gov/31588070/", ["31588070.xml"]),
+    "stackexchange": ("https://stackoverflow.com/q/17870", ["question.json", "answers.json"]),
+    "youtube": ("https://youtu.be/F1xioXWb8CY", ["player_captions.json", "transcript.xml"]),
+}
+
+
+def check_address(name, body):
+    address = Address.lenient(body.decode(errors="surrogateescape"))
+    assert isinstance(address.merge_key, str)
+    if address.host:
+        assert Address.lenient(address.key) == address, "the normal form is not stable"
+
+
+def check_arguments(name, body):
+    with suppress(json.JSONDecodeError, UnicodeDecodeError):
+        if isinstance(given := json.loads(body, parse_int=lambda text: int(text[:400])), dict):
+            with suppress(WebSearchError):
+                search_request(Arguments(given), languages())
+            fetch_call(Arguments(given))
+
+
+def check_dates(name, body):
+    text = body.decode(errors="replace")
+    written_date(text)
+    assert reply(headers={"Retry-After": text}).retry_after != float("inf"), "an endless wait"
+    for pack in installed("languages").values():
+        pack.find_date(text, TODAY)
+        pack.locale(text)
+        pack.same_question(text[:500], pack.gist(text[:500]) or "")
+
+
+def drawing(body, chance, words):
+    """Pages of columns, tables and rules, some of them askew, tiny or off the paper."""
+
+    def number(usual):
+        return usual if chance.random() < 0.97 else chance.choice([0, -1, 0.001, 99999, -usual])
+
+    def line():
+        marks = ["1", "2.1", "•", "-", "Table 1:", "(a)", "*", "12%", "....", "Tides", "ebb-", " "]
+        return " ".join(chance.choices(marks + ["the water"] * 5, k=chance.choice([1, 1, 2, 8])))
+
+    def block():
+        x, y = chance.randrange(600), chance.randrange(800)
+        wide, high = number(chance.choice([20, 60, 250])), number(chance.choice([6, 12, 30]))
+        columns, rows = chance.randint(1, 5), chance.randint(1, 9)
+        size, font = chance.choice([5, 10, 10, 18]), chance.choice(["regular", "bold", "code"])
+        rule = chance.choice(
+            ["", "", "{} {} {} {} re S ", "{} {} {} 0.5 re f ", "{} {} {} {} re f "]
+        )
+        cells = [(x + c * wide, y - r * high) for r in range(rows) for c in range(columns)]
+        turn = chance.choice(["1 0 0 1"] * 9 + ["0 1 -1 0", "-1 0 0 1", "1 1 0 0", "0 0 0 0"])
+        drawn = "".join(
+            rule.format(left - 2, foot - 2, wide * chance.choice([1] * 9 + [2]), high)
+            + text_at(left, number(foot), line(), size=number(size), font=font)
+            for left, foot in cells
+            if chance.random() < 0.9
+        )
+        return f"q {turn} 0 0 cm {drawn} Q "
+
+    if chance.random() < 0.2:
+        return mutate(body, chance, words)
+    header = block() if chance.random() < 0.3 else ""
+    pages = [
+        header + "".join(block() for _ in range(chance.randrange(5)))
+        for _ in range(chance.choice([1, 1, 4]))
+    ]
+    return drawn_pdf(pages, rotate=chance.choice([0, 0, 0, 90, 180]))
+
+
+def styled(body, chance, words):
+    """A page under rules made of its own names and the words that the CSS reader knows."""
+    selectors = ["p", "div", ".a", "#b", "*", "body", "p>span", "[hidden]", ":not(.a)", ":root"]
+    rules = ["display:none", "opacity:0", "font-size:0px", "color:#fff;background:rgb(255,255,255)"]
+    rules += ["position:absolute;left:-9999px", "clip:rect(0,0,0,0)", "--c:0;opacity:var(--c)"]
+    rules += ["height:0;overflow:hidden", "transform:scale(0)", "color:hsla(0,0%,100%,.5)"]
+    wrappers = ["{}", "{}", "@media (min-width:600px){{{}}}", "@layer a{{{}}}", "/*{}*/"]
+    sheet = "".join(
+        chance.choice(wrappers).format(f"{chance.choice(selectors)}{{{chance.choice(rules)}}}")
+        for _ in range(4)
+    )
+    sheet, own = (mutate(each.encode(), chance, words) for each in (sheet, chance.choice(rules)))
+    return body.replace(b"<p>", b'<style>%s</style><p class=a id=b style="%s">' % (sheet, own), 1)
+
+
+def markdown_samples():
+    found = []
+    for name, body in files("*.html", "*.docx", "*.ipynb", "*.xlsx", largest=20_000):
+        with suppress(WebSearchError):
+            if isinstance(result := parsed(name, body), Parsed):
+                found.append(("text.md", result.document.content.encode()))
+    return found + [(path.name, path.read_bytes()) for path in sorted(ROOT.glob("docs/*.md"))]
+
+
+def packed_samples():
+    rows = b'name;depth\n"Quay; east";4,5\nBar;2\n'
+    return [
+        *files("*.csv", "*.txt"),
+        ("rows.tsv", rows.replace(b";", b"\t")),
+        ("rows.csv.gz", gzip.compress(rows, mtime=0)),
+        ("all.zip", archive({"rows.csv": rows, "a/page.html": "<p>Tides</p>"})),
+        ("notes.md", b"---\ntitle: Tides\ndate: 2026-01-02\n---\n# Tides\n\n<!-- a -->Twice."),
+    ]
+
+
+JSON_FEED = {
+    "version": "https://jsonfeed.org/version/1.1",
+    "title": "Tides",
+    "items": [{"url": "/a", "title": "A", "content_html": "<p>a", "date_published": "2026-01-02"}],
+}
+CALLS = (
+    {"query": "tides", "queries": ["ebb"], "domain": "a.example", "max_results": 5, "page": 2},
+    {"query": "a site:b.example", "start_date": "2026-01", "end_date": "2026", "language": "tr"},
+    {"query": "a", "include_domains": ["https://a.example/docs"], "exclude_domains": "b.example"},
+    {"query": "a", "freshness": "2026-01-01to2026-02-01", "deep": "true", "time_range": "week"},
+    {"url": "a.example/b#c", "view": "section", "max_length": "200", "start_index": 3},
+    {"urls": ["http://a.example", "file:///a b"], "find": "x", "query": "y", "mode": "raw"},
+)
+WEBPAGE = (f"{PLUGINS}/shared/webpage/**/*.py", f"{PLUGINS}/inspectors/**/*.py")
+READERS = (f"{PLUGINS}/extractors/*.py",)
+TARGETS = {
+    "result-pages": Target(
+        lambda: recordings("providers", "serp", "replies"),
+        check_results,
+        (f"{PLUGINS}/providers/*.py",),
+    ),
+    "fast-paths": Target(
+        lambda: [e for e in recordings("fetchers", "replies") if not e[0].startswith("wayback")],
+        check_fast_path,
+        (f"{PLUGINS}/fetchers/**/*.py",),
+    ),
+    "feeds": Target(
+        lambda: [
+            *files("*.xml"),
+            *files("arxiv/*.xml", "bing_news/*.xml", "pubmed/*.xml", under="replies"),
+            ("feed.json", json.dumps(JSON_FEED).encode()),
+        ],
+        check_document,
+        (f"{PLUGINS}/shared/feeds.py", f"{PLUGINS}/extractors/xml.py"),
+    ),
+    "html": Target(
+        lambda: files("*.html") * 3 + files("*.html.gz", under="pages", largest=30_000),
+        check_document,
+        WEBPAGE,
+    ),
+    "css": Target(
+        lambda: files("*.html"),
+        check_document,
+        (f"{PLUGINS}/shared/webpage/hidden/*.py", f"{PLUGINS}/shared/webpage/sheet.py"),
+        styled,
+    ),
+    "pdf": Target(lambda: files("*.pdf"), check_document, (f"{PLUGINS}/*/pdf/*.py",), drawing),
+    "office": Target(
+        lambda: files("*.doc*", "*.xls*", "*.ppt*", "*.od?", "*.rtf", "*.epub", largest=120_000),
+        check_document,
+        (f"{PLUGINS}/extractors/office/*.py", *READERS),
+    ),
+    "json": Target(lambda: files("*.json", under="replies"), check_document, READERS),
+    "mail": Target(lambda: files("*.eml"), check_document, READERS),
+    "notebooks": Target(lambda: files("*.ipynb"), check_document, READERS),
+    "text": Target(packed_samples, check_document, READERS),
+    "markdown": Target(markdown_samples, check_markdown, (f"{CORE}/rank/*.py",)),
+    "addresses": Target(
+        texts(
+            "https://user:pw@Bücher.example.:8443/a/../b%2fc?q=1&utm_x=2#/route",
+            "<http://[2001:db8::1]:80/./a b>",
+            "www.example.com:8080#top",
+            "http://0xc0.0.2.1\\a",
+            "file:///tmp/a%20b.txt#page=2",
+        ),
+        check_address,
+        (f"{CORE}/net/urls.py", f"{CORE}/net/address.py"),
+    ),
+    "arguments": Target(
+        texts(*map(json.dumps, CALLS)), check_arguments, (f"{CORE}/serve/*arguments.py",)
+    ),
+    "dates": Target(
+        texts(
+            *("Mar 3, 2024 - Tides", "3 days ago · a", "2 ay önce", "Updated: 31.12.2025"),
+            *("Tue, 03 Mar 2026 10:00:00 +0100", "2026-02-28T10:00Z", "2026年3月1日", "120"),
+        ),
+        check_dates,
+        (f"{PLUGINS}/languages/dates.py", f"{PLUGINS}/shared/dates.py"),
+    ),
+}
