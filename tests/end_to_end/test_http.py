@@ -1,9 +1,13 @@
+import asyncio
 import json
 
+import httpx2
 from mcp import Client
 
+from local_websearch.serve.http import http_app
+from local_websearch.serve.protocol import build_server
 from tests.support.command import environment, run
-from tests.support.http_server import http_server, request
+from tests.support.http_server import HEADERS, http_server, request
 from tests.support.pages import article
 
 LIST = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
@@ -21,6 +25,23 @@ async def test_it_is_stateless_and_checks_host_and_origin(tmp_path, site):
             assert page.content[0].text.startswith("# Tides")
         taken = run("serve", "--http", "--port", port, env=environment(tmp_path))
         assert (taken.returncode, "Could not listen" in taken.stderr) == (1, True)
+
+
+async def test_a_ping_overtakes_a_burst_of_calls(host):
+    """In one event loop, so that the order of the answers does not depend on the machine."""
+    app, answered = host().app, []
+    server = build_server(app)
+    transport = httpx2.ASGITransport(http_app(server, app.settings, "127.0.0.1"))
+
+    async def ask(method, **params):
+        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+        reply = await client.post("http://127.0.0.1/mcp", json=message, headers=HEADERS)
+        assert '"result":' in reply.text
+        answered.append(method)
+
+    async with server.session_manager.run(), httpx2.AsyncClient(transport=transport) as client:
+        await asyncio.gather(*(ask("tools/call", name="none") for _ in range(50)), ask("ping"))
+    assert answered.index("ping") < 5
 
 
 def test_a_token_is_required_whenever_one_is_set(tmp_path):

@@ -164,7 +164,7 @@ async def test_a_folder_is_converted_offline_and_left_as_it_was(hub, make, tmp_p
     ("changes", "cause"),
     [
         (None, "no such folder"),
-        ({"config.json": b'{"model_type": "t5"}'}, "neither an ONNX file nor BERT"),
+        ({"config.json": b'{"model_type": "t5"}'}, "neither an ONNX file nor safetensors"),
         ({"model.safetensors": b"version https://git-lfs"}, "not a safetensors file"),
     ],
 )

@@ -16,21 +16,18 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.config.settings import Settings
+from local_websearch.serve.protocol import PING
 
 _LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "[::1]")
 _TURNS_BETWEEN_CALLS = 4
+"""Of the event loop. With this many, `evals.pings` finds HTTP as prompt as stdio."""
 
 
 async def serve_http(server: Server[Any], settings: Settings, host: str, port: int) -> None:
     if not settings.http_token and not _is_loopback(host):
         raise WebSearchError(f"Serving on {host} needs a bearer token: set HTTP_AUTH_TOKEN.")
-    bound = [] if host in ("0.0.0.0", "::") else [f"[{host}]" if ":" in host else host]
-    app = server.streamable_http_app(
-        stateless_http=True,
-        transport_security=_security([*_LOOPBACK_HOSTS, *bound, *settings.http_allowed_hosts]),
-    )
     config = uvicorn.Config(
-        _Front(_OneCallAtATime(app), settings.http_token),
+        http_app(server, settings, host),
         host=host,
         port=port,
         log_config=None,
@@ -43,6 +40,15 @@ async def serve_http(server: Server[Any], settings: Settings, host: str, port: i
         await uvicorn.Server(config).serve()
     except SystemExit as error:
         raise WebSearchError(f"Could not listen on {host}:{port}; try another --port.") from error
+
+
+def http_app(server: Server[Any], settings: Settings, host: str) -> ASGIApp:
+    bound = [] if host in ("0.0.0.0", "::") else [f"[{host}]" if ":" in host else host]
+    app = server.streamable_http_app(
+        stateless_http=True,
+        transport_security=_security([*_LOOPBACK_HOSTS, *bound, *settings.http_allowed_hosts]),
+    )
+    return _Front(_OneCallAtATime(app), settings.http_token)
 
 
 def _is_loopback(host: str) -> bool:
@@ -76,7 +82,7 @@ class _OneCallAtATime:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         unread = [await receive()] if scope.get("method") == "POST" else []
-        if unread and (unread[0].get("more_body") or b"tools/call" in unread[0].get("body", b"")):
+        if unread and not PING.search(unread[0].get("body", b"")):
             async with self._door:
                 for _ in range(_TURNS_BETWEEN_CALLS):
                     await asyncio.sleep(0)

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import re
 from base64 import b64encode
 from contextlib import suppress
 from functools import cache
@@ -18,6 +19,8 @@ from local_websearch.serve import schemas
 if TYPE_CHECKING:
     from local_websearch.serve.tools import Tools
 
+PING = re.compile(rb'"method"\s*:\s*"ping"')
+"""Tells a ping before it is parsed, so that it can pass a queue of calls."""
 _PROGRESS_SECONDS = 1  # Often enough for a person who watches, and for any client's timeout.
 _DOING = {"web_search": "Searching", "fetch_content": "Reading the page"}
 

@@ -2,7 +2,6 @@
 
 import asyncio
 import queue
-import re
 import signal
 import threading
 from collections import deque
@@ -13,7 +12,7 @@ from typing import Any, BinaryIO
 from mcp import stdio_server
 from mcp.server import Server
 
-_PING = re.compile(rb'"method"\s*:\s*"ping"')
+from local_websearch.serve.protocol import PING
 
 
 async def serve_stdio(server: Server[Any], stdin: BinaryIO, stdout: BinaryIO) -> None:
@@ -64,7 +63,7 @@ class _Wire:
     def _enqueue(self, line: bytes) -> None:
         # The SDK takes in one message at a time, between other work. A ping only asks whether we
         # are alive, so it need not wait for a burst of calls to be taken in.
-        if _PING.search(line) and self._incoming and b"tools/call" in self._incoming[0]:
+        if PING.search(line) and self._incoming and b"tools/call" in self._incoming[0]:
             self._incoming.appendleft(line)
         else:
             self._incoming.append(line)
