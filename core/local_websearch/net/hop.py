@@ -94,7 +94,8 @@ class Reception:
 
     def _refuse_past_limit(self, size: float) -> None:
         if self._unread_type and size > _UNREAD_BYTES:
-            raise UnreadableError(f"it is a binary file ({self._unread_type[:80]}), not text")
+            kind = self._unread_type.split()[0][:80]  # The rest would be the site's own words.
+            raise UnreadableError(f"it is a binary file ({kind}), not text")
         if size > self._limit:
             raise failures.too_large(self._kind, self._limit)
 

@@ -17,6 +17,7 @@ DEFAULT_PORTS = {"http": 80, "https": 443}
 _LEFT_AS_WRITTEN = "!$%&'()*+,/:;=?@[\\]^`{|}"
 _NAME = re.compile(r"(?=.{1,254}$)([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
 _NUMBER = re.compile(r"0x[0-9a-f]*|[0-9]+")
+_QUOTED = re.compile(r"""(?s)['"].*['"]""")
 _BEFORE_QUERY = re.compile(r"[^?#]*")
 
 
@@ -56,7 +57,7 @@ class Url:
                 userinfo=parts.netloc.rpartition("@")[0],
             )
         except ValueError as error:
-            raise FetchError(f"malformed URL: {ascii(str(error))[1:-1][:200]}") from error
+            raise FetchError(f"malformed URL: {_cause(error)}") from error
 
     @property
     def origin(self) -> str:
@@ -93,6 +94,11 @@ class Url:
         upgraded = (self.port, other.port, other.scheme) == (80, 443, "https")
         same_service = upgraded or (self.scheme, self.port) == (other.scheme, other.port)
         return same_service and f".{other.host}".endswith(f".{self.host.removeprefix('www.')}")
+
+
+def _cause(error: ValueError) -> str:
+    """Without the part of the URL that Python quotes, which a page may have written."""
+    return ascii(_QUOTED.sub("it", str(error)))[1:-1][:200]
 
 
 def canonical_host(host: str) -> str:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
+from urllib.parse import quote
 
 from local_websearch.api.documents import Document, Image, Inspection, Source
 from local_websearch.api.errors import FetchError, LimitError, UnreadableError, WebSearchError
@@ -249,7 +250,9 @@ class Parsing:
         if page and page.visible_characters and page.has_scripts and not self._task.rendered:
             return ScriptShellError("the page hides its text until its scripts have run")
         if page and page.frame:
-            return UnreadableError(f"the page has no text, but frames {one_line(page.frame, 300)}")
+            # As an address it has no spaces, so it cannot pass for a sentence of ours.
+            frame = one_line(quote(page.frame, safe="%/:?#@!$&()*+,;=~"), 300)
+            return UnreadableError(f"the page has no text, but frames {frame}")
         if failure or self._readers(kind := self._source.media_type):
             return UnreadableError(str(failure or "the page has no text"))
         if is_text(kind):

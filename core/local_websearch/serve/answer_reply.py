@@ -8,7 +8,7 @@ from local_websearch.rank.results import Quote
 from local_websearch.read.lines import one_line
 from local_websearch.search.model import Answer, Hit, Quotation
 from local_websearch.serve.result_list import listing
-from local_websearch.serve.untrusted import defuse, label, without_marks
+from local_websearch.serve.untrusted import defuse, label, result_address, without_marks
 
 
 def as_text(answer: Answer, hits: Sequence[Hit], today: date) -> str:
@@ -21,7 +21,7 @@ def as_text(answer: Answer, hits: Sequence[Hit], today: date) -> str:
     parts.append("\n".join(_source(n, url, titles.get(url)) for n, url in enumerate(sources, 1)))
     if others := [hit for hit in hits if hit.url not in titles]:
         heading = "Other results" if titles else "Results"
-        parts.append(f"{heading}:\n{without_marks(listing(others, today))}")
+        parts.append(f"{heading}:\n{listing(others, today)}")
     return f"{verdict(answer)}\n" + label("\n\n".join(parts))
 
 
@@ -46,7 +46,7 @@ def _quoted(quote: Quote, source: int) -> str:
 def _source(number: int, url: str, title: str | None) -> str:
     """The title has a line of its own, since programs take the rest of the first for the URL."""
     named = f'\n   "{without_marks(one_line(title, 100))}"' if title else ""
-    return f"Source {number}: {url}{named}"
+    return f"Source {number}: {result_address(url)}{named}"
 
 
 def passage_as_json(each: Quotation) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from local_websearch.read.fetch import Fetched
 from local_websearch.read.lines import one_line
 from local_websearch.read.views.choosing import Wanted
 from local_websearch.serve import page_reply
-from local_websearch.serve.untrusted import defuse, remarks
+from local_websearch.serve.untrusted import defuse, own_words, remarks
 
 Outcomes = Sequence[tuple[str, Fetched | WebSearchError]]
 """With each URL as it was given."""
@@ -19,7 +19,7 @@ def as_text(outcomes: Outcomes, wanted: Wanted, notes: list[str], tidy: Tidy) ->
     parts = []
     for number, (url, outcome) in enumerate(outcomes, 1):
         if isinstance(outcome, WebSearchError):
-            body = defuse(tidy(page_reply.failure(outcome)))
+            body = own_words(tidy(page_reply.failure(outcome)))
         elif outcome.view.excerpts == []:
             body = "\n".join(remarks(list(map(tidy, outcome.notes))))
         else:

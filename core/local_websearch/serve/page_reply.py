@@ -16,7 +16,7 @@ from local_websearch.read.views.outline import as_lines, shorten
 from local_websearch.read.views.view import View
 from local_websearch.serve.arguments import ArgumentError
 from local_websearch.serve.schemas import MODES
-from local_websearch.serve.untrusted import defuse, label, remarks, without_marks
+from local_websearch.serve.untrusted import defuse, label, remarks, without_facts, without_marks
 from local_websearch.store.pages import Page
 
 _TEXT_OUTLINE = 25  # About a tenth of a default part.
@@ -51,7 +51,8 @@ def as_text(fetched: Fetched, wanted: Wanted, notes: list[str], *, alone: bool =
     if Address.lenient(page.final_url).key != page.url:
         facts.append(f"URL: {one_line(page.final_url, 500)}")
     title = f"# {document.title or 'Untitled Page'}"
-    body = "\n\n".join(filter(None, ["" if alone else title, *parts, "\n".join(facts)]))
+    text = "\n\n".join(filter(None, ["" if alone else without_marks(title), *parts]))
+    body = "\n\n".join(filter(None, [without_facts(text), "\n".join(facts)]))
     lines = [
         f"{defuse(title)}\n" if alone else "",
         label(body, "third-party text and title"),

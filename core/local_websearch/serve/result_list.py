@@ -4,12 +4,14 @@ from collections.abc import Sequence
 from datetime import date
 
 from local_websearch.search.model import Hit
+from local_websearch.serve.untrusted import result_address, result_text
 
 
 def listing(hits: Sequence[Hit], today: date, first_rank: int = 1) -> str:
     entries = []
     for number, hit in enumerate(hits, first_rank):
-        entry = f'{number}. "{hit.title}" - {hit.url}\n   {hit.snippet or "(no description)"}'
+        title, snippet = result_text(hit.title), result_text(hit.snippet) or "(no description)"
+        entry = f'{number}. "{title}" - {result_address(hit.url)}\n   {snippet}'
         if is_stale(hit.published, today):
             entry += f"\n   Freshness: possibly stale ({hit.published})."
         entries.append(entry)

@@ -24,7 +24,7 @@ from local_websearch.serve.arguments import ArgumentError, Arguments
 from local_websearch.serve.fetch_arguments import FetchCall, fetch_call
 from local_websearch.serve.search_arguments import search_request
 from local_websearch.serve.status import status
-from local_websearch.serve.untrusted import defuse, remarks
+from local_websearch.serve.untrusted import own_words, remarks
 
 
 @dataclass(frozen=True)
@@ -122,7 +122,7 @@ class Tools:
     def _failure(self, message: str, error: Exception, arguments: Arguments) -> Reply:
         message, notes = self._redact(message), self._notes(arguments)
         if not arguments.as_json:
-            return Reply("\n".join([defuse(message), *remarks(notes)]), error)
+            return Reply("\n".join([own_words(message), *remarks(notes)]), error)
         payload: dict[str, Any] = {"error": message, "notes": notes}
         if isinstance(error, SearchError):
             payload |= search_reply.diagnosis(error.plan, error.attempts, self._redact)
