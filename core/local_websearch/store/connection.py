@@ -1,15 +1,19 @@
 """Opens a store file, bringing it up to the current schema, or refuses it untouched."""
 
 import importlib.util
+import json
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
 import apsw
 
 from local_websearch.flow.deadline import Deadline
 from local_websearch.net.address import Address
+from local_websearch.store.offsets import byte_offsets
+from local_websearch.store.packing import pack_if_due
 from local_websearch.store.schema import APPLICATION_ID
 
 BUSY_SECONDS = 10
@@ -97,11 +101,14 @@ def _open(name: str) -> apsw.Connection:
 def _migrate(db: apsw.Connection, migrations: Sequence[str]) -> None:
     db.pragma("auto_vacuum", "incremental")
     db.create_scalar_function("address_key", _address_key, 1, deterministic=True)
+    db.create_scalar_function("spans_in_bytes", _spans_in_bytes, 2, deterministic=True)
+    db.create_scalar_function("sum_of_varints", _sum_of_varints, 1, deterministic=True)
     # Rebuilding a table drops the old one, which must not take its dependants with it.
     db.pragma("foreign_keys", False)
     with transaction(db, write=True):
         for step in migrations[checked_version(db, migrations) :]:
             db.execute(step)
+        pack_if_due(db)
         db.pragma("application_id", APPLICATION_ID)
         db.pragma("user_version", len(migrations))
     db.pragma("foreign_keys", True)
@@ -109,6 +116,23 @@ def _migrate(db: apsw.Connection, migrations: Sequence[str]) -> None:
 
 def _address_key(*values: object) -> str:
     return Address.lenient(str(values[0])).key
+
+
+def _spans_in_bytes(*values: Any) -> str:
+    """A text, and JSON rows of an id, a start and a stop."""
+    text, spans = values[0], json.loads(values[1])
+    offsets = byte_offsets(text, (index for _, *span in spans for index in span))
+    return json.dumps([(each, offsets[start], offsets[stop]) for each, start, stop in spans])
+
+
+def _sum_of_varints(*values: Any) -> int:
+    """FTS5 keeps the lengths of a row's columns so: seven bits a byte, and the eighth for more."""
+    total = number = 0
+    for byte in values[0]:
+        number = number << 7 | byte & 0x7F
+        if byte < 0x80:
+            total, number = total + number, 0
+    return total
 
 
 def _use_write_ahead_log(db: apsw.Connection) -> None:

@@ -201,4 +201,66 @@ MIGRATIONS: tuple[str, ...] = (
     create index symbols_by_name on symbols (name);
     create index symbols_by_source on symbols (source);
     """,
+    # Sections are placed by bytes and know their length in terms. The full-text index and the
+    # vectors' signs gain packed forms, which `segments.py` and `signs.py` describe.
+    """
+    create index pages_by_host on pages (in_library, host);
+
+    create temporary table moved (id integer primary key, start integer, stop integer);
+    insert into moved select value ->> 0, value ->> 1, value ->> 2
+        from pages cross join json_each(spans_in_bytes(content, (
+            select json_group_array(json_array(id, start, stop)) from sections where page = pages.id
+        )))
+        where length(content) != octet_length(content);
+    update sections set (start, stop) = (select start, stop from moved where id = sections.id)
+        where id in (select id from moved);
+    drop table moved;
+    alter table sections rename column start to start_byte;
+    alter table sections rename column stop to stop_byte;
+    alter table sections add column length integer not null default 0;
+    update sections set length = sum_of_varints(sz)
+        from section_terms_docsize as sizes where sizes.id = sections.id;
+
+    create table segments (
+        first integer primary key,
+        last integer not null unique,
+        sections integer not null,
+        pages blob not null,
+        lengths blob not null
+    ) strict;
+    create table segment_terms (
+        segment integer not null,
+        term blob not null,
+        occurrences blob not null,
+        unique (segment, term)
+    ) strict;
+    create table removed_sections (id integer primary key) strict;
+    create trigger note_removal after delete on sections
+    when old.id <= (select max(last) from segments) begin
+        insert into removed_sections values (old.id);
+    end;
+    create view new_sections as
+        select * from sections where id > (select coalesce(max(last), 0) from segments);
+    create virtual table new_occurrences using fts5vocab (section_terms, instance);
+
+    create table sign_blocks (
+        embedder integer not null references embedders on delete cascade,
+        block integer not null,
+        sections blob not null,
+        signs blob not null,
+        unique (embedder, block)
+    ) strict;
+    create table changed_blocks (
+        embedder integer not null,
+        block integer not null,
+        primary key (embedder, block)
+    ) strict, without rowid;
+    insert into changed_blocks select distinct embedder, section / 2048 from vectors;
+    create trigger note_new_vector after insert on vectors begin
+        insert into changed_blocks values (new.embedder, new.section / 2048) on conflict do nothing;
+    end;
+    create trigger note_lost_vector after delete on vectors begin
+        insert into changed_blocks values (old.embedder, old.section / 2048) on conflict do nothing;
+    end;
+    """,
 )

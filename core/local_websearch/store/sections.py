@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from local_websearch.api.documents import Document
 from local_websearch.store.database import Database
+from local_websearch.store.offsets import byte_offsets
+from local_websearch.store.packing import pack_if_due
 from local_websearch.store.pages import load_outline
 from local_websearch.store.scope import Scope
 
 if TYPE_CHECKING:
     from apsw import Connection
-
-# FTS5 scores every row that matches, so time grows with how common the terms are.
-_SCORED_ROWS = 25_000
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class Sections:
 
     async def index(self, pages: Sequence[tuple[int, Document, Sequence[IndexEntry]]]) -> None:
         def work(db: Connection) -> None:
+            terms: list[tuple[int, str, str]] = []
             for page, document, entries in pages:
                 # Another server may have indexed or replaced the page since it was read.
                 db.execute(
@@ -63,32 +64,31 @@ class Sections:
                     " and (select content from pages where id = ?1) = ?2",
                     (page, document.content),
                 )
-                for entry in entries if db.changes() else ():
-                    db.execute(
-                        "insert into sections (page, start, stop, heading) values (?, ?, ?, ?);"
-                        "insert into section_terms (rowid, heading, body)"
-                        " values (last_insert_rowid(), ?, ?)",
-                        (
-                            *(page, entry.start, entry.stop, entry.heading),
-                            *(" ".join(entry.heading_terms), " ".join(entry.body_terms)),
-                        ),
-                    )
+                if db.changes():
+                    terms.extend(_insert(db, page, document.content, entries))
+            # All together, since FTS5 writes out what it holds whenever another table is changed.
+            db.executemany(
+                "insert into section_terms (rowid, heading, body) values (?, ?, ?)", terms
+            )
+            pack_if_due(db)
 
         await self._database.write(work)
 
     async def matching(self, terms: Sequence[str], scope: Scope, limit: int) -> list[int]:
-        """The sections that best match any of the terms, by BM25."""
+        """The sections that best match any of the terms, best first, and few of any one page."""
+        return list(await self.scores(terms, scope, limit))
 
-        def work(db: Connection) -> list[int]:
-            match = _selective_match(db, terms)
-            rows: Any = db.execute(
-                "select rowid from section_terms where section_terms match :match"
-                f" and {scope.condition('+rowid')} order by bm25(section_terms, 2, 1) limit :limit",
-                {"match": match, "limit": limit, **vars(scope)},
-            )
-            return [section for (section,) in rows]
+    async def scores(self, terms: Sequence[str], scope: Scope, limit: int) -> dict[int, float]:
+        """What `matching` gives, each with its BM25 score, which is above zero."""
 
-        return await self._database.read(work) if terms else []
+        def work(db: Connection) -> dict[int, float]:
+            if not (sections := scope.sections(db)):
+                return {}
+            from local_websearch.store.scoring import best_sections
+
+            return best_sections(sections, dict.fromkeys(terms), limit)
+
+        return await self._database.read(work) if terms else {}
 
     async def load(self, ids: Sequence[int], *, pages: int | None = None) -> list[StoredSection]:
         """In the order given. With `pages`, only the first section of each of so many pages."""
@@ -97,23 +97,19 @@ class Sections:
         )
 
 
-def _selective_match(db: Connection, terms: Sequence[str]) -> str:
-    """An FTS5 query for the rarest terms. Each is quoted, so none is read as syntax."""
-    quoted = ['"' + term.replace('"', '""') + '"' for term in dict.fromkeys(terms)]
-    counts: dict[str, int] = {
-        term: db.execute(
-            "select count(*) from (select 1 from section_terms(?) limit ?)",
-            (term, _SCORED_ROWS),
-        ).get
-        for term in quoted
-    }
-    chosen, rows = [], 0
-    for term in sorted(quoted, key=counts.__getitem__):
-        if rows and rows + counts[term] > _SCORED_ROWS:
-            break
-        chosen.append(term)
-        rows += counts[term]
-    return " OR ".join(chosen)
+def _insert(
+    db: Connection, page: int, content: str, entries: Sequence[IndexEntry]
+) -> Iterator[tuple[int, str, str]]:
+    """Gives each new section's row for the full-text index."""
+    offsets = byte_offsets(content, (at for each in entries for at in (each.start, each.stop)))
+    for entry in entries:
+        length = len(entry.heading_terms) + len(entry.body_terms)
+        db.execute(
+            "insert into sections (page, start_byte, stop_byte, heading, length)"
+            " values (?, ?, ?, ?, ?)",
+            (page, offsets[entry.start], offsets[entry.stop], entry.heading, length),
+        )
+        yield db.last_insert_rowid(), " ".join(entry.heading_terms), " ".join(entry.body_terms)
 
 
 def _first_of_each_page(db: Connection, ids: Sequence[int]) -> list[int]:
@@ -129,12 +125,21 @@ def _first_of_each_page(db: Connection, ids: Sequence[int]) -> list[int]:
 
 def _load(db: Connection, ids: Sequence[int]) -> list[StoredSection]:
     rows: Any = db.executemany(
-        "select sections.id, url, title, published, fetched_at, heading,"
-        " substr(content, start + 1, stop - start)"
-        " from sections join pages on page = pages.id where sections.id = ?",
+        "select page, start_byte, stop_byte, sections.id, url, title, published, fetched_at,"
+        " heading from sections join pages on page = pages.id where sections.id = ?",
         [(each,) for each in ids],
     )
-    return [
-        StoredSection(section, url, title, published and date.fromisoformat(published), *rest)
-        for section, url, title, published, *rest in rows
-    ]
+    by_page = defaultdict(list)
+    for page, *row in rows:
+        by_page[page].append(row)
+    loaded = {}
+    for page, wanted in by_page.items():
+        # Any SQL function would read the whole of the content for each section.
+        with db.blob_open("main", "pages", "content", page, False) as content:
+            for start, stop, section, url, title, published, fetched_at, heading in wanted:
+                content.seek(start)
+                text, day = content.read(stop - start), published and date.fromisoformat(published)
+                loaded[section] = StoredSection(
+                    section, url, title, day, fetched_at, heading, text.decode()
+                )
+    return [loaded[each] for each in ids if each in loaded]

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from local_websearch.store.database import Database
+from local_websearch.store.packing import pack_if_due, segments_to_sweep
 
 if TYPE_CHECKING:
     from apsw import Connection
@@ -14,6 +16,9 @@ _KEPT_SECONDS = 30 * 86400
 """The longest that any page stays fresh."""
 _KEPT_QUERIES = 5_000
 """About 25 MB of results, a twentieth of the default cap."""
+_PAGES_A_STEP = 5_000
+_SWEPT_SHARE = 1 / 8
+"""A segment is rewritten once it has lost this much: the cap has room for so much waste."""
 
 
 @dataclass(frozen=True)
@@ -56,9 +61,10 @@ class Upkeep:
                 _delete_older(db, now - _KEPT_SECONDS)
                 db.execute("insert or replace into chores values ('cleanup', ?)", (now,))
             self._evict(db)
-            _shrink(db)
+            pack_if_due(db)
 
         await self._database.write(work)
+        await self._shrink(_SWEPT_SHARE)
 
     async def clear(self) -> tuple[int, int]:
         """Empty the cache and end all rests. Returns how many pages and searches it held."""
@@ -67,15 +73,25 @@ class Upkeep:
             deleted = _delete_older(db, float("inf"))
             db.execute("delete from rests")
             db.execute("insert into section_terms (section_terms) values ('optimize')")
-            _shrink(db)
             return deleted
 
-        return await self._database.write(work)
+        counts = await self._database.write(work)
+        await self._shrink(0)
+        return counts
 
     async def problems(self) -> list[str]:
         """What SQLite's own check of the file finds."""
         rows = await self._database.rows("pragma quick_check(5)")
         return [finding for (finding,) in rows if finding != "ok"]
+
+    async def _shrink(self, share: float) -> None:
+        """In steps, so that neither this server's calls nor other servers wait for all of it."""
+        for segment in await self._database.read(lambda db: segments_to_sweep(db, share)):
+            from local_websearch.store.segments import sweep
+
+            await self._database.write(partial(sweep, segment=segment))
+        while await self._database.write(_give_back_space):
+            pass
 
     def _evict(self, db: Connection) -> None:
         db.execute(
@@ -97,5 +113,8 @@ def _delete_older(db: Connection, moment: float) -> tuple[int, int]:
     return pages, db.changes()
 
 
-def _shrink(db: Connection) -> None:
-    db.execute("pragma incremental_vacuum").fetchall()
+def _give_back_space(db: Connection) -> bool:
+    """Up to 20 MB. True if there may be more."""
+    return (
+        len(db.execute(f"pragma incremental_vacuum({_PAGES_A_STEP})").fetchall()) == _PAGES_A_STEP
+    )

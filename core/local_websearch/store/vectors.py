@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from local_websearch.store.database import Database
 from local_websearch.store.scope import Scope
+
+if TYPE_CHECKING:
+    from apsw import Connection
 
 _EMBEDDER = "(select id from embedders where name = :embedder)"
 # One bit a dimension is a thirtieth of the bytes to read; the shortlist is then scored exactly.
@@ -28,47 +32,55 @@ class Vectors:
 
     async def missing(self, embedder: str) -> list[int]:
         """The library's sections that this embedder has yet to see. Cached pages get no vectors."""
-        rows = await self._database.rows(
-            "select id from sections where page in (select page from source_pages) and not exists"
-            f" (select 1 from vectors where section = sections.id and embedder = {_EMBEDDER})",
-            {"embedder": embedder},
-        )
-        return [section for (section,) in rows]
+
+        def work(db: Connection) -> list[int]:
+            if not (sections := Scope(library_only=True).sections(db)):
+                return []
+            from local_websearch.store.signs import lacking
+
+            return lacking(db, _id(db, embedder), sections.by_id())
+
+        return await self._database.read(work)
 
     async def add(self, embedder: str, vectors: Mapping[int, bytes]) -> None:
         """A section that has gone meanwhile is passed over."""
+        from local_websearch.store.signs import repack, signs_of
+
         rows = [
-            {"embedder": embedder, "section": section, "signs": _signs(vector), "vector": vector}
+            {"embedder": embedder, "section": section, "signs": signs_of(vector), "vector": vector}
             for section, vector in vectors.items()
         ]
-        await self._database.write(
-            lambda db: db.executemany(
-                "insert or ignore into embedders (name) values (:embedder);"
+
+        def work(db: Connection) -> None:
+            db.execute("insert or ignore into embedders (name) values (?)", (embedder,))
+            db.executemany(
                 f"insert or ignore into vectors select id, {_EMBEDDER}, :signs, :vector"
                 " from sections where id = :section",
                 rows,
             )
-        )
+            repack(db)
+
+        await self._database.write(work)
 
     async def nearest(self, embedder: str, vector: bytes, scope: Scope, limit: int) -> list[Any]:
         """Pairs of a section and its cosine similarity, nearest first."""
-        return await self._database.rows(
-            "select section, 1 - vec_distance_cosine(vector, :vector) as similarity from vectors"
-            " where rowid in (select rowid from vectors indexed by vectors_by_signs"
-            f"  where embedder = {_EMBEDDER} and {scope.condition('section')}"
-            f"  order by vec_distance_hamming(vec_bit(signs), vec_bit(:signs)) limit {_SHORTLIST})"
-            " and similarity not null order by similarity desc limit :limit",
-            {
-                "embedder": embedder,
-                "vector": vector,
-                "signs": _signs(vector),
-                **vars(scope),
-                "limit": limit,
-            },
-        )
+
+        def work(db: Connection) -> list[Any]:
+            if not (known := _id(db, embedder)) or not (sections := scope.sections(db)):
+                return []
+            from local_websearch.store.signs import closest
+
+            shortlist = closest(db, known, vector, sections.by_id(), max(limit, _SHORTLIST))
+            return db.execute(
+                "select section, 1 - vec_distance_cosine(vector, ?) as similarity"
+                " from json_each(?) cross join vectors on section = value and embedder = ?"
+                " where similarity not null order by similarity desc limit ?",
+                (vector, json.dumps(shortlist), known, limit),
+            ).fetchall()
+
+        return await self._database.read(work)
 
 
-def _signs(vector: bytes) -> bytes:
-    import numpy as np
-
-    return np.packbits(np.frombuffer(vector, np.float32) > 0).tobytes()
+def _id(db: Connection, embedder: str) -> int | None:
+    known: int | None = db.execute(f"select {_EMBEDDER}", {"embedder": embedder}).get
+    return known
