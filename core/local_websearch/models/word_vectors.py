@@ -15,6 +15,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
+from local_websearch.models.first_layer import first_layer
+
 Vectors = NDArray[np.float32]
 
 # Some eight words for each number that the map fits, which takes a few seconds, once.
@@ -52,7 +54,7 @@ class WordVectors:
         with suppress(OSError, ValueError, EOFError):
             self._table = np.asarray(np.load(saved, mmap_mode="r"))
             return False
-        if (rows := _first_layer(self._onnx_file, self._tokenizer.get_vocab_size())) is not None:
+        if (rows := first_layer(self._onnx_file, self._tokenizer.get_vocab_size())) is not None:
             self._table = self._distil(rows)
         if self._table is not None:
             with suppress(OSError):
@@ -78,6 +80,7 @@ class WordVectors:
         last = min(_COMMON_PIECES, self._tokenizer.get_vocab_size())
         pieces = (self._tokenizer.id_to_token(number) or "" for number in range(last))
         words = [word for piece in pieces if (word := piece.lstrip("▁Ġ")).isalpha() and word[2:]]
+        # Texts of one length need no padding, which a converted model cannot take.
         words = [word for word in words if len(self._split(word)[0]) == 1]
         # Half are in the alphabet of code and of most manuals.
         latin = [word for word in words if word.isascii() and word.islower()]
@@ -108,17 +111,6 @@ class WordVectors:
     def _split(self, word: str) -> tuple[list[int], list[int]]:
         found = self._tokenizer.encode(self._prepare(word), add_special_tokens=False)
         return found.ids or [0], [len(piece.lstrip("▁Ġ#")) for piece in found.tokens] or [0]
-
-
-def _first_layer(model: Path, pieces: int) -> NDArray[Any] | None:
-    import onnx
-
-    graph = onnx.load(model, load_external_data=False).graph
-    tables = [each for each in graph.initializer if len(each.dims) == 2 and each.dims[0] >= pieces]
-    if not tables:
-        return None
-    widest = max(tables, key=lambda table: table.dims[1])
-    return onnx.numpy_helper.to_array(widest, str(model.parent))
 
 
 def _spread(words: list[str]) -> list[str]:

@@ -1,4 +1,7 @@
-"""Writes a BERT or RoBERTa checkpoint as an int8 ONNX model, without torch."""
+"""Writes a BERT or RoBERTa checkpoint as an int8 ONNX model, without torch.
+
+The model takes no padding: the host runs each text alone, and attention is a third faster unmasked.
+"""
 
 import json
 import math
@@ -6,14 +9,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import onnx
 from numpy.typing import NDArray
-from onnx import TensorProto, helper, numpy_helper
+
+from local_websearch_plugins.converters.onnx_file import FLOAT, OnnxWriter
 
 ONNX_FILE = "converted.onnx"
 WEIGHTS_FILE = "converted.weights"
 
-_NUMBER_TYPES = {"F32": "<f4", "F16": "<f2"}
+_NUMBER_TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _RUNTIME_DOMAIN = "com.microsoft"
 _ROWS_AT_ONCE = 8192  # Of a vocabulary table: about 12 MB, against 400 MB for all of it.
 # Processors without VNNI overflow when they multiply by weights of all eight bits.
@@ -22,15 +25,24 @@ _LARGEST_WEIGHT = 63
 
 def convert(checkpoint: Path, config: dict[str, Any], folder: Path) -> None:
     """An embedder gives its tokens' states, and a classifier such as a cross-encoder its logits."""
-    graph = _Graph(_Checkpoint(checkpoint), config)
-    states = graph.embeddings()
-    mask = graph.add("Cast", "attention_mask", to=TensorProto.INT32)
-    for number in range(config["num_hidden_layers"]):
-        states = graph.layer(states, mask, f"encoder.layer.{number}")
-    model = graph.model(graph.logits(states) if graph.classifies else states)
-    # Weights in a file of their own are mapped, so unused rows of the vocabulary cost no memory.
+    tensors = _Checkpoint(checkpoint)
+    # A new file, since a running server may have the old one mapped.
     (folder / WEIGHTS_FILE).unlink(missing_ok=True)
-    onnx.save(model, folder / ONNX_FILE, save_as_external_data=True, location=WEIGHTS_FILE)
+    with (folder / WEIGHTS_FILE).open("wb") as weights:
+        graph = _Graph(tensors, config, OnnxWriter(weights))
+        states = graph.embeddings()
+        layers = config["num_hidden_layers"]
+        for number in range(layers):
+            # Where only the first token is read, the last layer need not work out the others.
+            first_only = number == layers - 1 and (graph.classifies or _pools_first_token(folder))
+            states = graph.layer(states, f"encoder.layer.{number}", first_only=first_only)
+        model = graph.model(graph.logits(states) if graph.classifies else states)
+    (folder / ONNX_FILE).write_bytes(model)
+
+
+def _pools_first_token(folder: Path) -> bool:
+    path = folder / "1_Pooling" / "config.json"
+    return path.is_file() and bool(json.loads(path.read_bytes()).get("pooling_mode_cls_token"))
 
 
 class _Checkpoint:
@@ -52,12 +64,14 @@ class _Checkpoint:
     def read(self, name: str, first: int = 0, rows: int | None = None) -> NDArray[np.float32]:
         entry = self.tensors.get(name)
         if entry is None or entry["dtype"] not in _NUMBER_TYPES:
-            raise ValueError(f"{self._path.name} has no float32 or float16 tensor {name}")
+            raise ValueError(f"{self._path.name} has no 16-bit or 32-bit float tensor {name}")
         number = np.dtype(_NUMBER_TYPES[entry["dtype"]])
         height, *rest = entry["shape"]
         rows, width = min(rows or height, height - first), math.prod(rest)
         offset = self._data_start + entry["data_offsets"][0] + first * width * number.itemsize
         values = np.fromfile(self._path, number, rows * width, offset=offset)
+        if entry["dtype"] == "BF16":  # The upper half of a float32.
+            values = (values.astype("<u4") << 16).view("<f4")
         return values.reshape(rows, *rest).astype(np.float32)
 
 
@@ -70,12 +84,13 @@ def _quantise(rows: NDArray[np.float32], largest: int) -> tuple[NDArray[Any], ND
 class _Graph:
     """Each method adds nodes and returns the name of their result."""
 
-    def __init__(self, checkpoint: _Checkpoint, config: dict[str, Any]) -> None:
+    def __init__(self, checkpoint: _Checkpoint, config: dict[str, Any], writer: OnnxWriter) -> None:
         self._checkpoint = checkpoint
         self._config = config
         self._is_bert = config["model_type"] == "bert"
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[TensorProto] = []
+        self._writer = writer
+        self.add = writer.add
+        self._constant = writer.constant
         self._head = (
             ("pooler.dense", "classifier")
             if self._is_bert
@@ -83,15 +98,11 @@ class _Graph:
         )
         self.classifies = f"{self._head[1]}.weight" in checkpoint.tensors
 
-    def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
-        output = f"{operator}_{len(self._nodes)}"
-        self._nodes.append(helper.make_node(operator, inputs, [output], **attributes))
-        return output
-
     def embeddings(self) -> str:
         # BERT counts positions from 0, and RoBERTa from just after its padding id.
         shift = -1 if self._is_bert else self._config["pad_token_id"]
-        counted = self.add("CumSum", "attention_mask", self._constant(np.int64(1)))
+        one = self._constant(np.int64(1))
+        counted = self.add("CumSum", self.add("Expand", one, self.add("Shape", "input_ids")), one)
         positions = self.add("Add", counted, self._constant(np.int64(shift)))
         types = "token_type_ids" if self._is_bert else self._constant(np.int64(0))
         total = self._words()
@@ -102,13 +113,15 @@ class _Graph:
             total = self.add("Add", total, rows)
         return self._normalise(total, "embeddings.LayerNorm")
 
-    def layer(self, states: str, mask: str, name: str) -> str:
-        parts = ("query", "key", "value")
+    def layer(self, states: str, name: str, *, first_only: bool) -> str:
+        keys, values = (self._dense(states, f"{name}.attention.self.{n}") for n in ("key", "value"))
+        if first_only:
+            states = self.add("Gather", states, self._constant(np.zeros(1, np.int64)), axis=1)
         attended = self.add(
             "MultiHeadAttention",
-            *(self._dense(states, f"{name}.attention.self.{part}") for part in parts),
-            "",
-            mask,
+            self._dense(states, f"{name}.attention.self.query"),
+            keys,
+            values,
             domain=_RUNTIME_DOMAIN,
             num_heads=self._config["num_attention_heads"],
         )
@@ -122,19 +135,9 @@ class _Graph:
         pooled = self.add("Tanh", self._exact_dense(first, self._head[0]))
         return self._exact_dense(pooled, self._head[1])
 
-    def model(self, output: str) -> onnx.ModelProto:
-        names = ["input_ids", "attention_mask", *(["token_type_ids"] if self._is_bert else [])]
-        shape = ["batch", "tokens"]
-        graph = helper.make_graph(
-            self._nodes,
-            "encoder",
-            [helper.make_tensor_value_info(name, TensorProto.INT64, shape) for name in names],
-            [helper.make_tensor_value_info(output, TensorProto.FLOAT, None)],
-            self._constants,
-        )
-        self._constants.clear()
-        operators = [helper.make_opsetid("", 17), helper.make_opsetid(_RUNTIME_DOMAIN, 1)]
-        return helper.make_model(graph, opset_imports=operators, ir_version=9)
+    def model(self, output: str) -> bytes:
+        names = ["input_ids", *(["token_type_ids"] if self._is_bert else [])]
+        return self._writer.model(names, output, {"": 17, _RUNTIME_DOMAIN: 1})
 
     def _words(self) -> str:
         name = "embeddings.word_embeddings.weight"
@@ -146,10 +149,11 @@ class _Graph:
             self.add("Gather", self._constant(np.concatenate(part)), "input_ids")
             for part in zip(*pieces, strict=True)
         )
-        return self.add("Mul", self.add("Cast", whole, to=TensorProto.FLOAT), scales)
+        return self.add("Mul", self.add("Cast", whole, to=FLOAT), scales)
 
     def _residual(self, states: str, update: str, name: str) -> str:
-        total = self.add("Add", self._dense(update, f"{name}.dense"), states)
+        # The runtime would fuse an Add with the normalisation, into something four times as slow.
+        total = self.add("Sum", self._dense(update, f"{name}.dense"), states)
         return self._normalise(total, f"{name}.LayerNorm")
 
     def _dense(self, states: str, name: str) -> str:
@@ -170,8 +174,3 @@ class _Graph:
 
     def _tensor(self, name: str) -> str:
         return self._constant(self._checkpoint.read(name))
-
-    def _constant(self, value: NDArray[Any] | np.int64) -> str:
-        name = f"constant_{len(self._constants)}"
-        self._constants.append(numpy_helper.from_array(np.asarray(value), name))
-        return name
