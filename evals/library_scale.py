@@ -21,6 +21,7 @@ from evals.table import print_table
 from local_websearch import Document, Query
 from local_websearch.library.finder import Finder
 from local_websearch.library.indexer import Indexer
+from local_websearch.models.embedder import Embedder
 from local_websearch.store.pages import Page
 from local_websearch.store.sources import HeldPage
 from local_websearch.store.store import Store
@@ -47,8 +48,8 @@ async def main():
     for pages in (1_000, 10_000):
         with tempfile.TemporaryDirectory() as folder:
             store, models = Store(str(Path(folder, "store.db"))), RandomVectors()
-            indexer = Indexer(store, models)
-            finder = Finder(store, indexer, models)
+            indexer = Indexer(store, embedders := [Embedder(models.embedder_name, models.embed)])
+            finder = Finder(store, indexer, embedders)
             seconds = await fill(store, indexer, paragraphs, pages)
             sections = await store.vectors.missing(models.embedder_name)
             indexing = f"{seconds:.1f} s, {seconds / pages * 1000:.1f} ms a page"

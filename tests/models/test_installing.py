@@ -1,4 +1,5 @@
 import asyncio
+import json
 import ssl
 from dataclasses import replace
 
@@ -6,7 +7,7 @@ import pytest
 import trustme
 
 from local_websearch import NotReadyError
-from local_websearch.config.settings import ModelSettings, NetworkSettings
+from local_websearch.config.settings import MODEL_REVISIONS, ModelSettings, NetworkSettings
 from local_websearch.models.layout import int8_file
 from local_websearch.models.service import LocalModels, SwitchedOffError
 from local_websearch_plugins.converters.bert import Bert
@@ -95,6 +96,39 @@ async def test_an_interrupted_or_damaged_model_is_installed_again(hub, make, tmp
     assert not [*tmp_path.rglob("*.incomplete"), *tmp_path.rglob("*.safetensors")]
     next(tmp_path.rglob("converted.onnx")).write_bytes(b"cut short")
     assert state(models) == "absent"
+
+
+@pytest.mark.parametrize("installed_by_1_0", [False, True])
+async def test_a_damaged_file_of_the_right_size_has_a_remedy_that_works(
+    hub, make, tmp_path, installed_by_1_0
+):
+    (models := make()).install("embedder")
+    manifest = next(tmp_path.rglob("installed.json"))
+    if installed_by_1_0:
+        recorded = json.loads(manifest.read_text())
+        manifest.write_text(json.dumps({key: recorded[key] for key in ("onnx_file", "sizes")}))
+    # With other weights a model still loads, so only a checksum can tell.
+    damaged = manifest.with_name("converted.onnx" if installed_by_1_0 else "converted.weights")
+    whole = damaged.read_bytes()
+    damaged.write_bytes(bytes(len(whole)))
+    with pytest.raises(NotReadyError, match="`local-websearch-mcp setup` installs it again"):
+        await models.embed(["tide"])
+    with pytest.raises(NotReadyError, match="is damaged, and the profile is offline"):
+        make(allow_download=False).install("embedder")
+    models.install("embedder")
+    assert damaged.read_bytes() == whole
+    assert len(await models.embed(["tide"])) == 1
+    models.install("embedder")
+    assert hub.downloads.count("model.safetensors") == 2
+
+
+def test_a_default_model_comes_from_its_pinned_revision_and_not_the_latest(hub, make):
+    name = ModelSettings.embedding_model
+    hub.publish(name, tiny_model(), MODEL_REVISIONS[name])
+    hub.publish(name, {"README.md": b"The weights have moved."})
+    (models := make(name)).install("embedder")
+    assert models.is_on_disk("embedder")
+    assert {models.states()[role]["name"] for role in models.roles} == set(MODEL_REVISIONS)
 
 
 async def test_a_published_int8_file_is_preferred_to_converting(hub, make):

@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import psutil
 import pytest
+from tokenizers import Tokenizer
 
 from local_websearch import NotReadyError
 from tests.support.hub import WORDS, save, tiny_model, tiny_weights
@@ -69,6 +70,20 @@ async def test_a_converted_model_computes_what_its_checkpoint_does(models):
     texts = ["the harbour", "tide tables for the harbour", "for"]
     expected = [plain_bert("tide tables", text)[1] for text in texts]
     assert await models.cross_encode("tide tables", texts) == pytest.approx(expected, abs=0.05)
+
+
+async def test_a_bfloat16_model_that_pools_its_first_token_is_converted_too(tiny, tmp_path):
+    files = tiny_model(bfloat16=True)
+    files["1_Pooling/config.json"] = b'{"pooling_mode_cls_token": true}'
+    tokenizer = Tokenizer.from_buffer(files["tokenizer.json"])
+    tokenizer.enable_padding(pad_to_multiple_of=16)
+    files["tokenizer.json"] = tokenizer.to_str().encode()
+    models = local_models(**{**tiny, "embedding_model": str(save(files, tmp_path))})
+    models.install("embedder")
+    (vector,) = await models.embed(["tide tables for the harbour"])
+    await models.aclose()
+    first = plain_bert("tide tables for the harbour")[0][0]
+    assert vector == pytest.approx(first / np.linalg.norm(first), abs=0.02)
 
 
 async def test_a_vector_does_not_depend_on_its_batch(models):

@@ -32,13 +32,15 @@ def tiny_weights(*, classifier=False):
     }
 
 
-def tiny_model(*, classifier=False):
+def tiny_model(*, classifier=False, bfloat16=False):
     """The files of a one-layer BERT, by name."""
     header, data = {}, b""
     for name, values in tiny_weights(classifier=classifier).items():
-        offsets = [len(data), len(data) + values.nbytes]
-        header[name] = {"dtype": "F32", "shape": values.shape, "data_offsets": offsets}
-        data += values.tobytes()
+        stored = ((values.view("<u4") + 0x8000) >> 16).astype("<u2") if bfloat16 else values
+        offsets = [len(data), len(data) + stored.nbytes]
+        number = "BF16" if bfloat16 else "F32"
+        header[name] = {"dtype": number, "shape": values.shape, "data_offsets": offsets}
+        data += stored.tobytes()
     head = json.dumps(header).encode()
     tokenizer = Tokenizer(models.WordLevel({word: i for i, word in enumerate(WORDS)}, "[UNK]"))
     tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
@@ -76,15 +78,16 @@ class Hub(Site):
         self.flowing = threading.Event()
         self.flowing.set()
 
-    def publish(self, name, files):
-        listing = {"id": name, "sha": COMMIT, "siblings": [{"rfilename": file} for file in files]}
-        self.add(f"/api/models/{name}", Reply(json.dumps(listing)))
+    def publish(self, name, files, commit=COMMIT):
+        listing = {"id": name, "sha": commit, "siblings": [{"rfilename": file} for file in files]}
+        for path in (name, f"{name}/revision/{commit}"):
+            self.add(f"/api/models/{path}", Reply(json.dumps(listing)))
         for file, content in files.items():
-            self.add(f"/{name}/resolve/{COMMIT}/{file}", self._route(file, content))
+            self.add(f"/{name}/resolve/{commit}/{file}", self._route(file, content, commit))
 
-    def _route(self, file, content):
+    def _route(self, file, content, commit):
         headers = {
-            "X-Repo-Commit": COMMIT,
+            "X-Repo-Commit": commit,
             "ETag": hashlib.sha256(content).hexdigest(),
             "Content-Length": str(len(content)),
         }

@@ -32,7 +32,7 @@ def local_models(**settings):
 
 def models_installed() -> bool:
     models = local_models()
-    return models.is_on_disk("embedder") and models.is_on_disk("cross_encoder")
+    return all(map(models.is_on_disk, models.roles))
 
 
 def ranker(models, *rerankers):

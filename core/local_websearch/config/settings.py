@@ -70,12 +70,24 @@ class NetworkSettings:
         )
 
 
+_EMBEDDER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+_LIBRARY_EMBEDDER = "ibm-granite/granite-embedding-107m-multilingual"
+_RERANKER = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+MODEL_REVISIONS = {
+    _EMBEDDER: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+    _LIBRARY_EMBEDDER: "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
+    _RERANKER: "1427fd652930e4ba29e8149678df786c240d8825",
+}
+"""The commits that were measured. Stored vectors also rely on a name keeping its weights."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class ModelSettings:
     cache_dir: Path
     enabled: bool = True
-    embedding_model: str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
-    reranker_model: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
+    embedding_model: str = _EMBEDDER
+    library_embedding_model: str = _LIBRARY_EMBEDDER
+    reranker_model: str = _RERANKER
     idle_seconds: float = 600.0
     """Loading takes seconds, so a model outlasts the pauses of one conversation."""
 
@@ -86,6 +98,10 @@ class ModelSettings:
             cache_dir=variables.parse("MODEL_CACHE_DIR", expand_home, cache_dir),
             enabled=variables.parse("ENABLE_MODELS", boolean, True),
             embedding_model=variables.get("EMBEDDING_MODEL") or cls.embedding_model,
+            # Whoever has chosen an embedder keeps it for the library too.
+            library_embedding_model=variables.get("LIBRARY_EMBEDDING_MODEL")
+            or variables.get("EMBEDDING_MODEL")
+            or cls.library_embedding_model,
             reranker_model=variables.get("RERANKER_MODEL") or cls.reranker_model,
             idle_seconds=variables.parse("MODEL_IDLE_SECONDS", _positive, cls.idle_seconds),
         )

@@ -61,9 +61,10 @@ class Application:
             cap_bytes=settings.store_bytes,
             cleanup_hours=settings.cleanup_hours,
         )
-        self.indexer = Indexer(self.store, self.models)
+        embedders = self.models.library_embedders
+        self.indexer = Indexer(self.store, embedders)
         embedding_seconds = None if waits_for_models else EMBEDDING_SECONDS
-        self.finder = Finder(self.store, self.indexer, self.models, embedding_seconds)
+        self.finder = Finder(self.store, self.indexer, embedders, embedding_seconds)
         self.housekeeping = Housekeeping(self.store, self.indexer, settings.cleanup_hours * 3600)
         self.workers = workers or ParserWorkers(settings.workers)
         self._owns_workers = workers is None

@@ -2,16 +2,16 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from local_websearch.api.context import Models
-from local_websearch.api.errors import NotReadyError
 from local_websearch.api.lexical import terms
 from local_websearch.api.search import Query, SearchResult
 from local_websearch.flow.deadline import Deadline
 from local_websearch.library.indexer import Indexer
-from local_websearch.models.service import SwitchedOffError
+from local_websearch.library.meaning import find_by_meaning
+from local_websearch.models.embedder import Embedder
 from local_websearch.rank.structure import plain
 from local_websearch.store.scope import Scope
 from local_websearch.store.sections import StoredSection
@@ -22,10 +22,11 @@ _DAMPING = 10  # Lower than the usual 60: with two short lists, the top ranks sh
 # Together under the 15 s that a provider is allowed.
 _CATCH_UP_SECONDS = 5
 EMBEDDING_SECONDS = 6
-# Set by judgement for the default embedder; `evals.library_questions` shows their effect.
-_LEAST_SIMILARITY = 0.4
-_CLEAR_SIMILARITY = 0.55
-_CLEAR_COVERAGE = 0.5
+# Of 237 web searches against 5,183 medical abstracts, one is this near any, and it is medical.
+_CLEAR_NEARNESS = 0.55
+# More than half of a question's words alone let in 14% of those searches, so they need support.
+_SUPPORTING_NEARNESS = 0.45
+_CLEAR_COVERAGE = 0.75
 
 
 @dataclass(frozen=True)
@@ -42,12 +43,12 @@ class Finder:
         self,
         store: Store,
         indexer: Indexer,
-        models: Models,
+        embedders: Sequence[Embedder],
         embedding_seconds: float | None = EMBEDDING_SECONDS,
     ) -> None:
         self._store = store
         self._indexer = indexer
-        self._models = models
+        self._embedders = embedders
         self._embedding_seconds = embedding_seconds
 
     async def search(self, query: Query, *, strict: bool = False) -> list[SearchResult]:
@@ -71,40 +72,37 @@ class Finder:
         while patience.remaining and await self._indexer.index_some():
             pass
         wanted = terms(query.text)
-        by_words, (by_meaning, notes) = await asyncio.gather(
-            self._store.sections.matching(wanted, scope, _SECTIONS), self._by_meaning(query, scope)
+        by_words, meaning = await asyncio.gather(
+            self._store.sections.matching(wanted, scope, _SECTIONS),
+            find_by_meaning(
+                self._store.vectors,
+                self._embedders,
+                query.text,
+                scope,
+                limit=_SECTIONS,
+                seconds=self._embedding_seconds,
+            ),
         )
         scores: defaultdict[int, float] = defaultdict(float)
-        for ranking in (by_words, by_meaning):
+        for ranking in (by_words, sorted(meaning.scores, key=lambda each: -meaning.scores[each])):
             for rank, section_id in enumerate(ranking, 1):
                 scores[section_id] += 1 / (_DAMPING + rank)
         ranked = sorted(scores, key=lambda section_id: -scores[section_id])
         found = await self._store.sections.load(ranked, pages=query.limit)
         if strict:
-            found = [
-                section
-                for section in found
-                if by_meaning.get(section.id, 0) >= _CLEAR_SIMILARITY
-                or _coverage(set(wanted), section) > _CLEAR_COVERAGE
-            ]
-        return Found(found, notes)
-
-    async def _by_meaning(self, query: Query, scope: Scope) -> tuple[dict[int, float], list[str]]:
-        embedder = self._models.embedder_name
-        if not await self._store.vectors.exist(embedder):
-            return {}, []
-        try:
-            async with asyncio.timeout(self._embedding_seconds):
-                vector = (await self._models.embed([query.text])).tobytes()
-        except SwitchedOffError:
-            return {}, []
-        except (NotReadyError, TimeoutError) as error:
-            cause = str(error) or "the embedding model is still loading"
-            return {}, [f"The library was searched by words only: {cause}."]
-        near = await self._store.vectors.nearest(embedder, vector, scope, _SECTIONS)
-        return {section: cosine for section, cosine in near if cosine >= _LEAST_SIMILARITY}, []
+            found = [s for s in found if _is_clear(s, set(wanted), meaning.nearness.get(s.id, 0))]
+            unrelated = await meaning.unrelated(found)
+            found = [section for section in found if section.id not in unrelated]
+        return Found(found, meaning.notes)
 
 
-def _coverage(wanted: set[str], section: StoredSection) -> float:
-    present = terms(f"{section.title} {section.heading} {section.text}")
-    return len(wanted.intersection(present)) / max(1, len(wanted))
+def _is_clear(section: StoredSection, wanted: set[str], nearness: float) -> bool:
+    def coverage(text: str) -> float:
+        return len(wanted.intersection(terms(text))) / max(1, len(wanted))
+
+    subject = f"{section.title} {section.heading}"
+    covered = coverage(f"{subject} {section.text}")
+    supported = nearness >= _SUPPORTING_NEARNESS or coverage(subject) >= 0.5
+    return (
+        nearness >= _CLEAR_NEARNESS or covered >= _CLEAR_COVERAGE or (covered > 0.5 and supported)
+    )

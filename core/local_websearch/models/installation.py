@@ -49,8 +49,15 @@ class Installation:
                 self._thread = threading.Thread(target=run_quietly, name="download", daemon=True)
                 self._thread.start()
 
-    def run(self, wanted: Sequence[str] | None = None, *, show_progress: bool = False) -> None:
-        order = installer.Order(self.location, wanted, self._network.ca_file, self._converters)
+    def run(
+        self,
+        wanted: Sequence[str] | None = None,
+        *,
+        show_progress: bool = False,
+        again: bool = False,
+    ) -> None:
+        ca_file = self._network.ca_file
+        order = installer.Order(self.location, wanted, ca_file, self._converters, again)
         try:
             with closing(self._spawn(show_progress)) as child:
                 try:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from local_websearch.api.plugins import Converter
+from local_websearch.config.settings import MODEL_REVISIONS
 from local_websearch.models import layout
 from local_websearch.models.layout import Location
 
@@ -24,6 +25,8 @@ class Order:
     """Plain files. Without them, the model is made ready to run."""
     ca_file: Path | None
     converters: Sequence[type[Converter]]
+    again: bool = False
+    """Although the files are there, since they are damaged."""
 
 
 def install(order: Order) -> None:
@@ -35,7 +38,8 @@ def install(order: Order) -> None:
         raise ValueError("no such folder")
     location.cache_dir.mkdir(parents=True, exist_ok=True)
     with FileLock(f"{folder}.lock"):
-        if location.folder_with(wanted) if wanted else location.installed():
+        present = location.folder_with(wanted) if wanted else location.installed()
+        if present and not order.again:
             return  # Another process held the lock, and did the work.
         for abandoned in folder.rglob("*.incomplete"):
             abandoned.unlink()
@@ -70,13 +74,16 @@ def _from_hub(order: Order) -> None:
 
     def fetch(name: str) -> Path:
         folder = location.cache_folder
+        if not wanted:  # The hub's client may trust a file that is there, damaged or rewritten.
+            (folder / name).unlink(missing_ok=True)
         return Path(hub.hf_hub_download(location.name, name, revision=info.sha, local_dir=folder))
 
     if hub.is_offline_mode():
         raise ValueError("HF_HUB_OFFLINE is set")
     hub.set_client_factory(client)
     try:
-        info = hub.model_info(location.name, timeout=_PATIENCE_SECONDS)
+        revision = MODEL_REVISIONS.get(location.name)
+        info = hub.model_info(location.name, revision=revision, timeout=_PATIENCE_SECONDS)
         files = {sibling.rfilename for sibling in info.siblings or ()}
         if wanted:
             _require(wanted, files)
@@ -98,8 +105,9 @@ def _prepare(order: Order, files: Collection[str], fetch: Fetch) -> None:
     location = order.location
     _require(layout.TOKENIZER_FILES, files)
     location.forget()
-    for rewritten in ("tokenizer.json", layout.SPLITTER_FILE):
-        (location.cache_folder / rewritten).unlink(missing_ok=True)
+    for derived in (layout.SPLITTER_FILE, "word-vectors-*.npy"):
+        for path in location.cache_folder.glob(derived):
+            path.unlink()
     kept = [name for name in layout.SIDE_FILES if name in files]
     for name in kept:
         fetch(name)

@@ -4,8 +4,9 @@ import hashlib
 import json
 import platform
 import re
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+import zlib
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from local_websearch.config.variables import expand_home
@@ -44,6 +45,21 @@ def files_in(folder: Path) -> set[str]:
 class Installed:
     folder: Path
     onnx_file: str
+    checksums: Mapping[str, int] = field(default_factory=dict)
+    """None are known for a user's own ONNX file, or for what release 1.0 installed."""
+
+    def damaged_file(self) -> str | None:
+        """It reads every file, which takes a tenth of a second."""
+        changed = (n for n, known in self.checksums.items() if _checksum(self.folder / n) != known)
+        return next(changed, None)
+
+
+def _checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
 
 
 @dataclass(frozen=True)
@@ -87,15 +103,17 @@ class Location:
             manifest = json.loads((folder / _MANIFEST).read_bytes())
             sizes = manifest["sizes"].items()
             whole = all((folder / name).stat().st_size == size for name, size in sizes)
-        except (OSError, ValueError, KeyError):
+            found = Installed(folder, manifest["onnx_file"], manifest.get("checksums", {}))
+        except (OSError, ValueError, KeyError, TypeError):
             return None
-        return Installed(folder, manifest["onnx_file"]) if whole else None
+        return found if whole else None
 
     def record(self, onnx_file: str, files: Collection[str]) -> None:
         """The last step of an installation: until then, the model counts as absent."""
         folder = self.cache_folder
         sizes = {name: (folder / name).stat().st_size for name in files}
-        manifest = json.dumps({"onnx_file": onnx_file, "sizes": sizes})
+        checksums = {name: _checksum(folder / name) for name in files}
+        manifest = json.dumps({"onnx_file": onnx_file, "sizes": sizes, "checksums": checksums})
         (folder / _MANIFEST).write_text(manifest, encoding="utf-8")
 
     def forget(self) -> None:

@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 from local_websearch.api.context import ModelKind
 from local_websearch.flow.backoff import Backoff
 from local_websearch.models import runner
-from local_websearch.models.layout import Installed
+from local_websearch.models.layout import Installed, Location
 from local_websearch.workers.messages import ChildError
 from local_websearch.workers.pool import Pool
 from local_websearch.workers.process import ChildEndedError, Process
@@ -22,7 +22,10 @@ _STUCK_SECONDS = 120.0
 
 
 class LoadedModel:
-    def __init__(self, kind: ModelKind, idle_seconds: float, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, kind: ModelKind, location: Location, idle_seconds: float, clock: Callable[[], float]
+    ) -> None:
+        self._location = location
         self.backoff = Backoff(clock)
         self._kind = kind
         self._pool = Pool(f"model {kind}", idle_seconds=idle_seconds)
@@ -55,7 +58,7 @@ class LoadedModel:
             raise ChildError(self.backoff.cause)
         try:
             self._holder = None
-            process.call(runner.load, self._kind, model)
+            self._load(process, model)
             self.backoff.clear()
             self._holder = process
             return process.call(work)
@@ -63,3 +66,14 @@ class LoadedModel:
             process.close()
             self.backoff.record(str(error))
             raise
+
+    def _load(self, process: Process, model: Installed) -> None:
+        try:
+            process.call(runner.load, self._kind, model)
+        except ChildError as error:
+            if isinstance(error, ChildEndedError) and error.ending != "crash":
+                raise
+            remedy = "`local-websearch-mcp setup` installs it again"
+            if model.folder == self._location.own_folder:
+                remedy = f"check the files in {model.folder}"
+            raise ChildError(f"{str(error).rstrip('.')} ({remedy})") from error

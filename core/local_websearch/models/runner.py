@@ -31,6 +31,8 @@ _word_vectors: list["WordVectors"] = []
 
 def load(kind: ModelKind, model: Installed) -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # onnxruntime reads it on import.
+    if damaged := model.damaged_file():
+        raise ValueError(f"{damaged} is damaged")
     loader = load_embedder if kind == "embedder" else load_cross_encoder
     threads = ThreadPoolExecutor(min(_MOST_THREADS, os.cpu_count() or 1))
     _loaded[:] = [(loader(model.folder, model.onnx_file), threads)]
@@ -43,7 +45,11 @@ def run(query: str, texts: Sequence[str]) -> list[Any]:
     That is faster than padded batches, and an int8 result then depends on no other text.
     """
     ((model, threads),) = _loaded
-    return list(threads.map(lambda text: model(query, text), texts))
+    # The longest go first, so that no thread is left with one while the others idle.
+    jobs = {
+        text: threads.submit(model, query, text) for text in sorted({*texts}, key=len, reverse=True)
+    }
+    return [jobs[text].result() for text in texts]
 
 
 def compare_words(saved: Path, texts: Sequence[str], words: Sequence[str]) -> "Vectors | None":
@@ -70,6 +76,7 @@ def load_embedder(folder: Path, onnx_file: str) -> Run:
         model_file=onnx_file,
     )
     model, prepare = TextEmbedding(_NAME, **_options(folder)), preparation(folder)
+    _never_pad(model.model)
 
     def embed(query: str, text: str) -> Any:
         return next(iter(model.embed([prepare(text)]))).tolist()
@@ -86,6 +93,7 @@ def load_cross_encoder(folder: Path, onnx_file: str) -> Run:
 
     TextCrossEncoder.add_custom_model(_NAME, sources=ModelSource(hf=_NAME), model_file=onnx_file)
     model, prepare = TextCrossEncoder(_NAME, **_options(folder)), preparation(folder)
+    _never_pad(model.model)
 
     def score(query: str, text: str) -> float:
         return float(next(iter(model.rerank(prepare(query), [prepare(text)]))))
@@ -95,6 +103,11 @@ def load_cross_encoder(folder: Path, onnx_file: str) -> Run:
     except TypeError as error:
         raise TypeError("it is not a cross-encoder") from error
     return score
+
+
+def _never_pad(model: Any) -> None:
+    """A tokenizer may ask to pad even a text that is alone, which a converted model cannot take."""
+    model.tokenizer.enable_padding(**model.tokenizer.padding | {"pad_to_multiple_of": None})
 
 
 def _options(folder: Path) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""The embedder, the cross-encoder and other models' files, as the host and plugins use them."""
+"""The embedders, the cross-encoder and other models' files, as the host and plugins use them."""
 
 from __future__ import annotations
 
@@ -9,13 +9,14 @@ from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from local_websearch.api.context import ModelKind
 from local_websearch.api.errors import NotReadyError
 from local_websearch.api.plugins import Converter
 from local_websearch.config.settings import ModelSettings, NetworkSettings
 from local_websearch.models import runner
+from local_websearch.models.embedder import Embedder
 from local_websearch.models.installation import Installation
 from local_websearch.models.layout import Installed, Location
 from local_websearch.models.loaded import LoadedModel
@@ -27,12 +28,18 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 
+Role = Literal[ModelKind, "library_embedder"]
+
 # Callers take turns of this many texts, so a long batch delays a search by one turn at a time.
 _TURN = 8
 # More than any of these models reads: the rest would be tokenised only to be dropped.
 _LONGEST_TEXT = 4_000
 _SETUP = "`local-websearch-mcp setup` installs it"
-_TITLES = {"embedder": "the embedding model", "cross_encoder": "the reranking model"}
+_TITLES = {
+    "embedder": "the embedding model",
+    "cross_encoder": "the reranking model",
+    "library_embedder": "the library's embedding model",
+}
 
 
 class SwitchedOffError(NotReadyError):
@@ -56,19 +63,33 @@ class LocalModels:
         self._allow_download = allow_download
         self._converters = converters
         self._clock = clock
-        self._models: dict[ModelKind, Installation] = {
+        self._models: dict[Role, Installation] = {
             "embedder": self._download(settings.embedding_model),
             "cross_encoder": self._download(settings.reranker_model),
         }
+        library = self._download(settings.library_embedding_model)
+        if _name(library) != self.embedder_name:
+            self._models["library_embedder"] = library
         self._workers = {
-            kind: LoadedModel(kind, settings.idle_seconds, clock) for kind in self._models
+            role: LoadedModel(_kind(role), download.location, settings.idle_seconds, clock)
+            for role, download in self._models.items()
         }
         self._files: dict[str, tuple[Installation, Sequence[str]]] = {}
+        self.library_embedders = [
+            Embedder(_name(download), partial(self._embed, role), partial(self.is_on_disk, role))
+            for role, download in reversed(self._models.items())
+            if _kind(role) == "embedder"
+        ]
+        """The library's own, then any other whose vectors serve until those replace them."""
+
+    @property
+    def roles(self) -> list[Role]:
+        """One for each model. The library may share the embedder."""
+        return list(self._models)
 
     @property
     def embedder_name(self) -> str:
-        location = self._models["embedder"].location
-        return str(location.own_folder or location.name)
+        return _name(self._models["embedder"])
 
     def warm(self, kind: ModelKind) -> None:
         with suppress(NotReadyError):
@@ -87,7 +108,7 @@ class LocalModels:
         return await _result("embedder", job)
 
     async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
-        return await asyncio.to_thread(_as_matrix, await self._run("embedder", "", texts))
+        return await self._embed("embedder", texts)
 
     async def cross_encode(self, query: str, texts: Sequence[str]) -> list[float]:
         return await self._run("cross_encoder", query, texts)
@@ -105,34 +126,44 @@ class LocalModels:
         raise self._begin(download, name, wanted)
 
     def states(self) -> dict[str, dict[str, str]]:
-        """Each model's `name`, `state` and `detail`: by kind, and by name for `files`."""
+        """Each model's `name`, `state` and `detail`: by role, and by name for `files`."""
         states: dict[str, dict[str, str]] = {
-            kind: self._state(download, self.is_on_disk(kind), self._workers[kind])
-            for kind, download in self._models.items()
+            role: self._state(download, self.is_on_disk(role), self._workers[role])
+            for role, download in self._models.items()
         }
         for name, (download, wanted) in self._files.items():
             states[name] = self._state(download, bool(download.location.folder_with(wanted)))
         return states
 
-    def is_on_disk(self, kind: ModelKind) -> bool:
+    def is_on_disk(self, role: Role) -> bool:
         try:
-            return self._models[kind].location.installed() is not None
+            return self._models[role].location.installed() is not None
         except OSError:
             return False
 
-    def install(self, kind: ModelKind) -> None:
-        """Download and convert now, with progress on stderr."""
+    def is_damaged(self, role: Role) -> bool:
+        """Whether a file has changed since it was installed. It reads them all."""
+        try:
+            model = self._models[role].location.installed()
+            return bool(model and model.damaged_file())
+        except OSError:
+            return True
+
+    def install(self, role: Role) -> None:
+        """Download and convert now, with progress on stderr. A damaged model is replaced."""
         self._check_enabled()
-        download = self._models[kind]
-        if self.is_on_disk(kind):
+        download, present = self._models[role], self.is_on_disk(role)
+        if present and self._is_sound(role):
             return
         name = download.location.name
         if not self._may_install(download):
-            raise NotReadyError(f"{name} is not installed, and the profile is offline")
+            state = "damaged" if present else "not installed"
+            raise NotReadyError(f"{name} is {state}, and the profile is offline")
         try:
-            download.run(show_progress=True)
+            download.run(show_progress=True, again=present)
         except ChildError as error:
             raise NotReadyError(f"{name} could not be installed: {error}") from error
+        self._workers[role].backoff.clear()
 
     def install_word_vectors(self) -> None:
         """Distil them now, which the first deep search would otherwise have to wait for."""
@@ -146,13 +177,29 @@ class LocalModels:
         parts: list[Installation | LoadedModel] = [*downloads, *self._workers.values()]
         await asyncio.gather(*(asyncio.to_thread(part.close) for part in parts))
 
-    async def _run(self, kind: ModelKind, query: str, texts: Sequence[str]) -> list[Any]:
-        model = self._locate(kind)
+    def _is_sound(self, role: Role) -> bool:
+        """By its checksums, or else by whether it loads. A user's own files are left alone."""
+        model = self._locate(role)
+        try:
+            if model.checksums:
+                return not self.is_damaged(role)
+            self._workers[role].submit(model, partial(runner.run, "", ())).result()
+        except ChildError as error:
+            if model.folder == self._models[role].location.own_folder:
+                raise NotReadyError(f"{_TITLES[role]} failed: {error}") from error
+            return False
+        return True
+
+    async def _embed(self, role: Role, texts: Sequence[str]) -> NDArray[np.float32]:
+        return await asyncio.to_thread(_as_matrix, await self._run(role, "", texts))
+
+    async def _run(self, role: Role, query: str, texts: Sequence[str]) -> list[Any]:
+        model = self._locate(role)
         results: list[Any] = []
         for first in range(0, len(texts), _TURN):
             turn = [_readable(text) for text in texts[first : first + _TURN]]
-            job = self._workers[kind].submit(model, partial(runner.run, _readable(query), turn))
-            results += await _result(kind, job)
+            job = self._workers[role].submit(model, partial(runner.run, _readable(query), turn))
+            results += await _result(role, job)
         return results
 
     def _compare_words(
@@ -166,14 +213,14 @@ class LocalModels:
         work = partial(runner.compare_words, saved, texts, words)
         return self._workers["embedder"].submit(model, work)
 
-    def _locate(self, kind: ModelKind) -> Installed:
+    def _locate(self, role: Role) -> Installed:
         """Where the model is. If it is absent, its download begins."""
         self._check_enabled()
-        download = self._models[kind]
+        download = self._models[role]
         with suppress(OSError):  # The installer meets the same fault, and reports it.
             if installed := download.location.installed():
                 return installed
-        raise self._begin(download, _TITLES[kind])
+        raise self._begin(download, _TITLES[role])
 
     def _begin(
         self, download: Installation, title: str, wanted: Sequence[str] | None = None
@@ -219,11 +266,19 @@ class LocalModels:
             raise SwitchedOffError("models are switched off (ENABLE_MODELS)")
 
 
-async def _result(kind: ModelKind, job: Future[_T]) -> _T:
+def _name(download: Installation) -> str:
+    return str(download.location.own_folder or download.location.name)
+
+
+def _kind(role: Role) -> ModelKind:
+    return "embedder" if role == "library_embedder" else role
+
+
+async def _result(role: Role, job: Future[_T]) -> _T:
     try:
         return await asyncio.wrap_future(job)
     except ChildError as error:
-        raise NotReadyError(f"{_TITLES[kind]} failed: {error}") from error
+        raise NotReadyError(f"{_TITLES[role]} failed: {error}") from error
 
 
 def _readable(text: str) -> str:

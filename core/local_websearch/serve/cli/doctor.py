@@ -99,12 +99,19 @@ async def _store(app: Application) -> Finding:
 
 
 def _models(app: Application) -> Iterator[Finding]:
-    for kind, model in app.models.states().items():
-        detail = f"{model['name']} is {model['state']}"
-        if model["state"] in ("absent", "failed"):
-            yield Finding("warn", f"models, {kind}", f"{detail}; words alone are used", _SETUP)
+    states = app.models.states()
+    for role in app.models.roles:
+        state = states[role]["state"]
+        if state == "on disk" and app.models.is_damaged(role):
+            state = "damaged"
+        detail = f"{states[role]['name']} is {state}"
+        if state in ("absent", "failed", "damaged"):
+            replaced = (role, state) == ("library_embedder", "absent")
+            replaced = replaced and app.models.is_on_disk("embedder")
+            instead = "the other embedder stands in" if replaced else "words alone are used"
+            yield Finding("warn", f"models, {role}", f"{detail}; {instead}", _SETUP)
         else:
-            yield Finding("ok", f"models, {kind}", detail)
+            yield Finding("ok", f"models, {role}", detail)
 
 
 async def _network(app: Application) -> list[Finding]:

@@ -4,9 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import get_args
 
-from local_websearch.api.context import ModelKind
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.plugins import Plugin
 from local_websearch.host.application import Application
@@ -30,8 +28,8 @@ async def setup(app: Application, terminal: Terminal, extras: Sequence[str] = ()
     if app.settings.models.enabled:
         names = app.models.states()
         steps += [
-            (f"model {names[kind]['name']}", partial(app.models.install, kind), "fail")
-            for kind in get_args(ModelKind)
+            (f"model {names[role]['name']}", partial(app.models.install, role), "fail")
+            for role in app.models.roles
         ]
         steps.append(("word vectors", app.models.install_word_vectors, "warn"))
     if app.settings.network.enable_browser:
