@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from tests.support.command import environment, run
 from tests.support.pages import article
 from tests.support.site import Reply
 
@@ -40,6 +41,20 @@ async def test_a_spent_quota_is_named_and_rests_that_service_alone(github):
 
     api.add("*", json.dumps({"title": "Drift"}))
     assert (await make(article(), GITHUB_API_TOKEN="t").fetch(ISSUE))["via"] == "github"
+
+
+async def test_status_and_doctor_list_a_resting_fast_path(github, tmp_path):
+    api, make = github
+    await (server := make(article())).fetch(ISSUE)
+    (rest,) = (await server.status())["restingFastPaths"]
+    assert (rest["name"], rest["service"]) == ("github", "https://api.github.com")
+    assert 500_000 < rest["backoffRemainingMs"] <= 600_000
+    assert (await make(article(), GITHUB_API_TOKEN="t").status())["restingFastPaths"] == []
+
+    same = {"GITHUB_BASE_URL": api.url, "GITHUB_RAW_BASE_URL": api.url, "ENABLE_BROWSER": "false"}
+    env = environment(tmp_path, **same)
+    run("fetch", ISSUE, env=env | {"HTTP_PROXY": api.url, "NO_PROXY": "127.0.0.1"})
+    assert "fast path github: https://api.github.com is resting" in run("doctor", env=env).stdout
 
 
 async def test_when_the_page_fails_too_the_error_has_both_causes(github):

@@ -24,6 +24,14 @@ class RestingError(BlockedError):
     """Nothing was sent, because of an earlier refusal."""
 
 
+@dataclass(frozen=True)
+class Resting:
+    fetcher: str
+    origin: str
+    seconds: float
+    reason: str
+
+
 class ServiceRests:
     """`rest` is for a refusal that names no wait, in seconds."""
 
@@ -32,10 +40,21 @@ class ServiceRests:
         self._rest = rest
         self._clock = clock
         self._countdowns = Countdowns(max(rest, LONGEST_REST), clock)
+        self._identities: set[str] = set()
 
     def client(self, http: Http, identity: str) -> Http:
         """`identity` changes with the fetcher's settings, so that a new key ends a rest."""
+        self._identities.add(identity)
         return _Client(self, http, identity)
+
+    async def resting(self) -> list[Resting]:
+        found = []
+        for service, rest in sorted((await self._store.all()).items()):
+            identity, _, origin = service.partition(" ")
+            is_ours = origin and identity in self._identities
+            if is_ours and (left := self._countdowns.left(service, rest.until)):
+                found.append(Resting(identity.partition("@")[0], origin, left, rest.reason))
+        return found
 
     @contextmanager
     def noting_services(self) -> Iterator[list[str]]:

@@ -15,6 +15,15 @@ async def status(app: Application) -> dict[str, Any]:
     names = app.use_cases.federation.names()
     return {
         "providers": [_provider(app, name) for name in names.all + names.reserves],
+        "restingFastPaths": [
+            {
+                "name": each.fetcher,
+                "service": each.origin,
+                "reason": each.reason,
+                "backoffRemainingMs": math.ceil(each.seconds * 1000),
+            }
+            for each in await app.plugins.service_rests.resting()
+        ],
         "cache": {"contentCount": counts.pages, "vectorCount": counts.queries},
         "library": {
             "sources": counts.sources,

@@ -6,6 +6,7 @@ from typing import Literal
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.config.profile_file import ProfileError
+from local_websearch.flow.durations import describe_duration
 from local_websearch.host.application import Application
 from local_websearch.host.configuration import Configuration
 from local_websearch.net.checkup import check_browser, check_ca, check_proxies
@@ -44,6 +45,10 @@ async def _findings(app: Application, live: bool, save: Path | None) -> AsyncIte
     for name in app.use_cases.federation.by_name:
         if reason := app.use_cases.federation.health.why_resting(name):
             yield Finding("warn", f"engine {name}", f"resting {reason}", "wait, or `cache clear`")
+    for each in await app.plugins.service_rests.resting():
+        wait = describe_duration(each.seconds)
+        detail = f"{each.origin} is resting {wait} more, after {each.reason}"
+        yield Finding("warn", f"fast path {each.fetcher}", detail, "wait, or `cache clear`")
     if live:
         async for finding in live_findings(app, save):
             yield finding
