@@ -9,16 +9,30 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 
 
+def data_folder():
+    """`EVAL_DATA`; else `shared` beside the clone, if it has the pages; else `.eval-data` in it."""
+    beside = ROOT.parent / "shared"
+    usual = beside if (beside / "pages/wcxb").is_dir() else ROOT / ".eval-data"
+    return Path(os.environ.get("EVAL_DATA") or usual)
+
+
 def material(name):
-    """The folder `pages`, `serp` or `queries`, under `EVAL_DATA` or else `../shared`."""
-    folder = Path(os.environ.get("EVAL_DATA", ROOT.parent / "shared")) / name
-    if not folder.is_dir():
-        sys.exit(f"{folder} is absent. Set EVAL_DATA to the folder that holds {name}/.")
-    return folder
+    """A folder of data, such as `pages` or `queries`."""
+    return _present(data_folder() / name)
 
 
 def read(path):
-    return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    content = _present(path).read_bytes()
+    return gzip.decompress(content) if path.suffix == ".gz" else content
+
+
+def _present(path):
+    if not path.exists():
+        sys.exit(
+            f"{path} is absent. `python -m evals.data` builds the data that is public "
+            "(docs/data.md), and EVAL_DATA names another folder."
+        )
+    return path
 
 
 def labelled_pages(collection):
