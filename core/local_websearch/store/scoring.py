@@ -1,6 +1,7 @@
 """Ranks sections by BM25: their own, and their whole page's. Every word and every match counts."""
 
-from collections.abc import Collection
+import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -21,64 +22,79 @@ _SECTIONS_A_PAGE = 3
 
 
 class _Bm25:
-    """Scores that grow term by term. A text of length 0 is not counted as one."""
+    """Scores that grow term by term. A text of length 0 is outside the corpus."""
 
     def __init__(self, lengths: Integers) -> None:
         self._lengths = lengths
         self._texts = int(np.count_nonzero(lengths))
-        self._mean_length = int(lengths.sum()) / max(1, self._texts)
+        self._mean_length = int(lengths.sum()) / self._texts
         self.scores = np.zeros(len(lengths), np.float32)
 
-    def add(self, holders: Integers, counts: Integers) -> None:
+    def add(self, holders: Integers, counts: _Numbers) -> None:
+        lengths = self._lengths.take(holders)
         # Unlike FTS5's, this weight stays above zero for a word that most texts have.
-        rarity = float(np.log((self._texts + 1) / (len(holders) + 0.5)))
-        damping = self._lengths.take(holders) * np.float32(_K1 * _B / self._mean_length)
-        often = counts.astype(np.float32)
-        damping += often + _K1 * (1 - _B)
-        np.add.at(self.scores, holders, rarity * (_K1 + 1) * often / damping)
+        rarity = math.log((self._texts + 1) / (np.count_nonzero(lengths) + 0.5))
+        gain = np.multiply(lengths, _K1 * _B / self._mean_length, dtype=np.float32)
+        gain += counts
+        gain += _K1 * (1 - _B)
+        np.divide(counts, gain, out=gain)
+        gain *= rarity * (_K1 + 1)
+        np.add.at(self.scores, holders, gain)
 
 
-def best_sections(sections: SectionArrays, terms: Collection[str], limit: int) -> dict[int, float]:
+def best_sections(sections: SectionArrays, terms: Iterable[str], limit: int) -> dict[int, float]:
     """Ids with their scores, best first."""
-    present = sections.pages > 0
-    lengths = sections.lengths * present
-    if not lengths.any():
+    if not sections.lengths.any():
         return {}
     # A page's sections are neighbours.
-    edges = np.append(_starts_of_runs(sections.pages), len(lengths))
+    edges = _edges_of_runs(sections.pages)
     page_at = np.arange(len(edges) - 1, dtype=np.int32).repeat(np.diff(edges))
-    own, pages = _Bm25(lengths), _Bm25(np.add.reduceat(lengths, edges[:-1], dtype=np.int32))
-    words_held = np.zeros(len(lengths), np.int16)
+    page_lengths = np.add.reduceat(sections.lengths, edges[:-1], dtype=np.int32)
+    own, pages = _Bm25(sections.lengths), _Bm25(page_lengths)
+    with_every_word = None
     for term in terms:
         found = sections.occurrences(term)
-        found = found.compress(present.take(found >> 1))
-        if len(found):
-            places, counts = _totals(found >> 1, 1 + (found & 1) * (_HEADING_WEIGHT - 1))
-            own.add(places, counts)
-            pages.add(*_totals(page_at.take(places), counts))
-            words_held[places] += 1
-    scores = (1 - _PAGE_SHARE) * own.scores + _PAGE_SHARE * pages.scores.take(page_at)
-    scores *= words_held > 0
-    scores[words_held == len(terms)] *= _EVERY_WORD
-    best_pages = _highest(np.maximum.reduceat(scores, edges[:-1]), limit)
-    offered = [
-        start + place
-        for start, stop in zip(edges[best_pages], edges[best_pages + 1], strict=True)
-        for place in _highest(scores[start:stop], _SECTIONS_A_PAGE)
-    ]
-    best = np.array(offered, np.intp)[_highest(scores[offered], limit)]
-    return dict(zip(sections.ids(best), scores[best].tolist(), strict=True))
+        weight_before = np.zeros(len(found) + 1, np.int32)
+        np.cumsum(1 + (found & 1) * (_HEADING_WEIGHT - 1), out=weight_before[1:])
+        found >>= 1
+        cuts = _edges_of_runs(found)
+        places, weight_before = found.take(cuts[:-1]), weight_before.take(cuts)
+        own.add(places, np.diff(weight_before).astype(np.float32))
+        holders = page_at.take(places)
+        cuts = _edges_of_runs(holders)
+        pages.add(holders.take(cuts[:-1]), np.diff(weight_before.take(cuts)).astype(np.float32))
+        with_every_word = places if with_every_word is None else _shared(with_every_word, places)
+
+    # Only the best pages' sections need the sum of both scores.
+    scores, bonus = own.scores, pages.scores * (_PAGE_SHARE / (1 - _PAGE_SHARE))
+    if with_every_word is not None:
+        whole = scores[with_every_word] + bonus[page_at[with_every_word]]
+        scores[with_every_word] += whole * (_EVERY_WORD - 1)
+    peaks = (np.maximum.reduceat(scores, edges[:-1]) + bonus) * (page_lengths > 0)
+    offered = np.array(
+        [
+            edges[page] + place
+            for page in _highest(peaks, limit)
+            for place in _highest(scores[edges[page] : edges[page + 1]], _SECTIONS_A_PAGE)
+        ],
+        np.intp,
+    )
+    sums = (scores[offered] + bonus[page_at[offered]]) * (1 - _PAGE_SHARE)
+    best = _highest(sums, limit)
+    return dict(zip(sections.ids(offered[best]), sums[best].tolist(), strict=True))
 
 
-def _starts_of_runs(values: Integers) -> Integers:
-    return np.flatnonzero(np.concatenate(([True], values[1:] != values[:-1])))
+def _edges_of_runs(values: Integers) -> Integers:
+    """Where each run of equal values starts, and where the last ends."""
+    changes = np.ones(len(values) + 1, bool)
+    np.not_equal(values[1:], values[:-1], out=changes[1:-1])
+    return np.flatnonzero(changes)
 
 
-def _totals(keys: Integers, amounts: Integers) -> tuple[Integers, Integers]:
-    """Each of the sorted keys once, with the sum of its amounts."""
-    starts = _starts_of_runs(keys)
-    running = np.concatenate(([0], amounts.cumsum()))
-    return keys.take(starts), np.diff(running.take(starts), append=running[-1])
+def _shared(some: Integers, others: Integers) -> Integers:
+    """Of two sorted arrays."""
+    few, many = sorted((some, others), key=len)
+    return few.compress(many.take(many.searchsorted(few), mode="clip") == few)
 
 
 def _highest(scores: _Numbers, limit: int) -> Integers:

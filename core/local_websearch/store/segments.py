@@ -12,6 +12,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -35,6 +36,9 @@ class _Run:
     lengths: Integers
     packed: bool
 
+    def keeping(self, kept: NDArray[np.bool_]) -> _Run:
+        return _Run(self.first, self.pages * kept, self.lengths * kept, self.packed)
+
 
 class SectionArrays:
     """The sections whose page is in each of the lists, known by their place in the arrays."""
@@ -43,18 +47,24 @@ class SectionArrays:
         self._db = db
         runs = [*_packed_runs(db), *_unpacked_run(db)]
         for pages in page_lists:
-            wanted = np.zeros(
-                max(each.max() for each in (pages, *(r.pages for r in runs))) + 1, bool
-            )
+            wanted = np.zeros(pages.max() + 2, bool)  # The last stands for all later pages.
             wanted[pages] = True
-            for run in runs:
-                run.pages[~wanted.take(run.pages)] = 0
+            runs = [run.keeping(wanted.take(run.pages, mode="clip")) for run in runs]
         self._runs = runs = [run for run in runs if run.pages.any()]
         self._firsts = np.array([run.first for run in runs], np.int64)
         self._starts = np.cumsum([0, *(len(run.pages) for run in runs)])
-        self.pages: Integers = np.concatenate([np.empty(0, _PAGE), *(r.pages for r in runs)])
+        self._shifts = dict(zip(self._firsts.tolist(), (2 * self._starts).tolist(), strict=False))
+        self._segments = json.dumps([run.first for run in runs if run.packed])
+
+    @cached_property
+    def pages(self) -> Integers:
         """0 at a place whose section is gone, or is on another page than those asked for."""
-        self.lengths: Integers = np.concatenate([np.empty(0, _LENGTH), *(r.lengths for r in runs)])
+        return np.concatenate([np.empty(0, _PAGE), *(run.pages for run in self._runs)])
+
+    @cached_property
+    def lengths(self) -> Integers:
+        """In terms. 0 where the page is 0."""
+        return np.concatenate([np.empty(0, _LENGTH), *(run.lengths for run in self._runs)])
 
     def ids(self, places: Integers) -> list[int]:
         runs = self._starts.searchsorted(places, "right") - 1
@@ -71,22 +81,21 @@ class SectionArrays:
 
     def occurrences(self, term: str) -> Integers:
         """In the order of their sections, with places in these arrays. Some have page 0."""
-        shifts = {run.first: 2 * int(at) for run, at in zip(self._runs, self._starts, strict=False)}
         rows: Any = self._db.execute(
             "select segment, occurrences from segment_terms"
             " where term = ? and segment in (select value from json_each(?)) order by segment",
-            (term.encode(), json.dumps([run.first for run in self._runs if run.packed])),
+            (term.encode(), self._segments),
         )
         parts: list[Integers] = [
-            np.add(np.frombuffer(packed, _OCCURRENCE), shifts[first], dtype=np.intp)
+            np.add(np.frombuffer(packed, _OCCURRENCE), self._shifts[first], dtype=np.int32)
             for first, packed in rows
         ]
         for run in self._runs[-1:]:
             if not run.packed:
                 sql = f"select {_LISTED} from new_occurrences where term = :term"
                 listed = self._db.execute(sql, {"first": run.first, "term": term}).get
-                parts.append(integers(listed) + shifts[run.first])
-        return np.concatenate([np.empty(0, np.intp), *parts])
+                parts.append(np.add(integers(listed), self._shifts[run.first], dtype=np.int32))
+        return np.concatenate([np.empty(0, np.int32), *parts])
 
 
 def integers(listed: str | None) -> Integers:
@@ -130,7 +139,7 @@ def _save(db: Connection, run: _Run) -> None:
     if sections := int(np.count_nonzero(run.pages)):
         db.execute(
             "insert into segments values (?1, ?2, ?3, ?4, ?5)"
-            " on conflict do update set sections = ?3, pages = ?4",
+            " on conflict do update set sections = ?3, pages = ?4, lengths = ?5",
             (
                 *(run.first, run.first + len(run.pages) - 1, sections),
                 *(run.pages.tobytes(), run.lengths.tobytes()),
@@ -172,8 +181,11 @@ def _packed_runs(db: Connection, only: int | None = None) -> Iterator[_Run]:
         (only,),
     )
     for first, pages, lengths, removed in list(rows):
-        run = _Run(first, np.frombuffer(pages, _PAGE).copy(), np.frombuffer(lengths, _LENGTH), True)
-        run.pages[integers(removed)] = 0
+        run = _Run(first, np.frombuffer(pages, _PAGE), np.frombuffer(lengths, _LENGTH), True)
+        if removed:
+            kept = np.ones(len(run.pages), bool)
+            kept[integers(removed)] = False
+            run = run.keeping(kept)
         yield run
 
 
