@@ -17,8 +17,9 @@ from local_websearch.serve.schemas import tools
 ROOT = Path(__file__).parent.parent
 
 
-def undocumented(names, page):
-    quoted = " ".join(re.findall(r"`([^`\n]+)`", (ROOT / "docs" / page).read_text("utf-8")))
+def undocumented(names, *pages):
+    text = "\n".join((ROOT / "docs" / page).read_text("utf-8") for page in pages)
+    quoted = " ".join(re.findall(r"`([^`\n]+)`", text))
     assert names
     return set(names) - set(re.findall(r"\w+", quoted))
 
@@ -31,7 +32,7 @@ def test_hooks_and_the_plugin_api():
     hooks = [name for name in vars(Hooks) if name.startswith("register_")]
     facts = [name for kind in KINDS.values() for name in public(kind)]
     names = [*hooks, *facts, *local_websearch.__all__, *testing.__all__]
-    assert undocumented(names, "plugins.md") == set()
+    assert undocumented(names, "plugins.md", "library-plugins.md") == set()
 
 
 def test_settings():

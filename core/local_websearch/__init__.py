@@ -36,6 +36,14 @@ from local_websearch.api.errors import (
 from local_websearch.api.hooks import hookimpl
 from local_websearch.api.http import ArchivedCopy, Request, Response
 from local_websearch.api.lexical import bm25, is_stop_word
+from local_websearch.api.library import (
+    Archive,
+    ArchiveFile,
+    Catalog,
+    CatalogEntry,
+    RemoteFile,
+    SavedPage,
+)
 from local_websearch.api.plugins import (
     Classifier,
     Converter,
@@ -47,13 +55,17 @@ from local_websearch.api.plugins import (
     Reranker,
     Translator,
 )
-from local_websearch.api.search import Query, SearchResult, TimeRange
+from local_websearch.api.search import Query, SearchResult, SearchResults, TimeRange
 from local_websearch.api.text import fold, words
 
 __all__ = [
+    "Archive",
+    "ArchiveFile",
     "ArchivedCopy",
     "BlockedError",
     "Browser",
+    "Catalog",
+    "CatalogEntry",
     "Classifier",
     "Context",
     "Converter",
@@ -77,10 +89,13 @@ __all__ = [
     "PageRange",
     "Provider",
     "Query",
+    "RemoteFile",
     "Request",
     "Reranker",
     "Response",
+    "SavedPage",
     "SearchResult",
+    "SearchResults",
     "Setting",
     "Source",
     "StalledError",

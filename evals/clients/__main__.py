@@ -60,7 +60,7 @@ def main():
 
 def as_expected(seen, url):
     return (
-        seen["tools"] == ["web_search", "fetch_content", "server_status"]
+        seen["tools"] == ["web_search", "fetch_content", "server_status", "library"]
         and url in seen["search"]["content"][0]["text"]
         and seen["page"]["content"][0]["text"].startswith("# Tides")
         and seen["invalid"]["isError"]

@@ -4,6 +4,8 @@ import time
 import pytest
 
 from local_websearch import WebSearchError
+from local_websearch.library.manager import Options
+from local_websearch.library.progress import Progress
 from tests.support.command import engines_at
 from tests.support.documents import docx, pdf
 from tests.support.host import outcomes, urls
@@ -99,7 +101,7 @@ async def test_an_absent_folder_loses_nothing(host, folder):
     folder.mkdir()
     (source,) = await server.app.store.sources.all()
     assert results(
-        [step async for step in server.app.use_cases.library.refresh(source, delay=0)]
+        [step async for step in server.app.use_cases.library.refresh(source, Progress(), 0)]
     ) == ["failed"]
     assert (await server.status())["library"] == {"sources": 1, "pages": 7, "vectors": 0}
     folder.rmdir()
@@ -213,7 +215,7 @@ async def test_a_crawl_stops_at_max_pages_and_passes_the_guard(host, docs):
 
 async def test_a_crawl_resumes_where_it_stopped_and_a_refresh_asks_conditionally(host, docs):
     server, start = host(), f"{docs.url}/docs/"
-    interrupted = server.app.use_cases.library.add(start, crawl=True, max_pages=50, delay=0)
+    interrupted = server.app.use_cases.library.add(start, Options(crawl=True), Progress(), 0)
     assert [(await anext(interrupted)).result for _ in range(2)] == ["added", "added"]
     await interrupted.aclose()
     assert results(await server.add(start, crawl=True)).count("added") == 3

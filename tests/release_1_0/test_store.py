@@ -49,7 +49,8 @@ async def test_nothing_is_lost_or_left_dangling(server):
     for spelling in (ROTA, ROTA.replace("~", "%7e")):
         assert "bosun" in (await server.fetch(ROTA))["content"]
         source = await server.app.use_cases.library.find(spelling)
-        assert (source.location, source.pages) == (spelling, 1)
+        assert source.location == spelling
+        assert (await server.app.store.sources.sizes())[source.id] == 1
         await server.app.store.sources.remove(source)
     assert "mate" in (await server.fetch(ROTA))["content"]
 

@@ -3,6 +3,8 @@
 from local_websearch.config.settings import WorkerSettings
 from local_websearch.host.application import Application
 from local_websearch.host.configuration import Configuration
+from local_websearch.library.manager import Options
+from local_websearch.library.progress import Progress
 from local_websearch.serve.tools import Tools
 from local_websearch.workers.parsers import ParserWorkers
 from tests.support.command import Result, environment
@@ -40,10 +42,9 @@ class Host:
     async def status(self):
         return (await self.call("server_status")).json
 
-    async def add(self, source, *, crawl=False, max_pages=50, delay=0):
-        steps = self.app.use_cases.library.add(
-            str(source), crawl=crawl, max_pages=max_pages, delay=delay
-        )
+    async def add(self, source, *, max_pages=50, delay=0, **options):
+        options = Options(max_pages=max_pages, **options)
+        steps = self.app.use_cases.library.add(str(source), options, Progress(), delay)
         return [step async for step in steps]
 
 

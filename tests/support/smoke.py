@@ -24,7 +24,7 @@ async def smoke(era, home, command=COMMAND):
     server = StdioServerParameters(command=command, env=variables)
     async with asyncio.timeout(15), Client(server, mode=era) as client:
         tools = {tool.name: tool.input_schema for tool in (await client.list_tools()).tools}
-        assert list(tools) == ["web_search", "fetch_content", "server_status"]
+        assert list(tools) == ["web_search", "fetch_content", "server_status", "library"]
         strategy = tools["web_search"]["properties"]["strategy"]
         assert strategy["enum"] == ["fallback", "aggregate", "auto"]
 

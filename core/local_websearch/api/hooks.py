@@ -6,6 +6,7 @@ from typing import Protocol
 
 import pluggy
 
+from local_websearch.api.library import Archive, Catalog
 from local_websearch.api.plugins import (
     Classifier,
     Converter,
@@ -61,6 +62,14 @@ class Hooks(Protocol):
     @hookspec
     def register_converters(self) -> Iterable[type[Converter]]:
         """Converters of model families to ONNX."""
+
+    @hookspec
+    def register_catalogs(self) -> Iterable[type[Catalog]]:
+        """Services that offer library sources by name."""
+
+    @hookspec
+    def register_archives(self) -> Iterable[type[Archive]]:
+        """Readers of large files that have their own index."""
 
     @hookspec
     def register_profiles(self) -> Iterable[Traversable]:

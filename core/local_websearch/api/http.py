@@ -36,6 +36,10 @@ class Request:
     """Seconds for the whole exchange, redirects and body included."""
     reads: Callable[[str], bool] | None = field(default=None, repr=False)
     """Whether a declared media type is of use. If not, a long body raises `UnreadableError`."""
+    stream: Callable[["Response"], Callable[[bytes], object]] | None = field(
+        default=None, repr=False
+    )
+    """Given a 2xx reply's head, it returns what takes the body in pieces, with no limit of size."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.body, bytes | None):

@@ -58,7 +58,8 @@ class Provider(Plugin):
     """The engine may answer with results about something else, so the host checks each list."""
     uses_network: ClassVar[bool] = True
     stands_in: ClassVar[bool] = False
-    """It has stored pages, and is asked when no engine answers even if no profile names it."""
+    """It searches stored pages, and heeds `Query.source`. Even if no profile names it, it is asked
+    beside the web, for a search of the library, and when no engine answers."""
 
     def build_request(self, query: Query) -> Request:
         raise NotImplementedError
@@ -126,6 +127,8 @@ class Extractor(Plugin, ABC):
     """Leading bytes that prove a type whatever was declared, given like `suffixes`."""
     keeps_whole_page: ClassVar[bool] = False
     """It keeps all visible text, so it serves `mode=full`."""
+    lists_symbols: ClassVar[bool] = False
+    """Its documents' `links` are a manual's symbols, which the library looks up by name."""
     runs_in_worker: ClassVar[bool] = False
     """It runs in a child process, which a deadline or the memory cap can end, and not in a thread.
 
@@ -140,6 +143,10 @@ class Extractor(Plugin, ABC):
         `source.media_type` is what the header or the name claims, or empty.
         """
         return None
+
+    def symbol_lists(self, root: str, links: Sequence[str]) -> Sequence[str]:
+        """URLs at which the manual under `root`, which has these links, may list its symbols."""
+        return ()
 
     def warm(self) -> None:
         """Called as a worker starts, on the profile's first extractor: do the imports now."""

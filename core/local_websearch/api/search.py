@@ -1,5 +1,6 @@
 """What a provider is asked, and what it answers."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal
@@ -32,6 +33,9 @@ class Query:
     """Both days are included."""
     page: int = 1
     """Which of the engine's own pages of results. Above 1 only with `applies_page`."""
+    source: str | None = None
+    """For a provider that `stands_in`: `all` for clear matches to set beside the web's, `library`,
+    or one library source's name. None asks for every stored page."""
     limit: int = 10
     """How many results are wanted, for engines that can be told. More or fewer is fine."""
 
@@ -75,8 +79,18 @@ class SearchResult:
     """Only when the engine gives a date as data. The host finds dates in the text itself."""
     stored_at: datetime | None = None
     """When a local provider's copy of the page was made."""
+    exact: bool = False
+    """It is the very entry that the query names, so no reranker moves it from the top."""
 
     def __post_init__(self) -> None:
         settle(self, "title", "url", "snippet")
         if self.stored_at and not isinstance(self.stored_at, datetime):
             raise wrong_type(self, "stored_at", "a datetime or None")
+
+
+class SearchResults(list[SearchResult]):
+    """A list of results, with remarks for the reader on what failed or was left out."""
+
+    def __init__(self, results: Iterable[SearchResult] = (), *, notes: Iterable[str] = ()) -> None:
+        super().__init__(results)
+        self.notes = tuple(notes)

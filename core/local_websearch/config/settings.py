@@ -120,6 +120,8 @@ class Settings:
     crosslingual: bool
     force_browser: bool
     respect_robots: bool
+    library_add: bool | None
+    """None leaves it to the transport."""
     data_dir: Path
     store_path: str
     store_bytes: int
@@ -143,6 +145,7 @@ class Settings:
             crosslingual=variables.parse("ENABLE_CROSSLINGUAL", boolean, False),
             force_browser=variables.parse("FORCE_PLAYWRIGHT", boolean, False),
             respect_robots=variables.parse("RESPECT_ROBOTS_TXT", boolean, False),
+            library_add=variables.parse("ENABLE_LIBRARY_ADD", boolean, None),
             data_dir=data_dir,
             store_path=str(variables.parse("CACHE_DB_PATH", expand_home, data_dir / "store.db")),
             store_bytes=variables.parse("CACHE_MAX_MB", _megabytes, STORE_BYTES),

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from local_websearch.api.search import Query, SearchResult
+from local_websearch.flow.tasks import BackgroundTask
 from local_websearch.host.chains import Chains
 from local_websearch.host.configuration import Configuration
 from local_websearch.host.housekeeping import Housekeeping
@@ -21,16 +22,20 @@ from local_websearch.models.service import LocalModels
 from local_websearch.net.network import Network
 from local_websearch.net.resolver import Resolver
 from local_websearch.read.service_rests import ServiceRests
+from local_websearch.store.additions import resumption_marker
 from local_websearch.store.store import Store
 from local_websearch.workers.parsers import ParserWorkers
 
 if TYPE_CHECKING:
     from local_websearch.host.use_cases import UseCases
 
+_HANDSHAKE_SECONDS = 0.5  # A client's first requests come within this, and should not wait.
+
 
 class Application:
     """`download_models` is off for a command that would end before a download could.
     `waits_for_models` is on for one that has no later call to find them loaded.
+    `is_shared` is on over HTTP, where the callers need not be the operator.
 
     Workers keep no state, so several applications in one process can be given the same.
     """
@@ -41,6 +46,7 @@ class Application:
         *,
         download_models: bool = True,
         waits_for_models: bool = False,
+        is_shared: bool = False,
         resolver: Resolver | None = None,
         workers: ParserWorkers | None = None,
     ) -> None:
@@ -48,6 +54,11 @@ class Application:
         self.configuration = configuration
         self.settings = settings = configuration.settings
         self.profile = profile = configuration.profiles.load(settings.profile)
+
+        self.library_add_allowed = (
+            not is_shared if settings.library_add is None else settings.library_add
+        )
+        self._resumption = BackgroundTask(self._resume_additions)
 
         self.network = Network(settings.network, enabled=profile.network, resolver=resolver)
         self.models = LocalModels(
@@ -92,8 +103,20 @@ class Application:
 
         return UseCases(self)
 
+    def start(self) -> None:
+        """For a server: begin the work that no call asks for."""
+        self.housekeeping.start()
+        self._resumption.start()
+
+    async def _resume_additions(self) -> None:
+        await asyncio.sleep(_HANDSHAKE_SECONDS)
+        if self.library_add_allowed and resumption_marker(self.settings.store_path).exists():
+            await self.use_cases.additions.resume()
+
     async def aclose(self) -> None:
+        await self._resumption.aclose()
         if "use_cases" in self.__dict__:
+            await self.use_cases.additions.aclose()
             self.use_cases.parser.close()
         await self.housekeeping.aclose()
         parts = [self.network.aclose(), self.models.aclose(), self.store.database.aclose()]
@@ -108,6 +131,7 @@ class _Library:
 
     async def search(self, query: Query) -> list[SearchResult]:
         beside_the_web = any(provider.uses_network for provider in self.app.chains.providers)
-        results = await self.app.finder.search(query, strict=beside_the_web)
-        self.app.housekeeping.library_searched()
+        strict = beside_the_web if query.source is None else query.source == "all"
+        results = await self.app.use_cases.library_search.search(query, strict=strict)
+        self.app.housekeeping.make_vectors()
         return results

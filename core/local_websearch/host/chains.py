@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from local_websearch.api.library import Archive, Catalog
 from local_websearch.api.plugins import (
     Classifier,
     Extractor,
@@ -32,3 +33,5 @@ class Chains:
         self.classifiers: Chain[Classifier] = plugins.chain("classifiers", profile.classifiers)
         self.translators: Chain[Translator] = plugins.chain("translators", profile.translators)
         self.languages: Chain[LanguagePack] = plugins.chain("languages", [EVERY_OTHER])
+        self.catalogs: Chain[Catalog] = plugins.chain("catalogs", [EVERY_OTHER])
+        self.archives: Chain[Archive] = plugins.chain("archives", [EVERY_OTHER])

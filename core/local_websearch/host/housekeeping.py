@@ -38,7 +38,7 @@ class Housekeeping:
         if self._unevicted_bytes > self._store.upkeep.cap_bytes * _OVERSHOOT:
             self._eviction.start()
 
-    def library_searched(self) -> None:
+    def make_vectors(self) -> None:
         """Take up vectors that an interrupted `library add`, or another embedder, left unmade."""
         self._embedding.start()
 

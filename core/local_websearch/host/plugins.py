@@ -9,6 +9,7 @@ from typing import Any, cast
 
 from local_websearch.api.context import Context, Library, Models, Workers
 from local_websearch.api.errors import WebSearchError
+from local_websearch.api.library import Catalog
 from local_websearch.api.plugins import Fetcher, Plugin, Provider
 from local_websearch.config.profile import EVERY_OTHER, Profile
 from local_websearch.config.settings import base_url, browser_profile, rate
@@ -168,6 +169,9 @@ class Plugins:
                 contact=None if usual else self.contact,  # It is for APIs, not for result pages.
                 keep_cookies=True,
             )
+        if issubclass(plugin, Catalog):
+            base = self.variables.parse(f"{plugin.name.upper()}_BASE_URL", base_url, None)
+            return Route(base_url=base, contact=self.contact)
         origins = plugin.origins if issubclass(plugin, Fetcher) else {}
         bases = {url: self.variables.parse(name, base_url, None) for name, url in origins.items()}
         return Route(

@@ -13,6 +13,7 @@ import pluggy
 from local_websearch.api.context import Setting
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.hooks import GROUP, Hooks
+from local_websearch.api.library import Archive, Catalog
 from local_websearch.api.plugins import (
     Classifier,
     Converter,
@@ -42,6 +43,8 @@ KINDS: dict[str, type[Plugin]] = {
     "inspectors": Inspector,
     "languages": LanguagePack,
     "converters": Converter,
+    "catalogs": Catalog,
+    "archives": Archive,
 }
 """A kind names a hook, after `register_`. Those that no profile lists run once installed."""
 

@@ -6,11 +6,16 @@ from typing import TYPE_CHECKING
 
 from local_websearch.config.profile import DEFAULT_INTENT
 from local_websearch.flow.rate_limit import RateLimit
+from local_websearch.library.archive_files import ArchiveFiles
+from local_websearch.library.background import BackgroundAdditions
+from local_websearch.library.catalogs import Catalogs
 from local_websearch.library.manager import LibraryManager
+from local_websearch.library.search import LibrarySearch
 from local_websearch.net.identity import user_agent
 from local_websearch.net.robots import Robots
 from local_websearch.net.route import Route
 from local_websearch.rank.ranker import Ranker
+from local_websearch.read.archives import Archives
 from local_websearch.read.fast_paths import FastPaths
 from local_websearch.read.fetch import Fetch
 from local_websearch.read.loader import Loader
@@ -26,6 +31,7 @@ from local_websearch.search.further import Further
 from local_websearch.search.health import Health
 from local_websearch.search.lists import Lists
 from local_websearch.search.ordering import ResultOrder
+from local_websearch.search.own_library import OwnLibrary
 from local_websearch.search.search import Search
 from local_websearch.search.stand_ins import StandIns
 from local_websearch.search.understanding import Understanding
@@ -41,12 +47,28 @@ class UseCases:
         self.parser = Parser(
             app.workers, chains.extractors, chains.inspectors, chains.listed_extractors
         )
-        self.loader = loader = _loader(app, self.parser)
+        archives = Archives(chains.archives, app.store.sources)
+        self.loader = loader = _loader(app, self.parser, archives)
         crawler = loader.web.crawler
         robots = Robots(crawler)
+        catalogs = Catalogs(chains.catalogs, online=app.profile.network)
         self.library = LibraryManager(
-            store=app.store, web=loader.web, robots=robots, indexer=app.indexer
+            store=app.store,
+            web=loader.web,
+            robots=robots,
+            indexer=app.indexer,
+            catalogs=catalogs,
+            archive_files=ArchiveFiles(
+                archives=archives, catalogs=catalogs, sources=app.store.sources
+            ),
         )
+        self.additions = BackgroundAdditions(
+            self.library,
+            online=app.profile.network,
+            check_url=app.network.check,
+            on_added=app.housekeeping.make_vectors,
+        )
+        self.library_search = LibrarySearch(store=app.store, finder=app.finder, archives=archives)
         self.fetch = Fetch(
             loader=loader,
             sitemaps=Sitemaps(loader=loader, http=crawler, robots=robots, workers=app.workers),
@@ -66,7 +88,7 @@ class UseCases:
         self.search = _search(app, self.federation, ranker, loader)
 
 
-def _loader(app: Application, parser: Parser) -> Loader:
+def _loader(app: Application, parser: Parser, archives: Archives) -> Loader:
     contact, handshake = app.settings.network.contact, app.settings.network.impersonate
     fast_paths = FastPaths(app.chains.fetchers, parser, app.plugins.service_rests)
     http = app.network.client()
@@ -84,6 +106,7 @@ def _loader(app: Application, parser: Parser) -> Loader:
     )
     return Loader(
         pages=app.store.pages,
+        archives=archives,
         fast_paths=fast_paths,
         web=web,
         parser=parser,
@@ -120,6 +143,12 @@ def _search(app: Application, federation: Federation, ranker: Ranker, loader: Lo
         understanding=understanding,
         federation=federation,
         lists=lists,
+        library=OwnLibrary(
+            store=app.store,
+            providers=chains.stand_ins,
+            languages=languages,
+            blocked_domains=profile.domains.block,
+        ),
         ranker=ranker,
         ordering=ResultOrder(ranker, profile.domains.prefer),
         deep=DeepSearch(loader, ranker),

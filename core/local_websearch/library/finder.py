@@ -4,15 +4,13 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
 from local_websearch.api.lexical import terms
-from local_websearch.api.search import Query, SearchResult
+from local_websearch.api.search import Query
 from local_websearch.flow.deadline import Deadline
 from local_websearch.library.indexer import Indexer
 from local_websearch.library.meaning import find_by_meaning
 from local_websearch.models.embedder import Embedder
-from local_websearch.rank.structure import plain
 from local_websearch.store.scope import Scope
 from local_websearch.store.sections import StoredSection
 from local_websearch.store.store import Store
@@ -51,24 +49,13 @@ class Finder:
         self._embedders = embedders
         self._embedding_seconds = embedding_seconds
 
-    async def search(self, query: Query, *, strict: bool = False) -> list[SearchResult]:
-        return [
-            SearchResult(
-                title=section.title,
-                url=section.url,
-                snippet=plain(section.text),
-                published=section.published,
-                stored_at=datetime.fromtimestamp(section.fetched_at, UTC),
-            )
-            for section in (await self.find(query, strict=strict)).sections
-        ]
-
     async def find(
         self, query: Query, scope: Scope | None = None, *, strict: bool = False
     ) -> Found:
         """`strict` keeps only clear matches, for when stored pages compete with the web."""
         scope = scope or Scope(domain=query.domain)
-        patience = Deadline(_CATCH_UP_SECONDS)
+        # The library is indexed as it is added, so beside the web nothing is worth waiting for.
+        patience = Deadline(0 if strict and scope.library_only else _CATCH_UP_SECONDS)
         while patience.remaining and await self._indexer.index_some():
             pass
         wanted = terms(query.text)

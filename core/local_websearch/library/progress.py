@@ -1,6 +1,7 @@
-"""What became of each page of a source."""
+"""What became of each page of a source, and how far its reading has come."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Literal
 
 
@@ -9,3 +10,27 @@ class Step:
     name: str
     result: Literal["added", "updated", "unchanged", "incomplete", "removed", "skipped", "failed"]
     cause: str = ""
+
+
+@dataclass
+class Progress:
+    show: Callable[[str, int, int | None], None] = lambda *_: None
+    """Gets a unit, the amount done and the total, whenever they change."""
+    announce: Callable[[str], None] = lambda _: None
+    """Gets what the user should know before the work goes on."""
+    text: str = field(default="", init=False)
+
+    def update(self, unit: str, done: int, total: int | None) -> None:
+        self.text = describe_progress(unit, done, total)
+        self.show(unit, done, total)
+
+
+def describe_progress(unit: str, done: int, total: int | None) -> str:
+    return f"{done:,}{'' if total is None else f' of {total:,}'} {unit}"
+
+
+def describe_size(size: int) -> str:
+    for unit, scale in (("GB", 1e9), ("MB", 1e6)):
+        if size >= scale:
+            return f"{size / scale:.1f} {unit}"
+    return f"{max(1, round(size / 1e3))} KB"

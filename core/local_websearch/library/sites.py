@@ -6,17 +6,22 @@ import time
 from collections import Counter
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from urllib.parse import urljoin
 
+from local_websearch.api.documents import Source
 from local_websearch.api.errors import FetchError, StatusError, WebSearchError
+from local_websearch.api.http import Request
 from local_websearch.config.limits import CALL_SECONDS
 from local_websearch.flow.deadline import Deadline
-from local_websearch.library.progress import Step
+from local_websearch.library.exclusions import is_excluded_url
+from local_websearch.library.progress import Progress, Step
+from local_websearch.library.symbols import read_symbols
 from local_websearch.library.whole import read_whole
 from local_websearch.net.address import Address
 from local_websearch.net.robots import Robots
 from local_websearch.read.discovery import Discovery
 from local_websearch.read.frontier import Frontier
-from local_websearch.read.request import NewPage, PageRequest
+from local_websearch.read.request import NewPage, PageRequest, source_of
 from local_websearch.read.views.links import links_of
 from local_websearch.read.web import Web
 from local_websearch.store.pages import Page
@@ -44,6 +49,7 @@ class Crawl:
     web: Web
     robots: Robots
     delay: float
+    progress: Progress
 
     def __post_init__(self) -> None:
         if self.source.crawl:
@@ -53,6 +59,7 @@ class Crawl:
         self._max_pages = self.source.max_pages or DEFAULT_MAX_PAGES
         self._copies: set[tuple[str, str]] = set()
         self._frontier = Frontier(self.source.location)
+        self._first_links: list[str] = []
 
     async def steps(self) -> AsyncIterator[Step]:
         self._held = await self.store.sources.held_pages(self.source)
@@ -61,14 +68,38 @@ class Crawl:
         if self.source.crawl:
             await self._seed()
             while self._frontier.waiting and not self._full(tally):
+                known = _pages_read(tally) + len(self._frontier.waiting)
+                self.progress.update("pages", _pages_read(tally), min(known, self._max_pages))
                 yield (step := await self._step(self._frontier.waiting.popleft()))
                 tally[step.result] += 1
             if left := len(self._frontier.waiting):
                 cause = f"{left} more pages are known, but --max-pages is {self._max_pages}"
                 yield Step(self.source.location, "skipped", cause)
-        if _pages_read(tally):
-            # A page that has left the site stays: having it is what the library is for.
-            await self.store.sources.complete(self.source, (), time.time())
+        if not _pages_read(tally):
+            return
+        if self.source.crawl:
+            await self._read_symbols()
+        # A page that has left the site stays: having it is what the library is for.
+        first = Address.parse(self.source.location).key
+        gone = [url for url in self._held if url != first and self._is_excluded(url)]
+        await self.store.sources.complete(self.source, gone, time.time())
+        for url in gone:
+            yield Step(url, "removed")
+
+    def _is_excluded(self, url: str) -> bool:
+        return is_excluded_url(url, self._frontier.root, self.source.excluded)
+
+    async def _read_symbols(self) -> None:
+        async def load(url: str) -> Source:
+            await self._wait_turn(url)
+            response = await self.web.http.send(Request(url=url, timeout=CALL_SECONDS))
+            response.raise_for_status()
+            return source_of(response)
+
+        root = self._frontier.root
+        links = [link for link in self._first_links if link.startswith(urljoin(root, "/"))]
+        if symbols := await read_symbols(self.web.parser, root, links, load):
+            await self.store.symbols.replace(self.source.id, symbols)
 
     def _full(self, tally: Counter[str]) -> bool:
         missed = tally.total() - _pages_read(tally)
@@ -118,8 +149,9 @@ class Crawl:
     def _follow(self, url: str, page: Page, links: list[str]) -> list[str]:
         if url == self.source.location:
             self._frontier = Frontier(page.final_url)
+            self._first_links = [link.url for link in links_of(page)]
         links = self._frontier.within(page.final_url, links)
-        self._frontier.extend(links)
+        self._frontier.extend(link for link in links if not self._is_excluded(link))
         return links
 
     async def _fetch(self, url: str, known: Page | None) -> NewPage:
@@ -151,7 +183,7 @@ class Crawl:
             wait_turn=self._wait_turn,
         )
         await discovery.run()
-        self._frontier.extend(link.url for link in discovery.pages)
+        self._frontier.extend(p.url for p in discovery.pages if not self._is_excluded(p.url))
 
 
 def _pages_read(tally: Counter[str]) -> int:

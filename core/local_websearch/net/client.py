@@ -40,7 +40,12 @@ class Client:
         first = url = Url.parse(request.url).with_params(request.params)
         for redirects in range(limits.REDIRECTS + 1):
             with closing(
-                Reception(follow_redirects=request.follow_redirects, reads=request.reads)
+                Reception(
+                    follow_redirects=request.follow_redirects,
+                    reads=request.reads,
+                    stream=request.stream,
+                    url=str(url),
+                )
             ) as reply:
                 try:
                     hop = self._hop(request, url, jar, same_site=first.shares_secrets_with(url))

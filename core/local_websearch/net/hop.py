@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import IO, Protocol
 
 from local_websearch.api.errors import FetchError, UnreadableError
+from local_websearch.api.http import Response
 from local_websearch.api.text import HTML_TYPES
 from local_websearch.config import limits
 from local_websearch.net import failures
@@ -31,7 +32,12 @@ class Reception:
     """A transport reports here what it receives, and stops once `wants_more` is false."""
 
     def __init__(
-        self, *, follow_redirects: bool, reads: Callable[[str], bool] | None = None
+        self,
+        *,
+        follow_redirects: bool,
+        reads: Callable[[str], bool] | None = None,
+        stream: Callable[[Response], Callable[[bytes], object]] | None = None,
+        url: str = "",
     ) -> None:
         self.connected = False
         self.status = 0
@@ -43,6 +49,8 @@ class Reception:
         self._follow_redirects = follow_redirects
         self._kind, self._limit = "document", limits.DOCUMENT_BYTES
         self._reads = reads
+        self._stream, self._url = stream, url
+        self._take: Callable[[bytes], object] | None = None
         self._unread_type: str | None = None
         self._size = 0
         self._chunks: list[bytes] = []
@@ -58,6 +66,9 @@ class Reception:
                 self.location = raw_value.decode(errors="surrogateescape")
             repeated = name in self.headers and name not in ("content-type", "location")
             self.headers[name] = f"{self.headers[name]}, {value}" if repeated else value
+        if self._stream and 200 <= status < 300:
+            self._take = self._stream(Response(url=self._url, status=status, headers=self.headers))
+            return
         media_type = self.headers.get("content-type", "").lower()
         if media_type.startswith(HTML_TYPES):
             self._kind, self._limit = "HTML page", limits.HTML_BYTES
@@ -74,6 +85,9 @@ class Reception:
 
     def feed(self, chunk: bytes) -> None:
         """Take a piece of the decompressed body."""
+        if self._take:
+            self._take(chunk)
+            return
         self._size += len(chunk)
         self._refuse_past_limit(self._size)
         if self._size <= limits.HTML_BYTES:

@@ -24,6 +24,13 @@ def choose(
     return max(copies, key=lambda copy: copy.in_library and not online, default=None)
 
 
+def file_keys(key: str) -> list[str]:
+    """What a link between a folder's pages may mean, as a web server would read it."""
+    path = key.partition("%3F")[0].rstrip("/")  # In a file's key, a query's `?` is escaped.
+    endings = ("", "/index.html", ".html", ".md", "/index.md", "/README.md")
+    return list(dict.fromkeys([key, *(path + ending for ending in endings)]))
+
+
 def _holds(copy: Page, page_number: int) -> bool:
     """Or can tell that there is no such page."""
     pages = copy.document.pages

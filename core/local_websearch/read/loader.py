@@ -1,7 +1,7 @@
 """From an address to a stored page. The first source that has it wins.
 
-The sources are the store, the local fetchers, then the web. One copy serves every part of a page,
-and stands in for a site that is down.
+The sources are the store, the library's archives, the local fetchers, then the web. One copy serves
+every part of a page, and stands in for a site that is down.
 """
 
 import time
@@ -24,7 +24,9 @@ from local_websearch.flow.steps import step
 from local_websearch.flow.tasks import SharedCalls
 from local_websearch.net.address import Address
 from local_websearch.read import copies, portions
+from local_websearch.read.archives import Archives
 from local_websearch.read.fast_paths import FastPaths
+from local_websearch.read.finishing import Parsed
 from local_websearch.read.parser import Parser
 from local_websearch.read.request import NewPage, PageRequest, source_of
 from local_websearch.read.web import Web
@@ -46,6 +48,7 @@ class Loaded:
 @dataclass(kw_only=True)
 class Loader:
     pages: Pages
+    archives: Archives
     fast_paths: FastPaths
     web: Web
     parser: Parser
@@ -66,18 +69,24 @@ class Loader:
         mode: str = "auto",
         refresh: bool = False,
         continuing: bool = False,
+        stored_only: bool = False,
     ) -> Loaded:
-        """`continuing` keeps to the copy that the earlier parts came from, whatever its age."""
+        """`continuing` keeps to the copy that the earlier parts came from, whatever its age.
+
+        `stored_only` sends nothing anywhere.
+        """
+        online = self.online and not stored_only
         page_number = portions.page_number(address.fragment)
         is_file = address.url.startswith("file:")
         with step("store", url=address.url) as facts:
-            stored = await self.pages.copies(address.key, "auto" if is_file else mode)
-            best = copies.choose(stored, page_number, continuing=continuing, online=self.online)
+            stored = await self._copies(address, mode)
+            best = copies.choose(stored, page_number, continuing=continuing, online=online)
             best = best or (stored[0] if stored and is_file else None)
-            usable = best and (is_file or (not refresh and (continuing or self._is_fresh(best))))
+            any_age = continuing or stored_only
+            usable = best and (is_file or (not refresh and (any_age or self._is_fresh(best))))
             facts["outcome"] = "hit" if usable else "expired" if best else "miss"
         if best and usable:
-            if self.online and not best.in_library:  # Another server may allow more hosts.
+            if online and not best.in_library:  # Another server may allow more hosts.
                 self.check_url(address.url)
             return Loaded(await self._shown(best, stored), cached=True)
 
@@ -91,17 +100,15 @@ class Loader:
         )
         if not (best or refresh) and (page := await self._from_stored_file(request, stored)):
             return Loaded(page, cached=True)
-        if local := await self._from_local_source(request):
-            return Loaded(local, cached=False)
-        if is_file:  # No tool ever reads the disk.
-            raise GuardError(
-                "blocked for security reasons: a file: URL opens only what `library add` stored"
-            )
+        problems: list[str] = []
+        live = online and address.is_web and (refresh or mode == "render")
+        if not live and (archived := await self._from_archive(request, problems)):
+            return archived
         try:
-            page = await self._from_web(request, permit, stored=bool(best))
+            loaded = await self._from_afar(request, permit, stored, best, stored_only=stored_only)
         except WebSearchError as error:
-            return await self._stand_in(request, stored, error)
-        return Loaded(page, cached=best is not None and page.document is best.document)
+            raise error.extended("".join(f". {each[:-1]}" for each in problems)) from error
+        return replace(loaded, notes=(*problems, *loaded.notes))
 
     async def read_on(self, loaded: Loaded, characters: float, deadline: Deadline) -> Loaded:
         """Read further pages of a long file, until the copy has more than so many characters."""
@@ -114,6 +121,64 @@ class Loader:
             page = await self._store(NewPage(page, original))
         notes = (f"The rest was not read: {cause}.",) if cause else ()
         return replace(loaded, page=page, notes=loaded.notes + notes)
+
+    async def _copies(self, address: Address, mode: str) -> list[Page]:
+        if not address.url.startswith("file:"):
+            return await self.pages.copies(address.key, mode)
+        for key in copies.file_keys(address.key):
+            if stored := await self.pages.copies(key, "auto"):
+                return stored
+        return []
+
+    async def _from_afar(
+        self,
+        request: PageRequest,
+        permit: Permit,
+        stored: list[Page],
+        best: Page | None,
+        *,
+        stored_only: bool,
+    ) -> Loaded:
+        if local := await self._from_local_source(request):
+            return Loaded(local, cached=False)
+        if request.address.url.startswith("file:"):  # No tool ever reads the disk.
+            raise GuardError(
+                "blocked for security reasons: a file: URL opens only what `library add` stored"
+            )
+        if stored_only:
+            raise UnreachableError("it is no longer in the library")
+        try:
+            page = await self._from_web(request, permit, stored=bool(best))
+        except WebSearchError as error:
+            return await self._stand_in(request, stored, error)
+        return Loaded(page, cached=best is not None and page.document is best.document)
+
+    async def _from_archive(self, request: PageRequest, problems: list[str]) -> Loaded | None:
+        """It is nearly as quick as the store, so it is not cached."""
+        if not (found := await self.archives.read(request.address, request.deadline, problems)):
+            return None
+        source, saved = found
+        parsed = await self.parser.parse_saved(saved, request.deadline, request.mode)
+        made = f" of {source.archive.made}" if source.archive and source.archive.made else ""
+        live = self.online and request.address.is_web
+        note = (
+            f"From the archive {source.name}{made}{'; force_refresh=true reads the site' * live}."
+        )
+        page = self._unstored(request, parsed, saved.source.url, "archive")
+        return Loaded(page, cached=True, notes=(note,))
+
+    def _unstored(self, request: PageRequest, parsed: Parsed, url: str, via: str) -> Page:
+        return Page(
+            url=request.address.key,
+            mode=request.mode,
+            final_url=url,
+            document=parsed.document,
+            links=parsed.links,
+            via=via,
+            extractor=parsed.extractor,
+            fetched_at=self.clock(),
+            expires_at=0,
+        )
 
     def _is_fresh(self, page: Page) -> bool:
         return page.expires_at > self.clock()
@@ -146,17 +211,7 @@ class Loader:
                 )
             else:
                 parsed = found
-            return Page(
-                url=request.address.key,
-                mode=request.mode,
-                final_url=request.address.url,
-                document=parsed.document,
-                links=parsed.links,
-                via=name,
-                extractor=parsed.extractor,
-                fetched_at=self.clock(),
-                expires_at=0,
-            )
+            return self._unstored(request, parsed, request.address.url, name)
         return None
 
     async def _from_web(self, request: PageRequest, permit: Permit, *, stored: bool) -> Page:

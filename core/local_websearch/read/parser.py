@@ -3,16 +3,19 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import fields, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from local_websearch.api.documents import Document, Image, Inspection, Source
 from local_websearch.api.errors import LimitError, UnreadableError, WebSearchError
+from local_websearch.api.library import SavedPage
 from local_websearch.api.plugins import Extractor, Inspector
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.steps import step
-from local_websearch.read.finishing import Parsed, finish
+from local_websearch.read.finishing import TITLE_CHARACTERS, Parsed, finish
+from local_websearch.read.lines import one_line
 from local_websearch.read.parsing import InServer, Parsing, Redirect, Task, perform
 from local_websearch.read.worker_plugins import Described, WorkerPlugins, pack_plugins
 from local_websearch.supervision import Chain
@@ -50,6 +53,17 @@ class Parser:
         """Of the files that can be read."""
         described = (self._described[each] for each in self._extractors)
         return sorted({suffix for each in described for suffix in each.suffixes})
+
+    def symbol_lists(self, root: str, links: Sequence[str]) -> list[str]:
+        """Where the manual at `root` may list its symbols."""
+        urls: list[str] = []
+        for extractor in self._extractors:
+            with suppress(WebSearchError), self._extractors.watch(extractor):
+                urls += extractor.symbol_lists(root, links)
+        return list(dict.fromkeys(urls))
+
+    def lists_symbols(self, extractor: str | None) -> bool:
+        return any(each.name == extractor and each.lists_symbols for each in self._extractors.all)
 
     def reads(self, media_type: str) -> bool:
         """False for media that no extractor takes. Any other declared type may well be wrong."""
@@ -89,6 +103,13 @@ class Parser:
         parsed = await self.parse(source, deadline, mode=mode)
         assert isinstance(parsed, Parsed)
         return parsed
+
+    async def parse_saved(self, saved: SavedPage, deadline: Deadline, mode: str = "auto") -> Parsed:
+        if mode != "raw":
+            mode = "full" if saved.only_content or mode == "full" else "auto"
+        parsed = await self.parse_file(saved.source, deadline, mode)
+        title = one_line(saved.title, TITLE_CHARACTERS) or parsed.document.title
+        return replace(parsed, document=replace(parsed.document, title=title))
 
     async def inspect(self, source: Source, deadline: Deadline) -> Inspection | None:
         """None if nothing can be said."""

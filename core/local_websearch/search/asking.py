@@ -15,7 +15,7 @@ from local_websearch.api.errors import (
     WebSearchError,
 )
 from local_websearch.api.plugins import Provider, Reranker
-from local_websearch.api.search import Query, SearchResult
+from local_websearch.api.search import Query, SearchResult, SearchResults
 from local_websearch.flow.steps import step
 from local_websearch.languages import Languages
 from local_websearch.net.failures import CutShortError
@@ -57,10 +57,12 @@ async def ask(
             async with asyncio.timeout(seconds):
                 # Judging is watched too: results of the wrong shape are the plugin's fault.
                 with providers.watch(provider):
-                    results = list(await provider.search(query))
+                    results = list(given := await provider.search(query))
                     if provider.serves_decoys and await is_decoy(query.text, results, rerankers):
                         raise _DecoyError("decoy results about something else")
                     attempt = _judge(provider, query, results, languages, blocked_domains)
+                    if isinstance(given, SearchResults):
+                        attempt = replace(attempt, notes=(*map(str, given.notes), *attempt.notes))
         except TimeoutError:
             attempt = _failed(provider, StalledError(f"no answer in {seconds:.0f} s"))
         except WebSearchError as error:

@@ -1,6 +1,7 @@
 """`deep=true`: reads the best pages and quotes the passages that answer."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.rate_limit import Permit
@@ -34,16 +35,19 @@ class DeepSearch:
         permit: Permit,
         deadline: Deadline,
         share: float = 1.0,
+        *,
+        stored_only: bool = False,
     ) -> Answer:
         """`share` is this question's part of the characters that a reply may quote."""
-        read = await read_results(self._loader, hits, max_results, permit, deadline)
+        load = partial(self._loader.load, permit=permit, deadline=deadline, stored_only=stored_only)
+        read = await read_results(load, hits, max_results, deadline)
         if not read.pages:
             only = ["No page could be read, so these are search results only."] if hits else []
             return Answer(notes=(*read.notes, *only))
         selection = await self._select(query, read, share, deadline)
         if not selection.answered and read.left and deadline.remaining >= _SECOND_LOOK_SECONDS:
             more = await read_results(
-                self._loader, read.left, max_results, permit, deadline, _SECOND_LOOK_SECONDS / 2
+                load, read.left, max_results, deadline, _SECOND_LOOK_SECONDS / 2
             )
             read = read.followed_by(more)
             if more.pages:

@@ -42,7 +42,9 @@ class Engines:
         return [self._providers[name].uses_network for name in names]
 
     def online(self, attempts: Sequence[Attempt]) -> list[Attempt]:
-        return [each for each in attempts if self._providers[each.provider].uses_network]
+        """The library's provider may have been asked although the profile does not name it."""
+        asked = [each for each in attempts if each.provider in self._providers]
+        return [each for each in asked if self._providers[each.provider].uses_network]
 
     async def ask(self, plan: Plan, question: Question, deadline: Deadline) -> Asked:
         plan_time = Deadline(deadline.allow(_PLAN_SECONDS, share=_PLAN_SHARE))
@@ -73,7 +75,7 @@ class Engines:
     def caveats(self, question: Question, attempts: Sequence[Attempt]) -> list[str]:
         """What the providers that gave hits could not apply."""
         useful = [attempt for attempt in attempts if attempt.hits]
-        notes = [note for attempt in useful for note in attempt.notes]
+        notes = [note for attempt in attempts for note in attempt.notes]
         if question.language_was_given:
             notes += explanations.language_ignored(self._providers[a.provider] for a in useful)
         if question.filters.has_dates:

@@ -10,6 +10,11 @@ NO_PROVIDER = (
     "Search is unavailable: no provider is set up. Check SEARCH_PROVIDERS and the profile; "
     "server_status says why each was passed over."
 )
+NO_WEB = "Search is unavailable: source=web needs a network, and the profile has `network: false`."
+
+
+def library_failed(attempts: Sequence[Attempt]) -> str:
+    return f"Search is unavailable: {'; '.join(map(str, attempts))}."
 
 
 def shortfalls(attempts: Sequence[Attempt], *, one_is_enough: bool) -> list[str]:
@@ -50,6 +55,9 @@ def nothing_found(question: Question, attempts: Sequence[Attempt], *, online: bo
         )
     if query.time_range:
         return f"{cause} for the past {query.time_range}. Try without time_range."
+    if question.source not in ("all", "web"):
+        where = "the library" if question.source == "library" else question.source
+        return f"{cause} in {where}. Try other or fewer words, or source=all."
     if not online:
         return f"{cause} in the stored pages. `local-websearch-mcp library add` adds more."
     return f"{cause}. Try other or fewer words."

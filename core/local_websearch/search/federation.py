@@ -43,8 +43,8 @@ class Federation:
         self._rerankers = rerankers
         self._profile = profile
 
-    def names(self) -> ProviderNames:
-        names = [provider.name for provider in self.providers]
+    def names(self, *, local: bool = True) -> ProviderNames:
+        names = [each.name for each in self.providers if local or each.uses_network]
         return ProviderNames(
             tuple(name for name in names if name not in self._reserves),
             self._specialists,

@@ -13,7 +13,7 @@ from local_websearch.search import explanations
 from local_websearch.search.cache import Cached, QueryCache, scope_of
 from local_websearch.search.engines import Asked, Engines
 from local_websearch.search.further import Further
-from local_websearch.search.model import Plan, Question, Results, SearchError
+from local_websearch.search.model import Attempt, Plan, Question, Results, SearchError
 from local_websearch.search.stand_ins import StandIns
 
 
@@ -27,6 +27,8 @@ class ResultList:
     """About this call, and not to be stored with the results."""
     stored_as: str | None = None
     """The query under which the cache has it."""
+    beside: tuple[Attempt, ...] = ()
+    """The library's clear matches, which are yet to join the results."""
 
     @property
     def text(self) -> str:

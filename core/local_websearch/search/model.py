@@ -21,6 +21,8 @@ CacheUse = Literal["miss", "exact", "semantic", "stale"]
 class SearchRequest:
     query: str
     more_queries: tuple[str, ...] = ()
+    source: str = "all"
+    """Or `web`, `library`, or a library source's name."""
     page: int = 1
     filters: Filters = field(default_factory=Filters)
     max_results: int = 5
@@ -30,6 +32,11 @@ class SearchRequest:
     time_range: TimeRange | None = None
     language: tuple[str, str | None] | None = None
     """The language and region, when the caller named them."""
+
+    @property
+    def is_for_library(self) -> bool:
+        """Nothing is sent anywhere."""
+        return self.source not in ("all", "web")
 
 
 class Outcome(StrEnum):
@@ -57,6 +64,8 @@ class Hit:
     providers: tuple[str, ...]
     published: date | None = None
     stored_at: float | None = None
+    worst_place: int | None = None
+    """From 0: no reranker puts it lower."""
     batch: int = 0
     """Which round of asking brought it. Each is ranked apart, so that pages never overlap."""
     score: float = 0.0
@@ -91,6 +100,7 @@ class Question:
 
     query: Query
     filters: Filters
+    source: str = "all"
     language_was_given: bool
     intent: str | None
     """None unless the strategy is `auto`."""

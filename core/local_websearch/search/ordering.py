@@ -87,11 +87,11 @@ class ResultOrder:
                 first_url=hits[0].url,
             )
             facts["reranker"] = order.reranker
-        return (
-            [hits[index] for index in order.indexes] + hits[RESULTS:],
-            order.reranker,
-            order.notes,
-        )
+        ranked = [hits[index] for index in order.indexes] + hits[RESULTS:]
+        for place, hit in enumerate(list(ranked)):
+            if hit.worst_place is not None and place > hit.worst_place:
+                ranked.insert(hit.worst_place, ranked.pop(place))
+        return ranked, order.reranker, order.notes
 
 
 def _merged(lists: list[list[Hit]]) -> list[Hit]:

@@ -1,16 +1,18 @@
 """Reads the pages of the best results, several at once, for a deep search."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Coroutine, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.flow.deadline import Deadline
-from local_websearch.flow.rate_limit import Permit, RateLimitError
+from local_websearch.flow.rate_limit import RateLimitError
 from local_websearch.flow.tasks import cancel
+from local_websearch.net.address import Address
 from local_websearch.read import portions
 from local_websearch.read.lines import one_line
-from local_websearch.read.loader import Loaded, Loader
+from local_websearch.read.loader import Loaded
 from local_websearch.search.model import Hit
 from local_websearch.store.pages import Page
 
@@ -44,14 +46,16 @@ class ResultPages:
 
 
 async def read_results(
-    loader: Loader,
+    load: Callable[[Address], Coroutine[Any, Any, Loaded]],
     hits: Sequence[Hit],
     wanted: int,
-    permit: Permit,
     deadline: Deadline,
     seconds: float = _READING_SECONDS,
 ) -> ResultPages:
-    """The next result replaces one that fails or is slow."""
+    """The next result replaces one that fails or is slow.
+
+    `load` has the whole call's deadline, since a fetch may join its read and outlast this one.
+    """
     wanted = min(max(wanted, _FEWEST_PAGES), _MOST_PAGES)
     patience = Deadline(deadline.allow(seconds, share=_READING_SHARE))
     waiting, tasks = list(hits[:_MOST_TRIED]), dict[asyncio.Task[Loaded], Hit]()
@@ -62,9 +66,7 @@ async def read_results(
             running = {task for task in tasks if not task.done()}
             while waiting and len(loaded) + len(running - slow) < wanted:
                 hit = waiting.pop(0)
-                # With the whole call's deadline, since a fetch may join this read and outlast it.
-                loading = loader.load(replace(hit.address, fragment=""), permit, deadline)
-                running.add(task := asyncio.create_task(loading))
+                running.add(task := asyncio.create_task(load(replace(hit.address, fragment=""))))
                 tasks[task] = hit
             if not running or len(loaded) >= wanted or (loaded and running <= slow):
                 break

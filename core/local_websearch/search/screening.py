@@ -47,6 +47,7 @@ def to_hits(
                 providers=(provider.name,),
                 published=published,
                 stored_at=result.stored_at.timestamp() if result.stored_at else None,
+                worst_place=0 if result.exact else None,
             )
         )
     return hits

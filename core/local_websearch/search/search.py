@@ -9,7 +9,7 @@ from local_websearch.config.profile import Profile
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.rate_limit import Permit, RateLimit, RateLimitError
 from local_websearch.flow.steps import step
-from local_websearch.flow.tasks import outcome_of
+from local_websearch.flow.tasks import cancel, outcome_of
 from local_websearch.rank.ranker import Ranker
 from local_websearch.read.lines import one_line
 from local_websearch.search import explanations, planner
@@ -21,12 +21,14 @@ from local_websearch.search.model import (
     Attempt,
     CacheUse,
     Hit,
+    Question,
     Results,
     SearchError,
     SearchReport,
     SearchRequest,
 )
 from local_websearch.search.ordering import ResultOrder
+from local_websearch.search.own_library import OwnLibrary, beside
 from local_websearch.search.understanding import Understanding
 
 _FURTHER_ROUNDS = 10
@@ -42,6 +44,7 @@ class Search:
     understanding: Understanding
     federation: Federation
     lists: Lists
+    library: OwnLibrary
     ranker: Ranker
     ordering: ResultOrder
     deep: DeepSearch
@@ -51,10 +54,14 @@ class Search:
     async def run(self, request: SearchRequest, deadline: Deadline) -> SearchReport:
         self.ranker.warm(passages=request.deep)
         size, wanted = request.max_results, request.page * request.max_results
+        source, about_source = await self.library.resolve(request.source)
+        request = replace(request, source=source)
         found, failures = await self._ask_all(request, deadline)
         limited: list[str] = []
         if request.page > 1 or request.filters:
             found, limited = await self._extend(found, wanted, deadline)
+        # Only now, so that the library's hits are never stored with the web's.
+        found = [replace(f, results=beside(f.results, f.beside, size)) for f in found]
 
         lists = [(each.text, each.results.hits) for each in found]
         ranked = await self.ordering.rank(lists, wanted, deadline)
@@ -73,6 +80,7 @@ class Search:
             first_rank=wanted - size + 1,
             answers=answers,
             notes=(
+                *about_source,
                 *failures,
                 *explanations.by_query({each.text: self.lists.notes(each) for each in found}),
                 *(limited or self._shortage(request, found, len(ranked.hits))),
@@ -102,14 +110,38 @@ class Search:
 
     async def _ask(self, text: str, request: SearchRequest, deadline: Deadline) -> ResultList:
         question = await self.understanding.understand(text, request)
-        health, names = self.federation.health, self.federation.names()
+        if request.is_for_library:
+            plan = planner.plan(request.strategy, None, self.profile, planner.ProviderNames(()))
+            results = await self.library.alone(question, request, deadline)
+            if not any(attempt.outcome.answered for attempt in results.attempts):
+                raise SearchError(
+                    explanations.library_failed(results.attempts), plan, results.attempts
+                )
+            return ResultList(
+                question=question, plan=plan, permit=Permit(self.limit), results=results
+            )
+        # A profile that names the library's provider has chosen its place already.
+        if request.source == "web" or any(each.stands_in for each in self.federation.providers):
+            return await self._ask_web(question, request, deadline)
+        matching = asyncio.create_task(self.library.clear_matches(question, deadline))
+        try:
+            found = await self._ask_web(question, request, deadline)
+            return replace(found, beside=tuple(await matching))
+        finally:
+            await cancel([matching])
+
+    async def _ask_web(
+        self, question: Question, request: SearchRequest, deadline: Deadline
+    ) -> ResultList:
+        health, names = self.federation.health, self.federation.names(local=request.source != "web")
         with step("plan") as facts:
             await health.refresh()
             resting = [name for name in names.all if health.why_resting(name)]
             plan = planner.plan(request.strategy, question.intent, self.profile, names, resting)
             facts.update(execution=plan.execution, primaries=plan.primaries, resting=plan.resting)
         if not (names.all or names.reserves):
-            raise SearchError(explanations.NO_PROVIDER, plan)
+            offline = not self.profile.network and request.source == "web"
+            raise SearchError(explanations.NO_WEB if offline else explanations.NO_PROVIDER, plan)
         return await self.lists.get(question, plan, Permit(self.limit), deadline)
 
     async def _extend(
@@ -157,6 +189,7 @@ class Search:
                 each.permit,
                 deadline,
                 max(_LEAST_SHARE, 1 / len(found)),
+                stored_only=request.is_for_library,
             )
             for each, own in zip(found, by_query, strict=True)
         )

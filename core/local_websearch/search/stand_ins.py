@@ -30,6 +30,8 @@ class StandIns:
             age = describe_duration(expired.age)
             note = f"No engine answered: these results were stored {age} ago."
             return replace(expired.results, notes=(note, *expired.results.notes), cache="stale")
+        if question.source == "web":
+            return None
         attempts = [
             await ask(
                 self.providers,
@@ -46,4 +48,5 @@ class StandIns:
         ages = sorted(self.clock() - hit.stored_at for hit in hits if hit.stored_at)
         span = " to ".join(dict.fromkeys(map(describe_duration, ages[:1] + ages[-1:])))
         note = f"No engine answered: these are stored pages{f', read {span} ago' if span else ''}."
-        return Results(hits=tuple(hits), notes=(note,), cache="stale")
+        notes = note, *(each for attempt in attempts for each in attempt.notes)
+        return Results(hits=tuple(hits), notes=notes, cache="stale")

@@ -55,6 +55,7 @@ class Understanding:
         return Question(
             query=filters.tell(query),
             filters=filters,
+            source=request.source,
             language_was_given=bool(request.language),
             intent=intent,
             notes=(*notes, *problems),

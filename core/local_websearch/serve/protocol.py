@@ -1,4 +1,4 @@
-"""The MCP server: three tools and nothing else."""
+"""The MCP server: four tools and nothing else."""
 
 import asyncio
 import itertools

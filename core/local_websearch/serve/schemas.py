@@ -12,11 +12,16 @@ from local_websearch.config.profile import Strategy
 from local_websearch.read.views.view import ViewName
 
 MODES = ("auto", "full", "render", "raw")
+LIBRARY_ACTIONS = ("list", "add", "catalog")
 FORMATS = ("text", "json")
 DEFAULT_RESULTS = 5
 """As in the TypeScript server."""
 DEFAULT_LENGTH = 10_000
 """The smallest limit of a well-known client on a tool's result is about this."""
+_LIBRARY_DESCRIPTION = (
+    "List or add to the offline library, which web_search's source searches. For a library's or "
+    "language's docs in an exact version, find them with catalog, then add."
+)
 
 
 def instructions(*, online: bool) -> str:
@@ -38,9 +43,12 @@ def tools(*, online: bool) -> tuple[dict[str, Any], ...]:
         "Engine health, cache, models, plugins and settings. Use it when searches or fetches fail."
     )
     return (
-        _tool("web_search", _search_description(online), _search(), ["query"], open_world=online),
+        _tool(
+            "web_search", _search_description(online), _search(online), ["query"], open_world=online
+        ),
         _tool("fetch_content", _fetch_description(online), _fetch(), [], open_world=online),
         _tool("server_status", status, {}, [], open_world=False),
+        _tool("library", _LIBRARY_DESCRIPTION, _library(), [], open_world=online, read_only=False),
     )
 
 
@@ -61,7 +69,7 @@ def _fetch_description(online: bool) -> str:
     )
 
 
-def _search() -> dict[str, Any]:
+def _search(online: bool) -> dict[str, Any]:
     return {
         "query": _text("Keywords or a question."),
         "queries": _texts(
@@ -69,6 +77,11 @@ def _search() -> dict[str, Any]:
         ),
         "max_results": _number("How many results.", 1, limits.RESULTS, DEFAULT_RESULTS),
         "page": _number("2 and up give the next results.", 1, limits.RESULT_PAGES, 1),
+        "source": _text(
+            f"all: {'the web and clear matches in the library. web' if online else 'all stored'}. "
+            "library, or a source's name from the library tool: only that, offline."
+        )
+        | {"default": "all"},
         "deep": _flag("Also read the top pages and quote what answers each query. Slower."),
         "strategy": _choice(
             "fallback: the first engine that answers. aggregate: all engines, merged. "
@@ -112,6 +125,16 @@ def _fetch() -> dict[str, Any]:
     }
 
 
+def _library() -> dict[str, Any]:
+    return {
+        "action": _choice(
+            "list: sources and progress. add: in the background. catalog: what can be added.",
+            LIBRARY_ACTIONS,
+        ),
+        "source": _text("For add, a site's URL or devdocs:SLUG. For catalog, words."),
+    }
+
+
 def _tool(
     name: str,
     description: str,
@@ -119,13 +142,15 @@ def _tool(
     required: list[str],
     *,
     open_world: bool,
+    read_only: bool = True,
 ) -> dict[str, Any]:
     schema: dict[str, Any] = {"type": "object", "properties": properties}
     return {
         "name": name,
         "description": description,
         "inputSchema": {**schema, "required": required} if required else schema,
-        "annotations": {"readOnlyHint": True, "openWorldHint": open_world},
+        "annotations": {"readOnlyHint": read_only, "openWorldHint": open_world}
+        | ({} if read_only else {"destructiveHint": False}),
     }
 
 

@@ -15,6 +15,7 @@ from local_websearch.search.filters import Filters, Site
 from local_websearch.search.model import SearchRequest
 from local_websearch.serve.arguments import Arguments, choice, count, means_nothing, query_text
 from local_websearch.serve.schemas import DEFAULT_RESULTS
+from local_websearch.store.sources import WHOLE_SOURCES
 
 _BETWEEN_DOMAINS = re.compile(r"[\s,;]+")
 _DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?)(?:[T ]\d.*)?)?)?")
@@ -37,6 +38,7 @@ def search_request(arguments: Arguments, languages: Languages) -> SearchRequest:
     request = SearchRequest(
         query=query,
         more_queries=tuple(more),
+        source=arguments.one(("source",), _source, "all"),
         max_results=arguments.clamped(counts, 1, limits.RESULTS, DEFAULT_RESULTS),
         page=arguments.one(("page",), _page, 1),
         strategy=arguments.one(("strategy",), choice(get_args(Strategy)), "fallback"),
@@ -134,6 +136,12 @@ def _period(text: str) -> Any:
         return _date(span[1], last=False), _date(span[2], last=True)
     word = re.sub(r"^(past|last|this)|[ _-]", "", text.lower())
     return _RANGES[word] if word in _RANGES else choice(("any", *get_args(TimeRange)))(word)
+
+
+def _source(text: str) -> str:
+    return (
+        text.lower() if text.lower() in WHOLE_SOURCES else "all" if text.lower() == "any" else text
+    )
 
 
 def _page(text: str) -> int:

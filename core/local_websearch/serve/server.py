@@ -26,7 +26,7 @@ def serve(address: tuple[str, int] | None = None) -> NoReturn:
     from local_websearch.host.configuration import Configuration
 
     try:
-        app = Application(Configuration())
+        app = Application(Configuration(), is_shared=address is not None)
     except WebSearchError as error:
         _fail(error)
     from local_websearch.serve.protocol import build_server
@@ -46,7 +46,7 @@ def serve(address: tuple[str, int] | None = None) -> NoReturn:
 
 
 async def _run(app: "Application", serving: Coroutine[Any, Any, None]) -> NoReturn:
-    app.housekeeping.start()
+    app.start()
     try:
         try:
             await serving

@@ -19,12 +19,15 @@ from local_websearch.read.fetch import Fetched
 from local_websearch.read.lines import one_line
 from local_websearch.read.views.choosing import PastTheEndError
 from local_websearch.search.model import SearchError
-from local_websearch.serve import batch_reply, page_reply, search_reply
+from local_websearch.search.own_library import UnknownSourceError
+from local_websearch.serve import batch_reply, library_tool, page_reply, search_reply
 from local_websearch.serve.arguments import ArgumentError, Arguments
 from local_websearch.serve.fetch_arguments import FetchCall, fetch_call
 from local_websearch.serve.search_arguments import search_request
 from local_websearch.serve.status import status
 from local_websearch.serve.untrusted import own_words, remarks
+
+_FAILED = {"fetch_content": "Could not fetch the page", "library": "The library is unavailable"}
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Reply:
 
     @property
     def is_wrong_usage(self) -> bool:
-        return isinstance(self.error, ArgumentError | PastTheEndError)
+        return isinstance(self.error, ArgumentError | PastTheEndError | UnknownSourceError)
 
 
 class Tools:
@@ -52,6 +55,7 @@ class Tools:
             "web_search": self._search,
             "fetch_content": self._fetch,
             "server_status": self._status,
+            "library": self._library,
         }
 
     async def call(self, name: str, given: Mapping[str, Any]) -> Reply:
@@ -67,9 +71,7 @@ class Tools:
                     reply = await self._tools[name](arguments, Deadline(self._seconds - 1))
                     facts["outcome"] = type(reply.error).__name__ if reply.error else "ok"
         except TimeoutError as error:
-            what = (
-                "Could not fetch the page" if name == "fetch_content" else "Search is unavailable"
-            )
+            what = _FAILED.get(name, "Search is unavailable")
             message = f"{what}: nothing was ready within the limit of {self._seconds:.0f} s."
             reply = self._failure(message, error, arguments)
         except WebSearchError as error:
@@ -118,6 +120,13 @@ class Tools:
         arguments.finish()
         facts = await status(self._app) | ({"notes": arguments.notes} if arguments.notes else {})
         return Reply(json.dumps(self._without_secrets(facts), indent=2, ensure_ascii=False))
+
+    async def _library(self, arguments: Arguments, deadline: Deadline) -> Reply:
+        text, facts, own_notes = await library_tool.call(self._app, arguments)
+        notes = self._notes(arguments, *own_notes)
+        if arguments.as_json:
+            return Reply(_json(self._without_secrets(facts) | {"notes": notes}))
+        return Reply("\n".join([self._redact(text), *remarks(notes)]))
 
     def _failure(self, message: str, error: Exception, arguments: Arguments) -> Reply:
         message, notes = self._redact(message), self._notes(arguments)

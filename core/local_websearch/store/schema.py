@@ -182,16 +182,14 @@ MIGRATIONS: tuple[str, ...] = (
     end;
 
     alter table sources add column name text;
-    alter table sources add column plugin text;
     alter table sources add column excluded text not null default '[]';
     alter table sources add column about text not null default '{}';
     create table additions (
         source integer primary key references sources on delete cascade,
         resumes integer not null,
-        worker text,
-        alive_at real not null default 0,
-        progress text not null default '',
-        problem text not null default ''
+        process text,
+        progress text not null,
+        remark text not null
     ) strict;
     create table symbols (
         name text not null collate nocase,

@@ -4,27 +4,42 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from local_websearch.api.errors import WebSearchError
+from local_websearch.api.library import ArchiveFile
 from local_websearch.store.database import Database
 from local_websearch.store.pages import Page, save
 
 if TYPE_CHECKING:
     from apsw import Connection
 
+WHOLE_SOURCES = ("all", "web", "library")
+"""What `source` can say besides a name."""
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class LibrarySource:
     id: int
+    name: str
     location: str
-    """An absolute path or a URL."""
+    """An absolute path, a URL, or a catalogue's name, a colon and its entry's."""
     crawl: bool
     max_pages: int | None
+    excluded: tuple[str, ...]
     completed_at: float | None
     """When it was last read to the end. None if that has yet to happen."""
-    pages: int
+    version: str = ""
+    attribution: str = ""
+    archive: ArchiveFile | None = None
+    """An archive's pages stay in its file."""
+
+    @property
+    def is_site(self) -> bool:
+        return self.location.startswith(("http://", "https://"))
 
 
 @dataclass(frozen=True)
@@ -41,21 +56,56 @@ class Sources:
         self._database = database
 
     async def all(self) -> list[LibrarySource]:
-        rows = await self._database.rows(
-            "select id, location, crawl, max_pages, completed_at,"
-            " (select count(*) from source_pages where source = id)"
-            " from sources order by location"
-        )
-        return [LibrarySource(*row) for row in rows]
+        return await self._database.read(_all)
 
-    async def add(self, location: str, *, crawl: bool, max_pages: int | None) -> LibrarySource:
+    async def sizes(self) -> dict[int, int]:
+        """How many pages each source holds in the store, by its id."""
+        rows = await self._database.rows("select source, count(*) from source_pages group by 1")
+        return dict(rows)
+
+    async def add(
+        self,
+        location: str,
+        *,
+        name: str | None = None,
+        crawl: bool = False,
+        max_pages: int | None = None,
+        excluded: Sequence[str] | None = None,
+    ) -> LibrarySource:
         """Adding a source again keeps the options that are not given."""
+
+        def work(db: Connection) -> LibrarySource:
+            others = {each.name.casefold(): each for each in _all(db) if each.location != location}
+            if name and (owner := others.get(name.casefold())):
+                raise WebSearchError(f"the name {name} is taken, by {owner.location}")
+            db.execute(
+                "insert into sources (location, crawl, max_pages, name) values (?1, ?2, ?3, ?4)"
+                " on conflict do update set crawl = crawl or ?2,"
+                " max_pages = coalesce(?3, max_pages), name = coalesce(?4, name)",
+                (location, crawl, max_pages, name),
+            )
+            if excluded is not None:
+                db.execute(
+                    "update sources set excluded = ? where location = ?",
+                    (json.dumps(excluded), location),
+                )
+            # From now on no name changes when another source comes or goes.
+            sources = _all(db)
+            db.executemany(
+                "update sources set name = ? where id = ?", [(s.name, s.id) for s in sources]
+            )
+            return next(source for source in sources if source.location == location)
+
+        return await self._database.write(work)
+
+    async def describe(self, source: LibrarySource) -> None:
+        """Record its location, version, attribution and archive."""
+        file = source.archive and asdict(source.archive)
+        about = {"version": source.version, "attribution": source.attribution, "archive": file}
         await self._database.change(
-            "insert into sources (location, crawl, max_pages) values (?1, ?2, ?3) on conflict"
-            " do update set crawl = crawl or ?2, max_pages = coalesce(?3, max_pages)",
-            (location, crawl, max_pages),
+            "update sources set location = ?, about = ? where id = ?",
+            (source.location, json.dumps(about, default=str), source.id),
         )
-        return next(source for source in await self.all() if source.location == location)
 
     async def held_pages(self, source: LibrarySource) -> dict[str, HeldPage]:
         rows = await self._database.rows(
@@ -68,7 +118,7 @@ class Sources:
     async def hold(self, source: LibrarySource, page: Page, held: HeldPage) -> None:
         def work(db: Connection) -> None:
             if not db.execute("select 1 from sources where id = ?", (source.id,)).get:
-                raise WebSearchError("the source was removed meanwhile")
+                raise SourceRemovedError
             page_id, links = save(db, replace(page, in_library=True)), json.dumps(held.links)
             db.execute(
                 "insert or replace into source_pages values (?, ?, ?, ?, ?)",
@@ -94,6 +144,54 @@ class Sources:
             db.execute("delete from sources where id = ?", (source.id,))
 
         await self._database.write(work)
+
+
+class SourceRemovedError(WebSearchError):
+    def __init__(self) -> None:
+        super().__init__("the source was removed meanwhile")
+
+
+def _all(db: Connection) -> list[LibrarySource]:
+    rows: Any = db.execute(
+        "select id, name, location, crawl, max_pages, excluded, completed_at, about"
+        " from sources order by id"
+    ).fetchall()
+    taken = {*WHOLE_SOURCES, *(row[1].casefold() for row in rows if row[1])}
+    sources = []
+    for id_, name, location, crawl, max_pages, excluded, completed_at, described in rows:
+        about = json.loads(described)
+        if file := about.pop("archive", None):
+            about["archive"] = ArchiveFile(**{**file, "path": Path(file["path"])})
+        sources.append(
+            LibrarySource(
+                id=id_,
+                name=name or _free_name(location, taken),
+                location=location,
+                crawl=bool(crawl),
+                max_pages=max_pages,
+                excluded=tuple(json.loads(excluded)),
+                completed_at=completed_at,
+                **about,
+            )
+        )
+        taken.add(sources[-1].name.casefold())
+    return sorted(sources, key=lambda source: source.location)
+
+
+def _free_name(location: str, taken: set[str]) -> str:
+    """A folder's or file's own name, a site's host or an entry's name; longer if that is taken."""
+    if location.startswith(("http://", "https://")):
+        parts = urlsplit(location)
+        names = [host := parts.hostname or "site", f"{host}{parts.path}".rstrip("/")]
+    elif (path := Path(location)).is_absolute():
+        names = [
+            path.stem if path.suffix[1:].isalpha() else path.name or "root",
+            f"{path.parent.name}/{path.name}",
+        ]
+    else:
+        names = [location.partition(":")[2], location]
+    names += [f"{names[0]}-{number}" for number in range(2, len(taken) + 3)]
+    return next(name for name in names if name.casefold() not in taken)
 
 
 def _release(db: Connection, source: LibrarySource, urls: Collection[str]) -> None:

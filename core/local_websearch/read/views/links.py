@@ -25,13 +25,16 @@ def markdown_links(markdown: str) -> list[Link]:
     return [Link(text=text, url=url) for text, url in _MARKDOWN_LINK.findall(markdown)]
 
 
+def recorded_links(packed: str | None) -> list[Link] | None:
+    if (recorded := json.loads(packed or "null")) is None:
+        return None
+    return [Link(text=text, url=url, relation=relation) for text, url, relation in recorded]
+
+
 def links_of(page: Page) -> list[Link]:
     """Absolute, each once, and with the next and previous pages first. None to the page itself."""
-    recorded = json.loads(page.links or "null")
-    if recorded is None:
+    if (given := recorded_links(page.links)) is None:
         given = markdown_links(page.document.content)
-    else:
-        given = [Link(text=text, url=url, relation=relation) for text, url, relation in recorded]
     found: dict[tuple[Address, str], Link] = {}
     own = Address.lenient(page.final_url)
     schemes = ("http://", "https://", *(() if own.is_web else (f"{own.url.partition(':')[0]}:",)))

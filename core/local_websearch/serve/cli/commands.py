@@ -9,6 +9,7 @@ import typer
 from typer import Argument, Option
 
 from local_websearch.config.variables import APP_NAME
+from local_websearch.library.manager import Options
 from local_websearch.library.sites import DEFAULT_DELAY, DEFAULT_MAX_PAGES
 from local_websearch.serve import server
 from local_websearch.serve.cli import doctor, installation, library, profiles, tools
@@ -116,15 +117,28 @@ def check_profile(name: ProfileName = None) -> None:
 
 @library_cli.command("add")
 def add_sources(
-    sources: Annotated[list[str], Argument(metavar="PATH|URL...")],
+    sources: Annotated[list[str], Argument(metavar="PATH|URL|devdocs:SLUG|kiwix:NAME...")],
+    name: Annotated[str | None, Option(help="What `search --source` calls it.")] = None,
+    exclude: Annotated[
+        list[str] | None,
+        Option(metavar="GLOB", help="Leave out these paths of the folder or site. Repeatable."),
+    ] = None,
     crawl: Annotated[bool, Option("--crawl", help="Also the pages under a URL's path.")] = False,
     max_pages: Annotated[int | None, Option(min=1, help=f"{DEFAULT_MAX_PAGES} if absent.")] = None,
     delay: Delay = DEFAULT_DELAY,
     vectors: Vectors = True,
 ) -> None:
-    """Add files, folders or URLs. Run it again to resume."""
-    options = library.Options(crawl=crawl, max_pages=max_pages, delay=delay, vectors=vectors)
-    run(partial(library.add, given=sources, options=options))
+    """Add files, folders, URLs, documentation sets or archives. Run it again to resume."""
+    if name is not None and len(sources) > 1:
+        raise typer.BadParameter("it names one source, and several were given", param_hint="--name")
+    options = Options(name=name, crawl=crawl, max_pages=max_pages, excluded=exclude)
+    run(partial(library.add, given=sources, options=options, delay=delay, vectors=vectors))
+
+
+@library_cli.command("catalog")
+def search_catalogs(words: Annotated[list[str], Argument(metavar="WORDS...")]) -> None:
+    """List the documentation sets and archives that can be added by name."""
+    run(partial(library.catalog, words=" ".join(words)))
 
 
 @library_cli.command("list")
@@ -135,17 +149,16 @@ def list_sources() -> None:
 
 @library_cli.command("refresh")
 def refresh_sources(
-    sources: Annotated[list[str] | None, Argument(metavar="[PATH|URL]...")] = None,
+    sources: Annotated[list[str] | None, Argument(metavar="[NAME|PATH|URL]...")] = None,
     delay: Delay = DEFAULT_DELAY,
     vectors: Vectors = True,
 ) -> None:
     """Read what has changed in these sources, or in all."""
-    options = library.Options(delay=delay, vectors=vectors)
-    run(partial(library.refresh, given=sources or [], options=options))
+    run(partial(library.refresh, given=sources or [], delay=delay, vectors=vectors))
 
 
 @library_cli.command("remove")
-def remove_sources(sources: Annotated[list[str], Argument(metavar="PATH|URL...")]) -> None:
+def remove_sources(sources: Annotated[list[str], Argument(metavar="NAME|PATH|URL...")]) -> None:
     """Forget sources and their stored pages. No file is deleted."""
     run(partial(library.remove, given=sources))
 

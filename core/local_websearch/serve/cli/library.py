@@ -2,72 +2,86 @@
 
 import time
 from collections import Counter
-from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncIterator, Callable, Sequence
+from functools import partial
 
 from local_websearch.api.errors import NotReadyError, WebSearchError
-from local_websearch.flow.durations import describe_duration
 from local_websearch.host.application import Application
-from local_websearch.library.progress import Step
+from local_websearch.library.manager import Options
+from local_websearch.library.overview import overview
+from local_websearch.library.progress import Progress, Step
+from local_websearch.serve import library_tool
 from local_websearch.serve.cli.running import FAILURE, SUCCESS
 from local_websearch.serve.cli.terminal import Terminal
 
-
-@dataclass(frozen=True, kw_only=True)
-class Options:
-    crawl: bool = False
-    max_pages: int | None = None
-    delay: float
-    vectors: bool
+Job = Callable[[Progress], AsyncIterator[Step]]
 
 
-async def add(app: Application, terminal: Terminal, given: Sequence[str], options: Options) -> int:
-    jobs = {
-        each: app.use_cases.library.add(
-            each, crawl=options.crawl, max_pages=options.max_pages, delay=options.delay
-        )
-        for each in given
+async def add(
+    app: Application,
+    terminal: Terminal,
+    given: Sequence[str],
+    options: Options,
+    delay: float,
+    vectors: bool,
+) -> int:
+    library = app.use_cases.library
+    jobs: dict[str, Job] = {
+        each: partial(library.add, each, options, delay=delay) for each in given
     }
-    return await _read_all(app, terminal, jobs, options)
+    return await _read_all(app, terminal, jobs, vectors=vectors)
 
 
 async def refresh(
-    app: Application, terminal: Terminal, given: Sequence[str], options: Options
+    app: Application, terminal: Terminal, given: Sequence[str], delay: float, vectors: bool
 ) -> int:
-    sources = [
-        await app.use_cases.library.find(each) for each in given
-    ] or await app.store.sources.all()
-    jobs = {
-        each.location: app.use_cases.library.refresh(each, delay=options.delay) for each in sources
-    }
+    library = app.use_cases.library
+    sources = [await library.find(each) for each in given] or await app.store.sources.all()
+    jobs: dict[str, Job] = {s.location: partial(library.refresh, s, delay=delay) for s in sources}
     if not jobs:
         terminal.say("The library is empty.")
-    return await _read_all(app, terminal, jobs, options)
+    return await _read_all(app, terminal, jobs, vectors=vectors)
 
 
 async def list_sources(app: Application, terminal: Terminal) -> int:
     rows = [
         (
-            source.location,
-            source.pages,
-            f"{describe_duration(time.time() - source.completed_at)} ago"
-            if source.completed_at
-            else "unfinished",
+            each.source.location,
+            each.pages,
+            library_tool.age(each),
+            each.source.name,
+            "; ".join(filter(None, (each.remark, each.source.attribution))),
         )
-        for source in await app.store.sources.all()
+        for each in await overview(app.store)
     ]
     if rows:
-        terminal.table(("source", "pages", "read"), rows)
+        terminal.table(("source", "pages", "read", "name", "notes"), rows)
     else:
         terminal.say("The library is empty. `library add` takes files, folders and URLs.")
     return SUCCESS
 
 
+async def catalog(app: Application, terminal: Terminal, words: str) -> int:
+    offers = await app.use_cases.library.catalogs.search(words)
+    library_tool.check_offers(offers)
+    if rows := library_tool.rows(offers):
+        terminal.table(("source", "title", "size"), rows)
+    else:
+        terminal.say("Nothing in the catalogues matches.")
+    for note in library_tool.offer_notes(offers):
+        terminal.complain(note)
+    return SUCCESS
+
+
 async def remove(app: Application, terminal: Terminal, given: Sequence[str]) -> int:
+    sizes = await app.store.sources.sizes()
     for source in [await app.use_cases.library.find(each) for each in given]:
         await app.store.sources.remove(source)
         _check_kept(app)
-        terminal.say(f"Removed {source.location} ({source.pages} pages).")
+        if source.archive:
+            terminal.say(f"Removed {source.name}. Its file stays: {source.archive.path}")
+        else:
+            terminal.say(f"Removed {source.location} ({sizes.get(source.id, 0)} pages).")
     await app.store.upkeep.run(time.time())
     return SUCCESS
 
@@ -85,30 +99,27 @@ def _check_kept(app: Application) -> None:
 
 
 async def _read_all(
-    app: Application, terminal: Terminal, jobs: dict[str, AsyncIterator[Step]], options: Options
+    app: Application, terminal: Terminal, jobs: dict[str, Job], *, vectors: bool
 ) -> int:
-    statuses = [await _read(terminal, name, steps) for name, steps in jobs.items()]
-    if options.vectors and app.settings.models.enabled and SUCCESS in statuses:
+    statuses = [await _read(terminal, name, job) for name, job in jobs.items()]
+    if vectors and app.settings.models.enabled and SUCCESS in statuses:
         try:
             with terminal.progress() as show:
                 await app.indexer.embed_all(
-                    lambda done, total: show(
-                        "vectors (the text is searchable already)", done, total
-                    )
+                    partial(show, "vectors (the text is searchable already)")
                 )
         except NotReadyError as error:
             terminal.say(f"Searchable by words only: {error}. `library refresh` adds the vectors.")
     return max(statuses, default=SUCCESS)
 
 
-async def _read(terminal: Terminal, name: str, steps: AsyncIterator[Step]) -> int:
+async def _read(terminal: Terminal, name: str, job: Job) -> int:
     """Bad pages are reported and passed over. A source fails when nothing of it could be read."""
     tally = Counter[str]()
     try:
         with terminal.progress() as show:
-            async for step in steps:
+            async for step in job(Progress(show, terminal.say)):
                 tally[step.result] += 1
-                show(step.name, tally.total(), None)
                 if step.cause:
                     terminal.complain(f"{step.result}: {step.name}: {step.cause}")
     except WebSearchError as error:

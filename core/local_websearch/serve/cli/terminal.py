@@ -5,17 +5,23 @@ from __future__ import annotations
 import io
 import os
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from local_websearch.flow.durations import describe_duration
+from local_websearch.library.progress import describe_progress
 from local_websearch.read.invisible import strip_invisible
 from local_websearch.serve.streams import claim_stdout
 
 if TYPE_CHECKING:
     from rich.console import Console
 
+# In a pipe, quick work prints no progress, and hours of it do not flood a log.
+_FIRST_LINE_SECONDS, _LAST_LINE_SECONDS = 2, 10
 _STYLES = {
     r"(?m)^(#{1,6} .*|Answer:|\d+\. \".*\"(?= - ))": "bold",
     r"\b(https?|file)://[^\s)>\"]+": "blue",
@@ -68,15 +74,38 @@ class Terminal:
 
     @contextmanager
     def progress(self) -> Iterator[Callable[[str, int, int | None], None]]:
-        """Gives a function of a label, the amount done and the total, shown on stderr."""
+        """Gives a function of a unit, the amount done and the total, shown on stderr."""
+        with self._progress_bar() if sys.stderr.isatty() else self._progress_lines() as show:
+            yield show
+
+    @contextmanager
+    def _progress_lines(self) -> Iterator[Callable[[str, int, int | None], None]]:
+        """From a thread, so that one long file is no cause for silence."""
+        latest, ended, began = ["starting"], threading.Event(), time.monotonic()
+
+        def report() -> None:
+            pause: float = _FIRST_LINE_SECONDS
+            while not ended.wait(pause):
+                self.complain(f"{latest[0]} ({describe_duration(time.monotonic() - began)})")
+                pause = min(pause * 1.5, _LAST_LINE_SECONDS)
+
+        def show(unit: str, done: int, total: int | None) -> None:
+            latest[0] = describe_progress(unit, done, total)
+
+        threading.Thread(target=report, daemon=True).start()
+        try:
+            yield show
+        finally:
+            ended.set()
+
+    @contextmanager
+    def _progress_bar(self) -> Iterator[Callable[[str, int, int | None], None]]:
         from rich.console import Console
         from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn
 
         console = Console(stderr=True)
         columns = BarColumn(), MofNCompleteColumn(), TextColumn("{task.description}", markup=False)
-        with Progress(
-            *columns, console=console, transient=True, disable=not console.is_terminal
-        ) as progress:
+        with Progress(*columns, console=console, transient=True) as progress:
             task = progress.add_task("", total=None)
             yield lambda label, done, total: progress.update(
                 task, description=self._safe(label)[-60:], completed=done, total=total

@@ -27,6 +27,9 @@ def search(
     ] = None,
     max_results: Annotated[str | None, Option(metavar="N", help="1 to 20; 5 if absent.")] = None,
     page: Annotated[str | None, Option(metavar="N", help="1 to 5.")] = None,
+    source: Annotated[
+        str | None, Option(help="all, web, library or a library source's name.")
+    ] = None,
     strategy: Annotated[str | None, Option(help="fallback, aggregate or auto.")] = None,
     domain: Annotated[str | None, Option(help="Only this host and its subdomains.")] = None,
     include_domains: Annotated[
@@ -56,6 +59,7 @@ def search(
         queries=queries,
         max_results=max_results,
         page=page,
+        source=source,
         strategy=strategy,
         domain=domain,
         include_domains=include_domains,

@@ -1,0 +1,169 @@
+"""The `library` tool: its arguments, and its replies as text and as JSON."""
+
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from local_websearch.api.errors import WebSearchError
+from local_websearch.flow.durations import describe_duration
+from local_websearch.host.application import Application
+from local_websearch.library.catalogs import Offer
+from local_websearch.library.overview import Standing, overview
+from local_websearch.library.progress import describe_size
+from local_websearch.library.sites import DEFAULT_MAX_PAGES
+from local_websearch.read.lines import one_line
+from local_websearch.serve.arguments import Arguments, choice, query_text
+from local_websearch.serve.schemas import LIBRARY_ACTIONS
+from local_websearch.serve.untrusted import label
+
+Answer = tuple[str, dict[str, Any], list[str]]
+"""The text, the same facts for JSON, and notes."""
+
+_MOST_SOURCES = 60  # About 6,000 characters.
+_LINE_CHARACTERS = 400
+
+
+async def call(app: Application, arguments: Arguments) -> Answer:
+    action = arguments.one(("action",), choice(LIBRARY_ACTIONS), "list")
+    source = arguments.one(("source", "url", "query", "name"), query_text, "")
+    if action != "list" and not source and not arguments.problems:
+        wanted = "a site's URL or devdocs:SLUG" if action == "add" else "the words to look for"
+        arguments.problems.append(f"source: required for {action}: {wanted}")
+    arguments.finish()
+    if action == "add":
+        return await _add(app, source)
+    if action == "catalog":
+        return await _catalog(app, source)
+    return await _list(app, source)
+
+
+async def _list(app: Application, words: str) -> Answer:
+    """`words` narrow a long list."""
+    if app.library_add_allowed:
+        await app.use_cases.additions.resume()
+    every = await overview(app.store)
+    wanted = [
+        s for s in every if words.casefold() in f"{s.source.name} {s.source.location}".casefold()
+    ]
+    shown = (wanted or every)[:_MOST_SOURCES]
+    facts = {"sources": list(map(_source_as_json, shown))}
+    if not shown:
+        how = " action=add takes a site's URL or devdocs:SLUG." * app.library_add_allowed
+        return f"The library is empty.{how}", facts, []
+    notes = [] if wanted else ["No source matches source, so all are listed."]
+    if left := len(wanted or every) - len(shown):
+        notes.append(f"{left} more are left out; source narrows the list.")
+    lines = "\n".join(_line(f"- {each.source.name}: {describe(each)}") for each in shown)
+    return f"To search one, give its name as web_search's source.\n{label(lines)}", facts, notes
+
+
+async def _add(app: Application, given: str) -> Answer:
+    try:
+        if not app.library_add_allowed:
+            raise WebSearchError(
+                "adding is switched off; the operator can set ENABLE_LIBRARY_ADD=true"
+            )
+        source, begun = await app.use_cases.additions.add(given)
+    except WebSearchError as error:
+        raise WebSearchError(f"Could not add it: {one_line(str(error), 600)}.") from error
+    limit = f", up to {source.max_pages or DEFAULT_MAX_PAGES} pages under its path" * source.is_site
+    text = (
+        f"{'Adding' if begun else 'Already adding'} {_line(source.name)} in the background{limit}. "
+        "action=list shows the progress. Pages are searchable as they arrive, with that name as "
+        "web_search's source."
+    )
+    return text, {"name": source.name, "location": source.location, "state": "adding"}, []
+
+
+async def _catalog(app: Application, words: str) -> Answer:
+    try:
+        offers = await app.use_cases.library.catalogs.search(words)
+        check_offers(offers)
+    except WebSearchError as error:
+        raise WebSearchError(f"Could not read the catalogues: {error}.") from error
+    entries = [
+        {
+            "source": f"{offer.catalog.name}:{entry.name}",
+            "title": entry.title,
+            "bytes": entry.size,
+            "archive": offer.catalog.has_archives,
+        }
+        for offer in offers
+        for entry in offer.entries
+    ]
+    notes = offer_notes(offers)
+    notes += [
+        f"{each.catalog.name}: archives are the user's to download, with `local-websearch-mcp "
+        "library add`."
+        for each in offers
+        if each.entries and each.catalog.has_archives
+    ]
+    lines = [
+        _line(f"- {name}: {title}{size and f', {size}'}") for name, title, size in rows(offers)
+    ]
+    text = label("\n".join(lines)) if lines else "Nothing in the catalogues matches."
+    return text, {"entries": entries}, notes
+
+
+def check_offers(offers: Sequence[Offer]) -> None:
+    if all(each.problem for each in offers):
+        problems = "; ".join(f"{each.catalog.name}: {each.problem}" for each in offers)
+        raise WebSearchError(problems or "none is installed and enabled")
+
+
+def rows(offers: Sequence[Offer]) -> list[tuple[str, str, str]]:
+    return [
+        (
+            f"{offer.catalog.name}:{each.name}",
+            each.title,
+            describe_size(each.size) if each.size else "",
+        )
+        for offer in offers
+        for each in offer.entries
+    ]
+
+
+def offer_notes(offers: Sequence[Offer]) -> list[str]:
+    return [
+        f"{each.catalog.name} could not be read: {each.problem}."
+        if each.problem
+        else f"{each.catalog.name} has {each.left_out} more; add a version, a language or a word."
+        for each in offers
+        if each.problem or each.left_out
+    ]
+
+
+def age(standing: Standing) -> str:
+    source = standing.source
+    if standing.state == "adding":
+        return f"adding{standing.progress and f' ({standing.progress})'}"
+    if standing.state != "ready" or source.completed_at is None:
+        return standing.state
+    if source.archive and source.archive.made:
+        return f"archive of {source.archive.made}"
+    return f"{describe_duration(time.time() - source.completed_at)} ago"
+
+
+def describe(standing: Standing) -> str:
+    source, when = standing.source, age(standing)
+    pages = f"{standing.pages:,} page{'' if standing.pages == 1 else 's'}"
+    facts = f"{pages}, {f'read {when}' if when.endswith(' ago') else when}, from {source.location}"
+    return "; ".join(filter(None, (facts, standing.remark)))
+
+
+def _source_as_json(standing: Standing) -> dict[str, Any]:
+    source = standing.source
+    return {
+        "name": source.name,
+        "location": source.location,
+        "pages": standing.pages,
+        "state": standing.state,
+        "progress": standing.progress,
+        "age_seconds": source.completed_at and round(time.time() - source.completed_at),
+        "remark": standing.remark,
+        "attribution": source.attribution,
+    }
+
+
+def _line(text: str) -> str:
+    return one_line(text, _LINE_CHARACTERS)
