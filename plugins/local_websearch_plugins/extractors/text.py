@@ -3,6 +3,7 @@
 from types import MappingProxyType
 
 from local_websearch import Document, Extractor, Source, hookimpl
+from local_websearch_plugins.extractors.local_links import with_absolute_links
 from local_websearch_plugins.extractors.verbatim import verbatim
 from local_websearch_plugins.shared.markdown import read_markdown
 from local_websearch_plugins.shared.urls import file_name
@@ -26,7 +27,11 @@ class Text(Extractor):
         if source.media_type in HTML_TYPES:
             return None
         if source.media_type == "text/markdown":
-            return read_markdown(source.text, fallback_title=file_name(source.url))
+            # On the web a relative link is as the author's readers know it. A model that is given
+            # a library's file has no other way to learn its neighbours' addresses.
+            is_local = source.url.startswith("file:")
+            text = with_absolute_links(source.text, source.url) if is_local else source.text
+            return read_markdown(text, fallback_title=file_name(source.url))
         return verbatim(source)
 
 

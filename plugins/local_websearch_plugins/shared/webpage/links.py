@@ -27,6 +27,8 @@ class Links:
         declared = _join(self._page, base.strip()) if base and len(base) <= _LONGEST else ""
         self._base = declared if declared.startswith(("http://", "https://")) else self._page
         self._origin = "{}://{}".format(*urlsplit(self._base))
+        # Only a local page may lead to other files.
+        self._schemes = (*_SCHEMES, "file://") if self._base.startswith("file:") else _SCHEMES
         self._resolved: dict[str, str] = {}
         self._spent = 0
 
@@ -40,7 +42,7 @@ class Links:
             url = self._resolved[path] = self._absolute(path)
         if url == self._page and (fragment or not path):
             url = ""
-        elif not url[:8].lower().startswith(_SCHEMES):
+        elif not url[:8].lower().startswith(self._schemes):
             return ""
         self._spent += len(url) + len(fragment)
         return _quote(f"{url}#{fragment}" if fragment else url)
