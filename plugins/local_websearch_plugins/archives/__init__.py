@@ -1,0 +1,1 @@
+"""Large read-only files that are searched where they lie."""

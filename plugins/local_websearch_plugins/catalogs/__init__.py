@@ -1,0 +1,1 @@
+"""Services that offer library sources by name."""
