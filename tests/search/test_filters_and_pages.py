@@ -69,6 +69,14 @@ async def test_another_engine_is_asked_when_the_first_has_no_more(host, sites):
     ]
 
 
+async def test_a_list_that_was_given_up_on_is_not_said_to_have_run_out(host, sites):
+    rows = [f"https://{'good' if n in (0, 15, 35, 95) else 'spam'}.example/{n}" for n in range(99)]
+    searxng = sites(engine(rows))
+    reply = await host(**engines_at(searxng=searxng)).search(include_domains=["good.example"])
+    assert (urls(reply), len(searxng.requests)) == ([rows[0], rows[15], rows[35]], 7)
+    assert reply["notes"] == ["Only 3 results could be had for now; there may be more."]
+
+
 @pytest.mark.parametrize(
     ("arguments", "sent"),
     [
@@ -80,6 +88,11 @@ async def test_another_engine_is_asked_when_the_first_has_no_more(host, sites):
             "tides site:a.org -site:x.a.org",
         ),
         ({"query": "tides site:b.org"}, "tides site:b.org"),
+        ({"query": "tides site:x.b.org", "exclude_domains": ["b.org"]}, "tides -site:b.org"),
+        (
+            {"query": "tides site:a.org OR site:b.org", "exclude_domains": ["b.org"]},
+            "tides site:a.org",
+        ),
     ],
 )
 async def test_site_operators_never_conflict(host, sites, arguments, sent):

@@ -12,7 +12,7 @@ from local_websearch.search.model import Attempt, Plan, Question, Results
 from local_websearch.search.screening import enforce
 
 _MOST_BARREN_PAGES = 3
-"""An engine whose first pages are all filtered out seldom does better further down."""
+"""An engine with so many pages in a row filtered out seldom does better further down."""
 
 
 class Further:
@@ -29,7 +29,11 @@ class Further:
     def next_to_ask(self, plan: Plan, results: Results) -> list[str]:
         """Those whose last page helped, else an engine not yet asked, else any other."""
         failed = {each.provider for each in results.attempts if not each.outcome.answered}
-        able = [name for name in self.candidates(plan, results) if name not in failed]
+        able = [
+            name
+            for name in self.candidates(plan, results)
+            if name not in failed and not _is_barren(name, results)
+        ]
         latest = max((hit.batch for hit in results.hits), default=0)
         helped = {name for hit in results.hits if hit.batch == latest for name in hit.providers}
         new = [name for name in able if name not in results.progress]
@@ -52,7 +56,7 @@ class Further:
             if given.outcome.answered:
                 times = progress.get(name, 0) + 1
                 # Some engines repeat their last page for ever.
-                in_vain = not new and ((attempt.hits and times > 1) or times >= _MOST_BARREN_PAGES)
+                in_vain = not new and attempt.hits and times > 1
                 progress[name] = 0 if in_vain else self._engines.progress(given, times)
         batch = 1 + max((hit.batch for hit in results.hits), default=-1)
         hits = (replace(hit, batch=batch) for hit in fuse(attempt.hits for attempt in attempts))
@@ -74,3 +78,9 @@ class Further:
             query = replace(question.query, limit=RESULTS * times)
         alone = replace(plan, execution="fallback", primaries=(name,), secondaries=(), resting=())
         return (await self._federation.execute(alone, query, deadline))[0]
+
+
+def _is_barren(provider: str, results: Results) -> bool:
+    """It is left alone for this call, though its list has not run out."""
+    latest = [each for each in results.attempts if each.provider == provider][-_MOST_BARREN_PAGES:]
+    return len(latest) == _MOST_BARREN_PAGES and not any(each.hits for each in latest)

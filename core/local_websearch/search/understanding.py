@@ -99,17 +99,20 @@ def _reconciled(text: str, request: SearchRequest) -> tuple[str, Filters, list[s
     filters = request.filters
     allowed = filters.included or ((Site(request.domain),) if request.domain else ())
     rest, named = without_site_operators(text)
-    if not (allowed and named):
-        return text, filters, []
-    narrower = []
+    sites = []
     for name in named:
         with suppress(ValueError):
-            site = Site.parse(name)
-            narrower += [site] if any(each.covers(site) for each in allowed) else []
-    outside = ["A site: in the query lies outside the domains given, and was dropped."]
+            sites.append(Site.parse(name))
+    narrower = [site for site in sites if not any(each.covers(site) for each in filters.excluded)]
+    if not named or (not allowed and narrower == sites):
+        return text, filters, []
+    if allowed:
+        narrower = [site for site in narrower if any(each.covers(site) for each in allowed)]
+    outside = ["A site: in the query lies outside the domains allowed, and was dropped."]
     if narrower and set(narrower) != set(allowed):
         filters = replace(filters, included=tuple(narrower))
-    return rest or allowed[0].host, filters, outside if len(narrower) < len(named) else []
+    text = rest or (allowed or sites)[0].host
+    return text, filters, outside if len(narrower) < len(named) else []
 
 
 async def _first(
