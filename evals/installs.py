@@ -1,8 +1,9 @@
-"""Replays the engines and reads real pages through three installations of the last commit.
+"""Replays the engines and reads real pages through five installations of the last commit.
 
 python -m evals.installs
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from pathlib import Path
 from evals.installing import install
 from evals.material import ROOT, labelled_pages
 from evals.table import print_table
+from local_websearch.serve.cli.extras import extras
 from tests.support.command import COMMAND, Session, environment
 from tests.support.site import Reply, Site
 
@@ -24,11 +26,7 @@ def main():
         pip = install(folder / "builder", "pip") / "pip"
         subprocess.run([pip, "wheel", "-q", "--no-deps", "-w", folder, ROOT], check=True)
         sources = {"wheel": next(folder.glob("*.whl")), "git URL": f"git+{ROOT.as_uri()}"}
-        commands = {"checkout": COMMAND} | {
-            name: install(folder / name[:3], source) / Path(COMMAND).name
-            for name, source in sources.items()
-        }
-        for name, command in commands.items():
+        for name, command in installations(folder, sources):
             replay = [sys.executable, "-m", "evals.engines", "--command", command]
             engines = subprocess.run(replay, capture_output=True, text=True, check=False)
             read = pages_read(command, pages)
@@ -39,6 +37,18 @@ def main():
         ("Installed from", "Saved engine replies", "Pages read as Markdown", "Verdict"), rows
     )
     sys.exit(any(row[-1] != "ok" for row in rows))
+
+
+def installations(folder, sources):
+    """Each one's name and command. The extras go into the same environment, once it was used."""
+    yield "checkout", COMMAND
+    variables = {**os.environ, "ENABLE_MODELS": "false", "XDG_DATA_HOME": str(folder)}
+    for name, source in sources.items():
+        command = install(folder / name[:3], source) / Path(COMMAND).name
+        yield name, command
+        setup = [command, "setup", *(f"--extra={extra}" for extra in extras())]
+        subprocess.run(setup, env=variables, check=True, stdout=sys.stderr)
+        yield f"{name}, with the extras", command
 
 
 def pages_read(command, pages):

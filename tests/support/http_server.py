@@ -20,10 +20,10 @@ def request(port, path, body=None, **headers):
 
 
 @contextmanager
-def http_server(env):
+def http_server(env, command=COMMAND):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with subprocess.Popen([COMMAND, "serve", "--http", "--port", str(port)], env=env) as process:
+    with subprocess.Popen([command, "serve", "--http", "--port", str(port)], env=env) as process:
         try:
             while process.poll() is None:
                 try:
