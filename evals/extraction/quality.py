@@ -3,16 +3,16 @@
 Each page is read by the shipped extractor, with a model trained without any page of its host.
 """
 
-import runpy
 import time
 import zlib
 from collections import defaultdict
-from statistics import median, quantiles
+from statistics import fmean, median, quantiles
 
 import trafilatura
 
 from evals.extraction import train
-from evals.material import labelled_pages, material
+from evals.extraction.scoring import Rendered, shingle_f1, word_f1
+from evals.material import labelled_pages
 from local_websearch.testing import build
 from local_websearch_plugins.extractors.blocks import Blocks
 
@@ -45,25 +45,40 @@ def by_trafilatura(page):
 
 
 def rows():
-    score = runpy.run_path(str(material("pages") / "score.py"))["score"]
     readers = (cross_validated(), by_trafilatura)
-    times, reports = defaultdict(list), {}
+    times = defaultdict(list)
     for collection, target in F1_TARGETS.items():
-        outputs = defaultdict(dict)
-        for page in labelled_pages(collection):
+        pages, outputs = labelled_pages(collection), defaultdict(list)
+        for page in pages:
             for read in readers:  # In turn, so that a busy moment slows both.
                 start = time.process_time()
-                outputs[read][page["id"]] = read(page)
+                markdown = read(page)
                 times[read].append(1000 * (time.process_time() - start))
-        truth = material("pages") / collection / "truth.json"
-        reports[collection] = [score(outputs[read], truth) for read in readers]
-        yield f"F1, {collection}", target, *(f"{r.overall.f1:.3f}" for r in reports[collection])
-    for kind in reports["wcxb"][0].by_type:
-        yield f"F1, wcxb: {kind}", "", *(f"{r.by_type[kind].f1:.3f}" for r in reports["wcxb"])
-    for kind, target in STRUCTURE_TARGETS.items():
-        counts = (report.structure[kind] for report in reports["manuals"])
-        yield f"manuals: {kind} kept", f"{target:.0%}", *(f"{a / b:.1%}" for a, b in counts)
+                outputs[read].append((Rendered(markdown), page))
+        yield from scores(collection, target, outputs.values())
     ours, theirs = (median(times[read]) for read in readers)
     yield "Median CPU time, ms", "", f"{ours:.1f}", f"{theirs:.1f}"
     yield "Median CPU time against trafilatura's", "0.333", f"{ours / theirs:.3f}", "1"
     yield "95th percentile, ms", "", *(f"{quantiles(times[r], n=20)[-1]:.0f}" for r in readers)
+
+
+def scores(collection, target, outputs):
+    """`outputs` has, for each reader, its rendered Markdown beside each page."""
+
+    def f1(kind=None):
+        measure = shingle_f1 if collection == "articles" else word_f1
+        for output in outputs:
+            pairs = [
+                (got.text, page["text"]) for got, page in output if kind in (None, page["type"])
+            ]
+            yield f"{measure(pairs):.3f}"
+
+    yield f"F1, {collection}", target, *f1()
+    if collection == "wcxb":
+        for kind in sorted({page["type"] for output in outputs for _, page in output}):
+            yield f"F1, wcxb: {kind}", "", *f1(kind)
+    if collection == "manuals":
+        kept = [[got.kept(page) for got, page in output] for output in outputs]
+        for kind, least in STRUCTURE_TARGETS.items():
+            shares = (fmean(flag for page in pages for flag in page[kind]) for pages in kept)
+            yield f"manuals: {kind} kept", f"{least:.0%}", *(f"{share:.1%}" for share in shares)
