@@ -90,7 +90,9 @@ async def test_only_clear_matches_stand_beside_the_web(host, zim, sites):
     engine = sites(results_page("brave", [("A page", "https://web.example/", "lake holidays")]))
     server = host(**engines_at(brave=engine))
     await server.add(zim)
-    assert f"{WIKI}Lake_Baikal" in urls(await server.search("depth of lake Baikal"))
+    reply = await server.search("depth of lake Baikal")
+    rank = urls(reply).index(f"{WIKI}Lake_Baikal") + 1
+    assert reply["notes"] == [f"From the library, not the live web: result {rank}."]
     assert urls(await server.search("cheap lake holidays in Italy")) == ["https://web.example/"]
 
 

@@ -40,6 +40,8 @@ async def test_a_set_is_found_added_listed_and_searched(host, site):
         "- devdocs:otter~3.12: Otter 3.12.1, 2.0 MB"
         in (await server.call("library", action="catalog", source="otter")).text
     )
+    loosely = await server.call("library", action="catalog", source="the otter client, version 9")
+    assert "devdocs:otter~3.1:" in loosely.text
     archives = (await server.call("library", action="catalog", source="lakes")).text
     assert "- kiwix:lakes_en_all_nopic" in archives
     assert "the user's to download" in archives

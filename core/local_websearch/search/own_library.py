@@ -1,7 +1,7 @@
 """The library's part in a search: all of it when `source` says so, or else beside the web."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from local_websearch.api.errors import WebSearchError
@@ -13,7 +13,7 @@ from local_websearch.library.locations import named
 from local_websearch.read.lines import one_line
 from local_websearch.search.asking import ask
 from local_websearch.search.fusion import fuse
-from local_websearch.search.model import Attempt, Question, Results, SearchRequest
+from local_websearch.search.model import Attempt, Hit, Question, Results, SearchRequest
 from local_websearch.search.screening import enforce
 from local_websearch.store.sources import WHOLE_SOURCES
 from local_websearch.store.store import Store
@@ -105,7 +105,9 @@ def beside(web: Results, attempts: Sequence[Attempt], max_results: int) -> Resul
         keys = [each.address.merge_key for each in hits]
         if hit.address.merge_key in keys:
             same = hits[place := keys.index(hit.address.merge_key)]
-            hits[place] = replace(same, providers=(*same.providers, *hit.providers))
+            hits[place] = replace(
+                same, providers=tuple(dict.fromkeys(same.providers + hit.providers))
+            )
         else:
             before = hits[: 2 * rank + 1]
             score = before[-1].score if before else hit.score
@@ -114,6 +116,17 @@ def beside(web: Results, attempts: Sequence[Attempt], max_results: int) -> Resul
     shown = [each for each in attempts if each.hits or not each.outcome.answered]
     notes = tuple(dict.fromkeys(web.notes + _notes(attempts)))
     return replace(web, hits=tuple(hits), attempts=(*web.attempts, *shown), notes=notes)
+
+
+def origin_notes(hits: Sequence[Hit], attempts: Iterable[Attempt], first_rank: int) -> list[str]:
+    """A stored copy under a site's address would otherwise pass for what is on the web today."""
+    own = {attempt.provider for attempt in attempts}
+    ranks = [
+        str(rank)
+        for rank, hit in enumerate(hits, first_rank)
+        if hit.address.is_web and own.issuperset(hit.providers)
+    ]
+    return [f"From the library, not the live web: result {', '.join(ranks)}."] if ranks else []
 
 
 def _notes(attempts: Sequence[Attempt]) -> tuple[str, ...]:

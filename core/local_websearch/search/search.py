@@ -28,7 +28,7 @@ from local_websearch.search.model import (
     SearchRequest,
 )
 from local_websearch.search.ordering import ResultOrder
-from local_websearch.search.own_library import OwnLibrary, beside
+from local_websearch.search.own_library import OwnLibrary, beside, origin_notes
 from local_websearch.search.understanding import Understanding
 
 _FURTHER_ROUNDS = 10
@@ -70,6 +70,7 @@ class Search:
         )
 
         answers = await self._answer(request, found, ranked.by_query, hits, deadline)
+        matched = (attempt for each in found for attempt in each.beside)
         return SearchReport(
             query=request.query,
             plan=found[0].plan,
@@ -84,6 +85,7 @@ class Search:
                 *failures,
                 *explanations.by_query({each.text: self.lists.notes(each) for each in found}),
                 *(limited or self._shortage(request, found, len(ranked.hits))),
+                *([] if answers else origin_notes(hits[:size], matched, wanted - size + 1)),
                 *ranked.notes,
                 *explanations.by_query({text: each.notes for text, each in answers.items()}),
             ),

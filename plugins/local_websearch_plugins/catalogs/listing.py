@@ -29,17 +29,19 @@ class Recent(Generic[_T]):
 
 
 def matching(words: str, entries: Sequence[_T], texts: Callable[[_T], tuple[str, str]]) -> list[_T]:
-    """Those with every word. `texts` gives an entry's names, which count most, and the rest."""
+    """Those with every word, or else those that a word names. `texts` gives names, and the rest."""
     tokens = _tokens(words)
-    wanted = [each for each in tokens if each not in _SAYS_NOTHING and not is_stop_word(each)]
     # `de` and `it` are stop words, and also languages: they order the list, but do not narrow it.
-    wanted = wanted or tokens
-    scored = []
+    wanted = [each for each in tokens if each not in _SAYS_NOTHING and not is_stop_word(each)]
+    every, named = [], []
     for entry in entries:
         names, others = map(_tokens, texts(entry))
-        if all(any(_begins(token, word) for token in names + others) for word in wanted):
-            scored.append((-sum(word in names for word in tokens), len(set(names)), entry))
-    return [entry for *_, entry in sorted(scored, key=lambda each: each[:2])]
+        ranked = -sum(word in names for word in tokens), len(set(names)), entry
+        if all(any(_begins(token, word) for token in names + others) for word in wanted or tokens):
+            every.append(ranked)
+        elif any(word in names for word in wanted if not word[0].isdigit()):
+            named.append(ranked)
+    return [entry for *_, entry in sorted(every or named, key=lambda each: each[:2])]
 
 
 def _tokens(text: str) -> list[str]:
