@@ -1,8 +1,7 @@
 """Searches the stored pages: by words and by meaning, fused, with one section for each page."""
 
 import asyncio
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from local_websearch.api.lexical import terms
@@ -16,7 +15,6 @@ from local_websearch.store.sections import StoredSection
 from local_websearch.store.store import Store
 
 _SECTIONS = 60  # Three for each of the 20 pages that can be shown.
-_DAMPING = 10  # Lower than the usual 60: with two short lists, the top ranks should count.
 # Together under the 15 s that a provider is allowed.
 _CATCH_UP_SECONDS = 5
 EMBEDDING_SECONDS = 6
@@ -60,7 +58,7 @@ class Finder:
             pass
         wanted = terms(query.text)
         by_words, meaning = await asyncio.gather(
-            self._store.sections.matching(wanted, scope, _SECTIONS),
+            self._store.sections.scores(wanted, scope, _SECTIONS),
             find_by_meaning(
                 self._store.vectors,
                 self._embedders,
@@ -70,17 +68,24 @@ class Finder:
                 seconds=self._embedding_seconds,
             ),
         )
-        scores: defaultdict[int, float] = defaultdict(float)
-        for ranking in (by_words, sorted(meaning.scores, key=lambda each: -meaning.scores[each])):
-            for rank, section_id in enumerate(ranking, 1):
-                scores[section_id] += 1 / (_DAMPING + rank)
-        ranked = sorted(scores, key=lambda section_id: -scores[section_id])
+        ranked = _fused(by_words, meaning.scores)
         found = await self._store.sections.load(ranked, pages=query.limit)
         if strict:
             found = [s for s in found if _is_clear(s, set(wanted), meaning.nearness.get(s.id, 0))]
             unrelated = await meaning.unrelated(found)
             found = [section for section in found if section.id not in unrelated]
         return Found(found, meaning.notes)
+
+
+def _fused(by_words: Mapping[int, float], by_meaning: Mapping[int, float]) -> list[int]:
+    """By scores, since ranks would not tell a clear lead from a near tie."""
+    best = max(by_words.values(), default=1)
+    # A section that is not listed scores 0, so the last of a list that was cut should too.
+    floor = min(by_words.values()) if len(by_words) == _SECTIONS else 0
+    scores = {section: (score - floor) / best for section, score in by_words.items()}
+    for section, score in by_meaning.items():
+        scores[section] = scores.get(section, 0) + score
+    return sorted(scores, key=lambda section: -scores[section])
 
 
 def _is_clear(section: StoredSection, wanted: set[str], nearness: float) -> bool:

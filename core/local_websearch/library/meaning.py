@@ -56,8 +56,8 @@ async def find_by_meaning(
             name, vector = question.embedder.name, question.vector.tobytes()
             nearest = await vectors.nearest(name, vector, scope, limit)
             near = {section: question.nearness(cosine) for section, cosine in nearest}
-            # A section that is not listed scores 0, so the least that is listed should too.
-            floor = max(RELATED, min(near.values(), default=0))
+            # A section that is not listed scores 0, so the last of a list that was cut should too.
+            floor = max(RELATED, min(near.values()) if len(near) == limit else 0)
             for section, nearness in near.items():
                 if nearness >= RELATED and section not in found.nearness:
                     found.nearness[section] = nearness

@@ -52,14 +52,19 @@ class Ranker:
         *,
         seconds: float,
         first_url: str = "",
+        discount: float = 0,
     ) -> Ordering:
-        """`texts` are sorted by `prior`, their fused scores. The first is at `first_url`."""
+        """`texts` are sorted by `prior`, their fused scores. The first is at `first_url`.
+
+        `discount` comes off the reranker's weight.
+        """
         deadline = time.monotonic() + seconds
         notes: list[str] = []
         for reranker in self._rerankers.chain if texts else ():
             with doing_without(reranker.name, notes):
                 scores = await self._rerankers.score(reranker, query, texts, deadline)
-                indexes = blend(scores, standing_among_engines(prior), reranker.weight)
+                weight = max(0, reranker.weight - discount)
+                indexes = blend(scores, standing_among_engines(prior), weight)
                 if is_named_by(query, texts[0], first_url):
                     indexes = [0, *(index for index in indexes if index != 0)]
                 return Ordering(indexes, reranker.name, notes)

@@ -14,6 +14,9 @@ from local_websearch.search.model import Hit
 
 _RERANKING_SECONDS = 10
 """Enough to load the model. Twenty results then take under half a second."""
+_STORED_DISCOUNT = 0.3
+"""Stored pages are ordered by their whole text, of which a reranker sees one section. On SciFact,
+a reranker at its full weight loses 0.01 of nDCG@10 against this."""
 _REMEMBERED_SEARCHES = 200
 """Far more than are paged through at one time."""
 
@@ -83,6 +86,7 @@ class ResultOrder:
                 query,
                 [f"{hit.title}\n{hit.snippet}" for hit in hits[:RESULTS]],
                 [hit.score for hit in hits[:RESULTS]],
+                discount=_STORED_DISCOUNT if all(hit.stored_at for hit in hits) else 0,
                 seconds=deadline.remaining,
                 first_url=hits[0].url,
             )
