@@ -83,6 +83,15 @@ async def test_offline_with_only_the_old_model_nothing_is_lost(embedders, add, t
     assert (found, await lacking(store)) == ([(["a"], []), (["b"], [])], [0, 2])
 
 
+async def test_vectors_are_made_while_pages_are_still_being_added(embedders, add):
+    async with Indexer(store := await add("a"), embedders).embedding_meanwhile():
+        await add("b")
+        async with asyncio.timeout(60):
+            while await store.vectors.missing(NEW):
+                await asyncio.sleep(0.05)
+    assert await find(store, embedders, BREAD) == (["b"], [])
+
+
 async def test_a_search_that_cannot_wait_for_the_embedder_says_so(embedders, add):
     await Indexer(store := await add("a", "b"), embedders).embed_all()
     loaded = asyncio.Event()

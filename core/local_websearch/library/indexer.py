@@ -1,11 +1,11 @@
 """Brings the full-text index and the vectors up to date with the stored pages."""
 
 import asyncio
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 
 from local_websearch.api.documents import Document
-from local_websearch.api.errors import NotReadyError
+from local_websearch.api.errors import NotReadyError, WebSearchError
 from local_websearch.api.lexical import terms
 from local_websearch.flow.tasks import cancel
 from local_websearch.models.embedder import Embedder
@@ -17,6 +17,7 @@ from local_websearch.store.store import Store
 _EMBEDDED_TOGETHER = 32
 """A fraction of a second's work, so an interruption loses little."""
 
+_POLL_SECONDS = 0.5
 
 Progress = Callable[[int, int], None]
 
@@ -53,6 +54,22 @@ class Indexer:
                 return
         replaced = [each for each in others if await self._store.vectors.exist(each.name)]
         await self._embed(own, missing, replaced, progress)
+
+    @asynccontextmanager
+    async def embedding_meanwhile(self) -> AsyncIterator[None]:
+        """Use the cores that reading leaves idle. An `embed_all` afterwards finishes the work."""
+
+        async def keep_up() -> None:
+            with suppress(WebSearchError):  # That `embed_all` meets the fault too, and reports it.
+                while True:
+                    await asyncio.sleep(_POLL_SECONDS)
+                    await self.embed_all()
+
+        task = asyncio.create_task(keep_up())
+        try:
+            yield
+        finally:
+            await cancel([task])
 
     async def _embed(
         self,

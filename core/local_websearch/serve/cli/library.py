@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 
 from local_websearch.api.errors import NotReadyError, WebSearchError
@@ -101,8 +102,10 @@ def _check_kept(app: Application) -> None:
 async def _read_all(
     app: Application, terminal: Terminal, jobs: dict[str, Job], *, vectors: bool
 ) -> int:
-    statuses = [await _read(terminal, name, job) for name, job in jobs.items()]
-    if vectors and app.settings.models.enabled and SUCCESS in statuses:
+    vectors = vectors and app.settings.models.enabled
+    async with app.indexer.embedding_meanwhile() if vectors else nullcontext():
+        statuses = [await _read(terminal, name, job) for name, job in jobs.items()]
+    if vectors and SUCCESS in statuses:
         try:
             with terminal.progress() as show:
                 await app.indexer.embed_all(
