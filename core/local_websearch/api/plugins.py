@@ -172,12 +172,12 @@ class Inspector(Plugin, ABC):
         """Raise `LimitError` for a page that no extractor should be given."""
 
     def redirect(self, source: Source, headers: Mapping[str, str]) -> str | None:
-        """The URL that the page sends its reader on to."""
+        """The URL that the page sends its reader on to. It may be relative."""
         return None
 
     @abstractmethod
-    def inspect(self, source: Source) -> Inspection:
-        """Judge a page that gave little text, or came with an error status."""
+    def inspect(self, source: Source) -> Inspection | None:
+        """Judge a page that gave little text, or an error status. None leaves it to the next."""
 
     def links(self, source: Source) -> Sequence[Link] | None:
         """The page's links, for an extractor that gave none."""

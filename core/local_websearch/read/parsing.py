@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import Any, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, urljoin
 
 from local_websearch.api.documents import Document, Image, Inspection, Source
 from local_websearch.api.errors import FetchError, LimitError, UnreadableError, WebSearchError
@@ -94,6 +94,8 @@ class Parsing:
             raise LimitError(f"the HTML page is larger than the limit of {HTML_BYTES // 10**6} MB")
         headers = task.headers
         if headers is not None and (url := self._ask(lambda each: each.redirect(source, headers))):
+            with suppress(ValueError):  # Sending it gives the cause.
+                url = urljoin(source.url, url)
             return Redirect(url)
         self._ask(lambda inspector: inspector.check(source))
         parsed = self._first_good()

@@ -1,0 +1,46 @@
+"""The examples in docs/plugins.md work as they are printed."""
+
+import re
+from pathlib import Path
+
+from tests.support.packages import install_plugins
+from tests.support.pages import article
+from tests.support.site import Reply
+
+GUIDE = Path(__file__).parent.parent / "docs/plugins.md"
+EXAMPLES = "\n".join(re.findall(r"(?s)```python\n(.*?)```", GUIDE.read_text(encoding="utf-8")))
+HOOKS = """
+class Forward(Gate):
+    name = "forward"
+    def redirect(self, source, headers):
+        return "../moved" if b"acme-forward" in source.body else None
+
+register_providers = hookimpl(lambda: [NoteSearch])
+register_fetchers = hookimpl(lambda: [NoteReader])
+register_extractors = hookimpl(lambda: [Calendar])
+register_inspectors = hookimpl(lambda: [Gate, Forward])
+"""
+
+
+def test_its_test_passes():
+    names = {}
+    exec(f"from local_websearch import *\nfrom local_websearch.testing import *\n{EXAMPLES}", names)
+    names["test_the_second_page"]()
+
+
+def test_its_plugins_run_in_a_server(server, site, tmp_path):
+    path = install_plugins(tmp_path, guide=EXAMPLES + HOOKS)
+    session = server(PYTHONPATH=path, SEARCH_PROVIDERS="notes", ENABLE_BROWSER="false")
+
+    def fetch(url):
+        return session.call("fetch_content", url=url).text
+
+    (found,) = session.call("web_search", query="high water", format="json").json["results"]
+    assert "High water is at noon." in fetch(found["url"])
+    assert fetch("note://fees").endswith("there is no such note")
+    calendar = Reply("BEGIN:VCALENDAR\nSUMMARY:Regatta\n", media_type=None)
+    assert ">\nRegatta\n<" in fetch(site.add("/events", calendar))
+    assert "bot challenge" in fetch(site.add("/wall", "<p class=acme-gate>Wait"))
+    site.add("/moved", article())
+    assert fetch(site.add("/a/b", "<p class=acme-forward>")).startswith("# Tides")
+    assert session.call("server_status").json["plugins"]["problems"] == {}
