@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from local_websearch.api.documents import Document
 from local_websearch.api.lexical import terms
 from local_websearch.api.text import fold, words
+from local_websearch.rank.narrowing import promising
 from local_websearch.rank.units import Unit, is_markdown, units
 
 # A few searches' worth, since the next question is often about the same pages. An index takes about
@@ -54,7 +55,7 @@ class Field:
 
 
 class PageIndex:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, question: str = "") -> None:
         self.document = document
         self.is_markdown = is_markdown(document)
         self.units: list[Unit] = []
@@ -62,7 +63,11 @@ class PageIndex:
         self.stems: list[str] = []
         self.body, self.subject, self.setting = Field(), Field(), Field()
         self.complete = False
-        self._unread = units(document)
+        is_huge = len(document.content) > _KEPT_CHARACTERS
+        self.is_narrowed = bool(question) and is_huge and not self.is_markdown
+        """It holds only what may answer this question: tens of megabytes would take minutes."""
+        only = promising(document.content, question) if self.is_narrowed else None
+        self._unread = units(document, only)
         self._labels: Counter[str] = Counter()
 
     def read_unit(self) -> None:
@@ -110,11 +115,12 @@ class PageIndexes:
         self._kept: OrderedDict[tuple[object, ...], PageIndex] = OrderedDict()
         self._lock = threading.Lock()
 
-    def of(self, pages: Sequence[Document], deadline: float) -> list[PageIndex]:
+    def of(self, pages: Sequence[Document], deadline: float, question: str = "") -> list[PageIndex]:
         """Reads the pages side by side, so that a deadline cuts only the ends of the longest."""
         keys = [(page.content, page.title, tuple(page.outline or ())) for page in pages]
         with self._lock:
-            indexes = [self._kept.get(k) or PageIndex(p) for k, p in zip(keys, pages, strict=True)]
+            kept = [self._kept.get(key) for key in keys]
+        indexes = [k or PageIndex(page, question) for k, page in zip(kept, pages, strict=True)]
         new = [index for index in indexes if not index.complete]
         rounds = 0
         while unread := [index for index in new if not index.complete]:
@@ -126,7 +132,8 @@ class PageIndexes:
             index.finish()
         with self._lock:
             for key, index in zip(keys, indexes, strict=True):
-                if index.complete and len(index.document.content) <= self._room:
+                is_whole = index.complete and not index.is_narrowed
+                if is_whole and len(index.document.content) <= self._room:
                     self._kept[key] = index
                     self._kept.move_to_end(key)
             while sum(len(each.document.content) for each in self._kept.values()) > self._room:

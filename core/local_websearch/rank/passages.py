@@ -42,10 +42,12 @@ class PassageFinder:
     ) -> Selection:
         now = time.monotonic()
         indexes = await asyncio.to_thread(
-            self._indexes.of, pages, now + _INDEXING_SHARE * (deadline - now)
+            self._indexes.of, pages, now + _INDEXING_SHARE * (deadline - now), question
         )
         complete = all(index.complete for index in indexes)
         notes = [] if complete else ["Time ran out before the end of a very long page."]
+        if any(index.is_narrowed for index in indexes):
+            notes.append("Of a huge file, only the parts with the query's rarest words were read.")
         if not any(index.units for index in indexes):
             return Selection(notes=notes)
         missing = await asyncio.to_thread(missing_names, question, indexes)

@@ -10,6 +10,7 @@ from textwrap import dedent
 
 from local_websearch.api.documents import Document
 from local_websearch.rank.markdown import LONGEST_CODE, markdown_pieces
+from local_websearch.rank.narrowing import Span, parts_within
 from local_websearch.rank.pieces import Piece, verbatim_pieces
 from local_websearch.rank.sections import LONGEST_HEADING, under_headings
 from local_websearch.rank.structure import blocks, plain, readable
@@ -62,7 +63,7 @@ class Unit:
         return (*self.headings, *self.terms)
 
 
-def units(document: Document) -> Iterator[Unit]:
+def units(document: Document, only: list[Span] | None = None) -> Iterator[Unit]:
     """In order, and lazily, so that a caller can stop at its deadline."""
     content, markdown = document.content, is_markdown(document)
     ends = {document.anchors.get(name): end for name, end in document.anchor_ends.items()}
@@ -78,7 +79,9 @@ def units(document: Document) -> Iterator[Unit]:
             )
         titles = tuple(heading.title[:LONGEST_HEADING] for heading in trail)
         opening = ""
-        for offset, window, ends_in_block in _windows(content, start, end):
+        parts = [(start, end)] if only is None else parts_within(only, start, end)
+        windows = (window for part in parts for window in _windows(content, *part))
+        for offset, window, ends_in_block in windows:
             text = opening + window
             pieces = [
                 replace(piece, start=len(opening)) if piece.start < len(opening) else piece
