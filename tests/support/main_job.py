@@ -50,7 +50,7 @@ def _over_stdio(session, site, url, ocr):
     expect(url, "web_search", query="tide tables")
     expect(FACT, "web_search", query="what do spring tides follow?", deep=True)
     expect(FACT, "fetch_content", url=url)
-    document = site.add("/a.pdf", Reply(pdf([[FACT]]), media_type="application/pdf"))
+    document = site.add("/a.pdf", Reply(pdf([FACT]), media_type="application/pdf"))
     expect(FACT, "fetch_content", url=document)
     rendered = expect("harbour office", "fetch_content", url=site.add("/app", SHELL), format="json")
     assert rendered.json["via"] == "browser"
