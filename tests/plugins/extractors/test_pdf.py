@@ -141,3 +141,13 @@ def test_only_the_pages_wanted_are_read(wanted, content, first):
 def test_an_unreadable_file_says_why(body, word):
     with pytest.raises(UnreadableError, match=word):
         read(body)
+
+
+@pytest.mark.parametrize(
+    ("spacing", "text"),
+    [("-2.78 Tw", "harbourmaster"), ("-2 Tc 1.3 Tw", "harbour master")],
+    ids=["a space of no width is kerning", "letters that reach over a space do not fill it"],
+)
+def test_spaces_between_letters_that_touch(spacing, text):
+    page = f"{spacing} {text_at(72, 700, 'harbour master')}"
+    assert read(drawn_pdf([page])).content.endswith(f"\n{text}")

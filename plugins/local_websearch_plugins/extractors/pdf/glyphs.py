@@ -96,6 +96,15 @@ class Glyphs:
         self._mark_grey(found.get(0, []))
         return found
 
+    def advance_before(self, index: int) -> float:
+        """The width of the character before this one. Unlike a box, it holds no overhang."""
+        origins = []
+        for each in (index - 1, index):
+            x, y = ctypes.c_double(), ctypes.c_double()
+            raw.FPDFText_GetCharOrigin(self._page, each, x, y)
+            origins.append((x.value, y.value))
+        return math.dist(*origins)
+
     def _mark_grey(self, pieces: list[Word]) -> None:
         numbers = {number.start() for number in _FIRST_NUMBER.finditer(self.text)}
         for piece in pieces if numbers else ():

@@ -61,7 +61,7 @@ def read_words(
         return [], 0, []
     for turns, pieces in directions.items():
         fonts.measure(pieces)
-        directions[turns] = _words(pieces, glyphs.text)
+        directions[turns] = _words(pieces, glyphs)
     main = max(directions, key=lambda turns: (turns != frame.SLANTED, len(directions[turns])))
     asides = [
         unwrap(lines_of([span])[0].text for span in spans_of(words))
@@ -71,7 +71,8 @@ def read_words(
     return directions[main] if main != frame.SLANTED else [], main % frame.SLANTED, asides
 
 
-def _words(pieces: list[Word], text: str) -> list[Word]:
+def _words(pieces: list[Word], glyphs: Glyphs) -> list[Word]:
+    text = glyphs.text
     if _CORNERS.search(text):
         pieces = [piece for piece in pieces if "LCIRCLE" not in piece.font.name]
     for piece in pieces:
@@ -81,24 +82,24 @@ def _words(pieces: list[Word], text: str) -> list[Word]:
         words: list[Word] = []
         for line in by_line(pieces):
             is_backward = any(RIGHT_TO_LEFT.search(piece.text) for piece in line)
-            words += as_they_stand(line, text) if is_backward else _joined(line, text)
+            words += as_they_stand(line, text) if is_backward else _joined(line, glyphs)
     else:
-        words = _joined(pieces, text)
+        words = _joined(pieces, glyphs)
     for word in words if _ODD.search(text) else ():
         if _ODD.search(word.text):
             word.text = _tidy(word.text)
     return [word for word in words if word.text]
 
 
-def _joined(pieces: list[Word], text: str) -> list[Word]:
+def _joined(pieces: list[Word], glyphs: Glyphs) -> list[Word]:
     words: list[Word] = []
     power, end = "", 0
     for piece in pieces:
-        is_spaced = bool(text[end : piece.index].strip("\r\n\0"))
+        is_spaced = bool(glyphs.text[end : piece.index].strip("\r\n\0"))
         end = piece.index + len(piece.text)
         word = words[-1] if words else None
         if word and is_spaced and not power and piece.baseline == word.baseline:
-            if piece.left - word.right < _KERNING * word.size and _is_kerned(word, piece):
+            if piece.left - word.right < _KERNING * word.size and _is_kerned(word, piece, glyphs):
                 _attach(word, piece)
             else:
                 words.append(piece)
@@ -120,11 +121,13 @@ def _joined(pieces: list[Word], text: str) -> list[Word]:
     return words
 
 
-def _is_kerned(word: Word, piece: Word) -> bool:
+def _is_kerned(word: Word, piece: Word, glyphs: Glyphs) -> bool:
     """Ghostscript kerns with a space of no width. Italics overhang, and so seem to have those."""
     is_upright = word.font is piece.font and not word.font.italic and word.font is not UNSEEN
     is_close = word.right - piece.left < SPACE * word.size
-    return is_upright and is_close and (word.text[-1] + piece.text[0]).isalpha()
+    if not (is_upright and is_close and (word.text[-1] + piece.text[0]).isalpha()):
+        return False
+    return glyphs.advance_before(piece.index) < SPACE * word.size
 
 
 def _is_power(word: Word, piece: Word, *, is_spaced: bool) -> bool:
