@@ -4,11 +4,12 @@ import pytest
 
 from local_websearch import UnreadableError, UnrecognisedError
 from local_websearch.net.address import Address
-from local_websearch.testing import extract, reply
+from local_websearch.testing import extract, reply, search
 from local_websearch_plugins.extractors.feed import Feed
 from local_websearch_plugins.extractors.mail import Mail
 from local_websearch_plugins.extractors.whole import Whole
-from local_websearch_plugins.shared.markup import parse_xml
+from local_websearch_plugins.providers.arxiv import Arxiv
+from local_websearch_plugins.shared.markup import parse_xml, plain
 
 DIGITS = "9" * 5000
 
@@ -51,3 +52,12 @@ def test_retry_after_is_a_finite_wait_or_none(header, wait):
 
 def test_a_backslash_ends_the_host():
     assert Address.parse("http://A.example\\Tide`s").key == "http://a.example/Tide%60s"
+
+
+def test_half_an_emoji_costs_no_snippet():
+    assert plain("<b>Ebb</b> \ud83d") == "Ebb \ufffd"
+
+
+def test_entries_within_an_entry_are_not_read_again():
+    entry = "<entry><title>Ebb</title><id>https://arxiv.org/abs/1</id>"
+    assert len(search(Arxiv, "ebb", reply(f"<feed>{entry * 3}{'</entry>' * 3}</feed>"))) == 1

@@ -68,7 +68,7 @@ class Arxiv(Provider):
 
     def parse(self, response: Response) -> list[SearchResult]:
         feed = arxiv_api.read_feed(response.body)
-        entries = feed.find_all("entry")
+        entries = (feed.find("feed") or feed).find_all("entry", recursive=False)
         if not entries and not _is_past_the_end(feed):
             raise UnrecognisedError
         if entries and "/api/errors" in text_of(entries[0].find("id")):

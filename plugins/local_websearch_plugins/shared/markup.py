@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from local_websearch import UnrecognisedError
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from bs4 import Tag
 
 _BREAKS = frozenset({"br", "div", "p", "li", "pre", "tr", "td", "h1", "h2", "h3", "blockquote"})
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _SNIPPET_CHARACTERS = 280  # Leaves room for the facts after it within the 400 that the host keeps.
 
 
@@ -32,6 +34,8 @@ def parse_strict_xml(body: bytes) -> Element:
 def parse_html(markup: str) -> Tag:
     from bs4 import BeautifulSoup
 
+    # An API that cuts a snippet within an emoji leaves half of it, which the parser refuses.
+    markup = _SURROGATE.sub("\ufffd", markup)
     # After a doctype, nothing is taken for XML, a URL or a file name, which draws warnings.
     return BeautifulSoup(f"<!doctype html>{markup}", "lxml")
 
