@@ -58,9 +58,10 @@ def test_a_lone_surrogate_from_a_page_does_not_end_the_server(server, site):
 
 
 def test_a_long_call_reports_progress_and_cancelling_it_closes_its_socket(server, site):
-    hung_up = threading.Event()
+    connected, hung_up = threading.Event(), threading.Event()
 
     def drip():
+        connected.set()
         try:
             while not site.closed.wait(0.05):
                 yield b" "
@@ -72,6 +73,7 @@ def test_a_long_call_reports_progress_and_cancelling_it_closes_its_socket(server
     pending = session.request("tools/call", call)
     progress = [session.notifications.get(timeout=10)["params"] for _ in range(2)]
     assert [(each["progressToken"], each["progress"]) for each in progress] == [("p", 1), ("p", 2)]
+    assert connected.wait(30)
     session.cancel(pending)
     assert hung_up.wait(5)
     assert not session.call("fetch_content", url=site.add("/a", article())).is_error

@@ -52,7 +52,8 @@ async def test_a_page_that_fails_or_stalls_costs_only_itself(host, site):
         site.add("/slow", Reply("", delay=60)),
         site.add("/a", article()),
     ]
-    await (server := host(seconds=4)).fetch(urls[3])
+    await (server := host()).fetch(urls[3])
+    server.allow(4)
     *failed, good = (await batch(server, urls))["pages"]
     assert [(page["url"], page["error"].split(":")[0]) for page in failed] == [
         (urls[0], "Could not fetch the page"),

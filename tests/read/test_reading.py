@@ -229,9 +229,11 @@ async def test_a_dripping_host_ends_by_the_deadline_and_the_next_call_works(host
         while not site.closed.wait(0.1):
             yield b"<p>x"
 
-    server = host(seconds=2)
+    await (server := host()).fetch(f"{site.url}/first")  # It imports the HTTP client.
+    server.allow(2)
     error = (await server.fetch(site.add("/drip", Reply(drip()))))["error"]
     assert error.startswith("Could not fetch the page: timed out")
+    server.allow(45)
     assert (await server.fetch(site.add("/a", article())))["title"] == "Tides"
 
 

@@ -27,6 +27,10 @@ class Host:
         self.app = Application(
             configuration, download_models=False, resolver=resolver, workers=workers
         )
+        self.allow(seconds)
+
+    def allow(self, seconds):
+        """The time for each call from now on. Keep it short only for a call that must run out."""
         self._tools = Tools(self.app, seconds=seconds)
 
     async def call(self, tool, **arguments):
