@@ -12,8 +12,10 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+# On SciFact's training claims, 1.5 to 4.5 are within 0.01 of nDCG@10 of each other.
 _WEIGHTS = {ModelSettings.library_embedding_model: 2.5}
 _USUAL_WEIGHT = 1.0
+"""By judgement: a model that was not trained for retrieval should not outweigh the words."""
 
 # No question here has to do with any of the passages.
 _QUESTIONS = (

@@ -31,7 +31,10 @@ class MarianModel:
             self._encoder = _session(folder / "onnx/encoder_model_quantized.onnx")
             self._decoder = _session(folder / "onnx/decoder_model_quantized.onnx")
         except Exception as error:  # onnxruntime's errors share no narrower base.
-            raise NotReadyError(f"the translation model in {folder} is damaged") from error
+            raise NotReadyError(
+                f"the translation model in {folder} is damaged"
+                " (if it was downloaded, delete that folder to get it again)"
+            ) from error
         self._pieces = {number: piece for piece, number in self._ids.items()}
 
     def translate(self, text: str) -> str:
