@@ -19,6 +19,7 @@ NOTES = {
     "b": "Sourdough needs a long, cool rise before it goes into the oven.",
     "c": "Bone density fell in the mice, whose cages were paid for out of capital raised by a "
     "charity. Their femurs were scanned weekly, as in a trial of osteoporosis drugs in Australia.",
+    "d": "A die has six faces, and opposite ones add up to seven.",
 }
 DOCTOR, BREAD = "what medicine did my doctor give", "tips on baking bread"
 
@@ -90,6 +91,13 @@ async def test_vectors_are_made_while_pages_are_still_being_added(embedders, add
             while await store.vectors.missing(NEW):
                 await asyncio.sleep(0.05)
     assert await find(store, embedders, BREAD) == (["b"], [])
+
+
+async def test_a_word_shared_by_accident_does_not_outweigh_meaning(embedders, add):
+    await Indexer(store := await add(*NOTES), embedders).embed_all()
+    question = "Welche Antibiotika hat der Arzt gegen die Infektion verschrieben?"
+    assert await find(store, [], question) == (["d"], [])
+    assert (await find(store, embedders, question))[0][0] == "a"
 
 
 async def test_a_search_that_cannot_wait_for_the_embedder_says_so(embedders, add):

@@ -68,33 +68,43 @@ class Finder:
                 seconds=self._embedding_seconds,
             ),
         )
-        ranked = _fused(by_words, meaning.scores)
+        best = await self._store.sections.load(list(by_words)[:1] if meaning.scores else [])
+        # In another language, the best match by words is an accident. With half of them it is not.
+        trust = min(1, 2 * _coverage(wanted, _whole(best[0]))) if best else 1
+        ranked = _fused(by_words, meaning.scores, trust)
         found = await self._store.sections.load(ranked, pages=query.limit)
         if strict:
-            found = [s for s in found if _is_clear(s, set(wanted), meaning.nearness.get(s.id, 0))]
+            found = [s for s in found if _is_clear(s, wanted, meaning.nearness.get(s.id, 0))]
             unrelated = await meaning.unrelated(found)
             found = [section for section in found if section.id not in unrelated]
         return Found(found, meaning.notes)
 
 
-def _fused(by_words: Mapping[int, float], by_meaning: Mapping[int, float]) -> list[int]:
+def _fused(
+    by_words: Mapping[int, float], by_meaning: Mapping[int, float], trust: float
+) -> list[int]:
     """By scores, since ranks would not tell a clear lead from a near tie."""
     best = max(by_words.values(), default=1)
     # A section that is not listed scores 0, so the last of a list that was cut should too.
     floor = min(by_words.values()) if len(by_words) == _SECTIONS else 0
-    scores = {section: (score - floor) / best for section, score in by_words.items()}
+    scores = {section: trust * (score - floor) / best for section, score in by_words.items()}
     for section, score in by_meaning.items():
         scores[section] = scores.get(section, 0) + score
     return sorted(scores, key=lambda section: -scores[section])
 
 
-def _is_clear(section: StoredSection, wanted: set[str], nearness: float) -> bool:
-    def coverage(text: str) -> float:
-        return len(wanted.intersection(terms(text))) / max(1, len(wanted))
-
-    subject = f"{section.title} {section.heading}"
-    covered = coverage(f"{subject} {section.text}")
-    supported = nearness >= _SUPPORTING_NEARNESS or coverage(subject) >= 0.5
+def _is_clear(section: StoredSection, wanted: Sequence[str], nearness: float) -> bool:
+    covered = _coverage(wanted, _whole(section))
+    in_subject = _coverage(wanted, f"{section.title} {section.heading}")
+    supported = nearness >= _SUPPORTING_NEARNESS or in_subject >= 0.5
     return (
         nearness >= _CLEAR_NEARNESS or covered >= _CLEAR_COVERAGE or (covered > 0.5 and supported)
     )
+
+
+def _coverage(wanted: Sequence[str], text: str) -> float:
+    return len({*wanted} & {*terms(text)}) / max(1, len({*wanted}))
+
+
+def _whole(section: StoredSection) -> str:
+    return f"{section.title} {section.heading} {section.text}"
