@@ -139,6 +139,17 @@ async def test_the_one_page_with_two_very_common_words_comes_first(store):
     }
 
 
+async def test_what_another_server_adds_and_removes_shows_at_once(store, tmp_path):
+    other, scope = Store(str(tmp_path / "store.db")), Scope(library_only=True)
+    assert await found(store, "word", scope) == []
+    await put(other, "https://a.example/", ["word"], source := await add_source(other, "library"))
+    await other.database.write(pack)
+    assert await store.sections.matching(["word"], scope, 9) == [1]
+    await other.sources.remove(source)
+    assert await store.sections.matching(["word"], scope, 9) == []
+    await other.database.aclose()
+
+
 async def test_clearing_the_cache_leaves_none_of_its_words_in_the_index(store):
     library = await add_source(store, "library")
     await put(store, "https://a.example/kept", ["shared kept"] * 50, library)
@@ -192,6 +203,8 @@ async def test_the_nearest_vectors_are_found_in_each_scope_and_as_they_go(store)
         assert await store.vectors.missing("one") == ids[:4990]
         assert len(await nearest(1)) == 9
         await store.upkeep.run(0)
+    await store.vectors.add("one", {4990: vectors[4990]})
+    assert (await nearest(4990))[0] == 4990
 
 
 async def test_a_large_store_of_release_1_0_keeps_its_words_texts_and_vectors(store, tmp_path):

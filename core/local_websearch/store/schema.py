@@ -242,6 +242,7 @@ MIGRATIONS: tuple[str, ...] = (
     create virtual table new_occurrences using fts5vocab (section_terms, instance);
 
     create table sign_blocks (
+        id integer primary key autoincrement,
         embedder integer not null references embedders on delete cascade,
         block integer not null,
         sections blob not null,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -22,22 +23,26 @@ class Scope:
 
     def sections(self, db: Connection) -> SectionArrays | None:
         """None, at next to no cost, if no page is within the scope."""
-        selects = []
-        if self.source:
-            selects.append("select page as id from source_pages where source = :source")
-        if self.domain:
-            selects.append(
-                "select id from pages"
-                " where host = :domain or substr(host, -length(:domain) - 1) = '.' || :domain"
-            )
-        if self.library_only and not self.source:
-            selects.append("select id from pages where in_library = 1")
-        lists = [
-            db.execute(f"select group_concat(id) from ({select})", vars(self)).get
-            for select in selects
-        ]
-        if not all(lists):
-            return None
-        from local_websearch.store.segments import SectionArrays, integers
+        return _sections(self, db, (db.pragma("data_version"), db.total_changes()))
 
-        return SectionArrays(db, [integers(listed) for listed in lists])
+
+# One search asks once for words and once for each embedder.
+@lru_cache(maxsize=1)
+def _sections(scope: Scope, db: Connection, _changes: tuple[int, int]) -> SectionArrays | None:
+    """`_changes` differs after a write by any connection."""
+    selects = []
+    if scope.source:
+        selects.append("select group_concat(page) from source_pages where source = :source")
+    if scope.domain:
+        selects.append(
+            f"select group_concat(id) from pages where in_library >= {scope.library_only:d}"
+            " and (host = :domain or substr(host, -length(:domain) - 1) = '.' || :domain)"
+        )
+    if scope.library_only and not selects:
+        selects.append("select group_concat(id) from pages where in_library = 1")
+    lists = [db.execute(select, vars(scope)).get for select in selects]
+    if not all(lists):
+        return None
+    from local_websearch.store.segments import SectionArrays, integers
+
+    return SectionArrays(db, map(integers, lists))

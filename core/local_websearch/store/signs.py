@@ -8,6 +8,7 @@ sqlite-vec's `vec0` tables are slower at this: `evals.vector_tables` compares th
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 _BLOCK = 2048  # As in the schema's triggers.
 _SECTION = np.dtype("<i8")
+_REMEMBERED_BLOCKS = 640
+"""Up to 70 MB at 384 dimensions. Reading a million signs takes longer than comparing them."""
 
 
 def signs_of(vector: bytes) -> bytes:
@@ -29,26 +32,27 @@ def signs_of(vector: bytes) -> bytes:
 def closest(
     db: Connection, embedder: int, vector: bytes, wanted: NDArray[np.bool_], limit: int
 ) -> list[int]:
-    """Of the wanted sections, those whose signs differ least from the vector's, in no order."""
+    """Of the wanted sections, those whose signs differ least from the vector's."""
     asked = _words([signs_of(vector)])
-    sections: list[Integers] = [np.empty(0, _SECTION)]
-    distances = [np.empty(0, np.uint16)]
-    for ids, signs in _blocks(db, embedder, wanted, "signs"):
+    found: Integers = np.empty(0, _SECTION)
+    distances, furthest = np.empty(0, np.uint16), asked.size * 64 + 1
+    for ids, signs in _blocks(db, embedder, wanted):
         words = np.frombuffer(signs, np.uint64).reshape(len(asked), len(ids))
-        kept = wanted.take(ids, mode="clip")
-        sections.append(ids[kept])
-        distances.append(np.bitwise_count(words ^ asked).sum(axis=0, dtype=np.uint16)[kept])
-    found, apart = np.concatenate(sections), np.concatenate(distances)
-    if len(found) > limit:
-        near = apart <= np.partition(apart, limit - 1)[limit - 1]
-        found = found[near][np.argsort(apart[near], kind="stable")[:limit]]
-    return list(map(int, found))
+        apart = np.bitwise_count(words ^ asked).sum(axis=0, dtype=np.uint16)
+        near = (apart < furthest).nonzero()[0]
+        near = near[wanted.take(ids[near], mode="clip")]
+        found = np.concatenate((found, ids[near]))
+        distances = np.concatenate((distances, apart[near]))
+        if len(found) > 2 * limit:
+            kept = distances.argsort(kind="stable")[:limit]
+            found, distances, furthest = found[kept], distances[kept], int(distances[kept[-1]])
+    return list(map(int, found[distances.argsort(kind="stable")[:limit]]))
 
 
 def lacking(db: Connection, embedder: int | None, wanted: NDArray[np.bool_]) -> list[int]:
     """The wanted sections that have no vector."""
     left = wanted.copy()
-    for ids, _ in _blocks(db, embedder, wanted, "null"):
+    for ids, _ in _blocks(db, embedder, wanted):
         left.put(ids, False, mode="clip")
     return np.flatnonzero(left).tolist()
 
@@ -59,20 +63,34 @@ def repack(db: Connection) -> None:
         db.execute("delete from sign_blocks where embedder = ? and block = ?", key)
         sections, signs = _gather(db, *key)
         if sections:
-            db.execute("insert into sign_blocks values (?, ?, ?, ?)", (*key, sections, signs))
+            db.execute(
+                "insert into sign_blocks (embedder, block, sections, signs) values (?, ?, ?, ?)",
+                (*key, sections, signs),
+            )
 
 
 def _blocks(
-    db: Connection, embedder: int | None, wanted: NDArray[np.bool_], column: str
+    db: Connection, embedder: int | None, wanted: NDArray[np.bool_]
 ) -> Iterator[tuple[Integers, bytes]]:
-    """The sections, and that column, of each block that has a wanted section."""
-    changed = set(db.execute("select embedder, block from changed_blocks"))
-    sql = f"select sections, {column} from sign_blocks where embedder = ? and block = ?"
+    """The sections and signs of each block that has a wanted section."""
+    rows: Any = db.execute(
+        "select block, rowid from sign_blocks where embedder = ?1"
+        " union all select block, null from changed_blocks where embedder = ?1",
+        (embedder,),
+    )
+    stored = dict(rows)
     for block in np.flatnonzero(np.logical_or.reduceat(wanted, range(0, len(wanted), _BLOCK))):
-        key: Any = embedder, int(block)
-        row = _gather(db, *key) if key in changed else db.execute(sql, key).get
-        if row and row[0]:
-            yield np.frombuffer(row[0], _SECTION), row[1]
+        if embedder and block in stored:
+            row = stored[block]
+            sections, signs = _read(db, row) if row else _gather(db, embedder, int(block))
+            if sections:
+                yield np.frombuffer(sections, _SECTION), signs
+
+
+@lru_cache(maxsize=_REMEMBERED_BLOCKS)
+def _read(db: Connection, row: int) -> Any:
+    """A block that is packed anew gets a new id, so what is remembered stays true."""
+    return db.execute("select sections, signs from sign_blocks where rowid = ?", (row,)).get
 
 
 def _gather(db: Connection, embedder: int, block: int) -> tuple[bytes, bytes]:
