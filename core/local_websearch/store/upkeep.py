@@ -16,7 +16,6 @@ _KEPT_SECONDS = 30 * 86400
 """The longest that any page stays fresh."""
 _KEPT_QUERIES = 5_000
 """About 25 MB of results, a twentieth of the default cap."""
-_PAGES_A_STEP = 5_000
 _SWEPT_SHARE = 1 / 8
 """A segment is rewritten once it has lost this much: the cap has room for so much waste."""
 
@@ -85,13 +84,16 @@ class Upkeep:
         return [finding for (finding,) in rows if finding != "ok"]
 
     async def _shrink(self, share: float) -> None:
-        """In steps, so that neither this server's calls nor other servers wait for all of it."""
+        """A segment at a time, so that neither our calls nor other servers wait for all."""
         for segment in await self._database.read(lambda db: segments_to_sweep(db, share)):
             from local_websearch.store.segments import sweep
 
             await self._database.write(partial(sweep, segment=segment))
-        while await self._database.write(_give_back_space):
-            pass
+        # `incremental_vacuum` searches the list of free pages for each one, which took minutes
+        # after a large removal. A commit in full mode gives all of them back in one pass.
+        if await self._database.read(lambda db: db.pragma("freelist_count")):
+            for mode in ("full", "incremental"):
+                await self._database.change(f"pragma auto_vacuum = {mode}", ())
 
     def _evict(self, db: Connection) -> None:
         db.execute(
@@ -111,10 +113,3 @@ def _delete_older(db: Connection, moment: float) -> tuple[int, int]:
     pages = db.changes()
     db.execute("delete from queries where stored_at < ?", (moment,))
     return pages, db.changes()
-
-
-def _give_back_space(db: Connection) -> bool:
-    """Up to 20 MB. True if there may be more."""
-    return (
-        len(db.execute(f"pragma incremental_vacuum({_PAGES_A_STEP})").fetchall()) == _PAGES_A_STEP
-    )
