@@ -26,7 +26,7 @@ def install_extra(name: str) -> None:
     own = _requirements(name)
     # Naming what the server needs keeps the installer from moving it out of its bounds.
     command = [*_installer(own), "--quiet", "--only-binary", ":all:", *own, *_requirements(None)]
-    sys.stderr.write(f"Installing {' '.join(own)}\n")
+    sys.stderr.write(f"Installing the {name} extra\n")
     # Elsewhere, another project's files could configure the installer.
     status = subprocess.call(command, cwd=sys.prefix, stdin=subprocess.DEVNULL, stdout=sys.stderr)
     if status:
