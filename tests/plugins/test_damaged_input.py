@@ -61,3 +61,7 @@ def test_half_an_emoji_costs_no_snippet():
 def test_entries_within_an_entry_are_not_read_again():
     entry = "<entry><title>Ebb</title><id>https://arxiv.org/abs/1</id>"
     assert len(search(Arxiv, "ebb", reply(f"<feed>{entry * 3}{'</entry>' * 3}</feed>"))) == 1
+
+
+def test_a_stray_percent_sign_does_not_give_another_pages_key():
+    assert Address.parse("http://a.example/%b%61%62").key == "http://a.example/%b%61b"

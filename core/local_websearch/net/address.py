@@ -16,6 +16,7 @@ _WEB_URL = re.compile(r"(https?):/*((?:[^/?#]*@)?)([^/?#]*)(.*)", re.IGNORECASE 
 _TO_THE_PATH = re.compile(r"^https?:/*[^/?#]*", re.IGNORECASE)
 _KEPT = "%/:?@!$&'()*+,;=[]~"
 _ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
+_STRAY = re.compile(r"%[0-9A-Fa-f]?$")
 # Engines and browsers disagree on escaping these, and no server tells the spellings apart.
 _NEEDS_NO_ESCAPE = re.compile(r"[A-Za-z0-9._~!'()*-]")
 _TRACKING = re.compile(
@@ -105,7 +106,10 @@ def _normal(url: Url) -> str:
 
 def _respelt(escape: re.Match[str]) -> str:
     character = chr(int(escape[1], 16))
-    return character if _NEEDS_NO_ESCAPE.match(character) else escape[0].upper()
+    # After a stray `%`, as in `%b%61`, the bare character would complete another escape.
+    follows_stray = _STRAY.search(escape.string, max(0, escape.start() - 2), escape.start())
+    is_bare = _NEEDS_NO_ESCAPE.match(character) and not follows_stray
+    return character if is_bare else escape[0].upper()
 
 
 def _without_dots(path: str) -> str:
