@@ -28,7 +28,7 @@ ROUNDS = (12, 8)
 # A model that learnt from prose may undervalue a name, a table or code. So words vouch for a unit
 # too, if it has this much of the question. Without a model, far less has to do. Both are set so
 # that nine in ten of XQuAD's questions are declined without their article, and few with it.
-_MOST_WORDS, _ENOUGH_WORDS = 0.6, 0.2
+_MOST_WORDS, _ENOUGH_WORDS = 0.6, 0.27
 
 
 class PassageFinder:
