@@ -159,6 +159,7 @@ def is_answered(case, indexes, found, odds):
         indexes,
         found.places,
         chances,
+        order=chances,
         characters=QUOTED_CHARACTERS,
         answered=True,
         reranked=bool(found.scores),

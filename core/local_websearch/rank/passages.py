@@ -25,6 +25,9 @@ _MEANING_SHARE = 0.4
 # A reranker reads the first stage's best, then those that its scores make likely. Reading 36 rather
 # than 16 answered no more of 151 questions.
 ROUNDS = (12, 8)
+# What is quoted hedges against the reranker's mistakes. What comes first follows it more closely,
+# since on prose, such as XQuAD's, it is the better judge.
+_LEADING = 2
 # A model that learnt from prose may undervalue a name, a table or code. So words vouch for a unit
 # too, if it has this much of the question. Without a model, far less has to do. Both are set so
 # that nine in ten of XQuAD's questions are declined without their article, and few with it.
@@ -71,6 +74,7 @@ class PassageFinder:
             indexes,
             found.places,
             found.chances(trust),
+            order=found.chances(trust * _LEADING if trust >= 1 else trust),
             characters=characters,
             answered=answered,
             reranked=trust >= 1,

@@ -28,11 +28,12 @@ def select(
     places: Sequence[tuple[int, int]],
     chances: Sequence[float],
     *,
+    order: Sequence[float],
     characters: int,
     answered: bool,
     reranked: bool,
 ) -> list[Passage]:
-    """Likeliest first. That one is quoted even if it alone is over the budget."""
+    """Highest `order` first. The likeliest is quoted even if it alone is over the budget."""
     asked = set(terms(question))
     chance = dict(zip(places, chances, strict=True))
     likeliest = sorted(places, key=lambda place: -chance[place])
@@ -63,7 +64,8 @@ def select(
             worth |= {other: worth[other] * _SAME_PAGE for other in worth if other[0] == place[0]}
 
     quoted, passages = quotes(chosen), []
-    for rank, place in enumerate(likeliest):
+    standing = dict(zip(places, order, strict=True))
+    for rank, place in enumerate(sorted(places, key=lambda place: -standing[place])):
         if place in quoted or rank < _FEWEST:
             index = indexes[place[0]]
             unit = index.units[place[1]]
