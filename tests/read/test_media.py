@@ -1,5 +1,6 @@
 import gzip
 import random
+from collections.abc import Mapping
 
 import pytest
 from hypothesis import given
@@ -16,10 +17,22 @@ ATOM = b'<feed xmlns="http://www.w3.org/2005/Atom"></feed>'
 JSON_FEED = b'{"items": [], "version": "https:\\/\\/jsonfeed.org\\/version\\/1.1"}'
 BOM = b"\xef\xbb\xbf"
 EXTRACTORS = Registry(disabled=()).classes["extractors"].values()
+
+
+def declared_by_extractors(name):
+    by_type = {}
+    for each in EXTRACTORS:
+        marks = getattr(each, name)
+        if marks and not isinstance(marks, Mapping):
+            marks = dict.fromkeys(marks, each.media_types[0])
+        by_type.update(marks)
+    return by_type
+
+
 KNOWN = KnownTypes(
     read={media_type for each in EXTRACTORS for media_type in each.media_types},
-    suffixes={k: v for each in EXTRACTORS for k, v in dict(each.suffixes).items()},
-    signatures={k: v for each in EXTRACTORS for k, v in dict(each.signatures).items()},
+    suffixes=declared_by_extractors("suffixes"),
+    signatures=declared_by_extractors("signatures"),
     sniffers=[each.sniff for each in EXTRACTORS],
 )
 
