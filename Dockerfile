@@ -2,9 +2,9 @@
 ARG BASE=docker.io/library/python:3.11-slim-bookworm
 FROM $BASE
 
-# tini reaps the helper processes that Chromium leaves to process 1.
+# tini reaps the helper processes that Chromium leaves to process 1. Playwright's Node needs libatomic1.
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends chromium tini \
+    && apt-get install -y --no-install-recommends chromium libatomic1 tini \
     && rm -rf /var/lib/apt/lists/*
 
 # A comma list, such as ocr. The image's user cannot add one later.

@@ -12,6 +12,7 @@ from local_websearch.api.errors import NotReadyError
 from local_websearch.config.settings import NetworkSettings
 from local_websearch.net.browser.install import find_browser, install_browser
 from local_websearch.net.browser.profile_folder import profile_folder, remove_abandoned
+from tests.support.command import environment, run
 from tests.support.hostile import SPINNING_PAGE
 from tests.support.networks import named, network_with, sender
 from tests.support.processes import command_line, descendants, eventually, renderers, still_running
@@ -66,6 +67,21 @@ def test_a_failed_installation_gives_its_cause(site, tmp_path, monkeypatch, capf
     printed = capfd.readouterr()
     assert printed.out == ""
     assert [line.split()[0] for line in printed.err.splitlines()] == ["Downloading"]
+
+
+def test_a_library_that_playwright_lacks_is_named(site, tmp_path, monkeypatch):
+    complaint = "node: error while loading shared libraries: libatomic.so.1: cannot open"
+    (node := tmp_path / "node").write_text(f"#!/bin/sh\necho '{complaint}' >&2; exit 127\n")
+    node.chmod(0o755)
+    broken = {"PLAYWRIGHT_NODEJS_PATH": str(node)}
+    needs = "Playwright needs libatomic.so.1; install the system package"
+    env = environment(tmp_path, ENABLE_BROWSER="true", BROWSER_PATH=sys.executable, **broken)
+    for arguments in (["doctor"], ["fetch", "--mode", "render", site.add("/", "<p>a")]):
+        ran = run(*arguments, env=env)
+        assert needs in ran.stdout + ran.stderr
+    monkeypatch.setenv("PLAYWRIGHT_NODEJS_PATH", str(node))
+    with pytest.raises(NotReadyError, match=needs):
+        install_browser()
 
 
 async def test_it_restarts_after_a_crash_and_leaves_nothing_when_closed(chromium, site, started):

@@ -5,7 +5,7 @@ import subprocess
 
 from local_websearch.api.errors import NotReadyError, UnreachableError
 from local_websearch.config.settings import NetworkSettings
-from local_websearch.net.browser.install import find_browser
+from local_websearch.net.browser.install import check_driver, find_browser
 from local_websearch.net.proxies import Proxy
 from local_websearch.net.trust import Trust
 
@@ -18,6 +18,7 @@ async def check_browser(settings: NetworkSettings) -> str:
     program = find_browser(settings)
     if program is None:
         raise NotReadyError("none is installed, so pages that need JavaScript cannot be read")
+    await asyncio.to_thread(check_driver)
     if program.suffix == ".exe":  # On Windows, --version opens a window.
         return str(program)
     try:

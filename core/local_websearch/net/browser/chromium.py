@@ -15,6 +15,7 @@ from playwright.async_api import Browser, BrowserContext, Error, Playwright, asy
 from local_websearch.api.errors import NotReadyError
 from local_websearch.net import failures
 from local_websearch.net.browser.gateway import Gateway
+from local_websearch.net.browser.install import check_driver
 from local_websearch.net.browser.profile_folder import profile_folder, remove_abandoned
 from local_websearch.net.browser.renderers import Renderers
 from local_websearch.net.browser.tab import Tab, proxy_settings
@@ -90,6 +91,7 @@ class Chromium:
                 agent, renderers = agent.replace("Headless", ""), Renderers(session, memory_bytes)
                 return cls(browser, egress, agent, renderers, parts.pop_all())
         except Exception as error:  # A driver that dies raises a bare Exception.
+            await asyncio.to_thread(check_driver)
             raise NotReadyError(
                 f"the browser {program} did not start ({_cause(error)}); "
                 "run `local-websearch-mcp setup`, or set BROWSER_PATH"

@@ -33,6 +33,7 @@ _WINDOWS_PROGRAMS = (
 )
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PROGRESS = re.compile(r"Downloading .*?(?= from |$)|\|.*% of .*")
+_MISSING_LIBRARY = re.compile(r"loading shared libraries: ([^:\s]+)")
 _ERROR = re.compile(r"(?i)\berror: (.+?)(?: body '.*|\. URL: .*)?$")
 
 
@@ -41,8 +42,27 @@ def find_browser(settings: NetworkSettings) -> Path | None:
     return settings.browser_path or next(filter(Path.is_file, _candidates()), None)
 
 
+def check_driver() -> None:
+    """Playwright drives every browser with a Node of its own, which slim systems may not run."""
+    ran = subprocess.run(
+        [sys.executable, "-m", "playwright", "--version"],
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        encoding="utf-8",
+        errors="replace",
+        check=False,
+    )
+    if not ran.returncode:
+        return
+    if missing := _MISSING_LIBRARY.search(ran.stderr):
+        raise NotReadyError(f"Playwright needs {missing[1]}; install the system package with it")
+    cause = ran.stderr.strip().rpartition("\n")[2][:200] or f"exit {ran.returncode}"
+    raise NotReadyError(f"Playwright does not run ({cause}); install it again")
+
+
 def install_browser() -> None:
     """Run Playwright's installer, with its progress on stderr and without its stack traces."""
+    check_driver()
     # The headless shell is left out: it cannot be told to trust an extra CA.
     command = [sys.executable, "-m", "playwright", "install", "--no-shell", "chromium"]
     cause, shown = "", set()

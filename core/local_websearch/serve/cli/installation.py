@@ -9,7 +9,7 @@ from local_websearch.api.errors import WebSearchError
 from local_websearch.api.plugins import Plugin
 from local_websearch.host.application import Application
 from local_websearch.host.configuration import Configuration
-from local_websearch.net.browser.install import find_browser, install_browser
+from local_websearch.net.browser.install import check_driver, find_browser, install_browser
 from local_websearch.serve.cli.extras import install_extra
 from local_websearch.serve.cli.running import FAILURE, SUCCESS
 from local_websearch.serve.cli.terminal import Terminal
@@ -34,7 +34,8 @@ async def setup(app: Application, terminal: Terminal, extras: Sequence[str] = ()
         steps.append(("word vectors", app.models.install_word_vectors, "warn"))
     if app.settings.network.enable_browser:
         found = find_browser(app.settings.network)
-        steps.append((f"browser {found or ''}".strip(), str if found else install_browser, "fail"))
+        prepare = check_driver if found else install_browser
+        steps.append((f"browser {found or ''}".strip(), prepare, "fail"))
     steps += [
         (f"plugin {plugin.name}", partial(_set_up, app, plugin), "warn")
         for plugin in app.plugins.all()
