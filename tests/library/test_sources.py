@@ -177,21 +177,22 @@ async def test_a_web_page_gets_no_links_to_files(host, site):
     assert "file:" not in (await host().fetch(url))["content"]
 
 
-async def test_twins_give_one_result_and_look_alikes_do_not(host, tmp_path):
+@pytest.mark.parametrize("name", ["keys", "ssl.keys"])
+async def test_twins_give_one_result_and_look_alikes_do_not(host, tmp_path, name):
     text = f"{KEYS} {PROSE}"
     files = {
-        "_sources/keys.rst.txt": f"Keys\n====\n\n.. _keys:\n\n{text}",
-        "keys.html": page("Docs", f"<h1>Keys</h1><p>{text}</p>"),
+        f"_sources/{name}.rst.txt": f"Keys\n====\n\n.. _keys:\n\n{text}",
+        f"{name}.html": page("Docs", f"<h1>Keys</h1><p>{text}</p>"),
         **{
-            f"bill-{n}.md": f"# Bill {n}\n\nThe walrus costs {n}00 euros.\n\n{PROSE}"
-            for n in (1, 2)
+            f"bill.{month}.md": f"# Bill {n}\n\nThe walrus costs {n}00 euros.\n\n{PROSE}"
+            for n, month in enumerate(("may", "june"), 1)
         },
     }
     server = host()
     await server.add(write(tmp_path / "docs", files))
     reply = await server.search("rotate signing keys", source="docs")
     assert (local(reply), reply["notes"]) == (
-        ["keys.html"],
+        [f"{name}.html"],
         ["Left out, as near copies of other results: 1."],
     )
     assert len(local(await server.search("walrus costs", source="docs"))) == 2

@@ -21,7 +21,8 @@ _VERSIONS_SHARE = 0.9
 _STRANGERS_SHARE = 0.98
 _COMPARED_CHARACTERS = 30_000  # Of each page's beginning, which takes about 5 ms.
 _WORD = re.compile(r"[^\W_]+")
-_SUFFIXES = re.compile(r"(?:/index)?(?:\.[a-z]{2,8}){0,2}/?$")
+# A source published as text has two, as in `.rst.txt`. Other dots are the name's, as in `os.path`.
+_SUFFIXES = re.compile(r"(?:/index)?(?:\.(?:rst|md|html?|ipynb))?(?:\.[a-z]{2,8})?/?$")
 
 
 @dataclass(frozen=True)
