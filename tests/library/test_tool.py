@@ -110,6 +110,21 @@ async def test_a_failure_in_the_background_is_in_the_list(host, site):
     assert (failed["state"], "404" in failed["remark"]) == ("failed", True)
 
 
+async def test_listing_while_an_addition_ends_does_not_start_it_again(host, site):
+    server = host()
+
+    async def watch():
+        while True:
+            source = (await server.call("library", format="json")).json["sources"][0]
+            if source["state"] != "adding":
+                return source["state"]
+
+    for number in range(5):
+        await server.call("library", action="add", source=f"{site.url}/gone{number}/")
+        assert await asyncio.gather(*(watch() for _ in range(8))) == ["failed"] * 8
+        assert site.hits(f"/gone{number}/") == 1
+
+
 def test_a_crawl_shows_its_progress_and_a_new_server_resumes_it_unasked(server, site, tmp_path):
     def wait_for(condition):
         deadline = time.monotonic() + 60

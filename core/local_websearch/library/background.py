@@ -48,14 +48,18 @@ class BackgroundAdditions:
             if (each := additions.get(source.id)) and each.remark and not source.completed_at:
                 await self._manager.remove_if_empty(source)
         source = await self._manager.register(location, Options(crawl=location.startswith(WEB)))
-        return source, await self._start(source)
+        if begun := await self._store.additions.begin(source.id, resumes=True):
+            self._start(source)
+            await self._store.additions.update_marker()
+        return source, begun
 
     async def resume(self) -> None:
         """Take up what an earlier server left unfinished."""
         additions = await self._store.additions.all()
+        left = {id_ for id_, each in additions.items() if each.resumes and not each.running}
         for source in await self._store.sources.all() if self._online else ():
-            if source.id in additions and additions[source.id].resumes:
-                await self._start(source)
+            if source.id in left and await self._store.additions.take_up(source.id):
+                self._start(source)
         await self._store.additions.update_marker()
 
     async def aclose(self) -> None:
@@ -80,21 +84,17 @@ class BackgroundAdditions:
         self._check_url(address.url)
         return await self._manager.locate(address.url, Options())
 
-    async def _start(self, source: LibrarySource) -> bool:
-        if begun := await self._store.additions.begin(source.id, resumes=True):
-            await self._store.additions.update_marker()
-            self._tasks.add(task := asyncio.create_task(self._run(source)))
-            task.add_done_callback(self._tasks.discard)
-        return begun
+    def _start(self, source: LibrarySource) -> None:
+        self._tasks.add(task := asyncio.create_task(self._run(source)))
+        task.add_done_callback(self._tasks.discard)
 
     async def _run(self, source: LibrarySource) -> None:
         try:
             with suppress(WebSearchError):  # It is on record, for `list`.
                 async for _ in self._manager.read(source, Progress()):
                     pass
-        except Exception as error:
+        except Exception:
             logging.getLogger(__name__).exception("adding a source failed")
-            await self._store.additions.end(source.id, f"failed: {type(error).__name__}")
         with suppress(WebSearchError):
             await self._store.additions.update_marker()
         self._on_added()

@@ -109,6 +109,7 @@ class LibraryManager:
         """Carry out an addition that has begun, and record how it goes and ends."""
         additions, problems = self.store.additions, list[Step]()
         recording = asyncio.create_task(self._record(source, progress))
+        remark: str | None = None
         try:
             async for step in self._steps(source, progress, delay, download=download):
                 self._check_kept()
@@ -117,14 +118,19 @@ class LibraryManager:
                 yield step
             while await self.indexer.index_some():
                 pass
-            await additions.end(source.id, _remark(source, problems))
-        except WebSearchError as error:
-            await additions.end(source.id, f"failed: {error}")
+            remark = _remark(source, problems)
+        except Exception as error:
+            cause = error if isinstance(error, WebSearchError) else type(error).__name__
+            remark = f"failed: {cause}"
             raise
         finally:
             await cancel([recording])
-            with suppress(WebSearchError):
-                await additions.interrupt(source.id)
+            # One last write, since a second could undo the start of the source's next reading.
+            if remark is not None:
+                await additions.end(source.id, remark)
+            else:
+                with suppress(WebSearchError):
+                    await additions.interrupt(source.id)
 
     async def find(self, given: str) -> LibrarySource:
         sources = await self.store.sources.all()

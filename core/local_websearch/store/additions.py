@@ -47,6 +47,21 @@ class Additions:
 
         return await self._database.write(work)
 
+    async def take_up(self, source: int) -> bool:
+        """False if it has ended, or is being read. One transaction, since it may end any moment."""
+
+        def work(db: Connection) -> bool:
+            earlier = _all(db).get(source)
+            if not earlier or not earlier.resumes or earlier.running:
+                return False
+            db.execute(
+                "update additions set process = ?, progress = '' where source = ?",
+                (_process(os.getpid()), source),
+            )
+            return True
+
+        return await self._database.write(work)
+
     async def advance(self, source: int, progress: str) -> None:
         await self._database.change(
             "update additions set progress = ? where source = ?", (progress, source)
@@ -74,7 +89,8 @@ class Additions:
 
     async def interrupt(self, source: int) -> None:
         await self._database.change(
-            "update additions set process = null where source = ?", (source,)
+            "update additions set process = null where source = ? and process = ?",
+            (source, _process(os.getpid())),
         )
 
 
