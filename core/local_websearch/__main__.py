@@ -1,5 +1,6 @@
 """The `local-websearch-mcp` command."""
 
+import gc
 import sys
 
 
@@ -9,8 +10,12 @@ def main() -> None:
         from local_websearch.serve.server import serve
 
         serve()
+    # What is imported is no garbage, and scanning it would be a tenth of a short command's time.
+    gc.disable()
     from local_websearch.serve.cli.commands import cli
 
+    gc.freeze()
+    gc.enable()
     cli(prog_name="local-websearch-mcp")
 
 
