@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack
 
@@ -10,6 +11,9 @@ from tests.support.loopback import stay_on_loopback
 from tests.support.site import Site
 
 stay_on_loopback()
+
+# At Python's own threshold of 700, collecting garbage is a tenth of this process's time.
+gc.set_threshold(50_000)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

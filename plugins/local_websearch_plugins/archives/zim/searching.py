@@ -24,7 +24,7 @@ _MOST_WORDS = 30  # Of a long question, for each of which the index is asked how
 _RAREST = 6  # That makes 22 searches, and few questions have more words that tell pages apart.
 _DAMPING = 10
 _LONGEST_TITLE = 5  # In words.
-# Reading a long article takes 20 ms. Past this, only as many are read as a reply usually needs.
+# Half of the 0.5 s that a search may take. Past it, only as many are read as a reply usually needs.
 _READING_SECONDS, _USUAL_PAGES = 0.25, 10
 
 
