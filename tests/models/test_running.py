@@ -33,9 +33,9 @@ def models(tiny):
     asyncio.run(running.aclose())
 
 
-def plain_bert(first, second=""):
+def plain_bert(first, second="", weights=None):
     """The tiny model's token states and logit, in exact arithmetic."""
-    weights = tiny_weights(classifier=True)
+    weights = weights or tiny_weights(classifier=True)
 
     def dense(x, name):
         return x @ weights[f"{name}.weight"].T + weights[f"{name}.bias"]
@@ -70,6 +70,23 @@ async def test_a_converted_model_computes_what_its_checkpoint_does(models):
     texts = ["the harbour", "tide tables for the harbour", "for"]
     expected = [plain_bert("tide tables", text)[1] for text in texts]
     assert await models.cross_encode("tide tables", texts) == pytest.approx(expected, abs=0.05)
+
+
+async def test_a_loud_channel_costs_a_reranker_no_precision(tiny, tmp_path):
+    weights, attention = tiny_weights(classifier=True), "encoder.layer.0.attention"
+    # As in real models, one channel is far larger than the rest and says little.
+    weights["embeddings.LayerNorm.bias"][0] += 1_000
+    weights[f"{attention}.output.dense.bias"][0] -= 1_000
+    for part in ("query", "key", "value"):
+        weights[f"{attention}.self.{part}.weight"][:, 0] = 0
+    folder = save(tiny_model(weights=weights), tmp_path)
+    models = local_models(**{**tiny, "reranker_model": str(folder)})
+    models.install("cross_encoder")
+    texts = ["the harbour", "tide tables for the harbour", "for"]
+    scores = await models.cross_encode("tide tables", texts)
+    await models.aclose()
+    expected = [plain_bert("tide tables", text, weights)[1] for text in texts]
+    assert scores == pytest.approx(expected, abs=0.05)
 
 
 async def test_a_bfloat16_model_that_pools_its_first_token_is_converted_too(tiny, tmp_path):

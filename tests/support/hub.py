@@ -32,10 +32,10 @@ def tiny_weights(*, classifier=False):
     }
 
 
-def tiny_model(*, classifier=False, bfloat16=False):
+def tiny_model(*, classifier=False, bfloat16=False, weights=None):
     """The files of a one-layer BERT, by name."""
     header, data = {}, b""
-    for name, values in tiny_weights(classifier=classifier).items():
+    for name, values in (weights or tiny_weights(classifier=classifier)).items():
         stored = ((values.view("<u4") + 0x8000) >> 16).astype("<u2") if bfloat16 else values
         offsets = [len(data), len(data) + stored.nbytes]
         number = "BF16" if bfloat16 else "F32"

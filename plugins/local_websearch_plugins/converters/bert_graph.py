@@ -21,6 +21,8 @@ _RUNTIME_DOMAIN = "com.microsoft"
 _ROWS_AT_ONCE = 8192  # Of a vocabulary table: about 12 MB, against 400 MB for all of it.
 # Processors without VNNI overflow when they multiply by weights of all eight bits.
 _LARGEST_WEIGHT = 63
+_DEVIATIONS = 3  # Nearly all normalised values lie within this many.
+_GELU_LIFT = 0.2  # Gelu is never under -0.17, so a peak plus this is safe to divide by.
 
 
 def convert(checkpoint: Path, config: dict[str, Any], folder: Path) -> None:
@@ -82,7 +84,12 @@ def _quantise(rows: NDArray[np.float32], largest: int) -> tuple[NDArray[Any], ND
 
 
 class _Graph:
-    """Each method adds nodes and returns the name of their result."""
+    """Each method adds nodes and returns the name of their result.
+
+    The runtime rounds a layer's input on one scale, so a few loud channels or tokens cost the rest
+    their precision. A classifier's are evened out first, which takes a third to a half off the
+    error of a MiniLM's logits. An embedder's are not, so that it goes on matching stored vectors.
+    """
 
     def __init__(self, checkpoint: _Checkpoint, config: dict[str, Any], writer: OnnxWriter) -> None:
         self._checkpoint = checkpoint
@@ -97,6 +104,8 @@ class _Graph:
             else ("classifier.dense", "classifier.out_proj")
         )
         self.classifies = f"{self._head[1]}.weight" in checkpoint.tensors
+        self._evened: dict[str, tuple[str, NDArray[np.float32]]] = {}
+        """For normalised states: the same with even channels, and what each was divided by."""
 
     def embeddings(self) -> str:
         # BERT counts positions from 0, and RoBERTa from just after its padding id.
@@ -116,7 +125,7 @@ class _Graph:
     def layer(self, states: str, name: str, *, first_only: bool) -> str:
         keys, values = (self._dense(states, f"{name}.attention.self.{n}") for n in ("key", "value"))
         if first_only:
-            states = self.add("Gather", states, self._constant(np.zeros(1, np.int64)), axis=1)
+            states = self._first_token(states)
         attended = self.add(
             "MultiHeadAttention",
             self._dense(states, f"{name}.attention.self.query"),
@@ -125,10 +134,12 @@ class _Graph:
             domain=_RUNTIME_DOMAIN,
             num_heads=self._config["num_attention_heads"],
         )
-        states = self._residual(states, attended, f"{name}.attention.output")
+        update = self._dense(attended, f"{name}.attention.output.dense")
+        states = self._residual(states, update, f"{name}.attention.output")
         widened = self._dense(states, f"{name}.intermediate.dense")
         activated = self.add("Gelu", widened, domain=_RUNTIME_DOMAIN)
-        return self._residual(states, activated, f"{name}.output")
+        narrow = self._dense_by_token if self.classifies else self._dense
+        return self._residual(states, narrow(activated, f"{name}.output.dense"), f"{name}.output")
 
     def logits(self, states: str) -> str:
         first = self.add("Gather", states, self._constant(np.int64(0)), axis=1)
@@ -151,23 +162,47 @@ class _Graph:
         )
         return self.add("Mul", self.add("Cast", whole, to=FLOAT), scales)
 
+    def _first_token(self, states: str) -> str:
+        place = self._constant(np.zeros(1, np.int64))
+        first = self.add("Gather", states, place, axis=1)
+        if states in self._evened:
+            even, divisors = self._evened[states]
+            self._evened[first] = self.add("Gather", even, place, axis=1), divisors
+        return first
+
     def _residual(self, states: str, update: str, name: str) -> str:
         # The runtime would fuse an Add with the normalisation, into something four times as slow.
-        total = self.add("Sum", self._dense(update, f"{name}.dense"), states)
-        return self._normalise(total, f"{name}.LayerNorm")
+        return self._normalise(self.add("Sum", update, states), f"{name}.LayerNorm")
 
     def _dense(self, states: str, name: str) -> str:
-        whole, scales = _quantise(self._checkpoint.read(f"{name}.weight"), _LARGEST_WEIGHT)
+        return self._multiply(states, name, "", self._tensor(f"{name}.bias"))
+
+    def _dense_by_token(self, activated: str, name: str) -> str:
+        lift = self._constant(np.array(_GELU_LIFT, np.float32))
+        peaks = self.add("Add", self.add("GlobalMaxPool", activated), lift)
+        product = self._multiply(self.add("Div", activated, peaks), name)
+        return self.add("Add", self.add("Mul", product, peaks), self._tensor(f"{name}.bias"))
+
+    def _multiply(self, states: str, name: str, *others: str) -> str:
+        states, divisors = self._evened.get(states, (states, np.ones(1, np.float32)))
+        rows = self._checkpoint.read(f"{name}.weight") * divisors
+        whole, scales = _quantise(rows, _LARGEST_WEIGHT)
         weights = (self._constant(whole.T), self._constant(scales.ravel()))
-        bias = self._tensor(f"{name}.bias")
-        return self.add("DynamicQuantizeMatMul", states, *weights, "", bias, domain=_RUNTIME_DOMAIN)
+        return self.add("DynamicQuantizeMatMul", states, *weights, *others, domain=_RUNTIME_DOMAIN)
 
     def _exact_dense(self, states: str, name: str) -> str:
         return self.add("Gemm", states, *self._weight_and_bias(name), transB=1)
 
     def _normalise(self, states: str, name: str) -> str:
         epsilon = float(self._config["layer_norm_eps"])
-        return self.add("LayerNormalization", states, *self._weight_and_bias(name), epsilon=epsilon)
+        terms = self._weight_and_bias(name)
+        states = self.add("LayerNormalization", states, *terms, epsilon=epsilon)
+        if self.classifies:
+            gain, bias = (np.abs(self._checkpoint.read(f"{name}.{n}")) for n in ("weight", "bias"))
+            reach = _DEVIATIONS * gain + bias
+            divisors = np.maximum(reach / np.median(reach), 1).astype(np.float32)
+            self._evened[states] = self.add("Mul", states, self._constant(1 / divisors)), divisors
+        return states
 
     def _weight_and_bias(self, name: str) -> tuple[str, str]:
         return self._tensor(f"{name}.weight"), self._tensor(f"{name}.bias")
