@@ -14,7 +14,13 @@ from evals.table import print_table
 from local_websearch.models.layout import Location
 from local_websearch.models.runner import load_cross_encoder
 from tests.support.command import Session, engines_at, environment
-from tests.support.models import MODEL_CACHE_DIR, CrossEncoder, local_models, ranker
+from tests.support.models import (
+    MODEL_CACHE_DIR,
+    CrossEncoder,
+    local_models,
+    model_processes,
+    ranker,
+)
 from tests.support.pages import listing
 from tests.support.site import Reply, Site
 
@@ -32,7 +38,8 @@ def server_megabytes(pages):
         urls = [site.add(f"/{page['id']}", Reply(page["html"])) for page in pages]
         site.add("*", listing("duckduckgo", *urls))
         variables = {"ENABLE_MODELS": True, "MODEL_CACHE_DIR": MODEL_CACHE_DIR}
-        env = environment(home, MODEL_IDLE_SECONDS=15, **variables, **engines_at(duckduckgo=site))
+        idle = {"MODEL_IDLE_SECONDS": 15, "WORKER_IDLE_SECONDS": 15}
+        env = environment(home, **idle, **variables, **engines_at(duckduckgo=site))
         with Session(env) as session:
             server = psutil.Process(session.process.pid)
 
@@ -41,7 +48,7 @@ def server_megabytes(pages):
 
             for query in (IN_TURKISH, "Wie groß ist der Speicherpool?", "zebra crossing rules"):
                 assert not session.call("web_search", query=query, deep=True).is_error
-            assert len(server.children()) == 2
+            assert len(model_processes(server.pid)) == 2
             loaded = megabytes()
             psutil.wait_procs(server.children(), timeout=60)
             return loaded, megabytes()
