@@ -1,8 +1,11 @@
 import asyncio
 import json
+import sys
 import threading
 import time
+from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.support.catalogs import serve_devdocs, serve_kiwix
@@ -123,6 +126,26 @@ async def test_listing_while_an_addition_ends_does_not_start_it_again(host, site
         await server.call("library", action="add", source=f"{site.url}/gone{number}/")
         assert await asyncio.gather(*(watch() for _ in range(8))) == ["failed"] * 8
         assert site.hits(f"/gone{number}/") == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only there does psutil read /proc")
+async def test_an_addition_still_runs_after_the_clock_is_set(host, site, tmp_path, monkeypatch):
+    gate = threading.Event()
+    server = host()
+    await server.call("library", action="add", source=serve_manual(site, gate))
+    await listed(server, lambda source: site.hits("/docs/last"))
+
+    # A new clock shows in /proc as another boot time.
+    proc = tmp_path / "proc"
+    proc.mkdir()
+    for process in Path("/proc").glob("[0-9]*"):
+        (proc / process.name).symlink_to(process)
+    (proc / "stat").write_text(f"btime {psutil.boot_time() - 3600:.0f}\n")
+    with monkeypatch.context() as patch:
+        patch.setattr(psutil, "PROCFS_PATH", str(proc))
+        additions = await host().app.store.additions.all()
+    gate.set()
+    assert [each.running for each in additions.values()] == [True]
 
 
 def test_a_crawl_shows_its_progress_and_a_new_server_resumes_it_unasked(server, site, tmp_path):

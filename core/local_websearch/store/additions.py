@@ -112,10 +112,10 @@ def _is_alive(process: str | None) -> bool:
 
 
 def _process(pid: int) -> str | None:
-    """With its start time, since an id is used again."""
+    """With psutil's hash, since an id is used again and a start time moves with the clock."""
     import psutil
 
     with suppress(psutil.Error):
         if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
-            return f"{pid}@{process.create_time():.0f}"
+            return f"{pid}@{hash(process)}"
     return None
