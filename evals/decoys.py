@@ -117,8 +117,9 @@ async def judge(lists):
         app = Application(Configuration(variables, Path(home, "none")), download_models=False)
         try:
             await app.models.cross_encode("load", ["the model"])
+            chains = Chain([]), app.chains.rerankers
             return [
-                [await is_decoy(query, results, chain) for chain in (Chain([]), app.rerankers)]
+                [await is_decoy(query, results, chain) for chain in chains]
                 for _, query, results, _ in lists
             ]
         finally:
