@@ -75,6 +75,8 @@ class Document:
     title: str = ""
     published: date | None = None
     """From declared metadata only."""
+    metadata: Mapping[str, str] = field(default_factory=dict)
+    """What the page declares of itself. Its `type` is a schema.org type, such as `Product`."""
     anchors: Mapping[str, int] = field(default_factory=dict)
     """Where each `#fragment` lands."""
     anchor_ends: Mapping[str, int] = field(default_factory=dict)
@@ -106,6 +108,10 @@ class Inspection:
     """About how much text a reader sees."""
     challenge: bool = False
     """A bot wall or a CAPTCHA stands in for the page."""
+    sign_in: bool = False
+    """A sign-in form is all that it offers."""
+    sign_in_form: bool = False
+    """It has such a form beside some other text, so a redirect to it asks the reader to sign in."""
     has_scripts: bool = False
     script_shell: bool = False
     """The content appears only once scripts have run."""

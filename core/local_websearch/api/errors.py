@@ -8,6 +8,7 @@ WebSearchError
 ├── LimitError           past a stated limit
 └── FetchError           a request failed
     ├── GuardError           the address may not be contacted
+    ├── SignInError          a sign-in page stands in front of the page
     ├── UnreachableError     no name, route or connection
     ├── StalledError         no complete reply in time
     ├── UnavailableError     the service says that what was asked for cannot be had
@@ -71,6 +72,10 @@ class FetchError(WebSearchError):
 
 class GuardError(FetchError):
     """The URL is not http(s) or leads to an address that is not public."""
+
+
+class SignInError(FetchError):
+    """The site gave a sign-in page instead of the page."""
 
 
 class UnreachableError(FetchError):

@@ -85,9 +85,12 @@ class Parser:
         mode: str = "auto",
         rendered: bool = True,
         headers: Mapping[str, str] | None = None,
+        redirected: bool | None = None,
     ) -> Parsed | Redirect:
-        """`source` has its declared type. Only with `headers` can the answer be a redirect."""
-        task = replace(self._task(source), mode=mode, rendered=rendered, headers=headers)
+        """Make a document of a source that has its declared type. `Task` explains the options."""
+        task = replace(
+            self._task(source), mode=mode, rendered=rendered, headers=headers, redirected=redirected
+        )
         with step("parse", url=source.url, bytes=len(source.body)) as facts:
             while isinstance(
                 parsed := await self._perform(Parsing.parse, task, deadline), InServer
@@ -200,7 +203,7 @@ def _extract(extractor: Extractor, source: Source) -> Document | None:
 def _plain(document: Document) -> Document:
     """A plugin may use classes of its own for these, which a worker could not take."""
     values: dict[str, Any] = {each.name: getattr(document, each.name) for each in fields(Document)}
-    values |= {name: dict(values[name]) for name in ("anchors", "anchor_ends")}
+    values |= {name: dict(values[name]) for name in ("metadata", "anchors", "anchor_ends")}
     values |= {name: str.__str__(values[name]) for name in ("content", "title")}
     values |= {name: values[name] and tuple(values[name]) for name in ("notes", "outline")}
     return Document(**values)

@@ -12,7 +12,13 @@ from typing import Any, TypeVar
 from urllib.parse import quote, urljoin
 
 from local_websearch.api.documents import Document, Image, Inspection, Source
-from local_websearch.api.errors import FetchError, LimitError, UnreadableError, WebSearchError
+from local_websearch.api.errors import (
+    FetchError,
+    LimitError,
+    SignInError,
+    UnreadableError,
+    WebSearchError,
+)
 from local_websearch.api.text import HTML_TYPES
 from local_websearch.config.limits import HTML_BYTES
 from local_websearch.read.finishing import Parsed, finish, pack_links
@@ -62,6 +68,8 @@ class Task:
     mode: str = "auto"
     headers: Mapping[str, str] | None = None
     """None where a redirect cannot be followed, as in a file."""
+    redirected: bool | None = None
+    """Whether it came from another page's address than was asked for. None for a file."""
     rendered: bool = False
     """Its scripts have run, or never will."""
     results: Mapping[InServer, Document | WebSearchError | None] = field(default_factory=dict)
@@ -98,6 +106,8 @@ class Parsing:
                 url = urljoin(source.url, url)
             return Redirect(url)
         self._ask(lambda inspector: inspector.check(source))
+        if task.redirected:
+            self._check_sign_in()
         parsed = self._first_good()
         if isinstance(parsed, Parsed) and parsed.links is None:
             return replace(parsed, links=self._ask(lambda each: pack_links(each.links(source))))
@@ -234,6 +244,8 @@ class Parsing:
             raise UnreadableError(f"it is a binary file ({kind}), which mode=raw cannot show")
         if (page := self.inspect()) and page.challenge:
             raise WallError
+        if page and self._task.redirected:  # Whoever asks for a form's own source may have it.
+            self._check_sign_in()
         document = Document(content=source.text, outline=())
         return Parsed(document=document, media_type=source.media_type)
 
@@ -242,11 +254,19 @@ class Parsing:
         page = self._inspection
         if page and page.challenge:
             raise WallError
+        self._check_sign_in()
         if page and page.script_shell and not self._task.rendered:
             raise ScriptShellError("the page is a script shell that needs JavaScript")
         if page and page.blank and not page.frame:
             raise UnreadableError("the page is a script shell, and its content did not appear")
         return page
+
+    def _check_sign_in(self) -> None:
+        page, redirected = self._inspection, self._task.redirected
+        if page and redirected and (page.sign_in or page.sign_in_form):
+            raise SignInError("the site redirects to a sign-in page, so the page was not read")
+        if page and page.sign_in and redirected is not None:
+            raise SignInError("the site answered with a sign-in page, which has nothing to read")
 
     def _why_nothing(self, page: Inspection | None, failure: Exception | None) -> UnreadableError:
         if page and page.visible_characters and page.has_scripts and not self._task.rendered:

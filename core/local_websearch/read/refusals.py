@@ -10,6 +10,7 @@ from local_websearch.api.errors import (
     FetchError,
     GuardError,
     NotReadyError,
+    SignInError,
     StatusError,
     WebSearchError,
 )
@@ -113,5 +114,5 @@ def is_refusal(error: WebSearchError) -> bool:
 
 def _is_mishap(error: WebSearchError) -> bool:
     """One way failed to get an answer at all. Any answer but a refusal is the site's last word."""
-    final = StatusError | GuardError | BrowserRefusedError
+    final = StatusError | GuardError | SignInError | BrowserRefusedError
     return isinstance(error, FetchError | NotReadyError) and not isinstance(error, final)

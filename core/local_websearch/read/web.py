@@ -22,6 +22,7 @@ from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.steps import step
 from local_websearch.languages import Languages
 from local_websearch.net import failures
+from local_websearch.net.address import Address
 from local_websearch.net.robots import Robots
 from local_websearch.net.urls import Url
 from local_websearch.read.fast_paths import Failure, FastPaths
@@ -193,6 +194,7 @@ class Web:
                     mode=request.mode,
                     rendered=False,
                     headers=response.headers,
+                    redirected=_is_redirected(request, response),
                 )
             except ScriptShellError as shell:
                 return await self._render_shell(request, response.url, shell)
@@ -234,7 +236,12 @@ class Web:
         await self._check_status(request, response)
         source = first_portion(source_of(response), request.first_page, request.deadline)
         parsed = await self.parser.parse(
-            source, request.deadline, mode=request.mode, rendered=via == "browser"
+            source,
+            request.deadline,
+            mode=request.mode,
+            rendered=via == "browser",
+            # A fast path's reply comes from another address by design.
+            redirected=via in ("http", "browser") and _is_redirected(request, response),
         )
         assert isinstance(parsed, Parsed)
         return self._page(request, parsed, response.url, via, source)
@@ -277,6 +284,11 @@ class Web:
             + lifetime(final_url, title, parsed.media_type, self.languages.page_words),
         )
         return NewPage(page, source if page.is_portion else None)
+
+
+def _is_redirected(request: PageRequest, response: Response) -> bool:
+    """Whether the reply is another page's, and not the same under https or with a slash."""
+    return Address.lenient(response.url).merge_key != request.address.merge_key
 
 
 def _conditions(known: Page | None) -> dict[str, str]:

@@ -1,10 +1,11 @@
-"""Tells a page from what stands in front of one: a script shell or a bot wall."""
+"""Tells a page from what stands in front of one: a script shell, a bot wall or a sign-in form."""
 
 import re
 
 from selectolax.lexbor import LexborHTMLParser
 
 from local_websearch import Inspection, Source
+from local_websearch_plugins.inspectors.html.sign_in import judge_sign_in
 from local_websearch_plugins.inspectors.html.unfinished import is_unfinished
 from local_websearch_plugins.shared.urls import is_web_link, split
 
@@ -105,6 +106,7 @@ def inspect(source: Source) -> Inspection:
     _remove(tree, _FRAME)
     lines = _lines(tree)
     own = _length(lines)
+    sign_in, sign_in_form = judge_sign_in(tree, source.url)
 
     worded = any(_WALL_WORDS.match(line) for line in (*titles, *lines))
     evidence = (
@@ -116,6 +118,8 @@ def inspect(source: Source) -> Inspection:
     is_shell = _is_shell(tree, lines, programs, fallback)
     return Inspection(
         visible_characters=visible,
+        sign_in=sign_in,
+        sign_in_form=sign_in_form,
         has_scripts="<script" in source.text,
         script_shell=is_shell,
         unfinished=bool(programs) and is_unfinished(tree, own, inline, _is_stand_in),

@@ -34,6 +34,12 @@ _PUBLISHED = (
 )
 _SEPARATOR = re.compile(r" (?:[-|–—·•»/]|::) |｜")
 _NOT_THE_PAGE = ("Comment", "Review", "Answer", "ImageObject", "WebSite", "Organization")
+_SUBJECTS = (
+    "LiveBlogPosting", "Product", "ProductGroup", "Event", "JobPosting", "Recipe", "QAPage",
+    "DiscussionForumPosting", "NewsArticle", "TechArticle", "BlogPosting", "Article",
+    "CollectionPage",
+)  # fmt: skip
+"""The schema.org types that say what a page is about. Of several, the first here wins."""
 _LONGEST_TITLE = 300
 """More than the host shows, so that a site's name at the end can still be recognised."""
 
@@ -45,6 +51,8 @@ class Metadata:
     description: str
     kinds: str
     """Its Open Graph and schema.org types, in lower case."""
+    type: str = ""
+    """The schema.org type of its subject."""
 
 
 def read_metadata(elements: Elements) -> Metadata:
@@ -61,7 +69,18 @@ def read_metadata(elements: Elements) -> Metadata:
         published=next(filter(None, dates), None),
         description=_tidy(meta.get("description") or meta.get("og:description", "")),
         kinds=" ".join([meta.get("og:type", ""), *(str(t.get("@type")) for t in things)]).lower(),
+        type=_subject(elements, meta, things),
     )
+
+
+def _subject(elements: Elements, meta: dict[str, str], things: list[dict[str, Any]]) -> str:
+    declared = {name for each in things for name in re.findall(r"\w+", str(each.get("@type")))}
+    is_priced = "price" in meta or "product:price:amount" in meta or "og:price:amount" in meta
+    if is_priced or "product" in meta.get("og:type", "").lower():
+        declared.add("Product")
+    elif not declared.intersection(_SUBJECTS) and any(elements.having("itemprop", "price")):
+        return "Product"
+    return next((name for name in _SUBJECTS if name in declared), "")
 
 
 def _tidy(text: str) -> str:

@@ -64,6 +64,7 @@ class ParsedPage:
             content=content,
             title=self.metadata.title,
             published=self.metadata.published,
+            metadata={"type": self.metadata.type} if self.metadata.type else {},
             anchors=markdown.anchors,
             anchor_ends=markdown.anchor_ends,
             links=links,
