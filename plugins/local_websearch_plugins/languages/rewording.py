@@ -57,6 +57,7 @@ _NOT_INFLECTED = _set(
 _SPELLINGS = {"versus": "vs", "&": "and"}
 _DATA_UNIT = re.compile(r"(?<![^\W\d])[KMGT]([bB])(?:ps|/s)?\b")
 
+_YEAR = re.compile(r"(19|20)\d\d")
 _TOKEN = re.compile(r'\S*?"[^"]*"|\S+')
 _SENTENCE_MARKS = re.compile(r"^[¿¡]|(?<=\w)\.$|(?<=[\w+#\")])[?,？。]$")
 _POSSESSIVE = re.compile(r"(?<=\w\w)'(?:s|n?[iuü]n)$")
@@ -94,8 +95,8 @@ def same_question(a: str, b: str) -> bool:
 
     return (
         alike(first.words, second.words)
-        or any(alike(words, second.words) for words in _rearranged(first.words))
-        or any(alike(words, first.words) for words in _rearranged(second.words))
+        or any(alike(words, second.words) for words in _rearranged(first.words, names))
+        or any(alike(words, first.words) for words in _rearranged(second.words, names))
     )
 
 
@@ -159,7 +160,7 @@ def _is_plural(plural: str, word: str) -> bool:
     return plural == f"{word}s" and (len(word) > 3 or word[1] in "aeiou")  # Not `ftps`.
 
 
-def _rearranged(words: list[str]) -> Iterator[list[str]]:
+def _rearranged(words: list[str], names: frozenset[str]) -> Iterator[list[str]]:
     """The same phrases in another order, or without the word that links them."""
     if len(words) > _MOST_REORDERED_WORDS:
         return
@@ -170,12 +171,22 @@ def _rearranged(words: list[str]) -> Iterator[list[str]]:
             yield head + tail
             if not tail[0][0].isdigit() or len(tail[0]) == 4:  # A year may move; a count may not.
                 yield tail + head
-        elif len(words) > 2 and _can_part(head[-1], word) and _can_part(words[-1], words[0]):
+        elif (
+            len(words) > 2
+            and _can_part(head[-1], word)
+            and _can_part(words[-1], words[0])
+            # Only a name or a year may move: `video game music` is not `music video game`.
+            and _is_name_or_year(head, names) != _is_name_or_year([word, *tail], names)
+        ):
             yield [word, *tail, *head]
+
+
+def _is_name_or_year(phrase: list[str], names: frozenset[str]) -> bool:
+    return all(word in names or _YEAR.fullmatch(word) for word in phrase)
 
 
 def _can_part(before: str, after: str) -> bool:
     """Not beside a connective or a sign, nor between a name and its number."""
     connected = fold(before) in _CONNECTIVES or fold(after) in _CONNECTIVES
-    is_year = re.fullmatch(r"(19|20)\d\d", after)
+    is_year = _YEAR.fullmatch(after)
     return not connected and before[0].isalnum() and bool(after[0].isalpha() or is_year)

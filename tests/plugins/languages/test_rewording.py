@@ -52,6 +52,8 @@ python is operator | python in operator
 history of science | science of history
 philosophy of computer science | computer science of philosophy
 glass of wine calories | wine glass calories
+video game music | music video game
+chocolate milk cake | cake chocolate milk
 dog bites man | man bites dog
 windows 10 tips | 10 tips windows
 windows repair | window repair
