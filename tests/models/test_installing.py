@@ -88,6 +88,7 @@ async def test_an_interrupted_or_damaged_model_is_installed_again(hub, make, tmp
     await interrupted.aclose()
     assert model_processes() == []
     assert not interrupted.is_on_disk("embedder")
+    assert [path.suffix for path in (tmp_path / "cache").iterdir()] == [".lock"]
 
     hub.flowing.set()
     models = make()
@@ -131,7 +132,61 @@ def test_a_default_model_comes_from_its_pinned_revision_and_not_the_latest(hub, 
     assert {models.states()[role]["name"] for role in models.roles} == set(MODEL_REVISIONS)
 
 
-async def test_a_published_int8_file_is_preferred_to_converting(hub, make):
+INT8_FILE = "onnx/model_quantized.onnx"
+
+
+def publish_default(hub):
+    name = ModelSettings.embedding_model
+    hub.publish(name, {**tiny_model(), INT8_FILE: b"never run"}, MODEL_REVISIONS[name])
+    return name
+
+
+def test_a_default_model_is_converted_although_an_int8_file_is_published(hub, make, tmp_path):
+    make(publish_default(hub)).install("embedder")
+    assert INT8_FILE not in hub.downloads
+    kept = {path.name for path in (tmp_path / "cache").rglob("*.*") if path.suffix != ".lock"}
+    assert kept == {"converted.onnx", "converted.weights", "installed.json", *tiny_model()} - {
+        "model.safetensors"
+    }
+
+
+async def test_a_default_s_published_file_serves_until_the_conversion_replaces_it(
+    hub, make, tmp_path
+):
+    name = ModelSettings.embedding_model
+    make().install("embedder")
+    # As release 1.1 left it: a file under the publisher's name, which does run.
+    folder = (tmp_path / "cache/tiny--embedder").rename(
+        tmp_path / "cache" / name.replace("/", "--")
+    )
+    published = (folder / "converted.onnx").rename(folder / "model_quantized.onnx")
+    manifest = folder / "installed.json"
+    manifest.write_text(manifest.read_text().replace("converted.onnx", published.name))
+
+    make(name, allow_download=False).install("embedder")
+    with pytest.raises(NotReadyError, match="could not be installed: the hub answered HTTP 404"):
+        make(name).install("embedder")
+    publish_default(hub)
+    hub.flowing.clear()
+    before = await (models := make(name)).embed(["tide"])
+    assert published.exists()
+    hub.flowing.set()
+    await until(lambda: models.is_on_disk("embedder") and not published.exists())
+    assert not models.is_superseded("embedder")
+    assert await models.embed(["tide"]) == pytest.approx(before)
+
+
+def test_a_damaged_model_comes_back_with_the_weights_that_made_its_vectors(hub, make, tmp_path):
+    (models := make()).install("embedder")
+    hub.publish(NAME, tiny_model(bfloat16=True), "1" * 40)
+    weights = next(tmp_path.rglob("converted.weights"))
+    whole = weights.read_bytes()
+    weights.write_bytes(b"cut short")
+    models.install("embedder")
+    assert weights.read_bytes() == whole
+
+
+async def test_another_model_s_published_int8_file_is_preferred_to_converting(hub, make):
     hub.publish(NAME, {**tiny_model(), "onnx/model.onnx": b"a", "onnx/model_quantized.onnx": b"b"})
     models = make()
     models.install("embedder")

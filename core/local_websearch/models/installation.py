@@ -67,6 +67,8 @@ class Installation:
         except ChildError as error:
             self.backoff.record(str(error))
             raise
+        finally:
+            installer.discard_download(self.location)
         self.backoff.clear()
 
     def close(self) -> None:

@@ -6,9 +6,11 @@ import platform
 import re
 import zlib
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from local_websearch.config.settings import MODEL_REVISIONS
 from local_websearch.config.variables import expand_home
 
 SAFETENSORS = "model.safetensors"
@@ -87,6 +89,31 @@ class Location:
         digest = hashlib.sha256(f"{own!a} {version}".encode()).hexdigest()
         return self.cache_dir / f"converted--{digest[:16]}"
 
+    @property
+    def staging_folder(self) -> Path:
+        """Where an installation is put together, so that the one in use lasts until it is whole."""
+        return Path(f"{self.cache_folder}.partial")
+
+    @property
+    def lock_file(self) -> Path:
+        return Path(f"{self.cache_folder}.lock")
+
+    @property
+    def is_default(self) -> bool:
+        return self.name in MODEL_REVISIONS and self.own_folder is None
+
+    def is_superseded(self, model: Installed) -> bool:
+        """Whether a default model is its publisher's ONNX file, and not our measured conversion."""
+        files = {model.onnx_file}
+        return self.is_default and bool(int8_file(files) or float_file(files))
+
+    def revision(self) -> str | None:
+        """The commit to download. Stored vectors rely on a name keeping its weights."""
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            if not self.is_default:
+                return str(json.loads((self.cache_folder / _MANIFEST).read_bytes())["revision"])
+        return MODEL_REVISIONS.get(self.name)
+
     def word_vectors_file(self, model: Installed) -> Path:
         """Named after the model's file, so that new weights get new vectors."""
         facts = (model.folder / model.onnx_file).stat()
@@ -108,16 +135,24 @@ class Location:
             return None
         return found if whole else None
 
-    def record(self, onnx_file: str, files: Collection[str]) -> None:
-        """The last step of an installation: until then, the model counts as absent."""
-        folder = self.cache_folder
-        sizes = {name: (folder / name).stat().st_size for name in files}
-        checksums = {name: _checksum(folder / name) for name in files}
-        manifest = json.dumps({"onnx_file": onnx_file, "sizes": sizes, "checksums": checksums})
-        (folder / _MANIFEST).write_text(manifest, encoding="utf-8")
-
-    def forget(self) -> None:
-        (self.cache_folder / _MANIFEST).unlink(missing_ok=True)
+    def adopt(self, onnx_file: str, files: Collection[str], revision: str | None) -> None:
+        """Make these staged files the installed model, and delete what they replace."""
+        staging, folder = self.staging_folder, self.cache_folder
+        manifest = {
+            "onnx_file": onnx_file,
+            "sizes": {name: (staging / name).stat().st_size for name in files},
+            "checksums": {name: _checksum(staging / name) for name in files},
+            **({"revision": revision} if revision else {}),
+        }
+        (staging / _MANIFEST).write_text(json.dumps(manifest), encoding="utf-8")
+        # Without its manifest the model counts as absent, so nobody loads half of each.
+        (folder / _MANIFEST).unlink(missing_ok=True)
+        for name in files_in(folder) - set(files):
+            with suppress(OSError):  # A folder, or on Windows a file that is in use.
+                (folder / name).unlink()
+        for name in (*files, _MANIFEST):
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (staging / name).replace(folder / name)
 
     def folder_with(self, wanted: Sequence[str]) -> Path | None:
         folder = self.own_folder or self.cache_folder

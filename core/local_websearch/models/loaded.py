@@ -30,6 +30,7 @@ class LoadedModel:
         self._kind = kind
         self._pool = Pool(f"model {kind}", idle_seconds=idle_seconds)
         self._holder: Process | None = None
+        self._held: Installed | None = None
 
     @property
     def state(self) -> Literal["loading", "loaded"] | None:
@@ -48,6 +49,8 @@ class LoadedModel:
 
     def _run(self, process: Process, model: Installed, work: Callable[[], _T]) -> _T:
         """A child that died since its last job, or during this one, is replaced once."""
+        if process is self._holder and model != self._held:
+            process.close()  # The model was installed anew, and a process loads only once.
         if process is self._holder and process.running:
             try:
                 return process.call(work)
@@ -60,7 +63,7 @@ class LoadedModel:
             self._holder = None
             self._load(process, model)
             self.backoff.clear()
-            self._holder = process
+            self._holder, self._held = process, model
             return process.call(work)
         except ChildError as error:
             process.close()

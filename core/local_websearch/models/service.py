@@ -149,18 +149,30 @@ class LocalModels:
         except OSError:
             return True
 
+    def is_superseded(self, role: Role) -> bool:
+        """Whether a default model is installed as published, and not as we measured it."""
+        location = self._models[role].location
+        with suppress(OSError):
+            if model := location.installed():
+                return location.is_superseded(model)
+        return False
+
     def install(self, role: Role) -> None:
-        """Download and convert now, with progress on stderr. A damaged model is replaced."""
+        """Download and convert now, with progress on stderr. A damaged model is replaced.
+
+        So is a default model's published file, which stays in use if that fails.
+        """
         self._check_enabled()
         download, present = self._models[role], self.is_on_disk(role)
-        if present and self._is_sound(role):
+        superseded = self._may_install(download) and self.is_superseded(role)
+        if present and not superseded and self._is_sound(role):
             return
         name = download.location.name
         if not self._may_install(download):
             state = "damaged" if present else "not installed"
             raise NotReadyError(f"{name} is {state}, and the profile is offline")
         try:
-            download.run(show_progress=True, again=present)
+            download.run(show_progress=True, again=present and not superseded)
         except ChildError as error:
             raise NotReadyError(f"{name} could not be installed: {error}") from error
         self._workers[role].backoff.clear()
@@ -214,11 +226,13 @@ class LocalModels:
         return self._workers["embedder"].submit(model, work)
 
     def _locate(self, role: Role) -> Installed:
-        """Where the model is. If it is absent, its download begins."""
+        """Where the model is. If it is absent or superseded, its download begins."""
         self._check_enabled()
         download = self._models[role]
         with suppress(OSError):  # The installer meets the same fault, and reports it.
             if installed := download.location.installed():
+                if self._allow_download and download.location.is_superseded(installed):
+                    download.start()
                 return installed
         raise self._begin(download, _TITLES[role])
 
