@@ -50,26 +50,28 @@ def pdf(pages, *, title=None, created=None, bookmarks=(), encrypted=False):
     return _pdf_file(objects, lock if encrypted else "")
 
 
-def drawn_pdf(pages, *, annotations=(), rotate=0):
+def drawn_pdf(pages, *, annotations=(), rotate=0, objects=(), catalog="", resources=""):
     """Each page is its drawing operators, with the fonts of `text_at`.
 
-    `annotations` go on the first page, and are the fields of a form.
+    `annotations` go on the first page, and are the fields of a form. `objects` are numbered
+    after them, from 5. `catalog` and `resources` are more entries for those dictionaries.
     """
     names = {"regular": "Helvetica", "bold": "Helvetica-Bold", "code": "Courier"}
     fonts = "".join(
         f"/{key}<</Type/Font/Subtype/Type1/BaseFont/{name}/Encoding/WinAnsiEncoding>>"
         for key, name in names.items()
     )
-    first_page = 5 + len(annotations)
+    first_page = 5 + len(annotations) + len(objects)
     kids = " ".join(f"{first_page + 2 * index} 0 R" for index in range(len(pages)))
-    listed = " ".join(f"{number} 0 R" for number in range(5, first_page))
+    listed = " ".join(f"{number} 0 R" for number in range(5, 5 + len(annotations)))
     form = f"/AcroForm<</Fields[{listed}]>>" if annotations else ""
     objects = [
-        f"<</Type/Catalog/Pages 2 0 R{form}>>",
+        f"<</Type/Catalog/Pages 2 0 R{form}{catalog}>>",
         f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>",
-        f"<</Font<<{fonts}>>>>",
+        f"<</Font<<{fonts}>>{resources}>>",
         "<<>>",
         *annotations,
+        *objects,
     ]
     for index, stream in enumerate(pages):
         paper = f"/MediaBox[0 0 612 792]/Rotate {rotate}/Annots[{'' if index else listed}]"

@@ -8,10 +8,13 @@ import anydoc
 from local_websearch import Document, LimitError, Source, UnreadableError
 from local_websearch_plugins.extractors import archives
 from local_websearch_plugins.extractors.office import (
+    compound,
+    doc,
     formats,
     large_sheets,
     open_document,
     open_xml,
+    ppt,
     rtf,
     word,
 )
@@ -27,6 +30,7 @@ _PREPARERS = {
     "pptx": open_xml.prepare_slides,
     **dict.fromkeys(("odt", "ods", "odp"), open_document.prepare),
 }
+_COMPOUND_PREPARERS = {"doc": doc.prepare, "ppt": ppt.prepare}
 
 
 def convert(source: Source, form: formats.Format) -> Document:
@@ -39,6 +43,9 @@ def convert(source: Source, form: formats.Format) -> Document:
         with archives.opened(source.body, form.kind) as archive:
             prepared = _PREPARERS[form.parser](archive)
             title, created = _properties(archive)
+    elif form.parser in _COMPOUND_PREPARERS:
+        with compound.opened(source.body, form.kind) as file:
+            prepared = _COMPOUND_PREPARERS[form.parser](file)
     writer = Writer(prepared, source.url, is_sheet=form.kind == formats.XLS.kind)
     content, anchors = writer.document(_parse(prepared.body, form))
     if not content:

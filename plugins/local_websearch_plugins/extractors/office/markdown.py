@@ -34,6 +34,8 @@ class Writer:
         self._url = url
         self._is_sheet = is_sheet
         self._notes: dict[str, int] = {}
+        self._blank_notes: set[str] = set()
+        """Those whose text was hidden."""
         self._anchors: list[str] = []
         """Those met since the last block was placed."""
 
@@ -54,6 +56,7 @@ class Writer:
 
     def _pieces(self, document: Document) -> Iterator[str]:
         prepared, blocks = self._prepared, document.blocks
+        self._blank_notes = {note.id for note in document.notes if _is_blank(note.blocks)}
         yield from map(plain, prepared.headers)
         if prepared.sheet and blocks and blocks[0].kind != "heading":
             yield f"## {prepared.sheet}"
@@ -172,7 +175,7 @@ class Writer:
                 return f"[Image: {' '.join(inline.alt.split())}]" if inline.alt else ""
             case "anchor":
                 self._anchors.append(inline.anchor or "")
-            case "note_ref":
+            case "note_ref" if inline.note_id not in self._blank_notes:
                 return f"[^{self._notes.setdefault(inline.note_id or '', len(self._notes) + 1)}]"
             case "line_break":
                 return "\n"
@@ -192,6 +195,16 @@ def _mark(inline: Inline, *, emphasis: bool) -> str:
     if style.code:
         return "`"
     return "*" * (2 * style.bold + style.italic) if emphasis else ""
+
+
+def _is_blank(blocks: Sequence[Block]) -> bool:
+    return all(
+        block.kind == "paragraph"
+        and all(
+            each.kind == "text" and not (each.text or "").strip() for each in block.content or ()
+        )
+        for block in blocks
+    )
 
 
 def _slide_number(block: Block) -> str:

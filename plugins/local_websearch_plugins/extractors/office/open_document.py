@@ -8,19 +8,31 @@ from lxml import etree
 
 from local_websearch_plugins.extractors.archives import Archive, remove
 from local_websearch_plugins.extractors.office.large_sheets import shortened
-from local_websearch_plugins.extractors.office.prepared import SLIDE, SUPERSCRIPT, Prepared
+from local_websearch_plugins.extractors.office.prepared import (
+    SLIDE,
+    SUPERSCRIPT,
+    TINY_POINTS,
+    Prepared,
+    is_off_slide,
+)
 
 _OFFICE, _STYLE, _TEXT, _TABLE, _DRAW, _PRESENTATION = (
     f"{{urn:oasis:names:tc:opendocument:xmlns:{name}:1.0}}"
     for name in ("office", "style", "text", "table", "drawing", "presentation")
 )
+_SVG, _FO = (
+    f"{{urn:oasis:names:tc:opendocument:xmlns:{name}-compatible:1.0}}" for name in ("svg", "xsl-fo")
+)
+_OWN_DRAW = "{http://openoffice.org/2010/draw}"
+_LENGTH = re.compile(r"(-?\d*\.?\d+)(cm|mm|in|pt|pc|px)")
+_POINTS = {"cm": 72 / 2.54, "mm": 72 / 25.4, "in": 72, "pt": 1, "pc": 12, "px": 0.75}
 _HIDING = {
     (f"{_TEXT}display", "none"),
     (f"{_TEXT}is-hidden", "true"),
     (f"{_TABLE}display", "false"),
     (f"{_TABLE}visibility", "collapse"),
     (f"{_TABLE}visibility", "filter"),
-    (f"{_DRAW}display", "none"),
+    *((f"{space}display", where) for space in (_DRAW, _OWN_DRAW) for where in ("none", "printer")),
     (f"{_PRESENTATION}visibility", "hidden"),
 }
 _CELLS = (f"{_TABLE}table-cell", f"{_TABLE}covered-table-cell")
@@ -42,6 +54,7 @@ def prepare(archive: Archive) -> Prepared:
     if body is None:
         raise KeyError("content.xml")
     for number, page in enumerate(body.iter(f"{_DRAW}page"), 1):
+        _remove_unseen_shapes(page, common)
         # As a title, since anydoc puts those first.
         frame = etree.Element(f"{_DRAW}frame", {f"{_PRESENTATION}class": "title"})
         box = etree.SubElement(frame, f"{_DRAW}text-box")
@@ -59,6 +72,39 @@ def prepare(archive: Archive) -> Prepared:
     return Prepared(
         archive.with_parts({"content.xml": content}), headers, footers, is_cut=bool(cut), sheet=name
     )
+
+
+def _remove_unseen_shapes(page: Any, common: Any) -> None:
+    """Removes the shapes that lie beside the slide, or in a layer that is off."""
+    layers = common.iterfind(f"{_OFFICE}master-styles/{_DRAW}layer-set/{_DRAW}layer")
+    off = {layer.get(f"{_DRAW}name") for layer in layers if not _HIDING.isdisjoint(layer.items())}
+    for shape in page.findall(f".//*[@{_DRAW}layer]") if off else ():
+        if shape.get(f"{_DRAW}layer") in off:
+            remove(shape)
+    master = _named(common, "master-page", page.get(f"{_DRAW}master-page-name"))
+    layout = _named(common, "page-layout", master.get(f"{_STYLE}page-layout-name"))
+    paper = next(iter(layout), layout)
+    size = _points(paper.get(f"{_FO}page-width")), _points(paper.get(f"{_FO}page-height"))
+    for shape in list(page):
+        left, top, width, height = (
+            _points(shape.get(f"{_SVG}{name}")) for name in ("x", "y", "width", "height")
+        )
+        if is_off_slide((left, top, left + width, top + height), size):
+            remove(shape)
+
+
+def _named(common: Any, kind: str, name: str | None) -> Any:
+    """Finds a master page or a page layout, or returns an empty element."""
+    found = (
+        each for each in common.iterfind(f"*/{_STYLE}{kind}") if each.get(f"{_STYLE}name") == name
+    )
+    return next(found, etree.Element("absent"))
+
+
+def _points(length: str | None) -> float:
+    """Converts a length such as `2.5cm`. One that is absent or relative counts as 0."""
+    match = _LENGTH.fullmatch(length or "")
+    return float(match[1]) * _POINTS[match[2]] if match else 0
 
 
 def _clean(root: Any, styles: list[Any]) -> None:
@@ -101,6 +147,9 @@ def _styles_with(styles: list[Any], effect: Callable[[Any], bool | None]) -> set
 
 def _hides(style: Any) -> bool | None:
     settings = {item for properties in style for item in properties.items()}
+    is_span = style.get(f"{_STYLE}family") == "text"  # A paragraph's spans may be larger than it.
+    if 0 < _points(dict(settings).get(f"{_FO}font-size")) <= TINY_POINTS and is_span:
+        return True
     if (f"{_TEXT}display", "true") in settings:
         return False
     return True if settings & _HIDING else None

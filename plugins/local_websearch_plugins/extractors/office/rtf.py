@@ -3,24 +3,25 @@
 import re
 
 from local_websearch import UnreadableError
-from local_websearch_plugins.extractors.office.prepared import SUPERSCRIPT, Prepared
+from local_websearch_plugins.extractors.office.prepared import SUPERSCRIPT, TINY_POINTS, Prepared
 
 _TOKEN = re.compile(rb"\\([a-zA-Z]+)(-?\d{1,10})? ?|\\'..|\\.|[{}]|[^\\{}]+", re.DOTALL)
 _CHARACTERS = frozenset(
     b"u tab line bullet emdash endash lquote rquote ldblquote rdblquote".split()
 )
 """Control words that stand for text."""
+_HIDING = frozenset({b"v", b"deleted", b"fs", b"footnote"})
+"""Hidden; deleted with changes tracked; tiny; and within a footnote whose mark is one of those."""
 _UP, _DOWN = (b"{\\uc0 %s}" % mark.encode() for mark in SUPERSCRIPT)
 
 
 def prepare(body: bytes) -> Prepared:
     pieces: list[bytes] = []
-    # For each open group: whether its text is hidden, and whether it is raised.
-    groups = [(False, False)]
+    groups: list[frozenset[bytes]] = [frozenset()]  # The effects that are on in each open group.
     position, is_marked = 0, False
     while token := _TOKEN.match(body, position):
         text, word, position = token[0], token[1], token.end()
-        is_hidden, is_raised = groups[-1]
+        is_hidden, is_raised = not _HIDING.isdisjoint(groups[-1]), b"super" in groups[-1]
         is_text = word in _CHARACTERS or not (
             word or text in (b"{", b"}", b"\\*") or text.isspace()
         )
@@ -43,17 +44,22 @@ def prepare(body: bytes) -> Prepared:
             position += max(int(token[2] or 0), 0)
             pieces.pop()
         elif word:
-            groups[-1] = _changed(word, token[2], is_hidden, is_raised)
+            groups[-1] = _changed(groups[-1], word, token[2])
     raise UnreadableError("the RTF file is damaged or incomplete")
 
 
-def _changed(
-    word: bytes, number: bytes | None, is_hidden: bool, is_raised: bool
-) -> tuple[bool, bool]:
-    if word in (b"plain", b"footnote"):
-        return is_hidden and word != b"plain", False
-    if word == b"v":
-        return number != b"0", is_raised
-    if word in (b"super", b"sub", b"nosupersub"):
-        return is_hidden, word == b"super" and number != b"0"
-    return is_hidden, is_raised
+def _changed(effects: frozenset[bytes], word: bytes, number: bytes | None) -> frozenset[bytes]:
+    """Returns the effects that are on after a control word."""
+    if word == b"plain":
+        return effects & {b"footnote"}
+    if word == b"footnote" and effects & _HIDING:
+        return frozenset({word})
+    if word in (b"footnote", b"sub", b"nosupersub"):
+        return effects - {b"super"}
+    if word == b"fs":
+        is_on = 0 < int(number or 0) <= 2 * TINY_POINTS
+    elif word in (b"v", b"deleted", b"super"):
+        is_on = number != b"0"
+    else:
+        return effects
+    return effects | {word} if is_on else effects - {word}

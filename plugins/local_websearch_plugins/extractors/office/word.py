@@ -2,12 +2,18 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from lxml import etree
 
 from local_websearch_plugins.extractors.archives import MOST_TAGS, XML_OPTIONS, Archive, remove
-from local_websearch_plugins.extractors.office.prepared import ROWS, SUPERSCRIPT, Prepared
+from local_websearch_plugins.extractors.office.prepared import (
+    ROWS,
+    SUPERSCRIPT,
+    TINY_POINTS,
+    Prepared,
+)
 
 _KEPT_ROWS = 100
 """After so many, a table's rows of plain text go round anydoc, which takes 3 KB for each cell."""
@@ -25,6 +31,7 @@ _PLAIN = {"tr", "trPr", "tc", "tcPr", "p", "pPr", "pStyle", "ind", "r", "rPr", "
 _PAGE_NUMBER = re.compile(
     r"[-– ]*(?:page )?\d{0,3}(?: ?(?:of|/) ?\d{0,3})?[-– ]*|page", re.IGNORECASE
 )
+_TINY_SIZES = {str(half_points) for half_points in range(1, 2 * TINY_POINTS + 1)}
 _FIELD_PARTS = ("fldChar", "instrText")
 """A field spans several runs, and must stay balanced."""
 
@@ -66,7 +73,20 @@ class _Reader:
         self._archive = archive
         styles = archive.tree("word/styles.xml").iterchildren("{*}style")
         self._styles = {_value(style, "styleId"): style for style in styles}
-        self._hidden = {name for name in self._styles if self._hides(name)}
+        self._defaults = archive.tree("word/styles.xml").find("{*}docDefaults/{*}rPrDefault")
+        self._usual_style = next(
+            (
+                name
+                for name, style in self._styles.items()
+                if _value(style, "type") == "paragraph"
+                and _value(style, "default") in ("1", "true")
+            ),
+            "",
+        )
+        self._style_mark = cache(self._find_style_mark)
+        self._is_any_style_unseen = any(
+            self._is_unseen(None, (name,)) for name in (*self._styles, "")
+        )
         self.rows: list[list[list[str]]] = []
 
     def read(self, name: str) -> Any:
@@ -109,24 +129,41 @@ class _Reader:
             if text and not _PAGE_NUMBER.fullmatch(text):
                 yield text
 
-    def _hides(self, name: str) -> bool:
+    def _find_style_mark(self, name: str, mark: str) -> Any:
+        """Finds a property of runs, such as `vanish`, in a style or one that it is based on."""
         for _ in self._styles:  # Styles may be based on each other in a circle.
             if (style := self._styles.get(name)) is None:
                 break
-            if (mark := style.find("{*}rPr/{*}vanish")) is not None:
-                return _is_on(mark)
+            if (found := style.find(f"{{*}}rPr/{{*}}{mark}")) is not None:
+                return found
             name = _value(style.find("{*}basedOn"))
-        return False
+        return None
+
+    def _mark(self, run: Any, styles: tuple[str, ...], mark: str) -> Any:
+        """Finds a property in a run, else in its styles, else in the file's defaults."""
+        path = f"{{*}}rPr/{{*}}{mark}"
+        found = (
+            None if run is None else run.find(path),
+            *(self._style_mark(name, mark) for name in styles),
+            None if self._defaults is None else self._defaults.find(path),
+        )
+        return next((each for each in found if each is not None), None)
+
+    def _is_unseen(self, run: Any, styles: tuple[str, ...]) -> bool:
+        is_tiny = _value(self._mark(run, styles, "sz")) in _TINY_SIZES
+        return is_tiny or _is_on(self._mark(run, styles, "vanish"))
 
     def _paragraph(self, paragraph: Any) -> None:
-        marks = list(paragraph.iter("{*}pStyle", "{*}rStyle", "{*}vanish", "{*}vertAlign"))
-        if not marks:
+        marks = paragraph.iter("{*}pStyle", "{*}rStyle", "{*}vanish", "{*}vertAlign")
+        is_tiny = any(_value(size) in _TINY_SIZES for size in paragraph.iter("{*}sz"))
+        if next(marks, None) is None and not is_tiny and not self._is_any_style_unseen:
             return
         style = paragraph.find("{*}pPr/{*}pStyle")
+        outer = _value(style) or self._usual_style, _table_style(paragraph)
         for run in list(paragraph.iter("{*}r")):
-            mark = run.find("{*}rPr/{*}vanish")
-            styles = _value(style), _value(run.find("{*}rPr/{*}rStyle"))
-            if _is_on(mark) if mark is not None else not self._hidden.isdisjoint(styles):
+            if next(run.iterancestors("{*}p"), None) is not paragraph:  # A text box's own are done.
+                continue
+            if self._is_unseen(run, (_value(run.find("{*}rPr/{*}rStyle")), *outer)):
                 run[:] = [child for child in run if _name(child) in _FIELD_PARTS]
             elif _value(position := run.find("{*}rPr/{*}vertAlign")) == "superscript":
                 remove(position)
@@ -168,6 +205,12 @@ class _Reader:
         element.text = f"{ROWS}{len(self.rows)}"
         self.rows.append([cells])
         return 0
+
+
+def _table_style(paragraph: Any) -> str:
+    table = next(paragraph.iterancestors("{*}tbl"), None)
+    # A table's properties come first. To search it would take as long as it has rows.
+    return "" if table is None else _value(table[0].find("{*}tblStyle"))
 
 
 def _name(element: Any) -> str:

@@ -80,6 +80,10 @@ def _value(annotation: Any, form: Any) -> str:
 
 
 def _unlisted_value(annotation: Any) -> str:
+    flags = ctypes.c_float()
+    raw.FPDFAnnot_GetNumberValue(annotation, b"Ff", flags)
+    if int(flags.value) & raw.FPDF_FORMFLAG_TEXT_PASSWORD:
+        return ""
     if state := _string(raw.FPDFAnnot_GetStringValue, annotation, b"AS"):
         return "[ ]" if state == "Off" else "[x]"
     return _string(raw.FPDFAnnot_GetStringValue, annotation, b"V")

@@ -96,6 +96,10 @@ class Glyphs:
         self._mark_grey(found.get(0, []))
         return found
 
+    def address(self, piece: Word) -> int:
+        """Returns the address of the text object that draws a piece."""
+        return int(_get_object(self._page, piece.index) or 0)
+
     def advance_before(self, index: int) -> float:
         """The width of the character before this one. Unlike a box, it holds no overhang."""
         origins = []

@@ -3,7 +3,7 @@
 import ctypes
 from collections.abc import Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 from pypdfium2 import PdfMatrix, raw
 
@@ -26,46 +26,56 @@ _ASKEW = 0.5
 """In points: what rounding leaves between the ends of a level line."""
 
 
-def read_drawing(page: Any, turns: int) -> Drawing:
+class Drawn(NamedTuple):
+    """One of a page's objects: a text, a path, a picture or a shading."""
+
+    kind: int
+    handle: Any
+    matrix: PdfMatrix | None
+    """That of the forms that hold it."""
+    forms: tuple[Any, ...]
+
+
+def read_objects(page: Any) -> list[Drawn]:
+    """Lists what a page draws, in order. A page or a form that has too much is passed over."""
+    found: list[Drawn] = []
+    left = _MOST_OBJECTS
+
+    def read(holder: Any, outer: PdfMatrix | None, forms: tuple[Any, ...]) -> None:
+        nonlocal left
+        count = (raw.FPDFFormObj_CountObjects if forms else raw.FPDFPage_CountObjects)(holder)
+        if count > left:
+            return
+        left -= count
+        get = raw.FPDFFormObj_GetObject if forms else raw.FPDFPage_GetObject
+        for index in range(count):
+            kind = raw.FPDFPageObj_GetType(handle := get(holder, index))
+            if kind != raw.FPDF_PAGEOBJ_FORM:
+                found.append(Drawn(kind, handle, outer, forms))
+            elif len(forms) < _DEEPEST:
+                read(handle, _matrix(handle, outer), (*forms, handle))
+
+    read(page.raw, None, ())
+    return found
+
+
+def read_drawing(objects: list[Drawn], turns: int) -> Drawing:
     paths = _Paths(turns)
-    for kind, handle, matrix in _objects(page.raw):
-        if kind == raw.FPDF_PAGEOBJ_PATH:
-            paths.read(handle, matrix)
-        else:  # dvips draws a rule as a picture of one pixel.
-            paths.add_thin(_bounds(handle, matrix, turns))
+    for drawn in objects:
+        if drawn.kind == raw.FPDF_PAGEOBJ_PATH:
+            paths.read(drawn)
+        elif drawn.kind == raw.FPDF_PAGEOBJ_IMAGE:  # dvips draws a rule as a picture of one pixel.
+            paths.add_thin(bounds(drawn, turns))
     dots = paths.dots if len(paths.dots) <= _MOST_DOTS else []
     return Drawing(level=joined(paths.level), upright=joined(paths.upright), dots=dots)
 
 
 def picture_share(page: Any) -> float:
-    """How much of the page its pictures cover."""
-    boxes = (
-        _bounds(handle, matrix, 0)
-        for kind, handle, matrix in _objects(page.raw)
-        if kind == raw.FPDF_PAGEOBJ_IMAGE
-    )
+    """Returns how much of the page its pictures cover."""
+    boxes = (bounds(each, 0) for each in read_objects(page) if each.kind == raw.FPDF_PAGEOBJ_IMAGE)
     width, height = page.get_size()
     area = sum((box.right - box.left) * (box.bottom - box.top) for box in boxes)
     return float(area / (width * height or 1))
-
-
-def _objects(page: Any) -> Iterator[tuple[int, Any, PdfMatrix | None]]:
-    """Paths and pictures, each with its kind and the matrix of the forms that hold it."""
-    left = _MOST_OBJECTS
-    holders: list[tuple[Any, PdfMatrix | None, int]] = [(page, None, 0)]
-    while holders:
-        holder, outer, depth = holders.pop()
-        count = (raw.FPDFFormObj_CountObjects if depth else raw.FPDFPage_CountObjects)(holder)
-        if count > left:
-            continue
-        left -= count
-        get = raw.FPDFFormObj_GetObject if depth else raw.FPDFPage_GetObject
-        for index in range(count):
-            found = raw.FPDFPageObj_GetType(handle := get(holder, index))
-            if found in (raw.FPDF_PAGEOBJ_PATH, raw.FPDF_PAGEOBJ_IMAGE):
-                yield found, handle, outer
-            elif found == raw.FPDF_PAGEOBJ_FORM and depth < _DEEPEST:
-                holders.append((handle, _matrix(handle, outer), depth + 1))
 
 
 def _matrix(handle: Any, outer: PdfMatrix | None) -> PdfMatrix:
@@ -74,12 +84,12 @@ def _matrix(handle: Any, outer: PdfMatrix | None) -> PdfMatrix:
     return PdfMatrix.from_raw(own).multiply(outer) if outer else PdfMatrix.from_raw(own)
 
 
-def _bounds(handle: Any, outer: PdfMatrix | None, turns: int) -> Box:
+def bounds(drawn: Drawn, turns: int) -> Box:
     a, b, c, d = ctypes.c_float(), ctypes.c_float(), ctypes.c_float(), ctypes.c_float()
-    raw.FPDFPageObj_GetBounds(handle, a, b, c, d)
+    raw.FPDFPageObj_GetBounds(drawn.handle, a, b, c, d)
     left, bottom, right, top = a.value, b.value, c.value, d.value
-    if outer:
-        left, bottom, right, top = outer.on_rect(left, bottom, right, top)
+    if drawn.matrix:
+        left, bottom, right, top = drawn.matrix.on_rect(left, bottom, right, top)
     return frame.box(left, bottom, right, top, turns)
 
 
@@ -91,8 +101,8 @@ class _Paths:
         self.upright: list[Rule] = []
         self.dots: list[Box] = []
 
-    def read(self, handle: Any, outer: PdfMatrix | None) -> None:
-        box = _bounds(handle, outer, self._turns)
+    def read(self, drawn: Drawn) -> None:
+        handle, outer, box = drawn.handle, drawn.matrix, bounds(drawn, self._turns)
         width, height = box.right - box.left, box.bottom - box.top
         count = raw.FPDFPath_CountSegments(handle)
         if _DOT[0] < width < _DOT[1] and abs(width - height) < _ASKEW:

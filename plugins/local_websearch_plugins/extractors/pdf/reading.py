@@ -14,7 +14,12 @@ from local_websearch_plugins.extractors.layout.model import Page
 from local_websearch_plugins.extractors.pdf import frame
 from local_websearch_plugins.extractors.pdf.fields import with_fields
 from local_websearch_plugins.extractors.pdf.fonts import Fonts
-from local_websearch_plugins.extractors.pdf.graphics import picture_share, read_drawing
+from local_websearch_plugins.extractors.pdf.graphics import (
+    picture_share,
+    read_drawing,
+    read_objects,
+)
+from local_websearch_plugins.extractors.pdf.hidden import HiddenText
 from local_websearch_plugins.extractors.pdf.words import read_words
 
 if TYPE_CHECKING:
@@ -29,6 +34,8 @@ _SCAN_SHARE = 0.7
 _FIGURE_SHARE = 0.1
 """More than a logo covers."""
 _ENDING = re.compile(rb"%%EOF|startxref|trailer")
+_LAYER_OF_FORM = re.compile(rb"/OC\s*(?:\d+\s+\d+\s+R|<<)")
+"""A form is a stream, and a stream's dictionary is never compressed."""
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
 
@@ -54,6 +61,7 @@ class PdfFile:
         if self._document.get_formtype() in (raw.FORMTYPE_ACRO_FORM, raw.FORMTYPE_XFA_FOREGROUND):
             self._document.init_forms()
         self._fonts = Fonts()
+        self._has_layered_forms = bool(_LAYER_OF_FORM.search(body))
         self.damaged: set[int] = set()
         """The numbers of the pages that were asked for and would not load."""
         self.page_count = len(self._document)
@@ -65,8 +73,10 @@ class PdfFile:
         """The page, and whether it shows something that its text does not hold, as a scan does."""
         try:
             with closing(self._document[index]) as page, closing(page.get_textpage()) as text:
+                objects = read_objects(page)
+                hidden = HiddenText(page, objects, has_layered_forms=self._has_layered_forms)
                 words, turns, asides = read_words(
-                    text, self._fonts, lambda: picture_share(page) > _FIGURE_SHARE
+                    text, self._fonts, hidden, lambda: picture_share(page) > _FIGURE_SHARE
                 )
                 left, bottom, right, top = page.get_bbox()
                 box = frame.box(left, bottom, right, top, turns)
@@ -77,7 +87,7 @@ class PdfFile:
                 words = with_fields(words, page, turns)
                 found = Page(box=box, words=words, asides=asides)
                 if words:
-                    found.drawing = read_drawing(page, turns)
+                    found.drawing = read_drawing(objects, turns)
                 return found, _is_scan(page, text)
         except pdfium.PdfiumError:
             self.damaged.add(index + 1)

@@ -17,6 +17,7 @@ from local_websearch_plugins.extractors.pdf.glyphs import (
     Glyphs,
     composed,
 )
+from local_websearch_plugins.extractors.pdf.hidden import HiddenText
 from local_websearch_plugins.extractors.pdf.right_to_left import as_they_stand, by_line
 from local_websearch_plugins.extractors.writing import raised
 
@@ -26,6 +27,8 @@ _HIGHEST = 0.8
 """In ems. Anything higher is on the line above."""
 _SMALLER = 0.9
 """Scripts are set at 60 to 80% of the size."""
+_TINY = 1
+"""In points. Text of this size looks like a smudge."""
 _KERNING = 0.03
 """In ems: the most that kerning moves letters apart."""
 _LARGE_SIGNS_FONT = "CMEX"
@@ -42,7 +45,7 @@ _ODD = re.compile("[\x01-\x08\x0e-\x1b\xad\ud800-\udfff\ufb00-\ufdff\ufe70-\ufef
 
 
 def read_words(
-    text_page: Any, fonts: Fonts, has_picture: Callable[[], bool]
+    text_page: Any, fonts: Fonts, hidden: HiddenText, has_picture: Callable[[], bool]
 ) -> tuple[list[Word], int, list[str]]:
     """The words that run the page's main way, its quarter turns, and the text that runs another.
 
@@ -50,6 +53,12 @@ def read_words(
     """
     glyphs = Glyphs(text_page, fonts)
     directions = glyphs.pieces()
+    if hidden:
+        shown = {
+            turns: [p for p in own if not hidden.hides(glyphs.address(p), p, turns)]
+            for turns, own in directions.items()
+        }
+        directions = {turns: pieces for turns, pieces in shown.items() if pieces}
     every = [piece for pieces in directions.values() for piece in pieces]
     unseen = [piece for piece in every if piece.font is UNSEEN]
     if unseen and (2 * len(unseen) > len(every) or has_picture()):
@@ -61,7 +70,7 @@ def read_words(
         return [], 0, []
     for turns, pieces in directions.items():
         fonts.measure(pieces)
-        directions[turns] = _words(pieces, glyphs)
+        directions[turns] = _words([each for each in pieces if not _is_tiny(each)], glyphs)
     main = max(directions, key=lambda turns: (turns != frame.SLANTED, len(directions[turns])))
     asides = [
         unwrap(lines_of([span])[0].text for span in spans_of(words))
@@ -69,6 +78,12 @@ def read_words(
         if turns != main or turns == frame.SLANTED
     ]
     return directions[main] if main != frame.SLANTED else [], main % frame.SLANTED, asides
+
+
+def _is_tiny(piece: Word) -> bool:
+    # A font of bitmaps may have any nominal size, so its letters must be narrow too.
+    is_narrow = piece.right - piece.left <= _TINY * len(piece.text)
+    return piece.size <= _TINY and is_narrow and piece.font is not UNSEEN
 
 
 def _words(pieces: list[Word], glyphs: Glyphs) -> list[Word]:
