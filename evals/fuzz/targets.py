@@ -29,6 +29,7 @@ from local_websearch.serve.search_arguments import search_request
 from local_websearch.supervision import Chain, Faults
 from local_websearch.testing import Replay, build, reply
 from local_websearch_plugins.shared.dates import written_date
+from local_websearch_plugins.shared.webpage.in_markdown import visible_markdown
 from tests.support.documents import archive, drawn_pdf, text_at
 
 PLUGINS, CORE = "plugins/local_websearch_plugins", "core/local_websearch"
@@ -118,6 +119,15 @@ def assert_sound(document):
     assert starts == sorted(starts), "headings out of order"
     offsets = [*starts, *document.anchors.values(), *document.anchor_ends.values()]
     assert all(0 <= each <= len(document.content) for each in offsets), "an offset is outside"
+
+
+def check_hidden_markdown(name, body):
+    """Text is only ever taken out, but for the end of a line."""
+    text = body.decode(errors="replace")
+    for may_be_mdx in (False, True):
+        written = iter(text)
+        shown = visible_markdown(text, may_be_mdx=may_be_mdx).replace("\n", "")
+        assert all(character in written for character in shown)
 
 
 def check_markdown(name, body):
@@ -323,6 +333,9 @@ TARGETS = {
     "mail": Target(lambda: files("*.eml"), check_document, READERS),
     "notebooks": Target(lambda: files("*.ipynb"), check_document, READERS),
     "text": Target(packed_samples, check_document, READERS),
+    "hidden-markdown": Target(
+        markdown_samples, check_hidden_markdown, (f"{PLUGINS}/shared/webpage/in_markdown.py",)
+    ),
     "markdown": Target(markdown_samples, check_markdown, (f"{CORE}/rank/*.py",)),
     "addresses": Target(
         texts(

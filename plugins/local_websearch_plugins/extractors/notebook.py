@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any
 
 from local_websearch import Document, Extractor, Source, UnreadableError, hookimpl
-from local_websearch_plugins.shared.markdown import read_markdown
+from local_websearch_plugins.shared.markdown import titled
 from local_websearch_plugins.shared.sniffing import SAMPLE_BYTES
 from local_websearch_plugins.shared.urls import file_name
 
@@ -16,11 +16,10 @@ _VERSION = re.compile(rb'"nbformat"\s*:\s*\d')
 _COLOURS = re.compile(r"\x1b\[[\d;]*+[A-Za-z]")
 _OVERWRITTEN = re.compile(r"^.*\r(?!$)", re.MULTILINE)
 """A progress bar returns to the start of its line for each step."""
-_UNSEEN = re.compile(
-    r"^```(?s:.*?)(?:^```|\Z)|`[^`\n]*+`|(<!--(?s:.*?)(?:-->|\Z)|data:[\w/+.-]++;base64,[\w+/=]++)",
-    re.MULTILINE,
+_EMBEDDED = re.compile(
+    r"^```(?s:.*?)(?:^```|\Z)|`[^`\n]*+`|(data:[\w/+.-]++;base64,[\w+/=]++)", re.MULTILINE
 )
-"""Comments and embedded files. Code is matched only so that it is left alone."""
+"""Embedded files. Code is matched only so that it is left alone."""
 
 
 class Notebook(Extractor):
@@ -44,7 +43,7 @@ class Notebook(Extractor):
             raise UnreadableError("the notebook is damaged or incomplete") from error
         if not content:
             raise UnreadableError("the notebook holds no text")
-        return read_markdown(content, fallback_title=file_name(source.url))
+        return titled(content, fallback_title=file_name(source.url))
 
 
 def _blocks(notebook: Any, url: str) -> Iterator[str]:
@@ -59,9 +58,9 @@ def _blocks(notebook: Any, url: str) -> Iterator[str]:
         for cell in sheet["cells"]:
             text = _joined(cell.get("source", cell.get("input", ""))).strip("\n")
             if cell["cell_type"] == "markdown":
-                yield _UNSEEN.sub(lambda found: "" if found[1] else found[0], text).strip()
+                yield _prose(text)
             elif cell["cell_type"] == "heading":
-                yield f"{'#' * min(cell.get('level', 1), 6)} {text}"
+                yield f"{'#' * min(cell.get('level', 1), 6)} {_prose(text)}"
             elif text.strip():
                 is_code = cell["cell_type"] == "code"
                 yield fenced(text, re.sub(r"[^\w+#-]", "", language or "") if is_code else "")
@@ -78,11 +77,20 @@ def _output(output: Any, url: str) -> str:
         return _printed(f"{output['ename']}: {output.get('evalue', '')}")
     if any(name.startswith("image/") or name in ("png", "jpeg") for name in forms):
         return "[Image]"
-    if shown := forms.get("text/markdown") or forms.get("text/latex"):
+    if shown := forms.get("text/markdown"):
+        return _prose(_joined(shown))
+    if shown := forms.get("text/latex"):
         return _joined(shown).strip()
     if html and (shown := to_markdown(html, url)[0].strip()):
         return shown
     return _printed(_joined(forms.get("text/plain", forms.get("text", ""))))
+
+
+def _prose(markdown: str) -> str:
+    from local_websearch_plugins.shared.webpage.in_markdown import visible_markdown
+
+    shown = visible_markdown(markdown)
+    return _EMBEDDED.sub(lambda found: "" if found[1] else found[0], shown).strip()
 
 
 def _printed(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Markdown, plain text and source code, verbatim."""
+"""Plain text and source code verbatim, and Markdown less what a renderer would hide."""
 
 from types import MappingProxyType
 
@@ -31,7 +31,7 @@ class Text(Extractor):
             # a library's file has no other way to learn its neighbours' addresses.
             is_local = source.url.startswith("file:")
             text = with_absolute_links(source.text, source.url) if is_local else source.text
-            return read_markdown(text, fallback_title=file_name(source.url))
+            return read_markdown(text, fallback_title=file_name(source.url), may_be_mdx=True)
         return verbatim(source)
 
 

@@ -43,7 +43,7 @@ class BlogIndex(Fetcher):
             document = await self.context.workers.run(read_feed, source)
         except WebSearchError:
             return page
-        return replace(document, notes=(_NOTE,))
+        return replace(document, notes=(_NOTE, *document.notes))
 
 
 def _own_feed(page: Response) -> str | None:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from datetime import date
+from ipaddress import ip_address
 from types import MappingProxyType
 
 from local_websearch import (
@@ -23,6 +24,7 @@ _ORIGIN = "https://web.archive.org"
 # The columns: key, time, address, type, status, digest, length.
 _CAPTURE = re.compile(r"^\S+ (\d{14}) (https?://\S+) \S+ (\S+) \S+ \S+\r?$", re.MULTILINE)
 _SNAPSHOT = re.compile(r"/web/(\d{14})id_/")
+_LOCAL_DOMAINS = (".corp", ".home", ".home.arpa", ".internal", ".lan", ".local", ".localhost")
 _SPACING_SECONDS = 2.5  # 24 look-ups a minute, as another client of the index keeps to.
 _PATIENCE_SECONDS = 5
 _REPLY_SECONDS = 15  # The index is slow; two such requests still fit in one tool call.
@@ -51,7 +53,7 @@ class Wayback(Fetcher):
         """A page that is there is read from its site."""
 
     async def recover(self, url: str) -> ArchivedCopy | None:
-        if split(url).username:  # A password goes to no third party.
+        if _is_private(url):
             return None
         time, original = await self._latest_capture(url)
         # With `id_` the page comes as it was, without the archive's toolbar and rewritten links.
@@ -81,6 +83,17 @@ class Wayback(Fetcher):
         if response.body.strip() and not rows:
             raise UnrecognisedError("the Internet Archive's reply is not a list of captures")
         raise WebSearchError("the Internet Archive has no copy")
+
+
+def _is_private(url: str) -> bool:
+    """Whether the address holds a login, or names a host that no archive can have visited."""
+    address = split(url)
+    host = (address.hostname or "").rstrip(".")
+    try:
+        is_local = not ip_address(host).is_global
+    except ValueError:
+        is_local = "." not in host or host.endswith(_LOCAL_DOMAINS)
+    return is_local or "@" in address.netloc
 
 
 def _day(time: str) -> date:

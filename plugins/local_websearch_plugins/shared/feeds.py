@@ -36,6 +36,10 @@ class _Words:
             from local_websearch_plugins.shared.webpage.fragments import visible_text
 
             text = visible_text(text, base)
+        elif "<" in text:  # Feeds pass off both HTML and Markdown as plain text.
+            from local_websearch_plugins.shared.webpage.in_markdown import visible_markdown
+
+            text = visible_markdown(text)
         text = " ".join(text.split())
         return text if len(text) <= most else f"{text[: most - 1].rstrip()}…"
 
@@ -56,7 +60,8 @@ def read_feed(source: Source) -> Document:
     if all(entry.day for entry in entries):
         entries.sort(key=lambda entry: entry.day or date.min, reverse=True)
     notes = []
-    if not is_json and len(source.text) > _PARSED_CHARACTERS:
+    is_cut = not is_json and len(source.text) > _PARSED_CHARACTERS
+    if is_cut:
         notes.append("The feed is very long, so only its beginning was read.")
     elif len(entries) > _MOST_ENTRIES:
         notes.append(f"{_MOST_ENTRIES} of {len(entries):,} entries are listed; mode=raw has all.")
@@ -65,6 +70,7 @@ def read_feed(source: Source) -> Document:
         content="\n\n".join(_item(number, entry, source.url) for number, entry in listed),
         title=title.line(source.url, _FEED_TITLE) or file_name(source.url),
         outline=(),
+        complete=not is_cut,
         notes=tuple(notes),
     )
 

@@ -1,6 +1,7 @@
-"""Reads the title and date of a Markdown file."""
+"""Reads a Markdown file: its visible text, its title and its date."""
 
 import re
+from dataclasses import replace
 
 from local_websearch import Document
 from local_websearch_plugins.shared.dates import iso_date
@@ -8,10 +9,9 @@ from local_websearch_plugins.shared.dates import iso_date
 _OPENING_CHARACTERS = 20_000  # Room for a README's badges before its title.
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n((?:.*\n)*?)\1[ \t]*$", re.MULTILINE)
 _FIELD = re.compile(r"^(title|date)[ \t]*[:=](.*)", re.MULTILINE | re.IGNORECASE)
-# Code and comments are matched only so that what they hold is passed over.
+# Code is matched only so that what it holds is passed over.
 _FIRST_HEADING = re.compile(
     r"^ {0,3}(?:(?P<fence>`{3,}+|~{3,}+)[^`\n]*+\n(?s:.*?)(?:^ {0,3}(?P=fence)|\Z)"
-    r"|<!--(?s:.*?)(?:-->|\Z)"
     r"|#[ \t](?P<atx>.+)"
     r"|<h1\b[^<>]*+>(?P<html>(?s:.{1,1000}?))</h1>"
     r"|(?P<setext>\S.*+)\n=++[ \t]*+$)",
@@ -21,9 +21,22 @@ _PICTURE = re.compile(
     r"!\[[^\[\]]*+\]\([^()]*+\)|</?(?:a|img|br|b|em|p|div|span|code|picture|source)\b[^<>]*+>"
 )
 _LINK = re.compile(r"\[([^\[\]]*+)\]\([^()]*+\)")
+_MUCH_HIDDEN = 300
+"""Characters. Less is a linter's switch or the marks around a generated list, and needs no note."""
+HIDDEN_NOTE = "Comments and hidden text are left out; mode=raw has them."
 
 
-def read_markdown(text: str, *, fallback_title: str) -> Document:
+def read_markdown(text: str, *, fallback_title: str, may_be_mdx: bool = False) -> Document:
+    """Makes a document of Markdown that someone else wrote, less what a renderer would hide."""
+    from local_websearch_plugins.shared.webpage.in_markdown import visible_markdown
+
+    content = visible_markdown(text, may_be_mdx=may_be_mdx)
+    notes = (HIDDEN_NOTE,) if len(text) - len(content) > _MUCH_HIDDEN else ()
+    return replace(titled(content, fallback_title=fallback_title), notes=notes)
+
+
+def titled(text: str, *, fallback_title: str) -> Document:
+    """Makes a document of Markdown as it stands, with the title and the date that it gives."""
     opening = "\n".join(text[:_OPENING_CHARACTERS].splitlines())
     fields = {}
     if front := _FRONT_MATTER.match(opening):

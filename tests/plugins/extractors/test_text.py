@@ -35,7 +35,7 @@ def test_text_is_verbatim(extractor, media_type, text, encoding):
     ("text", "title"),
     [
         ("Intro\n\n## Minor\n\n# Tides in C# #\n\n# Later", "Tides in C#"),
-        ("```sh\n# install\n```\n<!--\n# draft\n-->\n# Tides", "Tides"),
+        ("```sh\n# install\n```\n# Tides", "Tides"),
         ("Tides\n=====\n", "Tides"),
         ("# [`tides`](/t) [![CI](/a.svg)](/ci)", "tides"),
         ('<h1 align="center">\n  <img src="a.png"> Tides\n</h1>', "Tides"),

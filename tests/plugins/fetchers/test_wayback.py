@@ -38,5 +38,8 @@ async def test_each_failure_names_its_cause(replies, cause):
         await build(Wayback, http=Replay(*replies)).recover(URL)
 
 
-async def test_an_address_with_a_password_is_not_sent():
-    assert await build(Wayback).recover("https://ada:secret@a.example/") is None
+@pytest.mark.parametrize(
+    "host", ["ada:secret@a.example", ":secret@a.example", "wiki", "wiki.internal.", "10.0.0.7"]
+)
+async def test_a_private_address_is_not_sent(host):
+    assert await build(Wayback).recover(f"https://{host}/") is None

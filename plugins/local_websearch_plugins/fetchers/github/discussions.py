@@ -1,7 +1,6 @@
 """An issue or a pull request with its comments, in the order they were written."""
 
 import asyncio
-import re
 from dataclasses import dataclass
 
 from local_websearch import Context, Document, Response, UnrecognisedError, WebSearchError
@@ -13,12 +12,6 @@ from local_websearch_plugins.shared.services import Record, cause_of, counted
 _PAGE_SIZE = 100  # The API's largest.
 _MOST_PAGES = 3  # Without a token the API allows 60 requests an hour.
 _MAINTAINERS = ("OWNER", "MEMBER", "COLLABORATOR")
-# GitHub does not show HTML comments, such as a template's instructions, except in code.
-_CODE_OR_COMMENT = re.compile(
-    r"(?P<code>(?P<fence>`{3,}+|~{3,}+).*?(?:(?P=fence)|\Z)|`[^`\n]*+`)"
-    r"|<!--(?:(?!<!--).)*?-->\n?",
-    re.DOTALL,
-)
 
 
 @dataclass(frozen=True)
@@ -137,5 +130,6 @@ def _written(record: Record) -> str:
 
 
 def _body(record: Record) -> str:
-    text = record.text("body").replace("\r\n", "\n")
-    return _CODE_OR_COMMENT.sub(lambda match: match["code"] or "", text).strip("\n")
+    from local_websearch_plugins.shared.webpage.in_markdown import visible_markdown
+
+    return visible_markdown(record.text("body").replace("\r\n", "\n")).strip("\n")

@@ -1,4 +1,4 @@
-"""A repository's files, intact. The ref `HEAD` is the default branch, whatever its name."""
+"""A repository's files. The ref `HEAD` is the default branch, whatever its name."""
 
 import asyncio
 import re
@@ -12,7 +12,7 @@ from local_websearch_plugins.shared.urls import file_name
 ORIGIN = "https://raw.githubusercontent.com"
 
 _FILE_SECONDS = 30.0  # A file may be 50 MB; the host's deadline usually comes first.
-_MARKDOWN = (".md", ".markdown", ".mdx")
+_MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
 _OTHER_READMES = (
     "readme.md", "Readme.md", "README.rst", "README", "README.markdown", "README.txt",
     "README.adoc", "README.MD",
@@ -24,6 +24,20 @@ _SNIFFED_BYTES = 4096  # Git itself tells text from binary by a file's first few
 _LFS_POINTER = re.compile(rb"version https://\S+/spec/v1\r?\n.{0,900}\bsize \d+\s*", re.DOTALL)
 # The raw host gives a symbolic link as the path that it points to.
 _SYMLINK = re.compile(r"(?:\./)?((?:\.?[\w@-][\w.@-]*+/)*+readme\.\w+)", re.IGNORECASE)
+_COMMENTS = {
+    # Whatever follows two dots and is no directive, target, footnote or substitution.
+    "rst": re.compile(
+        r"^(?P<comment>\.\.(?:[ \t]++(?![_\[|]|[\w:.+-]+? ?::)\S.*|[ \t\r]*+(?=\n[ \t]++\S))"
+        r"(?:(?:\n[ \t\r]*+(?=\n))*+\n[ \t]++\S.*)*+\n?)",
+        re.MULTILINE,
+    ),
+    # Listings are matched only so that they keep their own comments.
+    "adoc": re.compile(
+        r"^(?P<rule>-{4,}+|\.{4,}+|`{3})[\w\r]*+$(?s:.*?)(?:^(?P=rule)\r?$|\Z)"
+        r"|^(?P<comment>/{4,}+\r?$(?s:.*?)(?:^/{4,}+\r?$|\Z)\n?|//(?!/).*\n?)",
+        re.MULTILINE,
+    ),
+}
 
 
 async def read_file(context: Context, repository: str, path: str, url: str) -> Document | Response:
@@ -62,7 +76,8 @@ async def read_readme(context: Context, repository: str, place: str) -> Document
     name, text = found
     title = file_name(f"{ORIGIN}/{folder}") if "/" in place else repository
     note = "This is the README; mode=full gives the page with its list of files."
-    return replace(await context.workers.run(_document, text, name, title), notes=(note,))
+    document = await context.workers.run(_document, text, name, title)
+    return replace(document, notes=(note, *document.notes))
 
 
 async def _first(http: Http, folder: str, names: tuple[str, ...]) -> tuple[str, str] | None:
@@ -90,6 +105,10 @@ def _is_text(response: Response) -> bool:
 
 
 def _document(text: str, path: str, fallback_title: str) -> Document:
-    if path.partition("?")[0].lower().endswith(_MARKDOWN):
-        return read_markdown(text, fallback_title=fallback_title)
+    """Source code is left intact. What GitHub shows rendered loses what is hidden there."""
+    name = path.partition("?")[0].lower()
+    if name.endswith(_MARKDOWN):
+        return read_markdown(text, fallback_title=fallback_title, may_be_mdx=name.endswith(".mdx"))
+    if comments := _COMMENTS.get(name.rpartition(".")[2]):
+        text = comments.sub(lambda found: "" if found["comment"] else found[0], text)
     return Document(content=text, title=fallback_title, outline=())

@@ -23,4 +23,4 @@ def visible_text(html: str, url: str) -> str:
 
 def _page(html: str, url: str) -> ParsedPage:
     body = f"<body>{html}".encode(errors="replace")
-    return read_page(Source(url=url, body=body, charset="utf-8"))
+    return read_page(Source(url=url, body=body, charset="utf-8"), is_fragment=True)

@@ -72,7 +72,8 @@ class ParsedPage:
         )
 
 
-def read_page(source: Source) -> ParsedPage:
+def read_page(source: Source, *, is_fragment: bool = False) -> ParsedPage:
+    """Parses a page. `is_fragment`: it is a post or an entry, which no script will reveal."""
     html = _markup(source)
     # As in a browser, markup left open inside `<noscript>` cannot swallow the page.
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
@@ -82,7 +83,7 @@ def read_page(source: Source) -> ParsedPage:
     assemble(elements)
     write_as_tex(elements)
     sheet = StyleSheet(elements)
-    removal = remove_hidden(elements, sheet, metadata.title)
+    removal = remove_hidden(elements, sheet, metadata.title, may_reveal=not is_fragment)
     _rewrite(elements, sheet)
     return ParsedPage(source.url, elements, metadata, Links(source.url, base), removal)
 

@@ -14,6 +14,7 @@ from local_websearch_plugins.shared.webpage.hidden.styles import (
     Concealment,
     backdrop,
     concealment,
+    look_alike,
     text_colour,
 )
 from local_websearch_plugins.shared.webpage.hidden.values import sole_copies
@@ -114,7 +115,7 @@ class _Judge:
             if how := concealment(style):
                 yield from ((node, how) for node in nodes)
             elif colour := text_colour(style):
-                alike = (node for node in nodes if colour == backdrop(node, backdrops))
+                alike = (node for node in nodes if look_alike(colour, backdrop(node, backdrops)))
                 yield from ((node, Concealment.ILLEGIBLE) for node in alike)
         named = elements.of_class(self._rules.classes | _FOLDING_CLASSES | _SCREEN_READER_CLASSES)
         if self._rules.ids:

@@ -59,7 +59,9 @@ class Removal:
         return (MUCH_HIDDEN,) if prose > max(shown, 2 * _SLOGAN) else ()
 
 
-def remove_hidden(elements: Elements, sheet: StyleSheet, title: str) -> Removal:
+def remove_hidden(
+    elements: Elements, sheet: StyleSheet, title: str, *, may_reveal: bool
+) -> Removal:
     """A page that is blank until its scripts run has its text in `<noscript>` or in a hidden
     wrapper, and that text stays. The amount never counts, so none can outweigh a short page.
     """
@@ -67,7 +69,7 @@ def remove_hidden(elements: Elements, sheet: StyleSheet, title: str) -> Removal:
     found = find_hidden(elements, sheet)
     hidden, fallbacks = set(found), set(elements.tagged("noscript"))
     is_revealed = False
-    if (hidden or fallbacks) and _own_text(body, hidden | fallbacks) <= _SLOGAN:
+    if may_reveal and (hidden or fallbacks) and _own_text(body, hidden | fallbacks) <= _SLOGAN:
         if fallbacks:
             for fallback in fallbacks:
                 _parse_inside(elements, fallback)

@@ -32,6 +32,7 @@ _CLIPPED = re.compile(r"rect\((?:[01](?:px)?[ ,]*){4}\)|inset\((?:50|100)%\)|cir
 _TRANSFORMED_AWAY = re.compile(r"scale[xy]?\(0\)|translate\w*\((?:[^(),]*, ?)?-?\d{4}")
 _TRANSPARENT = re.compile(r"transparent|rgba\([\d, ]+,\s*0\)")
 _OPAQUE_RGB = re.compile(r"rgba?\( *(\d{1,3})[, ]+(\d{1,3})[, ]+(\d{1,3})(?:[,/ ]+1(?:\.0)?)? *\)")
+_HEX = re.compile(r"#[0-9a-f]{6}")
 _NAMED_COLOURS = {"white": "#ffffff", "black": "#000000"}
 _MAY_PAINT = frozenset({"background", "bgcolor", "class", "id"})
 _OFF_SCREEN = 500
@@ -92,6 +93,14 @@ def text_colour(declarations: str) -> str | None:
     return _colour(read_declarations(declarations).get("color"))
 
 
+def look_alike(one: str | None, other: str | None) -> bool:
+    """Whether text in one colour cannot be made out on the other."""
+    if not (one and other and _HEX.fullmatch(one) and _HEX.fullmatch(other)):
+        return one is not None and one == other
+    channels = zip(bytes.fromhex(one[1:]), bytes.fromhex(other[1:]), strict=True)
+    return all(abs(first - second) <= 255 * _FAINTEST for first, second in channels)
+
+
 def _colour(value: str | None) -> str | None:
     """In one spelling, if it is a colour of the element's own."""
     if not value or value in ("inherit", "initial", "unset", "revert", "none"):
@@ -127,7 +136,7 @@ def _is_camouflaged(style: dict[str, str]) -> bool:
     colour = style.get("color")
     if _TRANSPARENT.match(colour or ""):  # Unless the letters are cut out of a gradient.
         return not any(name.endswith("background-clip") for name in style)
-    return (own := _colour(colour)) is not None and own == _background(style)
+    return look_alike(_colour(colour), _background(style))
 
 
 def _has_no_room(style: dict[str, str]) -> bool:
