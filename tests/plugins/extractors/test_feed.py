@@ -64,6 +64,7 @@ def test_a_huge_feed_is_read_in_part():
     document = read(rss(f"<item><title>Tides</title><x>{'x' * 100_000}</x></item>" * 30))
     assert document.content.startswith("1. Tides")
     assert "only its beginning" in document.notes[0]
+    assert not document.complete
 
 
 def test_only_web_links_are_listed():

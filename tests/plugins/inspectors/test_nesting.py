@@ -2,7 +2,7 @@ import pytest
 from selectolax.lexbor import LexborHTMLParser
 
 from local_websearch import LimitError
-from local_websearch_plugins.inspectors.html.nesting import MOST_DEPTH, check_depth
+from local_websearch_plugins.shared.webpage.nesting import MOST_DEPTH, check_depth
 
 MANY = MOST_DEPTH + 500
 

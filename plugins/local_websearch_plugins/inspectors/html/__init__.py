@@ -11,7 +11,7 @@ class Html(Inspector):
     media_types = MEDIA_TYPES
 
     def check(self, source: Source) -> None:
-        from local_websearch_plugins.inspectors.html.nesting import check_depth
+        from local_websearch_plugins.shared.webpage.nesting import check_depth
 
         check_depth(source.text)
 

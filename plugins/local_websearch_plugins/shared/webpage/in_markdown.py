@@ -17,6 +17,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from local_websearch_plugins.shared.webpage.elements import Elements
 from local_websearch_plugins.shared.webpage.hidden.judge import find_hidden
+from local_websearch_plugins.shared.webpage.nesting import check_depth
 from local_websearch_plugins.shared.webpage.sheet import StyleSheet
 
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -172,8 +173,9 @@ def _hidden_elements(text: str, pieces: list[_Piece], *, is_mdx: bool) -> list[_
     """Finds the pieces that a browser would put inside something hidden."""
     if not any(p.kind == "tag" and _MAY_HIDE.search(text, p.start, p.end) for p in pieces):
         return []
-    tree = LexborHTMLParser("".join(_skeleton(text, pieces, is_mdx=is_mdx)), scripting=True)
-    elements = Elements(tree)
+    skeleton = "".join(_skeleton(text, pieces, is_mdx=is_mdx))
+    check_depth(skeleton)
+    elements = Elements(LexborHTMLParser(skeleton, scripting=True))
     hidden = find_hidden(elements, StyleSheet(elements))
     shown, pending = set(), [elements.body.first_child]
     while pending:
