@@ -86,11 +86,11 @@ class Wayback(Fetcher):
 
 
 def _is_private(url: str) -> bool:
-    """Whether the address holds a login, or names a host that no archive can have visited."""
+    """Whether the address holds a login, or names a host on the user's own network."""
     address = split(url)
     host = (address.hostname or "").rstrip(".")
     try:
-        is_local = not ip_address(host).is_global
+        is_local = ip_address(host).is_private and not ip_address(host).is_loopback
     except ValueError:
         is_local = "." not in host or host.endswith(_LOCAL_DOMAINS)
     return is_local or "@" in address.netloc

@@ -50,7 +50,7 @@ def _text(source: Source) -> str:
         return source.text[:_READ_BYTES] if source.media_type.startswith("text/") else ""
     tree = LexborHTMLParser(source.body[:_READ_BYTES].decode(errors="ignore"), scripting=True)
     elements = Elements(tree)
-    remove_hidden(elements, StyleSheet(elements), "")
+    remove_hidden(elements, StyleSheet(elements), "", may_reveal=True)
     for node in reversed(elements.body.css(_NOT_PROSE)):
         node.decompose()
     markup = _MENU_ITEM.sub("", (elements.body.html or "").replace("\n", " "))
