@@ -102,7 +102,7 @@ async def test_an_absent_folder_loses_nothing(host, folder):
     (source,) = await server.app.store.sources.all()
     assert results(
         [step async for step in server.app.use_cases.library.refresh(source, Progress(), 0)]
-    ) == ["failed"]
+    ) == ["kept"] * 7 + ["note"]
     assert (await server.status())["library"] == {"sources": 1, "pages": 7, "vectors": 0}
     folder.rmdir()
     with pytest.raises(WebSearchError, match="no such file or folder"):

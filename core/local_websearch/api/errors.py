@@ -4,6 +4,7 @@ WebSearchError
 ├── BlockedError         an engine refused us
 ├── UnrecognisedError    an engine's reply holds neither results nor a no-match notice
 ├── UnreadableError      bytes that cannot become text
+│   └── NoTextError          a sound file that holds no text
 ├── NotReadyError        something is not installed, switched off or still downloading
 ├── LimitError           past a stated limit
 └── FetchError           a request failed
@@ -56,6 +57,10 @@ class UnrecognisedError(WebSearchError):
 
 class UnreadableError(WebSearchError):
     """A document cannot become text: it is damaged, encrypted, scanned or empty."""
+
+
+class NoTextError(UnreadableError):
+    """A document is sound, and holds no text. The library drops what the file said before."""
 
 
 class NotReadyError(WebSearchError):

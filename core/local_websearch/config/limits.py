@@ -8,6 +8,7 @@ HTML_BYTES = 10_000_000  # Parsing that much takes about 500 MB.
 DOCUMENT_BYTES = 50_000_000  # What an ordinary connection downloads within a call.
 WORKER_BYTES = 1_000_000_000  # Twice what the largest page needs.
 STORE_BYTES = 500_000_000  # Thousands of pages, and little of a laptop's disk.
+LIBRARY_ADD_BYTES = 500_000_000  # Of text: the manuals of a few dozen large projects.
 RESULTS = 20  # The most that an engine gives at once.
 PART_CHARACTERS = 100_000  # About the 25,000 tokens at which clients cut a result.
 QUOTATION_CHARACTERS = 600  # A paragraph, which is what rerankers were trained on.

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 
 import platformdirs
 
-from local_websearch.config.limits import STORE_BYTES, WORKER_BYTES
+from local_websearch.config.limits import LIBRARY_ADD_BYTES, STORE_BYTES, WORKER_BYTES
 from local_websearch.config.variables import APP_NAME, Variables, expand_home
 
 WaitUntil = Literal["networkidle", "domcontentloaded"]
@@ -122,6 +122,7 @@ class Settings:
     respect_robots: bool
     library_add: bool | None
     """None leaves it to the transport."""
+    library_add_bytes: int
     data_dir: Path
     store_path: str
     store_bytes: int
@@ -146,6 +147,7 @@ class Settings:
             force_browser=variables.parse("FORCE_PLAYWRIGHT", boolean, False),
             respect_robots=variables.parse("RESPECT_ROBOTS_TXT", boolean, False),
             library_add=variables.parse("ENABLE_LIBRARY_ADD", boolean, None),
+            library_add_bytes=variables.parse("LIBRARY_ADD_MAX_MB", _megabytes, LIBRARY_ADD_BYTES),
             data_dir=data_dir,
             store_path=str(variables.parse("CACHE_DB_PATH", expand_home, data_dir / "store.db")),
             store_bytes=variables.parse("CACHE_MAX_MB", _megabytes, STORE_BYTES),

@@ -65,6 +65,7 @@ class UseCases:
         self.additions = BackgroundAdditions(
             self.library,
             online=app.profile.network,
+            most_bytes=settings.library_add_bytes,
             check_url=app.network.check,
             on_added=app.housekeeping.make_vectors,
         )

@@ -5,10 +5,10 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 
-from local_websearch.api.errors import LimitError, UnreachableError, WebSearchError
+from local_websearch.api.errors import UnreachableError, WebSearchError
 from local_websearch.flow.tasks import cancel
 from local_websearch.library.locations import WEB, at_location
-from local_websearch.library.manager import LibraryManager, Options
+from local_websearch.library.manager import LibraryManager, Manner, Options
 from local_websearch.library.progress import Progress
 from local_websearch.net.address import Address
 from local_websearch.store.sources import LibrarySource
@@ -23,14 +23,17 @@ class BackgroundAdditions:
         manager: LibraryManager,
         *,
         online: bool,
+        most_bytes: int,
         check_url: Callable[[str], None],
         on_added: Callable[[], None],
     ) -> None:
         self._manager = manager
         self._store = manager.store
         self._online = online
+        self._most_bytes = most_bytes
         self._check_url = check_url
         self._on_added = on_added
+        self._admitting = asyncio.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
 
     async def add(self, given: str) -> tuple[LibrarySource, bool]:
@@ -38,17 +41,27 @@ class BackgroundAdditions:
         if not self._online:
             raise UnreachableError("the profile has `network: false`")
         location = await self._locate(given)
+        async with self._admitting:
+            return await self._admit(location)
+
+    async def _admit(self, location: str) -> tuple[LibrarySource, bool]:
         additions, sources = await self._store.additions.all(), await self._store.sources.all()
         running = {id_ for id_, each in additions.items() if each.running}
         if (same := at_location(sources, location)) and same.id in running:
             return same, False
-        if len(running) >= _MOST_AT_ONCE:
-            raise LimitError(f"{_MOST_AT_ONCE} sources are being added, the limit; wait for one")
+        if not same:
+            await self._store.sources.check_room(self._most_bytes)
         for source in sources:  # A failure stays in the list only until the next addition.
             if (each := additions.get(source.id)) and each.remark and not source.completed_at:
-                await self._manager.remove_if_empty(source)
+                await self._store.sources.remove_if_empty(source)
         source = await self._manager.register(location, Options(crawl=location.startswith(WEB)))
-        if begun := await self._store.additions.begin(source.id, resumes=True):
+        try:
+            begun = await self._store.additions.begin(source.id, resumes=True, most=_MOST_AT_ONCE)
+        except WebSearchError:
+            if not same:
+                await self._store.sources.remove_if_empty(source)
+            raise
+        if begun:
             self._start(source)
             await self._store.additions.update_marker()
         return source, begun
@@ -58,11 +71,12 @@ class BackgroundAdditions:
         additions = await self._store.additions.all()
         left = {id_ for id_, each in additions.items() if each.resumes and not each.running}
         for source in await self._store.sources.all() if self._online else ():
-            if source.id in left and await self._store.additions.take_up(source.id):
+            if source.id in left and await self._store.additions.take_up(source.id, _MOST_AT_ONCE):
                 self._start(source)
         await self._store.additions.update_marker()
 
     async def aclose(self) -> None:
+        self._online = False  # One that is just ending must not take up another.
         await cancel(self._tasks)
 
     async def _locate(self, given: str) -> str:
@@ -91,10 +105,11 @@ class BackgroundAdditions:
     async def _run(self, source: LibrarySource) -> None:
         try:
             with suppress(WebSearchError):  # It is on record, for `list`.
-                async for _ in self._manager.read(source, Progress()):
+                manner = Manner(tool_limit=self._most_bytes)
+                async for _ in self._manager.read(source, Progress(), manner):
                     pass
         except Exception:
             logging.getLogger(__name__).exception("adding a source failed")
         with suppress(WebSearchError):
-            await self._store.additions.update_marker()
+            await self.resume()  # One may have been waiting for its turn.
         self._on_added()

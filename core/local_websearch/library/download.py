@@ -8,6 +8,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import IO
 
+from filelock import AsyncFileLock
+
 from local_websearch.api.context import Http
 from local_websearch.api.errors import (
     FetchError,
@@ -33,8 +35,11 @@ async def download(http: Http, file: RemoteFile, folder: Path, progress: Progres
     path = folder / (re.sub(r"[^\w.~-]", "_", file.name).lstrip(".") or "download")
     part = path.with_name(f"{path.name}.part")
     try:
-        if not path.exists():
-            await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)
+        await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)
+        # Two processes that appended to one part would spoil it for both.
+        async with AsyncFileLock(folder / ".lock", run_in_executor=False):
+            if path.exists():
+                return path
             with part.open("a+b") as out:
                 await _Transfer(http, file, out, progress).run(folder)
                 sound = await _is_sound(file, out, progress)

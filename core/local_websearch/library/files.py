@@ -3,114 +3,170 @@
 import asyncio
 import os
 import time
-from collections.abc import AsyncIterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from local_websearch.api.documents import Source
-from local_websearch.api.errors import LimitError, UnreadableError, WebSearchError
+from local_websearch.api.errors import LimitError, NoTextError, UnreadableError, WebSearchError
 from local_websearch.config.limits import DOCUMENT_BYTES
 from local_websearch.flow.deadline import Deadline
-from local_websearch.library.exclusions import is_excluded
-from local_websearch.library.locations import locate
-from local_websearch.library.progress import Progress, Step
+from local_websearch.library.listing import Listing, holds_private_key, list_folder
+from local_websearch.library.locations import path_of
+from local_websearch.library.progress import Progress, Step, counted
 from local_websearch.library.symbols import read_symbols
 from local_websearch.library.whole import FILE_SECONDS, kept_page, read_whole
 from local_websearch.net.address import Address
 from local_websearch.read.parser import Parser
 from local_websearch.read.portions import first_portion
 from local_websearch.read.request import NewPage
-from local_websearch.store.sources import HeldPage, LibrarySource
+from local_websearch.store.sources import HeldPage, LibrarySource, SourceRemovedError
 from local_websearch.store.store import Store
 
-_NOT_DOCUMENTS = (".", "~$", "node_modules", "__pycache__")
+_LOST_AT_ONCE = 3
+"""A folder that is empty after losing so many files is more likely unmounted than cleared."""
+_SCREENED = "screened"
+"""As a source's version: every file that it holds has been searched for private keys."""
 
 
+@dataclass(kw_only=True)
 class Files:
-    def __init__(self, store: Store, parser: Parser, progress: Progress) -> None:
-        self._sources = store.sources
-        self._symbols = store.symbols
-        self._progress = progress
-        self._parser = parser
+    """One pass over one source. With `force`, whatever cannot be read now is dropped."""
 
-    async def read(self, source: LibrarySource) -> AsyncIterator[Step]:
-        held = await self._sources.held_pages(source)
-        root = Path(source.location)
-        paths, errors = await asyncio.to_thread(
-            documents_in, root, self._parser.suffixes(), source.excluded
+    source: LibrarySource
+    store: Store
+    parser: Parser
+    progress: Progress
+    force: bool
+
+    def __post_init__(self) -> None:
+        self._root = Path(self.source.location)
+        self._with_keys = 0
+
+    async def steps(self) -> AsyncIterator[Step]:
+        source, suffixes = self.source, self.parser.suffixes()
+        held = await self.store.sources.held_pages(source)
+        if not self.force and not await asyncio.to_thread(self._root.exists):
+            raise UnreadableError(f"it is not there, so its pages are kept; {self._how_to_drop}")
+        listing = await asyncio.to_thread(
+            list_folder, self._root, suffixes, source.excluded, ignores=source.ignores
         )
-        for error in errors:
+        for error in listing.errors:
             yield Step(str(error.filename), "failed", error.strerror or str(error))
-        if not paths:  # As when its drive is not mounted.
-            if not errors:
-                yield Step(source.location, "failed", "it holds no documents; its pages are kept")
-            return
-        for done, path in enumerate(paths):
-            self._progress.update("files", done, len(paths))
+        for done, path in enumerate(listing.documents):
+            self.progress.update("files", done, len(listing.documents))
             url = Address.parse(path.as_uri()).key
-            try:
-                if await asyncio.to_thread(_leads_out, path, root):
-                    yield Step(str(path), "skipped", "it is a link that leads out of the folder")
-                    continue
-                yield await self._read_file(source, path, url, held.pop(url, None))
-            except (OSError, WebSearchError) as error:
-                yield Step(str(path), "failed", getattr(error, "strerror", None) or str(error))
-        await self._read_symbols(source, root, paths)
-        # What lies in a folder that could not be listed is not gone.
-        gone = [] if errors else list(held)
-        await self._sources.complete(source, gone, time.time())
-        for url in gone:
+            step = await self._step(path, url, held.get(url))
+            if step.result != "skipped":
+                held.pop(url, None)
+            yield step
+        kept = {} if self.force else await asyncio.to_thread(self._spared, held, listing)
+        for reason, urls in kept.items():
+            note = f"{counted(len(urls), 'page')} kept, as {reason}; {self._how_to_drop}"
+            yield Step(source.location, "note", note)
+            for url in urls:
+                del held[url]
+                yield Step(url, "kept")
+        if left_out := describe_left_out(listing.ignored, self._with_keys):
+            yield Step(source.location, "note", left_out)
+        await self._read_symbols(listing.documents, keep_old=bool(kept))
+        await self.store.sources.describe(
+            replace(source, version=_SCREENED if source.ignores else "")
+        )
+        # A folder of which nothing could be checked is no newer than it was.
+        checked_at = source.completed_at if kept and not listing.documents else time.time()
+        await self.store.sources.complete(source, list(held), checked_at)
+        for url in held:
             yield Step(url, "removed")
 
-    async def _read_symbols(self, source: LibrarySource, root: Path, paths: list[Path]) -> None:
+    @property
+    def _how_to_drop(self) -> str:
+        return "`library refresh --force` with its name drops them"
+
+    def _spared(self, missing: Iterable[str], listing: Listing) -> dict[str, list[str]]:
+        """Find the pages whose files were not listed but may well exist, and group them by why."""
+        unlisted = {Path(error.filename) for error in listing.errors}
+        spared: defaultdict[str, list[str]] = defaultdict(list)
+        by_folder: defaultdict[Path, list[str]] = defaultdict(list)
+        for url in missing:
+            path = path_of(url)
+            if path in listing.others:
+                spared[f"no enabled extractor reads {path.suffix.lower()} files"].append(url)
+            elif folder := next((each for each in path.parents if each in unlisted), None):
+                spared[f"{folder} cannot be listed"].append(url)
+            else:
+                by_folder[next(each for each in path.parents if os.path.isdir(each))].append(url)  # noqa: PTH112 (it never raises)
+        for folder, urls in by_folder.items():
+            if len(urls) >= _LOST_AT_ONCE and _is_empty(folder):
+                spared[f"{folder} is empty, like a drive that is not mounted"] = urls
+        return spared
+
+    async def _read_symbols(self, paths: list[Path], *, keep_old: bool) -> None:
         async def load(url: str) -> Source:
-            path = Path(locate(url))
-            if not path.is_relative_to(root):
+            if _leads_out(path := path_of(url), self._root):
                 raise UnreadableError("it lies outside the folder")
             return await asyncio.to_thread(_load, path, url)
 
         urls = [path.as_uri() for path in paths]
-        symbols = await read_symbols(self._parser, f"{root.as_uri()}/", urls, load)
-        await self._symbols.replace(source.id, symbols)
+        symbols = await read_symbols(self.parser, f"{self._root.as_uri()}/", urls, load)
+        if symbols or not keep_old:
+            await self.store.symbols.replace(self.source.id, symbols)
 
-    async def _read_file(
-        self, source: LibrarySource, path: Path, url: str, held: HeldPage | None
-    ) -> Step:
+    async def _step(self, path: Path, url: str, held: HeldPage | None) -> Step:
+        """A file that is `skipped` loses the page that it had."""
+        try:
+            if await asyncio.to_thread(_leads_out, path, self._root):
+                return Step(str(path), "skipped", "it is a link that leads out of the folder")
+            return await self._read_file(path, url, held)
+        except SourceRemovedError:
+            raise
+        except (OSError, WebSearchError) as error:
+            cause = getattr(error, "strerror", None) or str(error)
+            if held and (self.force or isinstance(error, NoTextError)):
+                return Step(str(path), "skipped", cause)
+            return Step(
+                str(path), "failed", f"{cause}; its earlier text is kept" if held else cause
+            )
+
+    async def _read_file(self, path: Path, url: str, held: HeldPage | None) -> Step:
         status = await asyncio.to_thread(path.stat)
         fingerprint = f"{status.st_size}:{status.st_mtime_ns}"
-        if held and held.fingerprint == fingerprint:
+        screens = self.source.ignores and path != self._root
+        is_unchanged = held and held.fingerprint == fingerprint
+        if is_unchanged and (not screens or self.source.version == _SCREENED):
+            return Step(str(path), "unchanged")
+        file = await asyncio.to_thread(_load, path, url)
+        if screens and await asyncio.to_thread(lambda: holds_private_key(file.text)):
+            self._with_keys += 1
+            return Step(str(path), "skipped", "it holds a private key")
+        if is_unchanged:
             return Step(str(path), "unchanged")
         deadline, now = Deadline(FILE_SECONDS), time.time()
-        original = first_portion(await asyncio.to_thread(_load, path, url), 1, deadline)
-        parsed = await self._parser.parse_file(original, deadline)
-        page, missing = await read_whole(self._parser, NewPage(kept_page(url, parsed), original))
+        original = first_portion(file, 1, deadline)
+        parsed = await self.parser.parse_file(original, deadline)
+        page, missing = await read_whole(self.parser, NewPage(kept_page(url, parsed), original))
         # With no fingerprint, a file that was not read whole is tried again.
-        await self._sources.hold(source, page, HeldPage("" if missing else fingerprint, (), now))
+        record = HeldPage("" if missing else fingerprint, (), now)
+        await self.store.sources.hold(self.source, page, record)
         if missing:
             return Step(str(path), "incomplete", missing)
         return Step(str(path), "updated" if held else "added")
 
 
-def documents_in(
-    root: Path, suffixes: list[str], excluded: Sequence[str]
-) -> tuple[list[Path], list[OSError]]:
-    """The file itself, or the documents under a folder; and what could not be listed."""
-    if root.is_file():
-        return [root], []
-    paths: list[Path] = []
-    errors: list[OSError] = []
-    for folder, folders, names in os.walk(root, onerror=errors.append):
-        within = Path(folder).relative_to(root)
-        folders[:] = sorted(name for name in folders if _is_wanted(within / name, excluded))
-        paths += [
-            Path(folder, name)
-            for name in sorted(names)
-            if name.lower().endswith(tuple(suffixes)) and _is_wanted(within / name, excluded)
-        ]
-    return paths, errors
+def describe_left_out(ignored: Counter[str], with_keys: int = 0) -> str:
+    named = " and ".join(counted(count, kind) for kind, count in sorted(ignored.items()) if count)
+    parts = [f"{named} that .gitignore names"] if named else []
+    parts += [f"{counted(with_keys, 'file')} with a private key"] if with_keys else []
+    return f"left out: {', '.join(parts)} (--no-ignore takes them)" if parts else ""
 
 
-def _is_wanted(path: Path, excluded: Sequence[str]) -> bool:
-    return not path.name.startswith(_NOT_DOCUMENTS) and not is_excluded(path.as_posix(), excluded)
+def _is_empty(folder: Path) -> bool:
+    """A file manager leaves hidden files in any folder that it has shown."""
+    try:
+        return all(each.name.startswith(".") for each in folder.iterdir())
+    except OSError:
+        return True
 
 
 def _leads_out(path: Path, root: Path) -> bool:

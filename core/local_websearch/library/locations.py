@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.config.variables import expand_home
 from local_websearch.net.address import Address
 from local_websearch.read.lines import one_line
-from local_websearch.store.sources import WHOLE_SOURCES, LibrarySource
+from local_websearch.store.sources import LibrarySource, is_reserved
 
 WEB = ("http://", "https://")
 _NAME_CHARACTERS = 60  # Room for the longest of Kiwix's names, and short enough to type.
@@ -17,9 +18,7 @@ _NAME_CHARACTERS = 60  # Room for the longest of Kiwix's names, and short enough
 def locate(given: str) -> str:
     """A source as the store spells it: a URL, or an absolute path."""
     if given.lower().startswith("file:"):
-        from urllib.request import url2pathname
-
-        given = url2pathname(urlsplit(given).path)
+        given = str(path_of(given))
     path = expand_home(given)
     # Without a scheme it takes a host name and a path to tell a URL from a mistyped file.
     if given.lower().startswith(WEB) or (
@@ -30,6 +29,13 @@ def locate(given: str) -> str:
         except ValueError as error:
             raise WebSearchError(str(error)) from error
     return str(path.resolve())
+
+
+def path_of(url: str) -> Path:
+    """The path that a `file:` URL names."""
+    from urllib.request import url2pathname
+
+    return Path(url2pathname(urlsplit(url).path))
 
 
 def at_location(sources: Sequence[LibrarySource], *spellings: str) -> LibrarySource | None:
@@ -52,6 +58,6 @@ def checked_name(name: str) -> str:
     name = name.strip()
     if not name or one_line(name, _NAME_CHARACTERS) != name or not name.isprintable():
         raise WebSearchError(f"a name is one line of 1 to {_NAME_CHARACTERS} characters")
-    if name.casefold() in (*WHOLE_SOURCES, "any", "none", "null", "undefined"):
+    if is_reserved(name):
         raise WebSearchError(f"{name} cannot be a name, as `source` means something else by it")
     return name

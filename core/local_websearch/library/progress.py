@@ -7,8 +7,20 @@ from typing import Literal
 
 @dataclass(frozen=True)
 class Step:
+    """What became of one page. A `note` concerns the source as a whole, and is not counted."""
+
     name: str
-    result: Literal["added", "updated", "unchanged", "incomplete", "removed", "skipped", "failed"]
+    result: Literal[
+        "added",
+        "updated",
+        "unchanged",
+        "incomplete",
+        "kept",
+        "removed",
+        "skipped",
+        "failed",
+        "note",
+    ]
     cause: str = ""
 
 
@@ -27,6 +39,10 @@ class Progress:
 
 def describe_progress(unit: str, done: int, total: int | None) -> str:
     return f"{done:,}{'' if total is None else f' of {total:,}'} {unit}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def describe_size(size: int) -> str:

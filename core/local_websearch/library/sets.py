@@ -20,7 +20,12 @@ from local_websearch.library.symbols import symbol_key
 from local_websearch.library.whole import FILE_SECONDS, kept_page
 from local_websearch.net.address import Address
 from local_websearch.read.parser import Parser
-from local_websearch.store.sources import HeldPage, LibrarySource, SourceRemovedError
+from local_websearch.store.sources import (
+    HeldPage,
+    LibraryFullError,
+    LibrarySource,
+    SourceRemovedError,
+)
 from local_websearch.store.store import Store
 
 
@@ -34,6 +39,7 @@ class DocumentationSet:
     store: Store
     parser: Parser
     progress: Progress
+    tool_limit: int | None
 
     async def steps(self) -> AsyncIterator[Step]:
         entry = await self.catalogs.find(self.catalog, self.source.location)
@@ -46,8 +52,10 @@ class DocumentationSet:
             return
         self.progress.announce(announcement(entry))
         # An interrupted reading finds its files here, unless the set has changed since.
-        downloads = self.catalog.context.data_dir / "downloads" / str(self.source.id)
-        folder = downloads / hashlib.sha256(f"{entry.name} {version}".encode()).hexdigest()[:12]
+        # Several stores may share the data folder, so each has downloads of its own.
+        owner = _digest(f"{self.store.database.path} {self.source.id}")
+        downloads = self.catalog.context.data_dir / "downloads" / owner
+        folder = downloads / _digest(f"{entry.name} {version}")
         try:
             http = self.catalog.context.http
             files = {f.name: await download(http, f, folder, self.progress) for f in entry.files}
@@ -108,12 +116,17 @@ class DocumentationSet:
             return Step(key, "unchanged")
         try:
             page = kept_page(key, await self.parser.parse_saved(saved, Deadline(FILE_SECONDS)))
-            await self.store.sources.hold(self.source, page, HeldPage(fingerprint, (), time.time()))
-        except SourceRemovedError:
+            record = HeldPage(fingerprint, (), time.time())
+            await self.store.sources.hold(self.source, page, record, self.tool_limit)
+        except (SourceRemovedError, LibraryFullError):
             raise
         except WebSearchError as error:
             return Step(key, "failed", str(error))
         return Step(key, "updated" if held else "added")
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
 def announcement(entry: CatalogEntry) -> str:

@@ -14,7 +14,8 @@ from local_websearch.api.http import Request
 from local_websearch.config.limits import CALL_SECONDS
 from local_websearch.flow.deadline import Deadline
 from local_websearch.library.exclusions import is_excluded_url
-from local_websearch.library.progress import Progress, Step
+from local_websearch.library.progress import Progress, Step, counted
+from local_websearch.library.replacement import Change, Replacements, compare
 from local_websearch.library.symbols import read_symbols
 from local_websearch.library.whole import read_whole
 from local_websearch.net.address import Address
@@ -34,21 +35,33 @@ DEFAULT_MAX_PAGES = 200
 _RESUMED_WITHIN = 86400  # An older unfinished crawl starts afresh, as its pages may have changed.
 _SPARE_TRIES = 200  # Failures and copies do not count as pages, but must end a crawl too.
 _LONGEST_PAUSE = 120  # Someone is waiting at a terminal.
+_MOST_IN_DOUBT = 50  # Enough to see one text at many addresses, and little to hold in memory.
 
 
 class _DisallowedError(FetchError):
     pass
 
 
+@dataclass(frozen=True)
+class _Doubt:
+    """A page that has changed so much that it is judged only after others have been seen."""
+
+    url: str
+    change: Change
+    missing: str
+
+
 @dataclass(kw_only=True)
 class Crawl:
-    """One pass over one source."""
+    """One pass over one source. With `force`, whatever the site gives replaces what is kept."""
 
     source: LibrarySource
     store: Store
     web: Web
     robots: Robots
     delay: float
+    force: bool
+    tool_limit: int | None
     progress: Progress
 
     def __post_init__(self) -> None:
@@ -60,22 +73,24 @@ class Crawl:
         self._copies: set[tuple[str, str]] = set()
         self._frontier = Frontier(self.source.location)
         self._first_links: list[str] = []
+        self._replacements = Replacements()
+        self._doubts: list[_Doubt] = []
+        self._tally = Counter[str]()
+        self._reasons_kept = Counter[str]()
 
     async def steps(self) -> AsyncIterator[Step]:
         self._held = await self.store.sources.held_pages(self.source)
-        yield (step := await self._step(self.source.location))
-        tally = Counter[str]([step.result])
-        if self.source.crawl:
-            await self._seed()
-            while self._frontier.waiting and not self._full(tally):
-                known = _pages_read(tally) + len(self._frontier.waiting)
-                self.progress.update("pages", _pages_read(tally), min(known, self._max_pages))
-                yield (step := await self._step(self._frontier.waiting.popleft()))
-                tally[step.result] += 1
-            if left := len(self._frontier.waiting):
-                cause = f"{left} more pages are known, but --max-pages is {self._max_pages}"
-                yield Step(self.source.location, "skipped", cause)
-        if not _pages_read(tally):
+        async for step in self._pages():
+            self._tally[step.result] += 1
+            if step.result == "kept":
+                self._reasons_kept[step.cause] += 1
+            yield step
+        if self.source.crawl and (left := len(self._frontier.waiting)):
+            cause = f"{left} more pages are known, but --max-pages is {self._max_pages}"
+            yield Step(self.source.location, "skipped", cause)
+        if self._reasons_kept:
+            yield Step(self.source.location, "note", _describe_kept(self._reasons_kept))
+        if not _pages_read(self._tally):
             return
         if self.source.crawl:
             await self._read_symbols()
@@ -85,6 +100,26 @@ class Crawl:
         await self.store.sources.complete(self.source, gone, time.time())
         for url in gone:
             yield Step(url, "removed")
+
+    async def _pages(self) -> AsyncIterator[Step]:
+        if step := await self._step(self.source.location):
+            yield step
+        if self.source.crawl and not await self._seed():
+            note = "not all of the site's lists could be read, so pages may be missing"
+            yield Step(self.source.location, "note", note)
+        while self.source.crawl and self._frontier.waiting and not self._is_full():
+            known = self._pages_met + len(self._frontier.waiting)
+            self.progress.update("pages", self._pages_met, min(known, self._max_pages))
+            if step := await self._step(self._frontier.waiting.popleft()):
+                yield step
+            if len(self._doubts) > _MOST_IN_DOUBT:
+                yield await self._settle(self._doubts.pop(0))
+        while self._doubts:
+            yield await self._settle(self._doubts.pop(0))
+
+    @property
+    def _pages_met(self) -> int:
+        return _pages_read(self._tally) + self._tally["kept"] + len(self._doubts)
 
     def _is_excluded(self, url: str) -> bool:
         return is_excluded_url(url, self._frontier.root, self.source.excluded)
@@ -101,14 +136,15 @@ class Crawl:
         if symbols := await read_symbols(self.web.parser, root, links, load):
             await self.store.symbols.replace(self.source.id, symbols)
 
-    def _full(self, tally: Counter[str]) -> bool:
-        missed = tally.total() - _pages_read(tally)
-        return _pages_read(tally) >= self._max_pages or missed >= self._max_pages + _SPARE_TRIES
+    def _is_full(self) -> bool:
+        missed = self._tally["failed"] + self._tally["skipped"]
+        return self._pages_met >= self._max_pages or missed >= self._max_pages + _SPARE_TRIES
 
-    async def _step(self, url: str) -> Step:
+    async def _step(self, url: str) -> Step | None:
+        """Read one page. None if it is in doubt, and `_settle` will say what became of it."""
         held = self._held.get(key := Address.parse(url).key)
-        copies = await self.store.pages.copies(key, "auto") if held else []
-        known = next((copy for copy in copies if copy.in_library), None)
+        # Another source may hold the page, and it is the same copy that would be replaced.
+        known = next((c for c in await self.store.pages.copies(key, "auto") if c.in_library), None)
         if held and known and known.complete and self._read_before_interruption(held):
             self._follow(url, known, list(held.links))
             return Step(url, "unchanged")
@@ -116,38 +152,61 @@ class Crawl:
             # Only a whole copy is worth confirming, and in a crawl only one with links on record.
             worth = held and known and known.complete and (held.links or not self.source.crawl)
             new = await self._fetch(url, known if worth else None)
-        except _DisallowedError as error:
-            return Step(url, "failed" if url == self.source.location else "skipped", str(error))
+            if url != self.source.location and not self._frontier.covers(new.page.final_url):
+                raise _DisallowedError("it redirects out of the site's path")
         except WebSearchError as error:
             if held and known:
                 self._follow(url, known, list(held.links))
-            return Step(url, "failed", str(error))
-        if url != self.source.location and not self._frontier.covers(new.page.final_url):
-            return Step(url, "skipped", "it redirects out of the site's path")
+                return Step(url, "kept", str(error))
+            is_skipped = isinstance(error, _DisallowedError) and url != self.source.location
+            return Step(url, "skipped" if is_skipped else "failed", str(error))
         page, missing = await read_whole(self.web.parser, new)
+        if known and not self.force:
+            self._replacements.note(change := await asyncio.to_thread(compare, known, page))
+            if not change.is_evidently_the_page:
+                self._follow(url, known, list(held.links) if held else self._links(known))
+                if not change.redirects_away:  # A page that was rewritten may lead to new ones.
+                    self._follow(url, page, self._links(page))
+                self._doubts.append(_Doubt(url, change, missing))
+                return None
+        elif self._replacements.is_notice(page):
+            return Step(url, "skipped", "the site gives this text in place of its pages")
         confirmed = held.links if held and known and page.document is known.document else None
-        links = self._follow(
-            url,
-            page,
-            list(confirmed or (link.url for link in links_of(page))) if self.source.crawl else [],
-        )
+        links = self._follow(url, page, list(confirmed or self._links(page)))
+        return await self._store(url, page, links, missing)
+
+    async def _settle(self, doubt: _Doubt) -> Step:
+        url, old, new = doubt.url, doubt.change.old, doubt.change.new
+        if not (objection := self._replacements.objection(doubt.change)):
+            links = self._frontier.within(new.final_url, self._links(new))
+            return await self._store(url, new, links, doubt.missing)
+        if old.url not in self._held:
+            await self.store.sources.hold(self.source, old, HeldPage("", (), 0), self.tool_limit)
+        return Step(url, "kept", objection)
+
+    async def _store(self, url: str, page: Page, links: list[str], missing: str) -> Step:
         fingerprint = hashlib.sha256(page.document.content.encode()).hexdigest()
-        if (copy := (page.final_url.partition("?")[0], fingerprint)) in self._copies:
+        held = self._held.get(page.url)
+        if (copy := (page.final_url.partition("?")[0], fingerprint)) in self._copies and not held:
             return Step(url, "skipped")  # Reached again by a redirect, or with a needless query.
         self._copies.add(copy)
-        await self.store.sources.hold(self.source, page, HeldPage(fingerprint, links, time.time()))
+        record = HeldPage(fingerprint, links, time.time())
+        await self.store.sources.hold(self.source, page, record, self.tool_limit)
         if missing:
             return Step(url, "incomplete", missing)
         if held is None:
             return Step(url, "added")
         return Step(url, "unchanged" if held.fingerprint == fingerprint else "updated")
 
+    def _links(self, page: Page) -> list[str]:
+        return [link.url for link in links_of(page)] if self.source.crawl else []
+
     def _read_before_interruption(self, held: HeldPage) -> bool:
         began = max(self.source.completed_at or 0, time.time() - _RESUMED_WITHIN)
-        return held.checked_at > began
+        return held.checked_at > began and not self.force
 
     def _follow(self, url: str, page: Page, links: list[str]) -> list[str]:
-        if url == self.source.location:
+        if url == self.source.location and not self._frontier.waiting:
             self._frontier = Frontier(page.final_url)
             self._first_links = [link.url for link in links_of(page)]
         links = self._frontier.within(page.final_url, links)
@@ -174,7 +233,8 @@ class Crawl:
         await asyncio.sleep(self._pause.remaining)
         self._pause = Deadline(max(self.delay, await self.robots.crawl_delay(url) or 0))
 
-    async def _seed(self) -> None:
+    async def _seed(self) -> bool:
+        """Queue the pages that the site lists. False if a list could not be read."""
         discovery = Discovery(
             http=self.web.http,
             robots=self.robots,
@@ -184,7 +244,17 @@ class Crawl:
         )
         await discovery.run()
         self._frontier.extend(p.url for p in discovery.pages if not self._is_excluded(p.url))
+        return discovery.complete
 
 
 def _pages_read(tally: Counter[str]) -> int:
     return tally["added"] + tally["updated"] + tally["unchanged"] + tally["incomplete"]
+
+
+def _describe_kept(reasons: Counter[str]) -> str:
+    (reason, count), total = reasons.most_common(1)[0], reasons.total()
+    why = reason if count == total else f"for {count} of them, {reason}"
+    return (
+        f"{counted(total, 'page')} kept as before ({why}); "
+        "`library refresh --force` takes what the site gives now"
+    )

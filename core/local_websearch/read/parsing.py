@@ -15,6 +15,7 @@ from local_websearch.api.documents import Document, Image, Inspection, Source
 from local_websearch.api.errors import (
     FetchError,
     LimitError,
+    NoTextError,
     SignInError,
     UnreadableError,
     WebSearchError,
@@ -95,7 +96,7 @@ class Parsing:
     def parse(self) -> Parsed | Redirect | InServer:
         task, source = self._task, self._source
         if not source.body or source.body.isspace():
-            raise UnreadableError("the page is empty")
+            raise NoTextError("the page is empty")
         if task.mode == "raw":
             return self._raw()
         if source.media_type in HTML_TYPES and len(source.body) > HTML_BYTES:
@@ -275,8 +276,10 @@ class Parsing:
             # As an address it has no spaces, so it cannot pass for a sentence of ours.
             frame = one_line(quote(page.frame, safe="%/:?#@!$&()*+,;=~"), 300)
             return UnreadableError(f"the page has no text, but frames {frame}")
-        if failure or self._readers(kind := self._source.media_type):
-            return UnreadableError(str(failure or "the page has no text"))
+        if failure:
+            return failure if type(failure) is NoTextError else UnreadableError(str(failure))
+        if self._readers(kind := self._source.media_type):
+            return NoTextError("the page has no text")
         if is_text(kind):
             return UnreadableError(f"no extractor is installed for {kind}; try mode=raw")
         return UnreadableError(f"it is a binary file ({kind}), not text")

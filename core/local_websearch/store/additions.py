@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from local_websearch.api.errors import LimitError
 from local_websearch.store.database import Database
 
 if TYPE_CHECKING:
@@ -32,27 +33,32 @@ class Additions:
         """By the source's id."""
         return await self._database.read(_all)
 
-    async def begin(self, source: int, *, resumes: bool) -> bool:
-        """False if a server would only repeat what another process is doing."""
+    async def begin(self, source: int, *, resumes: bool, most: int | None = None) -> bool:
+        """Claim a source for this process. False if it is being read already, or has gone.
+
+        Raises `LimitError` if `most` are being read.
+        """
 
         def work(db: Connection) -> bool:
-            if resumes and (earlier := _all(db).get(source)) and earlier.running:
+            if is_running(db, source):
                 return False
+            if most is not None and _running(db) >= most:
+                raise LimitError(f"{most} sources are being added, the limit; wait for one")
             db.execute(
                 "insert or replace into additions select id, ?, ?, '', '' from sources"
                 " where id = ?",
                 (resumes, _process(os.getpid()), source),
             )
-            return True
+            return bool(db.changes())
 
         return await self._database.write(work)
 
-    async def take_up(self, source: int) -> bool:
-        """False if it has ended, or is being read. One transaction, since it may end any moment."""
+    async def take_up(self, source: int, most: int) -> bool:
+        """Claim an unfinished addition. False if it has ended, or it or `most` are being read."""
 
         def work(db: Connection) -> bool:
             earlier = _all(db).get(source)
-            if not earlier or not earlier.resumes or earlier.running:
+            if not earlier or not earlier.resumes or earlier.running or _running(db) >= most:
                 return False
             db.execute(
                 "update additions set process = ?, progress = '' where source = ?",
@@ -97,6 +103,14 @@ class Additions:
 def resumption_marker(store: str | Path) -> Path:
     """A starting server looks for this, which spares it opening the store."""
     return Path(f"{store}.adding")
+
+
+def is_running(db: Connection, source: int) -> bool:
+    return _is_alive(db.execute("select process from additions where source = ?", (source,)).get)
+
+
+def _running(db: Connection) -> int:
+    return sum(each.running for each in _all(db).values())
 
 
 def _all(db: Connection) -> dict[int, Addition]:

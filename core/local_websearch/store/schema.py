@@ -262,4 +262,9 @@ MIGRATIONS: tuple[str, ...] = (
         insert into changed_blocks values (old.embedder, old.section / 2048) on conflict do nothing;
     end;
     """,
+    # A source knows how much of each page's text the `library` tool added, which is limited.
+    """
+    alter table source_pages add column tool_bytes integer not null default 0;
+    create index source_pages_by_tool_bytes on source_pages (tool_bytes) where tool_bytes > 0;
+    """,
 )

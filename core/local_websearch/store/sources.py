@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from local_websearch.api.errors import WebSearchError
+from local_websearch.api.errors import LimitError, WebSearchError
 from local_websearch.api.library import ArchiveFile
+from local_websearch.store.additions import is_running
 from local_websearch.store.database import Database
 from local_websearch.store.pages import Page, save
 
@@ -19,6 +20,12 @@ if TYPE_CHECKING:
 
 WHOLE_SOURCES = ("all", "web", "library")
 """What `source` can say besides a name."""
+_OMITTED = ("", "any", "none", "null", "undefined")
+
+
+def is_reserved(name: str) -> bool:
+    """Whether `source` would read this as something other than a name, and might ask the web."""
+    return name.casefold().strip().strip("[]\"'") in (*WHOLE_SOURCES, *_OMITTED)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +39,8 @@ class LibrarySource:
     excluded: tuple[str, ...]
     completed_at: float | None
     """When it was last read to the end. None if that has yet to happen."""
+    ignores: bool = True
+    """Whether a folder's `.gitignore` files are heeded, and its private keys left out."""
     version: str = ""
     attribution: str = ""
     archive: ArchiveFile | None = None
@@ -71,6 +80,7 @@ class Sources:
         crawl: bool = False,
         max_pages: int | None = None,
         excluded: Sequence[str] | None = None,
+        ignores: bool | None = None,
     ) -> LibrarySource:
         """Adding a source again keeps the options that are not given."""
 
@@ -89,6 +99,12 @@ class Sources:
                     "update sources set excluded = ? where location = ?",
                     (json.dumps(excluded), location),
                 )
+            if ignores is not None:
+                db.execute(
+                    "update sources set about = json_set(about, '$.ignores', json(?))"
+                    " where location = ?",
+                    (json.dumps(ignores), location),
+                )
             # From now on no name changes when another source comes or goes.
             sources = _all(db)
             db.executemany(
@@ -103,7 +119,7 @@ class Sources:
         file = source.archive and asdict(source.archive)
         about = {"version": source.version, "attribution": source.attribution, "archive": file}
         await self._database.change(
-            "update sources set location = ?, about = ? where id = ?",
+            "update sources set location = ?, about = json_patch(about, ?) where id = ?",
             (source.location, json.dumps(about, default=str), source.id),
         )
 
@@ -115,19 +131,34 @@ class Sources:
         )
         return {url: HeldPage(mark, json.loads(links), at) for url, mark, links, at in rows}
 
-    async def hold(self, source: LibrarySource, page: Page, held: HeldPage) -> None:
+    async def hold(
+        self, source: LibrarySource, page: Page, held: HeldPage, tool_limit: int | None = None
+    ) -> None:
+        """Store a page of the source. With `tool_limit`, it counts as added by the tool."""
+
         def work(db: Connection) -> None:
             if not db.execute("select 1 from sources where id = ?", (source.id,)).get:
                 raise SourceRemovedError
+            tool_bytes = _tool_bytes(db, source, page, tool_limit)
             page_id, links = save(db, replace(page, in_library=True)), json.dumps(held.links)
             db.execute(
-                "insert or replace into source_pages values (?, ?, ?, ?, ?)",
-                (source.id, page_id, held.fingerprint, links, held.checked_at),
+                "insert or replace into source_pages values (?, ?, ?, ?, ?, ?)",
+                (source.id, page_id, held.fingerprint, links, held.checked_at, tool_bytes),
             )
 
         await self._database.write(work)
 
-    async def complete(self, source: LibrarySource, gone: Collection[str], now: float) -> None:
+    async def check_room(self, tool_limit: int) -> None:
+        """Raise `LibraryFullError` unless the tool could add one more page of its usual size."""
+        ((needed,),) = await self._database.rows(
+            "select total(tool_bytes) + avg(tool_bytes) from source_pages where tool_bytes > 0"
+        )
+        if needed and needed > tool_limit:
+            raise LibraryFullError(tool_limit)
+
+    async def complete(
+        self, source: LibrarySource, gone: Collection[str], now: float | None
+    ) -> None:
         """Finish a reading, and drop the pages that the source no longer has."""
 
         def work(db: Connection) -> None:
@@ -145,10 +176,47 @@ class Sources:
 
         await self._database.write(work)
 
+    async def remove_if_empty(self, source: LibrarySource) -> None:
+        """Forget a source that has neither pages nor an archive, unless someone is reading it."""
+
+        def work(db: Connection) -> None:
+            if not is_running(db, source.id):
+                db.execute(
+                    "delete from sources where id = ?1 and about ->> 'archive' is null"
+                    " and not exists (select 1 from source_pages where source = ?1)",
+                    (source.id,),
+                )
+
+        await self._database.write(work)
+
+
+class LibraryFullError(LimitError):
+    def __init__(self, limit: int) -> None:
+        super().__init__(
+            f"the tool has added all the text that LIBRARY_ADD_MAX_MB allows ({limit / 1e6:g} MB); "
+            "the user can raise that, or `library remove` a source"
+        )
+
 
 class SourceRemovedError(WebSearchError):
     def __init__(self) -> None:
         super().__init__("the source was removed meanwhile")
+
+
+def _tool_bytes(db: Connection, source: LibrarySource, page: Page, limit: int | None) -> int:
+    """Count how much of the page the tool will have added. Of a user's page, its growth."""
+    counted, size = db.execute(
+        "select tool_bytes, octet_length(content) from pages cross join source_pages on page = id"
+        " where url = ? and source = ?",
+        (page.url, source.id),
+    ).get or (0, 0)
+    if limit is None:
+        return int(counted)
+    growth = len(page.document.content.encode()) - size
+    total = db.execute("select total(tool_bytes) from source_pages where tool_bytes > 0").get
+    if growth > 0 and total + growth > limit:
+        raise LibraryFullError(limit)
+    return max(0, int(counted + growth))
 
 
 def _all(db: Connection) -> list[LibrarySource]:
@@ -156,7 +224,7 @@ def _all(db: Connection) -> list[LibrarySource]:
         "select id, name, location, crawl, max_pages, excluded, completed_at, about"
         " from sources order by id"
     ).fetchall()
-    taken = {*WHOLE_SOURCES, *(row[1].casefold() for row in rows if row[1])}
+    taken = {row[1].casefold() for row in rows if row[1]}
     sources = []
     for id_, name, location, crawl, max_pages, excluded, completed_at, described in rows:
         about = json.loads(described)
@@ -165,7 +233,7 @@ def _all(db: Connection) -> list[LibrarySource]:
         sources.append(
             LibrarySource(
                 id=id_,
-                name=name or _free_name(location, taken),
+                name=_free_name(location, taken) if is_reserved(name or "") else name,
                 location=location,
                 crawl=bool(crawl),
                 max_pages=max_pages,
@@ -190,8 +258,9 @@ def _free_name(location: str, taken: set[str]) -> str:
         ]
     else:
         names = [location.partition(":")[2], location]
+    names = [" ".join(name.split()) for name in names]
     names += [f"{names[0]}-{number}" for number in range(2, len(taken) + 3)]
-    return next(name for name in names if name.casefold() not in taken)
+    return next(name for name in names if name.casefold() not in taken and not is_reserved(name))
 
 
 def _release(db: Connection, source: LibrarySource, urls: Collection[str]) -> None:

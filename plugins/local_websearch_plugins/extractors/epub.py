@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
-from local_websearch import Document, Extractor, Source, UnreadableError, hookimpl
+from local_websearch import Document, Extractor, NoTextError, Source, hookimpl
 from local_websearch_plugins.shared.dates import iso_date
 from local_websearch_plugins.shared.urls import file_name
 
@@ -42,7 +42,7 @@ class Epub(Extractor):
                 chapters.append(text)
                 offset += len(text) + 2
         if not chapters:
-            raise UnreadableError("the e-book holds no text")
+            raise NoTextError("the e-book holds no text")
         return Document(
             content="\n\n".join(chapters),
             title=package.findtext(".//{*}title", "").strip() or file_name(source.url),

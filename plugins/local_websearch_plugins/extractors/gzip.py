@@ -12,6 +12,7 @@ from local_websearch import (
     Extractor,
     Image,
     LimitError,
+    NoTextError,
     Source,
     UnreadableError,
     hookimpl,
@@ -72,7 +73,7 @@ def _unpacked(body: bytes) -> bytes:
     if len(unpacked) > _UNPACKED_BYTES:
         raise LimitError(f"the gzip file unpacks to over {_UNPACKED_BYTES // 10**6} MB, the limit")
     if not unpacked or unpacked.isspace():
-        raise UnreadableError("the gzip file is empty")
+        raise NoTextError("the gzip file is empty")
     return unpacked
 
 

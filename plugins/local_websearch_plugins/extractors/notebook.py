@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from types import MappingProxyType
 from typing import Any
 
-from local_websearch import Document, Extractor, Source, UnreadableError, hookimpl
+from local_websearch import Document, Extractor, NoTextError, Source, UnreadableError, hookimpl
 from local_websearch_plugins.shared.markdown import titled
 from local_websearch_plugins.shared.sniffing import SAMPLE_BYTES
 from local_websearch_plugins.shared.urls import file_name
@@ -42,7 +42,7 @@ class Notebook(Extractor):
         except (ValueError, RecursionError, LookupError, AttributeError, TypeError) as error:
             raise UnreadableError("the notebook is damaged or incomplete") from error
         if not content:
-            raise UnreadableError("the notebook holds no text")
+            raise NoTextError("the notebook holds no text")
         return titled(content, fallback_title=file_name(source.url))
 
 

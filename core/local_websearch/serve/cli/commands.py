@@ -123,6 +123,10 @@ def add_sources(
         list[str] | None,
         Option(metavar="GLOB", help="Leave out these paths of the folder or site. Repeatable."),
     ] = None,
+    ignore: Annotated[
+        bool | None,
+        Option(help="Leave out what .gitignore names, and private keys. On unless switched off."),
+    ] = None,
     crawl: Annotated[bool, Option("--crawl", help="Also the pages under a URL's path.")] = False,
     max_pages: Annotated[int | None, Option(min=1, help=f"{DEFAULT_MAX_PAGES} if absent.")] = None,
     delay: Delay = DEFAULT_DELAY,
@@ -131,7 +135,7 @@ def add_sources(
     """Add files, folders, URLs, documentation sets or archives. Run it again to resume."""
     if name is not None and len(sources) > 1:
         raise typer.BadParameter("it names one source, and several were given", param_hint="--name")
-    options = Options(name=name, crawl=crawl, max_pages=max_pages, excluded=exclude)
+    options = Options(name=name, crawl=crawl, max_pages=max_pages, excluded=exclude, ignores=ignore)
     run(partial(library.add, given=sources, options=options, delay=delay, vectors=vectors))
 
 
@@ -152,9 +156,12 @@ def refresh_sources(
     sources: Annotated[list[str] | None, Argument(metavar="[NAME|PATH|URL]...")] = None,
     delay: Delay = DEFAULT_DELAY,
     vectors: Vectors = True,
+    force: Annotated[
+        bool, Option("--force", help="Take what is there now, even where that looks like a loss.")
+    ] = False,
 ) -> None:
     """Read what has changed in these sources, or in all."""
-    run(partial(library.refresh, given=sources or [], delay=delay, vectors=vectors))
+    run(partial(library.refresh, given=sources or [], delay=delay, vectors=vectors, force=force))
 
 
 @library_cli.command("remove")

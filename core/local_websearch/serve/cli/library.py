@@ -34,11 +34,18 @@ async def add(
 
 
 async def refresh(
-    app: Application, terminal: Terminal, given: Sequence[str], delay: float, vectors: bool
+    app: Application,
+    terminal: Terminal,
+    given: Sequence[str],
+    delay: float,
+    vectors: bool,
+    force: bool,
 ) -> int:
     library = app.use_cases.library
     sources = [await library.find(each) for each in given] or await app.store.sources.all()
-    jobs: dict[str, Job] = {s.location: partial(library.refresh, s, delay=delay) for s in sources}
+    jobs: dict[str, Job] = {
+        s.location: partial(library.refresh, s, delay=delay, force=force) for s in sources
+    }
     if not jobs:
         terminal.say("The library is empty.")
     return await _read_all(app, terminal, jobs, vectors=vectors)
@@ -122,6 +129,9 @@ async def _read(terminal: Terminal, name: str, job: Job) -> int:
     try:
         with terminal.progress() as show:
             async for step in job(Progress(show, terminal.say)):
+                if step.result == "note":
+                    terminal.say(f"{name}: {step.cause}")
+                    continue
                 tally[step.result] += 1
                 if step.cause:
                     terminal.complain(f"{step.result}: {step.name}: {step.cause}")
@@ -130,4 +140,4 @@ async def _read(terminal: Terminal, name: str, job: Job) -> int:
         return FAILURE
     counts = ", ".join(f"{count} {result}" for result, count in sorted(tally.items()))
     terminal.say(f"{name}: {counts or 'no pages'}")
-    return FAILURE if tally and tally["failed"] == tally.total() else SUCCESS
+    return FAILURE if tally and tally["failed"] + tally["kept"] == tally.total() else SUCCESS

@@ -5,7 +5,7 @@ from typing import Any
 
 import anydoc
 
-from local_websearch import Document, LimitError, Source, UnreadableError
+from local_websearch import Document, LimitError, NoTextError, Source, UnreadableError
 from local_websearch_plugins.extractors import archives
 from local_websearch_plugins.extractors.office import (
     compound,
@@ -49,7 +49,7 @@ def convert(source: Source, form: formats.Format) -> Document:
     writer = Writer(prepared, source.url, is_sheet=form.kind == formats.XLS.kind)
     content, anchors = writer.document(_parse(prepared.body, form))
     if not content:
-        raise UnreadableError(f"the {form.kind} holds no text")
+        raise NoTextError(f"the {form.kind} holds no text")
     title = title or read_markdown(content, fallback_title=file_name(source.url)).title
     return Document(
         content=content,
