@@ -18,7 +18,7 @@ from evals.material import labelled_pages, material, read
 from local_websearch import Document
 from local_websearch.api.lexical import terms
 from local_websearch.store.pages import Page
-from local_websearch.store.sections import IndexEntry
+from local_websearch.store.sections import IndexEntry, PagePart, SectionTerms
 from local_websearch.store.sources import HeldPage
 
 HUGE, SMALL, CACHED = "huge.example", "small.example", "cached.example"
@@ -62,7 +62,9 @@ class Writer:
                 text += f" {drawn[0]}"
                 found += drawn[1]
             entries.append(
-                IndexEntry(len(content), len(content) + len(text), "", title_terms, found)
+                IndexEntry(
+                    len(content), len(content) + len(text), "", SectionTerms(title_terms, found)
+                )
             )
             content += f"{text}\n\n"
         document = Document(content=content, title=title, outline=())
@@ -99,10 +101,11 @@ async def fill(store):
                 else store.sources.hold(sources[host], page, HeldPage("", (), 0))
             )
         await asyncio.gather(*writes)
-        waiting = await store.sections.unindexed(len(writes))
-        await store.sections.index(
-            [(page, document, entries[document.content]) for page, document in waiting.items()]
-        )
+        while waiting := await store.sections.unindexed(len(writes)):
+            texts = [(page, page.document.content) for page in waiting]
+            await store.sections.index(
+                [PagePart(page=page, offset=0, text=t, entries=entries[t]) for page, t in texts]
+            )
     for source in sources.values():
         await store.sources.complete(source, (), time.time())
 

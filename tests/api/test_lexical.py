@@ -2,27 +2,34 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from local_websearch.api.lexical import bm25, terms
+from local_websearch.api.lexical import bm25, coverage, terms
+from local_websearch.api.stemming import language_of
 
 
 @pytest.mark.parametrize(
-    "forms",
+    ("language", "forms"),
     [
-        "connect connects connected connecting connection",
-        "library libraries Library's",
-        "table tables",
-        "compile compiler compilers",
-        "handler handlers",
-        "controller controllers",
-        "kitap kitaplar kitaplarda kitaplardan KİTAPLARIN",
-        "öğrenci öğrenciler öğrencilerin öğrencisi ogrenciye",
-        "deprem depremde depremin depremler depremlerden",
-        "İstanbul İstanbul'da ISTANBUL'DAN",
-        "ışık IŞIK isik",
+        (None, "connect connects connected connecting connection"),
+        (None, "library libraries Library's"),
+        (None, "compile compiler compilers"),
+        (None, "controller controllers"),
+        ("tr", "kitap kitabı kitaplar kitaplarda kitaplardan KİTAPLARIN"),
+        ("tr", "öğrenci öğrenciler öğrencilerin öğrencisi ogrenciye"),
+        ("tr", "deprem depremde depremin depremler depremlerden"),
+        ("tr", "İstanbul İstanbul'da ISTANBUL'DAN"),
+        ("tr", "ışık IŞIK isik ışığı"),
+        ("de", "Schleuse Schleusen"),
+        (None, "шлюз шлюза шлюзов"),
+        (None, "новый новая новой"),
+        (None, "منارة المنارة مَنَارَة والمنارات"),
+        (None, "کشتی كشتي"),
+        (None, "מגדל המגדל מִגְדָּל"),
+        (None, "λιμάνι λιμανιού"),
+        (None, "किताब किताबें किताबों"),
     ],
 )
-def test_forms_of_a_word_are_one_term(forms):
-    assert len(set(terms(forms))) == 1
+def test_forms_of_a_word_are_one_term(language, forms):
+    assert len(set(terms(forms, language))) == 1
 
 
 @pytest.mark.parametrize(
@@ -30,6 +37,29 @@ def test_forms_of_a_word_are_one_term(forms):
 )
 def test_different_names_stay_apart(names):
     assert len(set(terms(names))) == len(names.split())
+
+
+@pytest.mark.parametrize(
+    "pair", ["container continue", "plugin plug", "terminal term", "corner corn", "master mast"]
+)
+@pytest.mark.parametrize("text", ["{}", "This is about the {} and its uses."])
+def test_no_other_language_cuts_an_english_word(pair, text):
+    one, other = pair.split()
+    assert coverage(one, text.format(other)) == coverage(other, text.format(one)) == 0
+
+
+@pytest.mark.parametrize(
+    ("text", "language"),
+    [
+        ("How is the Straße in Köln spelt?", "en"),
+        ("Fener ışığı geceleri yanar", "tr"),
+        ("Wartung der Schleusen", "de"),
+        ("Les écluses sont fermées", "fr"),
+        ("os.path.join(a, b)", None),
+    ],
+)
+def test_a_language_shows_in_function_words_and_spelling(text, language):
+    assert language_of(text) == language
 
 
 def test_text_without_spaces_gives_pairs():

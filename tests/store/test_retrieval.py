@@ -13,9 +13,10 @@ import numpy as np
 import pytest
 
 from local_websearch import Document
+from local_websearch.api.lexical import QueryWord
 from local_websearch.store.pages import Page
 from local_websearch.store.scope import Scope
-from local_websearch.store.sections import IndexEntry
+from local_websearch.store.sections import IndexEntry, PagePart, SectionTerms
 from local_websearch.store.segments import pack
 from local_websearch.store.sources import HeldPage
 from local_websearch.store.store import Store
@@ -38,10 +39,13 @@ async def put(store, url, lines, source=None, title=""):
         await store.pages.put(page)
     entries, start = [], 0
     for line in lines:
-        entries.append(IndexEntry(start, start + len(line), "", title.split(), line.split()))
+        terms = SectionTerms(title.split(), line.split())
+        entries.append(IndexEntry(start, start + len(line), "", terms))
         start += len(line) + 1
     (waiting,) = await store.sections.unindexed(1)
-    await store.sections.index([(waiting, document, entries)])
+    await store.sections.index(
+        [PagePart(page=waiting, offset=0, text=document.content, entries=entries)]
+    )
 
 
 async def add_source(store, name):
@@ -49,8 +53,8 @@ async def add_source(store, name):
 
 
 async def found(store, query, scope=None, limit=60):
-    ids = await store.sections.matching(query.split(), scope or Scope(), limit)
-    return await store.sections.load(ids)
+    scores = await store.sections.scores([*map(QueryWord, query.split())], scope or Scope(), limit)
+    return await store.sections.load(list(scores))
 
 
 def plain_bm25(query, texts):
@@ -104,7 +108,7 @@ async def test_scores_are_bm25_within_the_scope_as_pages_come_and_go(store):
         for scope, inside in scopes.items():
             query = list(set(words(6).split()))
             wanted = expected_scores(query, [p for (host, _), p in pages.items() if host in inside])
-            scores = await store.sections.scores(query, scope, 25)
+            scores = await store.sections.scores([*map(QueryWord, query)], scope, 25)
             assert list(scores.values()) == pytest.approx(wanted[:25], rel=1e-3)
             for section in await store.sections.load(list(scores)):
                 assert section.url.split("/")[2] in inside
@@ -144,9 +148,9 @@ async def test_what_another_server_adds_and_removes_shows_at_once(store, tmp_pat
     assert await found(store, "word", scope) == []
     await put(other, "https://a.example/", ["word"], source := await add_source(other, "library"))
     await other.database.write(pack)
-    assert await store.sections.matching(["word"], scope, 9) == [1]
+    assert [section.id for section in await found(store, "word", scope)] == [1]
     await other.sources.remove(source)
-    assert await store.sections.matching(["word"], scope, 9) == []
+    assert await found(store, "word", scope) == []
     await other.database.aclose()
 
 
@@ -158,6 +162,7 @@ async def test_clearing_the_cache_leaves_none_of_its_words_in_the_index(store):
     await put(store, "https://a.example/later", ["shared private", "ğ" + "語" * 20_000])
     await store.database.write(pack)
     await store.upkeep.clear()
+    assert await store.upkeep.erase()
     assert await store.database.rows(
         "select term, length(occurrences) / 2 from segment_terms order by term"
     ) == [(b"kept", 50), (b"shared", 50)]
@@ -239,12 +244,13 @@ async def test_a_large_store_of_release_1_0_keeps_its_words_texts_and_vectors(st
 
 EMPTY_LIBRARY = """
 import asyncio, sys
+from local_websearch.api.lexical import QueryWord
 from local_websearch.store.scope import Scope
 from local_websearch.store.store import Store
 
 async def main():
     store = Store(sys.argv[1])
-    assert await store.sections.matching(["word"], Scope(library_only=True), 9) == []
+    assert await store.sections.scores([QueryWord("word")], Scope(library_only=True), 9) == {}
     assert await store.vectors.missing("any") == []
     await store.upkeep.run(0)
     assert "numpy" not in sys.modules

@@ -1,22 +1,39 @@
 """Relevance by shared words, with no model.
 
-The store's index holds the output of `terms`. So its stop words and endings are here and not in a
-language pack: they must not change with the plugins that are installed.
+A text is indexed under each word's English stem, whatever its language. Looser terms are added,
+which count for less: the stems of the text's own language, the parts of an identifier, and single
+Chinese characters. A query is too short to show its language, so each of its words is looked up
+under every language's stem. Those are kept apart by a prefix, so no English text is ever found by
+another language's endings.
+
+The store's index holds the output of `index_terms`: a change to that needs a migration.
 """
 
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from functools import cache, lru_cache
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
 
+from local_websearch.api.stemming import (
+    ENGLISH,
+    LATIN_LANGUAGES,
+    language_of,
+    language_of_script,
+    stem,
+)
 from local_websearch.api.text import fold, words
 
 # BM25's customary values, which SQLite's FTS5 uses too.
-_K1 = 1.2
-_B = 0.75
-_SHORTEST_STEM = 4  # Shorter stems make unrelated words equal.
-_LONGEST_WORD = 40  # Anything longer is a hash or an identifier.
+K1, B = 1.2, 0.75
+LOOSE_WEIGHT = 0.5
+"""What a loose term counts for, so that the word as it was typed comes first."""
+MARK = "·"
+"""It is in each term that is not simply a word. FTS5 takes all that is not ASCII for a letter."""
+UNMARKED_LANGUAGE = "tr"
+"""For a text that shows no language. Turkish has few function words, so its notes often do not."""
 
 _ENGLISH_STOP_WORDS = """
     a an and are as at be been by can could did do does for from had has have how i in into is it
@@ -31,29 +48,90 @@ _TURKISH_STOP_WORDS = """
 _STOP_WORDS = frozenset((_ENGLISH_STOP_WORDS + _TURKISH_STOP_WORDS).split())
 _POSSESSIVES = frozenset(("my", "our", "benim", "bizim"))
 
-# Endings as they are once folded, outermost first. A word loses at most one from each group.
-_TURKISH_ENDINGS = tuple(
-    re.compile(f"(?:{group})$")
-    for group in (
-        "[dt][iu]r|y?[dt][iu]|ki",
-        "n?[dt][ae]n?|n?[iu]n|yl[ae]|(?<=[aeiu])(?:s[iu]|y[aeiu])|(?<=[iu])n[aeiu]|[aeiu]",
-        "s?[iu]|[iu]m[iu]z",
-        "l[ae]r",
-        "m[iu]s|m[ae]k|[iu]?yor|y?[ae]c[ae][gk]",
-        "[aeiu]",
-    )
-)
-# Turkish endings that the English stemmer would cut in half, and English words that look the same.
-_LOOKS_TURKISH = re.compile(r"\w{4}(?:ler|[ei]ye|(?<![aiou])de|(?<=[fhkps])te)$")
-_ENGLISH_AGENTS = ("assembler", "compiler", "controller", "installer", "profiler", "scheduler")
 _NAME_WITH_SIGNS = re.compile(r"(?<![^\W_])([cf])(\+\+|#)(?![^\W\d])", re.IGNORECASE)
+# `g++`, `.env`, `--force`, `$PATH`, `@property`, `#include`.
+_SIGNED = re.compile(
+    r"(?<![^\s`'\"(\[])(?:([.$@#]|--)([a-z][a-z\d]*+)|([a-z][a-z\d]*+)(\+\+))", re.IGNORECASE
+)
+_SIGN_NAMES = {".": "dot", "$": "dollar", "@": "at", "#": "hash", "--": "dashes", "++": "pluses"}
+_JOINT = r"(?:-\r?\n[ \t]*+|::|[._/:\u2010-]|__)"
+_LETTER = r"[^\W_\u2e80-\U0010ffff]"  # Chinese or Japanese around a name is no part of it.
+# Words joined by punctuation, or one with a capital inside.
+_COMPOUND = re.compile(
+    rf"(?<!{_LETTER})(?:{_LETTER}++(?:{_JOINT}{_LETTER}++)++|{_LETTER}+?[A-Z]{_LETTER}*+)"
+)
+_PART_BREAK = re.compile(r"[\W_]+")
+_HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_VERSION = re.compile(r"^v(\d+)$")
+_LONGEST_COMPOUND = 100  # Anything longer is encoded data.
+_HAN = re.compile("[\u3400-\u9fff\U00020000-\U0002ffff]")
+_SYLLABLE = re.compile("[\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff]")
 
 
-def terms(text: str) -> list[str]:
-    """The folded and stemmed content words. One rule serves English and Turkish alike."""
-    if "++" in text or "#" in text:
-        text = _NAME_WITH_SIGNS.sub(lambda m: m[1] + ("sharp " if m[2] == "#" else "pp "), text)
-    return [_stem(word) for word in words(text) if word not in _STOP_WORDS]
+@dataclass(frozen=True)
+class QueryWord:
+    """One word of a query, with the terms under which a text may have it."""
+
+    term: str
+    loose: tuple[str, ...] = ()
+    optional: bool = False
+    """It only adds weight: a text without it can still have all that was asked for."""
+
+
+def terms(text: str, language: str | None = None) -> list[str]:
+    """One folded stem for each content word, to compare texts of one language.
+
+    Words in Latin letters are stemmed as English unless `language` names another.
+    """
+    return [
+        stem(word, language_of_script(word) or language or ENGLISH) for word in _content_words(text)
+    ]
+
+
+def index_terms(text: str, language: str | None) -> list[str]:
+    """All the terms under which a text is found. `language` is what `language_of` made of it."""
+    language = language or UNMARKED_LANGUAGE
+    found = [term for word in _content_words(text) for term in _word_terms(word, language)]
+    for compound in _COMPOUND.findall(text):
+        found += _compound_terms(compound)
+    found += _signed_names(text)
+    if not text.isascii():
+        found += (MARK + each for each in _SYLLABLE.findall(fold(text)))
+    return found
+
+
+def count_words(found: Iterable[str]) -> int:
+    """How many words gave these `index_terms`."""
+    return sum(MARK not in term for term in found)
+
+
+def query_words(query: str, languages: Iterable[str] = LATIN_LANGUAGES) -> list[QueryWord]:
+    """What to look for among `index_terms`, in texts of these languages."""
+    languages = [each for each in languages if each != ENGLISH]
+    wanted = []
+    for word in _content_words(query):
+        own = language_of_script(word)
+        stems = (f"{each}{MARK}{stem(word, each)}" for each in ([own] if own else languages))
+        term = stem(word, ENGLISH)
+        wanted.append(QueryWord(term, (MARK + term, *stems, *_VERSION.findall(word))))
+    for compound in _COMPOUND.findall(query):
+        for pair in _pairs(compound):
+            is_number = MARK in pair
+            wanted.append(QueryWord(pair, () if is_number else (MARK + pair,), not is_number))
+    wanted += (QueryWord(name, optional=True) for name in _signed_names(query))
+    # A word of one character, within a sentence, is in none of the pairs that a text gives.
+    wanted += (QueryWord(each, (MARK + each,), True) for each in _HAN.findall(fold(query)))
+    unique: dict[str, QueryWord] = {}
+    for each in wanted:
+        unique.setdefault(each.term, each)
+    return list(unique.values())
+
+
+def coverage(query: str, text: str) -> float:
+    """The share of the query's words that the text has, in any form."""
+    present = set(index_terms(text, language_of(text)))
+    wanted = [each for each in query_words(query) if not each.optional]
+    return sum(not present.isdisjoint((w.term, *w.loose)) for w in wanted) / max(1, len(wanted))
 
 
 def is_stop_word(word: str) -> bool:
@@ -68,47 +146,65 @@ def is_possessive(word: str) -> bool:
 
 def bm25(query: str, texts: Sequence[str]) -> list[float]:
     """Score each text against the query, with the texts themselves as the corpus."""
-    split = terms if terms(query) else words
-    counts = [Counter(split(text)) for text in texts]
-    lengths = [count.total() for count in counts]
-    return score_counts(rarities(split(query), counts), counts, lengths)
-
-
-def rarities(wanted: Sequence[str], counts: Sequence[Mapping[str, float]]) -> dict[str, float]:
-    """Each term's inverse document frequency."""
-    holders = {term: sum(term in count for count in counts) for term in wanted}
-    return {term: math.log((len(counts) + 1) / (held + 0.5)) for term, held in holders.items()}
-
-
-def score_counts(
-    weights: Mapping[str, float], counts: Sequence[Mapping[str, float]], lengths: Sequence[int]
-) -> list[float]:
-    """BM25 for texts whose terms are counted already."""
+    if wanted := query_words(query):
+        usual = language_of(" ".join(text[:200] for text in texts[:10]))
+        split = [index_terms(text, language_of(text) or usual) for text in texts]
+    else:  # It has only stop words.
+        wanted = list(map(QueryWord, dict.fromkeys(words(query))))
+        split = list(map(words, texts))
+    counts, lengths = list(map(Counter, split)), list(map(count_words, split))
     mean_length = sum(lengths) / max(1, len(lengths)) or 1
-    scores = []
-    for count, length in zip(counts, lengths, strict=True):
-        damping = _K1 * (1 - _B + _B * length / mean_length)
-        shares = (weights[t] * n / (n + damping) for t, n in count.items() if t in weights)
-        scores.append((_K1 + 1) * math.fsum(shares))
+    scores = [0.0] * len(texts)
+    for word in wanted:
+        held = {
+            place: count.get(word.term, 0) + LOOSE_WEIGHT * sum(map(count.__getitem__, word.loose))
+            for place, count in enumerate(counts)
+            if word.term in count or not count.keys().isdisjoint(word.loose)
+        }
+        rarity = math.log((len(texts) + 1) / (len(held) + 0.5))
+        for place, times in held.items():
+            damping = K1 * (1 - B + B * lengths[place] / mean_length)
+            scores[place] += rarity * (K1 + 1) * times / (times + damping)
     return scores
 
 
-@lru_cache(maxsize=1 << 15)
-def _stem(word: str) -> str:
-    if not (word.isascii() and word.isalpha() and len(word) <= _LONGEST_WORD):
-        return word
-    stem = word.removesuffix("s")
-    if stem.endswith(_ENGLISH_AGENTS) or not _LOOKS_TURKISH.search(stem):
-        stem = _english()(word)
-    for ending in _TURKISH_ENDINGS:
-        if found := ending.search(stem, _SHORTEST_STEM):
-            stem = stem[: found.start()]
-    return stem
+def _content_words(text: str) -> list[str]:
+    if "++" in text or "#" in text:
+        text = _NAME_WITH_SIGNS.sub(lambda m: m[1] + ("sharp " if m[2] == "#" else "pp "), text)
+    return [word for word in words(text) if word not in _STOP_WORDS]
 
 
-@cache
-def _english() -> Callable[[str], str]:
-    from py_rust_stemmers import SnowballStemmer
+@lru_cache(maxsize=1 << 16)
+def _word_terms(word: str, language: str) -> tuple[str, ...]:
+    own = language_of_script(word) or (language if word.isascii() and word.isalpha() else ENGLISH)
+    loose = _VERSION.findall(word) if own == ENGLISH else [stem(word, own)]
+    prefix = MARK if own == ENGLISH else own + MARK
+    return stem(word, ENGLISH), *(prefix + each for each in loose)
 
-    stem: Callable[[str], str] = SnowballStemmer("english").stem_word
-    return stem
+
+@lru_cache(maxsize=1 << 14)
+def _compound_terms(compound: str) -> tuple[str, ...]:
+    """`renewPermit` is also found by `renew` and `permit`, and `e-mail` by `email`."""
+    if len(compound) > _LONGEST_COMPOUND:
+        return ()
+    humped = [parts for each in _PART_BREAK.split(compound) if len(parts := _HUMP.split(each)) > 1]
+    inner = [stem(word, ENGLISH) for parts in humped for word in _content_words(" ".join(parts))]
+    return tuple(each if MARK in each else MARK + each for each in (*inner, *_pairs(compound)))
+
+
+def _pairs(compound: str) -> Iterator[str]:
+    """A term for each two neighbouring parts, which tells `4.10` from a 4 and a 10."""
+    if len(compound) > _LONGEST_COMPOUND:
+        return
+    for first, second in pairwise(words(_HUMP.sub(" ", compound))):
+        if first[-1].isdigit() and second[0].isdigit():
+            yield f"{first.removeprefix('v')}{MARK}{second}"
+        else:
+            yield stem(first + second, ENGLISH)
+
+
+def _signed_names(text: str) -> list[str]:
+    return [
+        f"{_SIGN_NAMES[before or after]}{MARK}{(name or other).lower()}"
+        for before, name, other, after in _SIGNED.findall(text)
+    ]

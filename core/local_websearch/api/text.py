@@ -2,6 +2,8 @@
 
 import re
 import unicodedata
+from collections import defaultdict
+from functools import cache
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 
@@ -12,7 +14,27 @@ _UNSPACED = (
 )
 # The vowel signs of Indic scripts are part of a word, though not of `\w`.
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
-_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u0640\u064b-\u065f]")
+_WRAPPED = re.compile(rf"(?<=[{_UNSPACED}])[ \t]*+\r?\n[ \t]*+(?=[{_UNSPACED}])")
+
+OPTIONAL_MARKS = (
+    "\u00ad\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u065f"
+    "\u0670\u06d6-\u06dc"
+)
+"""The vowel marks of Hebrew and Arabic, its stretching stroke, and the soft hyphen."""
+_ACCENTS = re.compile(f"[\u0300-\u036f{OPTIONAL_MARKS}]")
+
+# What Unicode's own normalisation leaves apart, in pairs of a variant and its usual form.
+_VARIANT_PAIRS = (
+    "ıi کك یي ىي ٱا ہه ھه ەه "
+    # Radicals, which PDFs give in place of the characters that look the same.
+    "⺠民 ⻁虎 ⻄西 ⻅见 ⻆角 ⻉贝 ⻋车 ⻑長 ⻓长 ⻔门 ⻘青 ⻙韦 ⻚页 ⻛风 ⻜飞 ⻝食 ⻢马 ⻣骨 "
+    "⻤鬼 ⻥鱼 ⻦鸟 ⻧卤 ⻨麦 ⻩黄 ⻫斉 ⻬齐 ⻭歯 ⻮齿 ⻯竜 ⻰龙 ⻲亀 ⻳龟"
+)
+_VARIANTS = {
+    **{pair[0]: pair[1] for pair in _VARIANT_PAIRS.split()},
+    **{chr(zero + digit): str(digit) for zero in (0x660, 0x6F0) for digit in range(10)},
+}
+_VARIANT = re.compile(f"[{''.join(_VARIANTS)}]")
 
 _GOOD_LETTERS_A_BAD_ONE = 3
 """By chance, 0.2% of random four-letter texts in CJK encodings reach this, and none of 16."""
@@ -39,19 +61,40 @@ def _is_damaged_utf8(body: bytes) -> bool:
 
 
 def fold(text: str) -> str:
-    """Drop case and accents, so that `IŞIK`, `ışık` and `isik` are equal."""
+    """Drop case, accents and variant forms, so that `IŞIK`, `ışık` and `isik` are equal."""
     if text.isascii():
         return text.lower()
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare).replace("ı", "i")
+    return _VARIANT.sub(lambda found: _VARIANTS[found[0]], unicodedata.normalize("NFC", bare))
 
 
 def words(text: str) -> list[str]:
     """The folded words of a text. Scripts without spaces give overlapping character pairs."""
     found: list[str] = []
-    for run, word in _WORD.findall(fold(text)):
+    folded = fold(text)
+    for run, word in _WORD.findall(folded if folded.isascii() else _WRAPPED.sub("", folded)):
         if word:
             found.append(word)
         else:
             found.extend(run[i : i + 2] for i in range(max(1, len(run) - 1)))
     return found
+
+
+def is_unspaced(character: str) -> bool:
+    """Whether a character is of a script in which a line may break within a word."""
+    return bool((found := _WORD.match(character)) and found[1])
+
+
+def variants_of(character: str) -> list[str]:
+    """The forms of an Arabic letter or digit, or a Chinese character and its radical."""
+    return [] if character.isascii() else _forms().get(fold(character), [])
+
+
+@cache
+def _forms() -> dict[str, list[str]]:
+    forms = defaultdict(list)
+    for first, last in ((0x621, 0x6FF), (0x2E80, 0x2FD5)):
+        for character in map(chr, range(first, last + 1)):
+            if usual := fold(character):
+                forms[usual].append(character)
+    return {usual: [usual, *others] for usual, others in forms.items()}

@@ -12,6 +12,7 @@ from local_websearch.store.store import Store
 
 _QUIET_SECONDS = 1.0
 """Calls closer together than this are one burst, which background work should not slow."""
+_PAUSE_SECONDS = 0.02  # Lets calls, and other servers, have the store between two batches.
 _OVERSHOOT = 0.01
 """The share of the store's cap that may be written, with no pause, before an eviction."""
 
@@ -39,7 +40,7 @@ class Housekeeping:
             self._eviction.start()
 
     def make_vectors(self) -> None:
-        """Take up vectors that an interrupted `library add`, or another embedder, left unmade."""
+        """Renew an earlier release's index, then make the vectors that the library lacks."""
         self._embedding.start()
 
     async def aclose(self) -> None:
@@ -77,5 +78,8 @@ class Housekeeping:
 
     async def _embed(self) -> None:
         await asyncio.sleep(_QUIET_SECONDS)
+        with suppress(WebSearchError):  # The store is locked or full: the next search tries again.
+            while await self._indexer.renew_some():  # noqa: ASYNC110
+                await asyncio.sleep(max(self._quiet.remaining, _PAUSE_SECONDS))
         with suppress(NotReadyError):
             await self._indexer.embed_all()

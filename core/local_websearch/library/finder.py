@@ -2,9 +2,11 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from local_websearch.api.lexical import terms
+from local_websearch.api.errors import WebSearchError
+from local_websearch.api.lexical import coverage, query_words
 from local_websearch.api.search import Query
 from local_websearch.flow.deadline import Deadline
 from local_websearch.library.indexer import Indexer
@@ -18,6 +20,7 @@ _SECTIONS = 60  # Three for each of the 20 pages that can be shown.
 # Together under the 15 s that a provider is allowed.
 _CATCH_UP_SECONDS = 5
 EMBEDDING_SECONDS = 6
+_RENEWING_SECONDS = 0.5  # Enough for a few hundred notes. Outdated sections are found meanwhile.
 # Of 237 web searches against 5,183 medical abstracts, one is this near any, and it is medical.
 _CLEAR_NEARNESS = 0.55
 # More than half of a question's words alone let in 14% of those searches, so they need support.
@@ -53,10 +56,9 @@ class Finder:
         """`strict` keeps only clear matches, for when stored pages compete with the web."""
         scope = scope or Scope(domain=query.domain)
         # The library is indexed as it is added, so beside the web nothing is worth waiting for.
-        patience = Deadline(0 if strict and scope.library_only else _CATCH_UP_SECONDS)
-        while patience.remaining and await self._indexer.index_some():
-            pass
-        wanted = terms(query.text)
+        if not (strict and scope.library_only):
+            await self._catch_up()
+        wanted = query_words(query.text, await self._store.sections.languages())
         by_words, meaning = await asyncio.gather(
             self._store.sections.scores(wanted, scope, _SECTIONS),
             find_by_meaning(
@@ -70,14 +72,24 @@ class Finder:
         )
         best = await self._store.sections.load(list(by_words)[:1] if meaning.scores else [])
         # In another language, the best match by words is an accident. With half of them it is not.
-        trust = min(1, 2 * _coverage(wanted, _whole(best[0]))) if best else 1
+        trust = min(1, 2 * coverage(query.text, _whole(best[0]))) if best else 1
         ranked = _fused(by_words, meaning.scores, trust)
         found = await self._store.sections.load(ranked, pages=query.limit)
         if strict:
-            found = [s for s in found if _is_clear(s, wanted, meaning.nearness.get(s.id, 0))]
+            found = [s for s in found if _is_clear(s, query.text, meaning.nearness.get(s.id, 0))]
             unrelated = await meaning.unrelated(found)
             found = [section for section in found if section.id not in unrelated]
         return Found(found, meaning.notes)
+
+    async def _catch_up(self) -> None:
+        """Index what waits, for a while. A command may be all that ever runs to do so."""
+        with suppress(WebSearchError):  # A store that is locked or full can still be searched.
+            patience = Deadline(_CATCH_UP_SECONDS)
+            while patience.remaining and await self._indexer.index_some():
+                pass
+            patience = Deadline(min(patience.remaining, _RENEWING_SECONDS))
+            while patience.remaining and await self._indexer.renew_some():
+                pass
 
 
 def _fused(
@@ -93,18 +105,14 @@ def _fused(
     return sorted(scores, key=lambda section: -scores[section])
 
 
-def _is_clear(section: StoredSection, wanted: Sequence[str], nearness: float) -> bool:
-    covered = _coverage(wanted, _whole(section))
-    in_subject = _coverage(wanted, f"{section.title} {section.heading}")
+def _is_clear(section: StoredSection, query: str, nearness: float) -> bool:
+    covered = coverage(query, _whole(section))
+    in_subject = coverage(query, f"{section.path} {section.title} {section.heading}")
     supported = nearness >= _SUPPORTING_NEARNESS or in_subject >= 0.5
     return (
         nearness >= _CLEAR_NEARNESS or covered >= _CLEAR_COVERAGE or (covered > 0.5 and supported)
     )
 
 
-def _coverage(wanted: Sequence[str], text: str) -> float:
-    return len({*wanted} & {*terms(text)}) / max(1, len({*wanted}))
-
-
 def _whole(section: StoredSection) -> str:
-    return f"{section.title} {section.heading} {section.text}"
+    return f"{section.path} {section.title} {section.heading} {section.text}"

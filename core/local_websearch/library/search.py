@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from local_websearch.api.errors import WebSearchError
-from local_websearch.api.lexical import terms
+from local_websearch.api.lexical import coverage
 from local_websearch.api.search import Query, SearchResult, SearchResults
 from local_websearch.flow.tasks import outcome_of
 from local_websearch.library.duplicates import without_copies
@@ -16,6 +16,7 @@ from local_websearch.net.address import Address
 from local_websearch.rank.structure import plain
 from local_websearch.read.archives import Archives
 from local_websearch.store.scope import Scope
+from local_websearch.store.sections import StoredSection
 from local_websearch.store.sources import WHOLE_SOURCES, LibrarySource
 from local_websearch.store.store import Store
 
@@ -60,7 +61,7 @@ class LibrarySearch:
             SearchResult(
                 title=section.title,
                 url=section.url,
-                snippet=plain(section.text),
+                snippet=_snippet(query.text, section),
                 published=section.published,
                 stored_at=datetime.fromtimestamp(section.fetched_at, UTC),
             )
@@ -105,5 +106,12 @@ def _merged(text: str, lists: Sequence[Sequence[SearchResult]]) -> list[SearchRe
 
 
 def _coverage(text: str, result: SearchResult) -> float:
-    wanted = set(terms(text))
-    return len(wanted.intersection(terms(f"{result.title} {result.snippet}"))) / max(1, len(wanted))
+    return coverage(text, f"{result.title} {result.snippet}")
+
+
+def _snippet(query: str, section: StoredSection) -> str:
+    """The section's text, after its file's path if that is where some of the words are."""
+    text = plain(section.text)
+    shown = f"{section.title}\n{text}"
+    by_path = section.path and coverage(query, f"{section.path}\n{shown}") > coverage(query, shown)
+    return f"{section.path}: {text}" if by_path else text

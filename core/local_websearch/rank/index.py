@@ -37,9 +37,9 @@ def tokens(text: str) -> list[str]:
     return [*words(text), *names, *inner, *(words(humps) if humps else ())]
 
 
-def stem(token: str) -> str:
+def stem(token: str, language: str | None = None) -> str:
     """A name is its own stem, and a stop word has none."""
-    return "".join(terms(token)) if token.isalnum() else token
+    return "".join(terms(token, language)) if token.isalnum() else token
 
 
 @dataclass

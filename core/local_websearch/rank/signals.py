@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from local_websearch.api.stemming import ENGLISH, language_of
 from local_websearch.api.text import fold
 from local_websearch.rank.index import Field, PageIndex, stem, tokens
 
@@ -56,8 +57,10 @@ class Matches:
         self._subject = _Joined(indexes, [index.subject for index in indexes])
         self._setting = _Joined(indexes, [index.setting for index in indexes])
 
+        if (language := language_of(question)) not in (None, ENGLISH):
+            self._stems = [stem(token, language) for token in self._tokens]
         found = tokens(question)
-        if not (asked := {stem(token): token for token in found if stem(token)}):
+        if not (asked := {stem(token, language): token for token in found if stem(token)}):
             asked, self._stems = {token: token for token in found}, self._tokens
         self._asked = dict(list(asked.items())[:_MOST_TOKENS])
         self._is_content = np.array([bool(each) for each in self._stems], float)

@@ -51,7 +51,7 @@ class Archives:
         """From the newest archive that has the page. `problems` gets what went wrong."""
         holders = {
             source: source.archive
-            for source in await self._sources.all()
+            for source in await self._sources.archives()
             if source.archive and _covers(source.archive, address)
         }
         for source in sorted(holders, key=lambda each: holders[each].made, reverse=True):

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -12,27 +13,42 @@ import apsw
 
 from local_websearch.flow.deadline import Deadline
 from local_websearch.net.address import Address
+from local_websearch.store import disk
 from local_websearch.store.offsets import byte_offsets
 from local_websearch.store.packing import pack_if_due
 from local_websearch.store.schema import APPLICATION_ID
 
 BUSY_SECONDS = 10
 """Longer than any of our own transactions, and well within a call."""
+_SMALL_UPGRADE_BYTES = 1_000_000  # New tables, and the rows that point at them.
 
 
 class ForeignFileError(Exception):
     """The file is a sound database, but not one that this release may write to."""
 
 
+class UpgradeRoomError(OSError):
+    """The file is of an older release, and the disk has no room to upgrade it."""
+
+    def __init__(self, needed: float, free: int) -> None:
+        super().__init__(
+            f"to upgrade it takes {math.ceil(needed / 1e6)} MB of free space for a moment, "
+            f"and its disk has {free // 10**6} MB"
+        )
+
+
 def connect(path: Path, migrations: Sequence[str]) -> apsw.Connection:
-    path.parent.mkdir(parents=True, exist_ok=True)
+    disk.create_private(path)
     had_log = Path(f"{path}-wal").exists()
     db = _open(str(path))
     try:
         version = checked_version(db, migrations)
+        disk.make_private(path)
         if db.readonly("main"):
             raise apsw.ReadOnlyError("the file is read-only")
-        if version < len(migrations):
+        if 0 < version < len(migrations):
+            _upgrade(db, path, migrations, version)
+        elif version == 0:
             _migrate(db, migrations)
         _use_write_ahead_log(db)
     except BaseException:
@@ -58,7 +74,7 @@ def connect_memory(migrations: Sequence[str], seed: apsw.Connection | None) -> a
 def connect_frozen(path: Path) -> apsw.Connection:
     """Reads a file where not even SQLite's side files can be made."""
     flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
-    return apsw.Connection(f"{path.absolute().as_uri()}?immutable=1", flags=flags)
+    return _open(f"{path.absolute().as_uri()}?immutable=1", flags)
 
 
 def checked_version(db: apsw.Connection, migrations: Sequence[str]) -> int:
@@ -85,8 +101,11 @@ def transaction(db: apsw.Connection, *, write: bool) -> Iterator[None]:
             db.execute("rollback")
 
 
-def _open(name: str) -> apsw.Connection:
-    db = apsw.Connection(name)
+def _open(
+    name: str, flags: int = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
+) -> apsw.Connection:
+    db = apsw.Connection(name, flags=flags)
+    db.pragma("secure_delete", "fast")  # Whole free pages are not zeroed, but cut off the file.
     db.set_busy_timeout(BUSY_SECONDS * 1000)
     db.pragma("foreign_keys", True)
     # Importing sqlite_vec for this path would import numpy with it.
@@ -96,6 +115,28 @@ def _open(name: str) -> apsw.Connection:
     db.load_extension(str(Path(str(package.origin)).with_name("vec0")))
     db.enable_load_extension(False)
     return db
+
+
+def _upgrade(db: apsw.Connection, path: Path, migrations: Sequence[str], version: int) -> None:
+    """Migrate a file that holds data, if there is room, and leave it no larger than it must be."""
+    needed = _SMALL_UPGRADE_BYTES
+    if version == 1:  # Its pages are copied to a new table, and its index is packed.
+        sizes: Any = dict(db.execute("select name, pgsize from dbstat('main', 1)"))
+        needed += sizes["pages"] + 2 * (sizes["sections"] + sizes["section_terms_data"])
+        # The log would hold a second copy of what is new. A rollback journal does not.
+        with suppress(apsw.BusyError):  # A server of the old release has the file open.
+            db.pragma("journal_mode", "delete")
+        needed *= 2 if db.pragma("journal_mode") == "wal" else 1
+        if (free := disk.free_bytes(path)) < needed and checked_version(db, migrations) == 1:
+            raise UpgradeRoomError(needed, free)
+    free = disk.free_bytes(path)
+    try:
+        _migrate(db, migrations)
+    except apsw.FullError:
+        disk.empty_log(db)
+        raise UpgradeRoomError(max(needed, 2 * free), free) from None
+    with suppress(apsw.BusyError, *disk.NO_ROOM):  # The next upkeep tries again.
+        disk.shrink(db)
 
 
 def _migrate(db: apsw.Connection, migrations: Sequence[str]) -> None:

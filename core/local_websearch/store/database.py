@@ -11,6 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from local_websearch.api.errors import WebSearchError
 from local_websearch.store.schema import MIGRATIONS
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from local_websearch.store.recovery import RecoveringConnection
 
 IN_MEMORY = ":memory:"
+_COPIED_TO_MEMORY_BYTES = 300_000_000  # More would rival the models for memory.
 
 _T = TypeVar("_T")
 
@@ -31,7 +33,9 @@ class Database:
         path: str,
         migrations: Sequence[str] = MIGRATIONS,
         clock: Callable[[], float] = time.time,
+        copied_bytes: int = _COPIED_TO_MEMORY_BYTES,
     ) -> None:
+        self._copied_bytes = copied_bytes
         self._clock = clock
         self._wanted = None if path == IN_MEMORY else Path(path)
         self._migrations = migrations
@@ -43,6 +47,11 @@ class Database:
     def path(self) -> Path | None:
         """The file in use, or None when the store is in memory."""
         return self._connection.path
+
+    def check_read(self) -> None:
+        """Raise if the file's contents are missing, so that the library is not taken for empty."""
+        if problem := self._connection.unread:
+            raise WebSearchError(problem)
 
     def new_notes(self) -> list[str]:
         """The notes that no reply has carried yet."""
@@ -62,6 +71,10 @@ class Database:
     async def write(self, work: Callable[[Connection], _T]) -> _T:
         return await self._in_thread(lambda: self._connection.run(work, write=True))
 
+    async def on_file(self, work: Callable[[Connection], _T]) -> _T:
+        """Run work that frees space, outside a transaction. On a full disk it gets the reserve."""
+        return await self._in_thread(lambda: self._connection.run_on_file(work))
+
     async def aclose(self) -> None:
         if "_connection" in self.__dict__:
             await self._in_thread(self._connection.close)
@@ -74,7 +87,9 @@ class Database:
     def _connection(self) -> RecoveringConnection:
         from local_websearch.store.recovery import RecoveringConnection
 
-        return RecoveringConnection(self._wanted, self._migrations, self._report, self._clock)
+        return RecoveringConnection(
+            self._wanted, self._migrations, self._report, self._clock, self._copied_bytes
+        )
 
     def _report(self, note: str) -> None:
         logging.getLogger(__name__).warning(note)

@@ -3,7 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -13,6 +13,7 @@ import apsw
 from local_websearch.api.errors import WebSearchError
 from local_websearch.config.limits import CALL_SECONDS
 from local_websearch.flow.backoff import Backoff
+from local_websearch.store import disk
 from local_websearch.store.carry_over import carry_over
 from local_websearch.store.connection import (
     BUSY_SECONDS,
@@ -34,11 +35,20 @@ _UNWRITABLE = (
     apsw.ReadOnlyError,
     OSError,
 )
-_COPIED_TO_MEMORY_BYTES = 300_000_000  # More would rival the models for memory.
+_TIGHT_BYTES = 50_000_000  # With more than this, no step of a removal lacks room.
+_LOCKED = "another program holds the store's lock"
 _RECOVERIES = 6  # Each remedy can come twice: for the file, and for the one beside it.
 _IMPATIENT_MILLISECONDS = 100  # Enough for another server's usual write.
 # Trying the file takes a millisecond, unless there is much to copy that then does not fit.
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 1, 30
+
+
+class NoRoomError(WebSearchError):
+    """The file cannot be written, most often because its disk is full."""
+
+
+class _OutdatedError(Exception):
+    """The file cannot be read as it lies, since it has yet to be upgraded."""
 
 
 @dataclass(frozen=True)
@@ -56,8 +66,10 @@ class RecoveringConnection:
         path: Path | None,
         migrations: Sequence[str],
         report: Callable[[str], None],
-        clock: Callable[[], float] = time.time,
+        clock: Callable[[], float],
+        copied_bytes: int,
     ) -> None:
+        self._copied_bytes = copied_bytes
         self.path = path
         self._migrations = migrations
         self._report = report
@@ -65,6 +77,10 @@ class RecoveringConnection:
         self._inode: int | None = None
         self._clock = clock
         self._outage: _Outage | None = None
+        self._reserved_for = 0
+        self._said_unwritable = False
+        self.unread: str | None = None
+        """Why the file's contents are missing, while the store is in memory without them."""
 
     def run(self, work: Callable[[apsw.Connection], _T], *, write: bool) -> _T:
         if self._outage and not self._outage.backoff.pausing:
@@ -77,18 +93,51 @@ class RecoveringConnection:
                         db.set_busy_timeout(BUSY_SECONDS * 1000)
                         # A newer server may have upgraded the file since we opened it.
                         checked_version(db, self._migrations)
-                    return work(db)
+                    result = work(db)
+                    size = disk.used_bytes(db) if write else 0
             except ForeignFileError as error:
                 self._move_beside(error)
             except _DAMAGED as error:
                 self._set_aside(error)
             except _UNWRITABLE as error:
+                if self._is_too_large_to_copy() and (write or not self._db):
+                    with suppress(_OutdatedError):
+                        return self._read_in_place(work, error, write=write)
                 self._use_memory(error)
             except apsw.BusyError as error:
                 if self._db:  # Until the lock is free, each write would hold up every call.
                     self._db.set_busy_timeout(_IMPATIENT_MILLISECONDS)
-                raise WebSearchError("another program holds the store's lock") from error
+                raise WebSearchError(_LOCKED) from error
+            else:
+                if self.path and size > 1.5 * self._reserved_for:
+                    disk.keep_reserve(self.path, size)
+                    self._reserved_for = size
+                return result
         raise WebSearchError("the store cannot be used; run `local-websearch-mcp doctor`")
+
+    def run_on_file(self, work: Callable[[apsw.Connection], _T]) -> _T:
+        """Run work that frees space, outside a transaction. It never falls back to memory."""
+        if path := self._outage.path if self._outage else self.path:
+            with suppress(OSError):
+                if disk.free_bytes(path) < _TIGHT_BYTES:
+                    disk.release_reserve(path)
+        try:
+            if self._outage:
+                file = connect(self._outage.path, self._migrations)
+                self.close()
+                self._db, self.path, self._outage, self.unread = file, path, None, None
+                self._inode = self._current_inode()
+            db = self._connect()
+            checked_version(db, self._migrations)
+            return work(db)
+        except _UNWRITABLE as error:
+            raise NoRoomError(f"cannot write to {path} ({_cause(error)})") from error
+        except apsw.BusyError as error:
+            raise WebSearchError(_LOCKED) from error
+        except (ForeignFileError, *_DAMAGED) as error:
+            raise WebSearchError(f"{path} cannot be changed: {error}") from error
+        finally:
+            self._reserved_for = 0
 
     def close(self) -> None:
         if self._db:
@@ -136,15 +185,41 @@ class RecoveringConnection:
         else:
             self._report(f"The store was damaged ({error}). It is kept as {kept}; starting afresh.")
 
+    def _is_too_large_to_copy(self) -> bool:
+        with suppress(OSError):
+            return bool(self.path and self.path.stat().st_size > self._copied_bytes)
+        return False
+
+    def _read_in_place(
+        self, work: Callable[[apsw.Connection], _T], error: Exception, *, write: bool
+    ) -> _T:
+        """Keep a large library readable: reads go to the file as it lies, and writes fail."""
+        assert self.path
+        problem = f"cannot write to {self.path} ({_cause(error)})"
+        try:
+            with closing(connect_frozen(self.path)) if not self._db else nullcontext() as db:
+                if db and checked_version(db, self._migrations) < len(self._migrations):
+                    raise _OutdatedError
+                if not self._said_unwritable:
+                    self._said_unwritable = True
+                    self._report(f"The store {problem}. Until it can, nothing new is kept.")
+                if write or not db:
+                    raise NoRoomError(problem) from error
+                return work(db)
+        except (apsw.Error, ForeignFileError) as failure:
+            raise WebSearchError(f"cannot read {self.path} ({failure})") from failure
+
     def _use_memory(self, error: Exception) -> None:
         """Carry on in memory, with a copy of the file so that the library stays readable."""
         seed = None
         with suppress(apsw.Error, OSError):
-            if self.path and self.path.stat().st_size <= _COPIED_TO_MEMORY_BYTES:
+            if self.path and not self._is_too_large_to_copy():
                 seed = self._db = self._db or connect_frozen(self.path)
         memory = connect_memory(self._migrations, seed)
         self.close()
-        cause = getattr(error, "strerror", None) or error
+        cause = _cause(error)
+        if self._is_too_large_to_copy():
+            self.unread = f"The library cannot be read from {self.path}: {cause}. Nothing is lost."
         self._report(f"Cannot write to {self.path} ({cause}). Running from memory until it can.")
         if self.path:
             backoff = Backoff(self._clock, _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS)
@@ -166,5 +241,9 @@ class RecoveringConnection:
             outage.backoff.record(str(error))
             return
         self.close()
-        self.path, self._outage = outage.path, None
+        self.path, self._outage, self.unread = outage.path, None, None
         self._report(f"{self.path} can be written again, and has what was stored meanwhile.")
+
+
+def _cause(error: Exception) -> str:
+    return str(getattr(error, "strerror", None) or error)

@@ -267,4 +267,22 @@ MIGRATIONS: tuple[str, ...] = (
     alter table source_pages add column tool_bytes integer not null default 0;
     create index source_pages_by_tool_bytes on source_pages (tool_bytes) where tool_bytes > 0;
     """,
+    # Words are stemmed by their own language. The sections so far keep their old terms, and are
+    # searched by them, until `Sections.renew` has come to them.
+    """
+    create table outdated_sections (last integer not null) strict;
+    insert into outdated_sections select id from sections order by id desc limit 1;
+    create table index_languages (code text primary key) strict, without rowid;
+
+    create trigger note_moved_vector after update of section on vectors begin
+        insert into changed_blocks
+            values (old.embedder, old.section / 2048), (new.embedder, new.section / 2048)
+            on conflict do nothing;
+    end;
+    drop trigger forget_terms;
+    create trigger forget_terms after delete on sections
+    when old.id > (select coalesce(max(last), 0) from segments) begin
+        delete from section_terms where rowid = old.id;
+    end;
+    """,
 )

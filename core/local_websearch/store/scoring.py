@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from local_websearch.api.lexical import K1, LOOSE_WEIGHT, B, QueryWord
 from local_websearch.store.segments import Integers, SectionArrays
 
 _Numbers = NDArray[np.floating[Any]]
 
-_K1, _B = 1.2, 0.75  # BM25's customary values.
+_EXACT = round(1 / LOOSE_WEIGHT)  # Sums of whole numbers stay exact.
 _HEADING_WEIGHT = 2
 _PAGE_SHARE = 0.6
 """On SciFact's 809 training claims, 0 gives an nDCG@10 of 0.684, and 0.5 to 0.9 about 0.697."""
@@ -34,15 +35,17 @@ class _Bm25:
         lengths = self._lengths.take(holders)
         # Unlike FTS5's, this weight stays above zero for a word that most texts have.
         rarity = math.log((self._texts + 1) / (np.count_nonzero(lengths) + 0.5))
-        gain = np.multiply(lengths, _K1 * _B / self._mean_length, dtype=np.float32)
+        gain = np.multiply(lengths, K1 * B / self._mean_length, dtype=np.float32)
         gain += counts
-        gain += _K1 * (1 - _B)
+        gain += K1 * (1 - B)
         np.divide(counts, gain, out=gain)
-        gain *= rarity * (_K1 + 1)
+        gain *= rarity * (K1 + 1)
         np.add.at(self.scores, holders, gain)
 
 
-def best_sections(sections: SectionArrays, terms: Iterable[str], limit: int) -> dict[int, float]:
+def best_sections(
+    sections: SectionArrays, words: Iterable[QueryWord], limit: int
+) -> dict[int, float]:
     """Ids with their scores, best first."""
     if not sections.lengths.any():
         return {}
@@ -52,18 +55,19 @@ def best_sections(sections: SectionArrays, terms: Iterable[str], limit: int) -> 
     page_lengths = np.add.reduceat(sections.lengths, edges[:-1], dtype=np.int32)
     own, pages = _Bm25(sections.lengths), _Bm25(page_lengths)
     with_every_word = None
-    for term in terms:
-        found = sections.occurrences(term)
+    for word in words:
+        found, weights = _occurrences(sections, word)
         weight_before = np.zeros(len(found) + 1, np.int32)
-        np.cumsum(1 + (found & 1) * (_HEADING_WEIGHT - 1), out=weight_before[1:])
-        found >>= 1
+        np.cumsum(weights, out=weight_before[1:])
         cuts = _edges_of_runs(found)
         places, weight_before = found.take(cuts[:-1]), weight_before.take(cuts)
-        own.add(places, np.diff(weight_before).astype(np.float32))
+        own.add(places, _counts(weight_before))
         holders = page_at.take(places)
         cuts = _edges_of_runs(holders)
-        pages.add(holders.take(cuts[:-1]), np.diff(weight_before.take(cuts)).astype(np.float32))
-        with_every_word = places if with_every_word is None else _shared(with_every_word, places)
+        pages.add(holders.take(cuts[:-1]), _counts(weight_before.take(cuts)))
+        if not word.optional:
+            before = places if with_every_word is None else with_every_word
+            with_every_word = places if before is places else _shared(before, places)
 
     # Only the best pages' sections need the sum of both scores.
     scores, bonus = own.scores, pages.scores * (_PAGE_SHARE / (1 - _PAGE_SHARE))
@@ -82,6 +86,22 @@ def best_sections(sections: SectionArrays, terms: Iterable[str], limit: int) -> 
     sums = (scores[offered] + bonus[page_at[offered]]) * (1 - _PAGE_SHARE)
     best = _highest(sums, limit)
     return dict(zip(sections.ids(offered[best]), sums[best].tolist(), strict=True))
+
+
+def _occurrences(sections: SectionArrays, word: QueryWord) -> tuple[Integers, Integers]:
+    """The sorted places of a word's occurrences, and what each counts for, in loose terms."""
+    found = sections.occurrences(word.term)
+    weights: Integers | int = _EXACT
+    loose = [*map(sections.occurrences, word.loose), *sections.outdated_occurrences(word.term)]
+    if any(map(len, loose)):
+        marked = np.sort(np.concatenate([found * 2 + 1, *(each * 2 for each in loose)]))
+        found, weights = marked >> 1, 1 + (marked & 1) * (_EXACT - 1)
+    return found >> 1, weights + (found & 1) * (weights * (_HEADING_WEIGHT - 1))
+
+
+def _counts(weight_before: Integers) -> _Numbers:
+    counts: _Numbers = np.multiply(np.diff(weight_before), LOOSE_WEIGHT, dtype=np.float32)
+    return counts
 
 
 def _edges_of_runs(values: Integers) -> Integers:

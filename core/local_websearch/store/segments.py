@@ -25,6 +25,7 @@ Integers = NDArray[np.integer[Any]]
 
 _OCCURRENCE, _PAGE, _LENGTH = np.dtype("<u2"), np.dtype("<u4"), np.dtype("<u2")
 _LONGEST_RUN = 1 << 15  # So that an occurrence fits two bytes.
+_SHORTEST_OLD_STEM, _LONGEST_OLD_STEM = 4, 40
 _LISTED = "group_concat((doc - :first) * 2 + (col = 'heading'))"
 
 
@@ -67,8 +68,7 @@ class SectionArrays:
         return np.concatenate([np.empty(0, _LENGTH), *(run.lengths for run in self._runs)])
 
     def ids(self, places: Integers) -> list[int]:
-        runs = self._starts.searchsorted(places, "right") - 1
-        ids: list[int] = (places - self._starts[runs] + self._firsts[runs]).tolist()
+        ids: list[int] = self._ids(places).tolist()
         return ids
 
     def by_id(self) -> NDArray[np.bool_]:
@@ -96,6 +96,23 @@ class SectionArrays:
                 listed = self._db.execute(sql, {"first": run.first, "term": term}).get
                 parts.append(np.add(integers(listed), self._shifts[run.first], dtype=np.int32))
         return np.concatenate([np.empty(0, np.int32), *parts])
+
+    def outdated_occurrences(self, term: str) -> Iterator[Integers]:
+        """Where sections that wait to be renewed may have a term. Release 1.1 cut stems shorter."""
+        if self._last_outdated and term.isascii() and term.isalpha():
+            for length in range(_SHORTEST_OLD_STEM, min(len(term), _LONGEST_OLD_STEM)):
+                found = self.occurrences(term[:length])
+                yield found[self._ids(found >> 1) <= self._last_outdated]
+
+    @cached_property
+    def _last_outdated(self) -> int | None:
+        last: int | None = self._db.execute("select last from outdated_sections").get
+        return last
+
+    def _ids(self, places: Integers) -> Integers:
+        runs = self._starts.searchsorted(places, "right") - 1
+        ids: Integers = places - self._starts[runs] + self._firsts[runs]
+        return ids
 
 
 def integers(listed: str | None) -> Integers:

@@ -65,7 +65,12 @@ class Sources:
         self._database = database
 
     async def all(self) -> list[LibrarySource]:
-        return await self._database.read(_all)
+        sources = await self._database.read(_all)
+        self._database.check_read()
+        return sources
+
+    async def archives(self) -> list[LibrarySource]:
+        return [each for each in await self._database.read(_all) if each.archive]
 
     async def sizes(self) -> dict[int, int]:
         """How many pages each source holds in the store, by its id."""

@@ -5,6 +5,7 @@ import unicodedata
 from bisect import bisect_right
 
 from local_websearch.api.documents import Document
+from local_websearch.api.text import OPTIONAL_MARKS, is_unspaced, variants_of
 from local_websearch.read.lines import one_line
 from local_websearch.read.views.view import MATCH_LABEL, Match, View
 
@@ -12,6 +13,7 @@ _CONTEXT = 60
 """Characters on each side: enough to tell one place from another."""
 _HEADING = 80  # It is repeated for every place, so it must not outweigh the text.
 _TOKEN = re.compile(r"\s+|.", re.DOTALL)
+_OPTIONAL = re.compile(f"[{OPTIONAL_MARKS}]")
 _ESCAPE = r"\\(?=[!-/:-@\[-`{-~])"
 _LINK_END = r"\]\((?:[^()\s]|\([^()\s]*+\)){0,2000}+\)"
 # What we put between a page's own characters: emphasis, code, a link's brackets, an escape.
@@ -55,9 +57,11 @@ def matches(
 def _pattern(text: str, is_markdown: bool) -> re.Pattern[str]:
     """The text as a reader sees it. Our own marks and line breaks must not hide it."""
     pieces, last = list[str](), ""
-    for token in _TOKEN.findall(unicodedata.normalize("NFC", text)):
-        forms = dict.fromkeys(re.escape(unicodedata.normalize(f, token)) for f in ("NFC", "NFD"))
-        piece = r"\s++" if token.isspace() else _QUOTES.get(token, f"(?:{'|'.join(forms)})")
+    text = unicodedata.normalize("NFC", text)
+    for token in _TOKEN.findall(_OPTIONAL.sub("", text) or text):
+        piece = r"\s++" if token.isspace() else _QUOTES.get(token) or _any_form(token)
+        if last and is_unspaced(last) and is_unspaced(token):
+            pieces.append(r"(?:[ \t]*+\r?\n[ \t]*+)?")
         if last and is_markdown:
             mark = _MARK_IN_A_WORD if (last + token).isalnum() else _MARK
             # With no way back, or a text of asterisks would be tried in every grouping.
@@ -65,9 +69,15 @@ def _pattern(text: str, is_markdown: bool) -> re.Pattern[str]:
             pieces.append(f"(?:{own}(?:{mark})){{0,6}}{'+' if own else '?'}")
         elif last and token in _ESCAPED:
             pieces.append(r"\\?")
-        pieces.append(piece)
+        pieces.append(f"{piece}[{OPTIONAL_MARKS}]*+" if token.isalpha() else piece)
         last = token
     return re.compile("".join(pieces), re.IGNORECASE)
+
+
+def _any_form(character: str) -> str:
+    """A pattern for a character, composed or not, and for the variants that look the same."""
+    forms = [character, unicodedata.normalize("NFD", character), *variants_of(character)]
+    return f"(?:{'|'.join(map(re.escape, dict.fromkeys(forms)))})"
 
 
 def _in_context(content: str, start: int, end: int) -> str:

@@ -1,6 +1,5 @@
 """`library` and `cache`: managing what is stored."""
 
-import time
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import nullcontext
@@ -48,6 +47,8 @@ async def refresh(
     }
     if not jobs:
         terminal.say("The library is empty.")
+    while await app.indexer.renew_some():
+        pass
     return await _read_all(app, terminal, jobs, vectors=vectors)
 
 
@@ -84,26 +85,28 @@ async def catalog(app: Application, terminal: Terminal, words: str) -> int:
 async def remove(app: Application, terminal: Terminal, given: Sequence[str]) -> int:
     sizes = await app.store.sources.sizes()
     for source in [await app.use_cases.library.find(each) for each in given]:
-        await app.store.sources.remove(source)
-        _check_kept(app)
+        await app.store.upkeep.remove_source(source.id)
         if source.archive:
             terminal.say(f"Removed {source.name}. Its file stays: {source.archive.path}")
         else:
             terminal.say(f"Removed {source.location} ({sizes.get(source.id, 0)} pages).")
-    await app.store.upkeep.run(time.time())
-    return SUCCESS
+    return await _erase(app, terminal)
 
 
 async def clear_cache(app: Application, terminal: Terminal) -> int:
     pages, searches = await app.store.upkeep.clear()
-    _check_kept(app)
     terminal.say(f"Cleared {pages} pages and {searches} searches. The library is unchanged.")
+    return await _erase(app, terminal)
+
+
+async def _erase(app: Application, terminal: Terminal) -> int:
+    if not await app.store.upkeep.erase():
+        size = (await app.store.upkeep.counts()).file_bytes
+        terminal.complain(
+            "Traces of it may be left in the store's file, which could not be written anew. "
+            f"`cache clear` does that when {2.1 * size / 1e6 + 1:.0f} MB are free."
+        )
     return SUCCESS
-
-
-def _check_kept(app: Application) -> None:
-    if app.store.database.path is None and app.store.database.notes:
-        raise WebSearchError("The store's file could not be changed.")
 
 
 async def _read_all(
