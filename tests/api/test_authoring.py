@@ -1,5 +1,6 @@
 """What a plugin's author meets first: a slip is forgiven, or named."""
 
+import os
 import threading
 from datetime import date
 from importlib.metadata import EntryPoint
@@ -9,6 +10,7 @@ import pytest
 from local_websearch import Document, Provider, Request, SearchResult, Setting
 from local_websearch.host.registry import Registry
 from local_websearch.testing import reply, search
+from tests.support.command import environment, run
 
 
 def test_a_null_text_is_empty():
@@ -73,7 +75,10 @@ READER = "media_types = ('a/b',); runs_in_worker = True; extract = print"
         ("Converter", "pass", "P must define can_convert and convert"),
         ("Inspector", "inspect = print; media_types = 'a/b'", "P.media_types must be a tuple"),
         ("Extractor", "extract = print", "P.media_types must be a tuple"),
-        ("Extractor", f"{READER}; suffixes = '.b'", "P.suffixes must be a tuple of str"),
+        ("Extractor", f"{READER}; suffixes = (b'.b',)", "P.suffixes must be a tuple of str"),
+        ("Fetcher", "fetch = print; origins = ('A_BASE_URL',)", "P.origins must map"),
+        ("Archive", "describe = search = read = print", "P.suffixes must name"),
+        ("Catalog", "search = find = print", "P must define unpack, or set has_archives"),
         ("Extractor", f"{READER}; signatures = ('B',)", "P.signatures must be a tuple of bytes"),
         ("Extractor", f"{READER}; __qualname__ = 'f.<locals>.P'", "defined within a function"),
     ],
@@ -88,3 +93,38 @@ def test_a_class_that_cannot_work_is_not_registered(tmp_path, monkeypatch, base,
     registry = Registry((), [EntryPoint("mine", module, "local_websearch")])
     assert registry.classes[kind] == {}
     assert fault in registry.faults.of("mine")[0]
+
+
+SLIPS = """
+from local_websearch import *
+
+class Calendar(Extractor):
+    name, media_types, suffixes = "calendar", ("text/calendar",), (".ics")
+
+    def extract(self, source):
+        return Document(content="Regatta on Saturday")
+
+class Crate(Archive):
+    name, suffixes = "crate", [".X"]
+    describe = search = read = print
+
+class Shelf(Provider):
+    name, stands_in, search = "shelf", True, print
+
+register_extractors = hookimpl(lambda: [Calendar])
+register_archives = hookimpl(lambda: [Crate])
+register_providers = hookimpl(lambda: [Shelf])
+"""
+
+
+def test_a_slip_in_a_declaration_works_as_meant_or_is_reported(tmp_path):
+    (info := tmp_path / "slips-1.dist-info").mkdir()
+    (info / "METADATA").write_text("Metadata-Version: 2.1\nName: slips\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[local_websearch]\nslips = slips\n")
+    (tmp_path / "slips.py").write_text(SLIPS)
+    (folder := tmp_path / "diary").mkdir()
+    (folder / "may.ics").write_text("BEGIN:VCALENDAR")
+    env = environment(tmp_path)
+    env["PYTHONPATH"] = os.pathsep.join(filter(None, (env.get("PYTHONPATH"), str(tmp_path))))
+    assert f"{folder}: 1 added" in run("library", "add", folder, env=env).stdout
+    assert "Shelf.stands_in needs uses_network = False" in run("plugins", env=env).stdout

@@ -39,12 +39,14 @@ def test_the_environment_wins_unless_its_value_is_empty(tmp_path):
 
 
 def test_a_mistake_names_file_line_and_cause_and_leaves_the_default(tmp_path):
-    (file := tmp_path / "settings.env").write_text("LOG_LEVEL=info\n\n\nENABLE_MODELS=maybe\nx y\n")
+    (file := tmp_path / "settings.env").write_text(
+        "LOG_LEVEL=info\n\n\nFORCE_PLAYWRIGHT=maybe\nx y"
+    )
     settings, variables = read(file=file)
-    assert (settings.models.enabled, settings.log_level) == (True, "info")
+    assert (settings.force_browser, settings.log_level) == (False, "info")
     assert variables.problems == [
         f"{file}, line 5: expected NAME=value; the line is ignored",
-        f"{file}, line 4: ENABLE_MODELS=maybe: expected true or false; using the default",
+        f"{file}, line 4: FORCE_PLAYWRIGHT=maybe: expected true or false; using the default",
     ]
 
 
@@ -75,3 +77,10 @@ def test_secrets_are_hidden_even_in_a_value_that_was_not_understood():
     assert "p%40ss" not in variables.problems[0]
     assert "pa/ss" not in read({"ALL_PROXY": "http://me:pa/ss@proxy"})[1].problems[0]
     assert variables.redact("t0ken, p@ss and p%40ss") == "***, *** and ***"
+
+
+def test_a_permission_that_is_misread_is_not_given():
+    settings, variables = read(dict.fromkeys(("ENABLE_MODELS", "ENABLE_BROWSER"), "flase"))
+    assert (settings.models.enabled, settings.network.enable_browser) == (False, False)
+    assert read({"ENABLE_LIBRARY_ADD": "nope"})[0].library_add is False
+    assert variables.problems[0].endswith("expected true or false; taken as false")

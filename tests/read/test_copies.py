@@ -108,3 +108,10 @@ async def test_a_rate_limit_during_deep_keeps_the_results(host, sites, site):
     reply = await server.search(deep=True)
     assert (urls(reply), reply["answered"]) == ([url], False)
     assert reply["notes"][0].startswith("Not every page was read. Rate limit exceeded: web_search")
+
+
+@given(st.text(st.sampled_from("aZ9/.-_~"), max_size=12), st.sampled_from(["", ":80", ".", ":81"]))
+def test_a_plain_url_has_the_key_that_the_long_way_gives(path, port):
+    url = f"http://a.example{port}/{path}"
+    quick, slow = Address.parse(url), Address.parse(f" {url}")
+    assert (quick.key, quick.url, quick.host) == (slow.key, slow.url, slow.host)

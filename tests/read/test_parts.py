@@ -4,10 +4,8 @@ from hypothesis import strategies as st
 
 from local_websearch import Document, Heading
 from local_websearch.net.address import Address
-from local_websearch.read.lifetimes import lifetime
 from local_websearch.read.views.outline import shorten
 from local_websearch.read.views.part import part, part_end
-from local_websearch_plugins.languages import Common
 
 pieces = st.sampled_from(["word ", "\n", "\n\n", "## Head\n", "```\n", "長い。", "x" * 40, "\r\n"])
 
@@ -53,18 +51,3 @@ def test_the_evident_url(given_url, url, fragment):
     address = Address.parse(given_url)
     assert (address.url, address.fragment) == (url, fragment)
     assert Address.parse(url).url == url
-
-
-@pytest.mark.parametrize(
-    ("url", "title", "hours"),
-    [
-        ("https://docs.example.org/3/os", "Latest news", 720),
-        ("https://example.org/news/2026/storm", "", 1),
-        ("https://example.org/product/kettle", "", 0.25),
-        ("https://forum.example.org/t/1", "", 72),
-        ("https://example.org/p/1", "My blog", 120),
-        ("https://example.org/workshop/renewsletter", "", 168),
-    ],
-)
-def test_lifetimes_by_kind_of_page(url, title, hours):
-    assert lifetime(url, title, "text/html", Common.page_words) == hours * 3600

@@ -27,6 +27,16 @@ class Plugin:
     """Lower-case letters, digits and `_`; unique within its kind. Profiles use it."""
     settings: ClassVar[tuple[Setting, ...]] = ()
 
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        """Make tuples of what is evidently meant as one: `[".a"]`, and `(".a")` with no comma."""
+        super().__init_subclass__(**keywords)
+        for name in ("suffixes", "signatures", "time_ranges", "translated_intents"):
+            declared = vars(cls).get(name)
+            if isinstance(declared, str | bytes):
+                setattr(cls, name, (declared,))
+            elif isinstance(declared, list | set | frozenset):
+                setattr(cls, name, tuple(declared))
+
     def __init__(self, context: Context) -> None:
         self.context = context
 

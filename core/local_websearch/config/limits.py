@@ -9,6 +9,7 @@ DOCUMENT_BYTES = 50_000_000  # What an ordinary connection downloads within a ca
 WORKER_BYTES = 1_000_000_000  # Twice what the largest page needs.
 STORE_BYTES = 500_000_000  # Thousands of pages, and little of a laptop's disk.
 LIBRARY_ADD_BYTES = 500_000_000  # Of text: the manuals of a few dozen large projects.
+RECENT_SECONDS = 3600  # A stored copy that is older says its age.
 RESULTS = 20  # The most that an engine gives at once.
 PART_CHARACTERS = 100_000  # About the 25,000 tokens at which clients cut a result.
 QUOTATION_CHARACTERS = 600  # A paragraph, which is what rerankers were trained on.

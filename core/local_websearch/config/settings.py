@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import ascii_letters
-from typing import Literal, Self
+from typing import Literal, Self, TypeVar
 from urllib.parse import urlsplit
 
 import platformdirs
@@ -15,6 +15,7 @@ from local_websearch.config.variables import APP_NAME, Variables, expand_home
 
 WaitUntil = Literal["networkidle", "domcontentloaded"]
 
+_T = TypeVar("_T")
 _BOOLEANS = {
     **dict.fromkeys(("true", "1", "yes", "on"), True),
     **dict.fromkeys(("false", "0", "no", "off"), False),
@@ -61,7 +62,7 @@ class NetworkSettings:
             https_proxy=variables.parse("HTTPS_PROXY", _proxy, all_proxy),
             no_proxy=variables.parse("NO_PROXY", _names, ()),
             ca_file=variables.parse("SSL_CERT_FILE", _file, None),
-            enable_browser=variables.parse("ENABLE_BROWSER", boolean, True),
+            enable_browser=_permission(variables, "ENABLE_BROWSER", True),
             browser_path=variables.parse("BROWSER_PATH", _file, None),
             wait_until=variables.parse("FETCH_WAIT_UNTIL", _wait_until, cls.wait_until),
             contact=variables.get("CONTACT"),
@@ -96,7 +97,7 @@ class ModelSettings:
         cache_dir = platformdirs.user_cache_path(APP_NAME, appauthor=False) / "models"
         return cls(
             cache_dir=variables.parse("MODEL_CACHE_DIR", expand_home, cache_dir),
-            enabled=variables.parse("ENABLE_MODELS", boolean, True),
+            enabled=_permission(variables, "ENABLE_MODELS", True),
             embedding_model=variables.get("EMBEDDING_MODEL") or cls.embedding_model,
             # Whoever has chosen an embedder keeps it for the library too.
             library_embedding_model=variables.get("LIBRARY_EMBEDDING_MODEL")
@@ -146,7 +147,7 @@ class Settings:
             crosslingual=variables.parse("ENABLE_CROSSLINGUAL", boolean, False),
             force_browser=variables.parse("FORCE_PLAYWRIGHT", boolean, False),
             respect_robots=variables.parse("RESPECT_ROBOTS_TXT", boolean, False),
-            library_add=variables.parse("ENABLE_LIBRARY_ADD", boolean, None),
+            library_add=_permission(variables, "ENABLE_LIBRARY_ADD", None),
             library_add_bytes=variables.parse("LIBRARY_ADD_MAX_MB", _megabytes, LIBRARY_ADD_BYTES),
             data_dir=data_dir,
             store_path=str(variables.parse("CACHE_DB_PATH", expand_home, data_dir / "store.db")),
@@ -191,6 +192,14 @@ def boolean(value: str) -> bool:
     if value.lower() not in _BOOLEANS:
         raise ValueError("expected true or false")
     return _BOOLEANS[value.lower()]
+
+
+def _permission(variables: Variables, name: str, default: _T) -> bool | _T:
+    """Read a switch that allows something. Whoever set it to a mistyped value meant to forbid."""
+    value = variables.get(name)
+    if value is not None and value.lower() not in _BOOLEANS:
+        variables.report(name, "expected true or false; taken as false")
+    return default if value is None else _BOOLEANS.get(value.lower(), False)
 
 
 def _names(value: str) -> tuple[str, ...]:

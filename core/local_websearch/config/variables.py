@@ -11,9 +11,13 @@ from urllib.parse import unquote
 import platformdirs
 
 APP_NAME = "local-websearch-mcp"
+ANY_SETTING = "*"
 
 _T = TypeVar("_T")
 _CREDENTIALS = re.compile(r"(?:(?<=://)|^(?!\w+://)).*@")
+
+_USERINFO = re.compile(r"(?<=://)[^\s/?#]*@|(?<=[\s\"'=])[\w.%+-]+:[^\s/?#]+@(?=[\w.:-]+/)")
+_PASSWORD = re.compile(r"(://[^\s/?#:@]*:)[^\s/?#]+@")
 
 
 def settings_file() -> Path:
@@ -26,7 +30,13 @@ def expand_home(path: str) -> Path:
 
 
 def hide_credentials(url: str) -> str:
+    """Hide all that may be credentials in one URL, even a malformed one."""
     return _CREDENTIALS.sub("***@", url)
+
+
+def hide_passwords(text: str) -> str:
+    """Hide the password of each URL in a text, such as a pasted error message."""
+    return _PASSWORD.sub(r"\1***@", text)
 
 
 class Variables:
@@ -34,6 +44,8 @@ class Variables:
 
     def __init__(self, environment: Mapping[str, str], file: Path | None = None) -> None:
         self.problems: list[str] = []
+        self.unread: list[tuple[str, str]] = []
+        """Each setting or line that could not be used: what it names, and its problem."""
         self._secrets: set[str] = set()
         self._origins: dict[str, str] = {}
         self._values = self._read(file) if file else {}
@@ -64,17 +76,23 @@ class Variables:
         try:
             return parser(value)
         except ValueError as error:
-            self.report(name, f"{error}; using the default")
+            self.unread.append((name, self.report(name, f"{error}; using the default")))
             return default
 
-    def report(self, name: str, problem: str) -> None:
+    def report(self, name: str, problem: str) -> str:
         shown = hide_credentials(self._values.get(name, ""))
         message = f"{self._origins.get(name, '')}{name}={shown}: {problem}"
         if message not in self.problems:
             self.problems.append(message)
+        return message
+
+    def in_file(self) -> list[str]:
+        """Return the names whose values come from the file."""
+        return list(self._origins)
 
     def redact(self, text: str) -> str:
-        """Hide every secret that has been read so far."""
+        """Hide every secret that has been read so far, and the credentials in any URL."""
+        text = _USERINFO.sub("***@", text) if "@" in text else text
         for secret in sorted(self._secrets, key=len, reverse=True):
             text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "***", text)
         return text
@@ -90,6 +108,7 @@ class Variables:
             text = decode(file.read_bytes(), "text/plain", None)
         except OSError as error:
             self.problems.append(f"{file}: {error.strerror}")
+            self.unread.append((ANY_SETTING, self.problems[-1]))
             return {}
         values = {}
         for binding in parse_stream(io.StringIO(text, newline=None)):
@@ -98,6 +117,7 @@ class Variables:
             origin = f"{file}, line {binding.original.line + blank_lines}: "
             if binding.error or (binding.key and binding.value is None):
                 self.problems.append(f"{origin}expected NAME=value; the line is ignored")
+                self.unread.append((source, self.problems[-1]))
             elif binding.key and (value := _clean(binding.value or "")):
                 values[binding.key.upper()] = value
                 self._origins[binding.key.upper()] = origin

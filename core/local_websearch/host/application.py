@@ -23,6 +23,7 @@ from local_websearch.net.network import Network
 from local_websearch.net.resolver import Resolver
 from local_websearch.read.service_rests import ServiceRests
 from local_websearch.store.additions import resumption_marker
+from local_websearch.store.privacy import Privacy
 from local_websearch.store.store import Store
 from local_websearch.workers.parsers import ParserWorkers
 
@@ -53,7 +54,7 @@ class Application:
         self.started_at = time.monotonic()
         self.configuration = configuration
         self.settings = settings = configuration.settings
-        self.profile = profile = configuration.profiles.load(settings.profile)
+        self.profile = profile = configuration.profile()
 
         self.library_add_allowed = (
             not is_shared if settings.library_add is None else settings.library_add
@@ -67,10 +68,15 @@ class Application:
             converters=list(configuration.registry.classes["converters"].values()),
             allow_download=profile.network and download_models,
         )
+        secrets = {
+            name: [setting.name for setting in fetcher.settings if setting.secret]
+            for name, fetcher in configuration.registry.classes["fetchers"].items()
+        }
         self.store = Store(
             settings.store_path,
             cap_bytes=settings.store_bytes,
             cleanup_hours=settings.cleanup_hours,
+            privacy=Privacy(self.network.guard, configuration.variables.get, secrets),
         )
         embedders = self.models.library_embedders
         self.indexer = Indexer(self.store, embedders)

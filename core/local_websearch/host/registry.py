@@ -1,7 +1,7 @@
 """Loads the installed entry points and collects what their hooks register."""
 
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -113,6 +113,8 @@ class Registry:
         else:
             table, name = self.classes[kind], _checked_name(offered, KINDS[kind])
             self.faults.assign(offered, entry.name)
+            for oversight in _oversights(offered):
+                self.faults.record(entry.name, f"{offered.__name__}.{oversight}")
         # Disabling `github` means its fast path too, but not another package's stand-in for it.
         if any(
             other.disabled and (other.name, other.distribution) == (name, entry.distribution)
@@ -167,19 +169,31 @@ def _mistakes(plugin: type[Plugin]) -> Iterator[str]:
             yield " must define build_request and parse, or search"
         if not isinstance(plugin.rate_per_min, int | float):
             yield ".rate_per_min must be a number; 0 is no pacing"
+    if issubclass(plugin, Fetcher) and not isinstance(plugin.origins, Mapping):
+        yield ".origins must map variables to URLs"
+    if issubclass(plugin, Archive) and not getattr(plugin, "suffixes", None):
+        yield ".suffixes must name the endings of its files"
+    if issubclass(plugin, Catalog) and not plugin.has_archives and plugin.unpack is Catalog.unpack:
+        yield " must define unpack, or set has_archives"
     if issubclass(plugin, Extractor | Inspector):
         yield from _reader_mistakes(plugin)
+
+
+def _oversights(plugin: type[Plugin]) -> Iterator[str]:
+    """What a plugin declares in vain. The rest of it works, so it is loaded all the same."""
+    if issubclass(plugin, Provider) and plugin.stands_in and plugin.uses_network:
+        yield "stands_in needs uses_network = False: a search of the library sends nothing"
 
 
 def _reader_mistakes(plugin: type[Extractor | Inspector]) -> Iterator[str]:
     if not isinstance(getattr(plugin, "media_types", None), tuple | list):
         yield ".media_types must be a tuple"
     if issubclass(plugin, Extractor):
-        if not plugin.runs_in_worker:  # An older one may use the names below for its own ends.
-            return
         for name, kind in (("suffixes", str), ("signatures", bytes)):
             declared = getattr(plugin, name)
-            if isinstance(declared, str | bytes) or not all(isinstance(e, kind) for e in declared):
+            if not all(isinstance(each, kind) for each in declared):
                 yield f".{name} must be a tuple of {kind.__name__}"
+        if not plugin.runs_in_worker:
+            return
     if "<locals>" in plugin.__qualname__:
         yield " runs in a worker, so it cannot be defined within a function"

@@ -12,6 +12,7 @@ from local_websearch.library.catalogs import Catalogs
 from local_websearch.library.manager import LibraryManager
 from local_websearch.library.search import LibrarySearch
 from local_websearch.net.identity import user_agent
+from local_websearch.net.logins import Logins
 from local_websearch.net.robots import Robots
 from local_websearch.net.route import Route
 from local_websearch.rank.ranker import Ranker
@@ -57,6 +58,7 @@ class UseCases:
             web=loader.web,
             robots=robots,
             indexer=app.indexer,
+            logins=Logins(settings.data_dir),
             catalogs=catalogs,
             archive_files=ArchiveFiles(
                 archives=archives, catalogs=catalogs, sources=app.store.sources

@@ -95,6 +95,10 @@ class BackgroundAdditions:
                 f"give {' or '.join(['an http(s) URL', *sets])}. Files and folders are the user's "
                 "to add, with `local-websearch-mcp library add`"
             )
+        if address.userinfo:  # Every client can read the library.
+            raise WebSearchError(
+                "a site with a password is the user's to add: local-websearch-mcp library add"
+            )
         self._check_url(address.url)
         return await self._manager.locate(address.url, Options())
 

@@ -20,6 +20,7 @@ from local_websearch.library.progress import Progress, Step
 from local_websearch.library.sets import DocumentationSet
 from local_websearch.library.sites import DEFAULT_DELAY, Crawl
 from local_websearch.net.address import Address
+from local_websearch.net.logins import Logins
 from local_websearch.net.robots import Robots
 from local_websearch.read.web import Web
 from local_websearch.store.sources import LibrarySource, SourceRemovedError
@@ -61,6 +62,7 @@ class LibraryManager:
     indexer: Indexer
     catalogs: Catalogs
     archive_files: ArchiveFiles
+    logins: Logins
 
     async def add(
         self, given: str, options: Options, progress: Progress, delay: float
@@ -70,15 +72,22 @@ class LibraryManager:
         source = None
         while not source:  # Whoever was reading it may have failed, and removed it.
             source = await self._claim(await self.register(location, options), progress)
+        if userinfo := source.is_site and Address.lenient(given).userinfo:
+            await asyncio.to_thread(self.logins.set_for_source, location, userinfo)
         try:
             reading = self.read(source, progress, Manner(delay=delay, download=True))
             async with aclosing(reading):
                 async for step in reading:
                     yield step
         except WebSearchError:
-            await self.store.sources.remove_if_empty(source)
+            await self._remove_if_empty(source)
             raise
+        await self._remove_if_empty(source)
+
+    async def _remove_if_empty(self, source: LibrarySource) -> None:
         await self.store.sources.remove_if_empty(source)
+        if not at_location(await self.store.sources.all(), source.location):
+            self.logins.set_for_source(source.location, "")
 
     async def refresh(
         self, source: LibrarySource, progress: Progress, delay: float, *, force: bool = False
@@ -173,10 +182,12 @@ class LibraryManager:
     ) -> AsyncIterator[Step]:
         catalog, path = self.catalogs.named_by(source.location), Path(source.location)
         if source.is_site:
+            userinfo = self.logins.for_source(source.location)
+            login = replace(Address.lenient(source.location), userinfo=userinfo)
             steps = Crawl(
                 source=source,
                 store=self.store,
-                web=self.web,
+                web=self.web.signed_in(login),
                 robots=self.robots,
                 delay=manner.delay,
                 force=manner.force,

@@ -38,7 +38,9 @@ class LibrarySearch:
         """`strict` keeps only clear matches, for when the library competes with the web."""
         sources = await self.store.sources.all()
         scope = Scope(domain=query.domain, library_only=query.source is not None)
-        if query.source and query.source not in WHOLE_SOURCES:
+        if query.source is None:
+            scope = Scope(domain=query.domain, unmet_needs=await self.store.pages.unmet_needs())
+        elif query.source not in WHOLE_SOURCES:
             sources = [each for each in sources if each.name == query.source]
             scope = Scope(domain=query.domain, library_only=True, source=next(_ids(sources), -1))
         searches = [self._archived(each, query, strict=strict) for each in sources if each.archive]

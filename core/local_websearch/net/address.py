@@ -12,6 +12,9 @@ from local_websearch.net.urls import DEFAULT_PORTS, Url
 # `example.com:8080` has a port, not a scheme.
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _WEB_URL = re.compile(r"(https?):/*((?:[^/?#]*@)?)([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
+# Most URLs are normal already, and a sitemap has 50,000 of them.
+_PLAIN_URL = re.compile(r"(https?://[a-z0-9.-]+(?::\d+)?)((?:/(?!\.)[A-Za-z0-9._~-]*)+)")
+_UNESCAPED_PASSWORD = "is malformed; in a password, write / as %2F, ? as %3F and # as %23"
 # As in a browser, a backslash ends the host.
 _TO_THE_PATH = re.compile(r"^https?:/*[^/?#]*", re.IGNORECASE)
 _KEPT = "%/:?@!$&'()*+,;=[]~"
@@ -26,7 +29,7 @@ _TRACKING = re.compile(
 
 @dataclass(frozen=True)
 class Address:
-    """Addresses are equal when their keys are."""
+    """Addresses are equal when their keys and their credentials are."""
 
     key: str
     """The normal form, without the fragment."""
@@ -35,12 +38,16 @@ class Address:
     fragment: str = field(default="", compare=False)
     host: str = field(default="", compare=False)
     """In ASCII and lower case. Empty unless this is a sound http(s) URL."""
+    userinfo: str = field(default="", repr=False)
+    """The `user:password` that it was given with. No other field has them."""
 
     @classmethod
     def parse(cls, text: str) -> Self:
         """What the caller evidently means. A script's route (`#/`, `#!`) stays part of the URL."""
         if len(text) > URL_CHARACTERS:
             raise ValueError(f"is longer than the limit of {URL_CHARACTERS:,} characters")
+        if (plain := _PLAIN_URL.fullmatch(text)) and (site := _normal_origin(plain[1])):
+            return cls(site.origin + plain[2], text, host=site.host.removesuffix("."))
         url = _unwrapped(text.strip())
         if not (scheme := _SCHEME.match(url)):
             url = f"https://{url.removeprefix('//')}"
@@ -55,12 +62,14 @@ class Address:
         if not web[3] or re.search(r"[\s<>\"]", web[3]):
             raise ValueError("expected a URL such as https://example.com/page")
         path = web[4] if web[4].startswith("/") else f"/{web[4]}"
-        url = f"{web[1].lower()}://{web[2]}{web[3].lower()}{quote(path, safe=_KEPT)}{route}"
+        url = f"{web[1].lower()}://{web[3].lower()}{quote(path, safe=_KEPT)}{route}"
         try:
             parts = Url.parse(url)
-        except WebSearchError:  # Sending it gives the cause.
-            return cls(url, url, fragment)
-        return cls(_normal(parts), url, fragment, parts.host.removesuffix("."))
+        except WebSearchError:
+            if "@" in text:
+                raise ValueError(_UNESCAPED_PASSWORD) from None
+            return cls(url, url, fragment)  # Sending it gives the cause.
+        return cls(_normal(parts), url, fragment, parts.host.removesuffix("."), web[2][:-1])
 
     @classmethod
     def lenient(cls, text: str) -> Self:
@@ -73,6 +82,12 @@ class Address:
     @property
     def is_web(self) -> bool:
         return self.url.startswith(("http://", "https://"))
+
+    def signed(self, url: str) -> str:
+        """Return a URL with this address's credentials in it, if it has the same origin."""
+        if self.userinfo and Url.parse(url).origin == Url.parse(self.url).origin:
+            return url.replace("://", f"://{self.userinfo}@", 1)
+        return url
 
     def is_on(self, domain: str) -> bool:
         return f".{self.host}".endswith(f".{domain}")
@@ -90,6 +105,13 @@ class Address:
         return f"//{self.host.removeprefix('www.')}{port}{path}?{'&'.join(fields)}#{parts.fragment}"
 
 
+def _normal_origin(origin: str) -> Url | None:
+    try:
+        return Url.parse(origin)
+    except WebSearchError:
+        return None
+
+
 def _unwrapped(text: str) -> str:
     """Without the quotes or brackets round it. A lone apostrophe at the end is the URL's own."""
     return (text.strip("<>\"'`") if text.startswith(tuple("<\"'`")) else text.rstrip('>"`')).strip()
@@ -99,9 +121,7 @@ def _normal(url: Url) -> str:
     path, query, route = (
         _ESCAPE.sub(_respelt, each) for each in (url.path, url.query, url.fragment)
     )
-    normal = str(replace(url, path=_without_dots(path), query=query, fragment=route))
-    # What a password opened must not be served to a caller without it.
-    return normal.replace("://", f"://{url.userinfo}@", 1) if url.userinfo else normal
+    return str(replace(url, path=_without_dots(path), query=query, fragment=route))
 
 
 def _respelt(escape: re.Match[str]) -> str:

@@ -44,6 +44,8 @@ def _is_local_name(host: str) -> bool:
 class Guard:
     def __init__(self, allow_hosts: Iterable[str]) -> None:
         self.allowed = HostList(allow_hosts)
+        self._private_names: dict[str, str] = {}
+        """The private address that each name has been let through to."""
 
     def check(self, host: str, port: int, *, proxied: bool) -> None:
         """Refuse what the canonical host alone shows to be private."""
@@ -61,18 +63,33 @@ class Guard:
 
     def admit(self, host: str, port: int, answers: Sequence[str]) -> list[str]:
         """Those of a name's addresses that may be connected to. With none, refuse."""
-        if self.allowed.has(host, port):
-            return list(answers)
-        admitted = [answer for answer in answers if self._admits(host, port, answer)]
+        is_listed = self.allowed.has(host, port)
+        admitted = [answer for answer in answers if is_listed or self._admits(host, port, answer)]
         if not admitted:
             raise _refusal("the name leads to an address that is not public", host)
+        if private := [answer for answer in admitted if not _is_open(answer)]:
+            self._private_names[host] = private[0]
         return admitted
 
+    def private_address(self, host: str) -> str | None:
+        """Return the address of a host that only an exception allows, or its name if unresolved."""
+        if address := as_address(host):
+            return None if is_public(address) else host
+        is_local = is_loopback_name(host) or _is_local_name(host)
+        return self._private_names.get(host, host if is_local else None)
+
+    def allows_private(self, host: str, port: int, address: str) -> bool:
+        """Whether this guard makes an exception for what `private_address` gave."""
+        return self.allowed.has(host, port) or self.allowed.has(address, port)
+
     def _admits(self, host: str, port: int, answer: str) -> bool:
-        address = ip_address(answer)
-        if self.allowed.has(str(address), port):
+        if self.allowed.has(str(ip_address(answer)), port):
             return True
-        return not _is_local_name(host) and (is_public(address) or address in _FAKE_IP)
+        return not _is_local_name(host) and _is_open(answer)
+
+
+def _is_open(answer: str) -> bool:
+    return is_public(address := ip_address(answer)) or address in _FAKE_IP
 
 
 def blocked_redirect(error: GuardError) -> GuardError:

@@ -43,6 +43,7 @@ class Network:
         self._settings = settings
         self._enabled = enabled
         self._egress = Egress(settings, resolver or system_resolver)
+        self.guard = self._egress.guard
         self._plain = OnDemand(self._start_plain, idle_seconds)
         self._curls = OnDemand(self._start_curls, idle_seconds)
         self._browsers = BrowserPool(settings, self._egress, idle_seconds)

@@ -28,7 +28,8 @@ class Archives:
 
     def reader_for(self, path: Path) -> Archive | None:
         name = path.name.lower()
-        return next((each for each in self._plugins if name.endswith(each.suffixes)), None)
+        able = (p for p in self._plugins if any(name.endswith(s.lower()) for s in p.suffixes))
+        return next(able, None)
 
     def check_ready(self, plugin: Archive) -> None:
         with self._plugins.watch(plugin):

@@ -58,7 +58,7 @@ class Discovery:
                 each for each in sitemaps[read:] + listed if each not in sitemaps[:read]
             )
             sitemaps[read:] = sorted(waiting, key=lambda url: not url.startswith(self.root))
-        self.complete = read == len(sitemaps) and len(self.pages) < _MOST_PAGES and not self._missed
+        self.complete = read == len(sitemaps) and not self._missed
 
     async def _read(self, url: str) -> list[str]:
         """Take a list's pages, and return the further sitemaps that it names."""
@@ -75,6 +75,7 @@ class Discovery:
         except WebSearchError as error:
             self._missed |= not (isinstance(error, StatusError) and error.status in (403, 404, 410))
             return []
+        self._missed |= len(self.pages) + len(pages) > _MOST_PAGES
         self.pages += pages[: _MOST_PAGES - len(self.pages)]
         return sitemaps
 

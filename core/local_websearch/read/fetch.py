@@ -169,6 +169,9 @@ def _fetched(page: _InHand, view: View | WebSearchError) -> Fetched | WebSearchE
     if isinstance(view, WebSearchError):
         return view
     loaded, notes = page.loaded, list(page.loaded.notes)
+    if loaded.age:
+        whose = "The library's copy" if loaded.page.in_library else "A stored copy"
+        notes.append(f"{whose}, read {loaded.age} ago.")
     if view.name != "image":
         if held := portions.describe(loaded.page):
             notes.append(f"This holds {held}. Paging reads on, and #page=N goes to any page.")

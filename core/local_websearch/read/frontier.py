@@ -25,19 +25,24 @@ class Frontier:
         folder, _, last = parts.path.rpartition("/")
         names_a_file = not last or re.search(r"\.[A-Za-z]{2,5}$", last)
         self.root = f"{parts.scheme}://{parts.netloc}{folder if names_a_file else parts.path}/"
+        self._bare_root = _bare(Address.lenient(self.root))
         self.waiting: deque[str] = deque()
         self._seen = {identity_of(start)}
 
     def covers(self, url: str) -> bool:
-        return f"{_bare(url).partition('?')[0]}/".startswith(_bare(self.root))
+        return self._covers(Address.lenient(url))
+
+    def _covers(self, address: Address) -> bool:
+        return f"{_bare(address).partition('?')[0]}/".startswith(self._bare_root)
 
     def within(self, base: str, links: Iterable[str]) -> list[str]:
         found = []
         for link in links:
             with suppress(ValueError):
-                url = Address.parse(urljoin(base, link.strip())).url
-                if self.covers(url) and not _ASSET.search(urlsplit(url).path):
-                    found.append(url)
+                is_whole = link.startswith(self.root) and "/." not in link
+                address = Address.parse(link if is_whole else urljoin(base, link.strip()))
+                if self._covers(address) and not _ASSET.search(address.url.partition("?")[0]):
+                    found.append(address.url)
         return list(dict.fromkeys(found))
 
     def extend(self, urls: Iterable[str]) -> None:
@@ -47,10 +52,10 @@ class Frontier:
                 self.waiting.append(url)
 
 
-def _bare(url: str) -> str:
-    return Address.lenient(url).key.removeprefix("https://").removeprefix("http://")
+def _bare(address: Address) -> str:
+    return address.key.removeprefix("https://").removeprefix("http://")
 
 
 def identity_of(url: str) -> str:
-    path, _, query = _bare(url).partition("?")
+    path, _, query = _bare(Address.lenient(url)).partition("?")
     return f"{_SPELLING.sub('', path, count=1)}?{query}"

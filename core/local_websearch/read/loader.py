@@ -17,6 +17,7 @@ from local_websearch.api.errors import (
     WebSearchError,
 )
 from local_websearch.api.http import Response
+from local_websearch.config.limits import RECENT_SECONDS
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.durations import describe_duration
 from local_websearch.flow.rate_limit import Permit
@@ -43,6 +44,8 @@ class Loaded:
     cached: bool
     notes: tuple[str, ...] = ()
     """About this copy, such as why an old one is given."""
+    age: str | None = None
+    """Such as "3 days", if it was not checked in the last hour and no note says so."""
 
 
 @dataclass(kw_only=True)
@@ -79,16 +82,14 @@ class Loader:
         page_number = portions.page_number(address.fragment)
         is_file = address.url.startswith("file:")
         with step("store", url=address.url) as facts:
-            stored = await self._copies(address, mode)
+            stored = await self.copies(address, mode)
             best = copies.choose(stored, page_number, continuing=continuing, online=online)
             best = best or (stored[0] if stored and is_file else None)
             any_age = continuing or stored_only
             usable = best and (is_file or (not refresh and (any_age or self._is_fresh(best))))
             facts["outcome"] = "hit" if usable else "expired" if best else "miss"
         if best and usable:
-            if online and not best.in_library:  # Another server may allow more hosts.
-                self.check_url(address.url)
-            return Loaded(await self._shown(best, stored), cached=True)
+            return self.stored(await self._shown(best, stored))
 
         request = PageRequest(
             address=address,
@@ -99,7 +100,7 @@ class Loader:
             known=None if refresh or (best and best.in_library and not best.complete) else best,
         )
         if not (best or refresh) and (page := await self._from_stored_file(request, stored)):
-            return Loaded(page, cached=True)
+            return self.stored(page)
         problems: list[str] = []
         live = online and address.is_web and (refresh or mode == "render")
         if not live and (archived := await self._from_archive(request, problems)):
@@ -109,6 +110,13 @@ class Loader:
         except WebSearchError as error:
             raise error.extended("".join(f". {each[:-1]}" for each in problems)) from error
         return replace(loaded, notes=(*problems, *loaded.notes))
+
+    def stored(self, page: Page) -> Loaded:
+        """Hand over a copy that was not checked just now."""
+        seconds = self.clock() - page.fetched_at
+        return Loaded(
+            page, cached=True, age=describe_duration(seconds) if seconds > RECENT_SECONDS else None
+        )
 
     async def read_on(self, loaded: Loaded, characters: float, deadline: Deadline) -> Loaded:
         """Read further pages of a long file, until the copy has more than so many characters."""
@@ -122,9 +130,10 @@ class Loader:
         notes = (f"The rest was not read: {cause}.",) if cause else ()
         return replace(loaded, page=page, notes=loaded.notes + notes)
 
-    async def _copies(self, address: Address, mode: str) -> list[Page]:
+    async def copies(self, address: Address, *modes: str) -> list[Page]:
+        """Return the stored copies of an address, newest first."""
         if not address.url.startswith("file:"):
-            return await self.pages.copies(address.key, mode)
+            return await self.pages.copies(address.key, *modes, userinfo=address.userinfo)
         for key in copies.file_keys(address.key):
             if stored := await self.pages.copies(key, "auto"):
                 return stored
@@ -194,8 +203,6 @@ class Loader:
         for copy in stored:
             current = self._is_fresh(copy) or not self.online
             if current and (original := await self.pages.original(copy)):
-                if self.online:
-                    self.check_url(request.address.url)
                 source = portions.first_portion(original, request.first_page, request.deadline)
                 parsed = await self.parser.parse_file(source, request.deadline, request.mode)
                 return await self._store(NewPage(replace(copy, document=parsed.document), original))
@@ -234,7 +241,7 @@ class Loader:
 
     async def _download(self, request: PageRequest) -> Page | tuple[WebSearchError, Deadline]:
         try:
-            new = await self.web.get(request)
+            new = await self.web.signed_in(request.address).get(request)
         except WebSearchError as error:
             return error, request.deadline
         return await self._store(replace(new, page=replace(new.page, shown_at=self.clock())))
@@ -254,7 +261,7 @@ class Loader:
         """The library's copy outlives the page; a cached one only bridges an outage."""
         able = [copy for copy in stored if copy.in_library or _is_down(error)]
         if not able and request.mode == "auto" and _is_down(error):
-            able = await self.pages.copies(request.address.key, *copies.OTHER_MODES)
+            able = await self.copies(request.address, *copies.OTHER_MODES)
         page_number = portions.page_number(request.address.fragment)
         page = copies.choose(able, page_number, continuing=False, online=self.online)
         page = page or copies.choose(able, None, continuing=False, online=self.online)

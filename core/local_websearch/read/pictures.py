@@ -37,22 +37,22 @@ class Pictures:
         loader, online = self.loader, self.loader.online and address.is_web
         if online:
             loader.check_url(address.url)
-        stored = [] if refresh and online else await loader.pages.copies(address.key, "auto")
+        stored = [] if refresh and online else await loader.copies(address, "auto")
         for page in stored:
             if online and page.expires_at <= self.clock():
                 continue
             original = None if page.document.image else await loader.pages.original(page)
             if original and (drawn := await self._draw(address, original, deadline)):
-                return Loaded(page, cached=True), drawn
+                return loader.stored(page), drawn
             if page.document.image:
-                return Loaded(page, cached=True), _view(page.document.image)
+                return loader.stored(page), _view(page.document.image)
         if not online:
             raise UnreachableError("only text is stored, and a picture needs the network")
 
         await permit.acquire()
         await loader.web.check_robots(address.url)
         request = PageRequest(address=address, deadline=deadline)
-        response = await loader.web.send(request, address.url, {"Accept": "*/*"})
+        response = await loader.web.signed_in(address).send(request, address.url, {"Accept": "*/*"})
         if response.status == 200 and (
             drawn := await self._draw(address, source_of(response), deadline)
         ):
@@ -81,7 +81,9 @@ class Pictures:
         self, address: Address, top: int, deadline: Deadline
     ) -> tuple[Loaded, View]:
         url = f"{address.url}#{address.fragment}" if address.fragment else address.url
-        request = Request(url=url, timeout=deadline.allow(_BROWSER_SECONDS, share=0.7))
+        request = Request(
+            url=address.signed(url), timeout=deadline.allow(_BROWSER_SECONDS, share=0.7)
+        )
         taken = await self.camera.screenshot(request, top, self.loader.web.readiness(deadline))
         if taken is None:
             raise UnreadableError("the browser has nothing to show for it")

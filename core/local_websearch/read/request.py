@@ -6,10 +6,8 @@ from local_websearch.api.documents import Source
 from local_websearch.api.http import Response
 from local_websearch.flow.deadline import Deadline
 from local_websearch.net.address import Address
+from local_websearch.read.lifetimes import SHORTEST
 from local_websearch.store.pages import Page
-
-_PROVISIONAL_SECONDS = 60
-"""Long enough to ask several things of it, and short enough for a wait in its note to hold."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,7 +33,7 @@ class NewPage:
 
     def provisional(self) -> "NewPage":
         """For a copy that stands in for a better one. It expires soon, and is never confirmed."""
-        soon = min(self.page.expires_at, self.page.fetched_at + _PROVISIONAL_SECONDS)
+        soon = min(self.page.expires_at, self.page.fetched_at + SHORTEST)
         return replace(
             self, page=replace(self.page, expires_at=soon, etag=None, last_modified=None)
         )

@@ -4,7 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from local_websearch.api.context import Http, Workers
 from local_websearch.api.documents import Document, Link
@@ -12,12 +12,15 @@ from local_websearch.api.errors import FetchError, UnreadableError, WebSearchErr
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.rate_limit import Permit
 from local_websearch.net.address import Address
+from local_websearch.net.logins import WithPassword
 from local_websearch.net.robots import Robots
 from local_websearch.read.discovery import Discovery
 from local_websearch.read.finishing import pack_links
 from local_websearch.read.frontier import Frontier, identity_of
+from local_websearch.read.lifetimes import SHORTEST
+from local_websearch.read.lines import one_line
 from local_websearch.read.loader import Loaded, Loader
-from local_websearch.read.views.links import links_of
+from local_websearch.read.views.links import LINK_CHARACTERS, links_of
 from local_websearch.store.pages import Page
 
 _MODE = "sitemap"
@@ -50,25 +53,27 @@ class Sitemaps:
         online = self.loader.online and address.is_web
         if online:
             self.loader.check_url(address.url)
-        for page in await self.loader.pages.copies(address.key, _MODE):
+        for page in await self.loader.copies(address, _MODE) if address.is_web else ():
             if not online or (not refresh and (continuing or page.expires_at > self.clock())):
-                return Loaded(page, cached=True)
+                return self.loader.stored(page)
         if not online:
-            stored = (await self.loader.load(address, permit, deadline)).page
+            stored = await self.loader.load(address, permit, deadline)
             note = "With no network, these are only the links of the stored page."
-            return Loaded(await self._page(address, stored, [], note), cached=True)
+            page = await self._page(address, stored.page, [], note, complete=False)
+            return replace(stored, page=page)
 
         await permit.acquire()
         start, failure = await self._start_page(address, permit, deadline)
-        discovery = await self._discover(
-            Frontier(start.final_url if start else address.url), deadline
-        )
+        frontier = Frontier(start.final_url if start else address.url)
+        discovery = await self._discover(address, frontier, deadline)
         if failure and not discovery.pages:
             raise failure
         note = "" if discovery.complete else "Not all of the site's lists could be read."
         if not discovery.pages:
             note = f"{note or 'No sitemap lists pages here.'} These are the page's own links."
-        page = await self._page(address, start, discovery.pages, note, obeying=True)
+        page = await self._page(
+            address, start, discovery.pages, note, complete=discovery.complete, obeying=True
+        )
         with suppress(WebSearchError):  # A store that is locked must not cost us the list.
             await self.loader.pages.put(page)
         return Loaded(page, cached=False)
@@ -86,7 +91,9 @@ class Sitemaps:
             return None, error
         return loaded.page, None
 
-    async def _discover(self, frontier: Frontier, deadline: Deadline) -> Discovery:
+    async def _discover(
+        self, address: Address, frontier: Frontier, deadline: Deadline
+    ) -> Discovery:
         pause = Deadline(0)
 
         async def wait_turn(url: str) -> None:
@@ -97,7 +104,7 @@ class Sitemaps:
             pause = Deadline(max(_PAUSE_SECONDS, await self.robots.crawl_delay(url) or 0))
 
         discovery = Discovery(
-            http=self.http,
+            http=WithPassword(self.http, address),
             robots=self.robots,
             workers=self.workers,
             root=frontier.root,
@@ -115,6 +122,7 @@ class Sitemaps:
         listed: list[Link],
         note: str,
         *,
+        complete: bool,
         obeying: bool = False,
     ) -> Page:
         url = start.final_url if start else address.url
@@ -128,21 +136,31 @@ class Sitemaps:
             mode=_MODE,
             final_url=url,
             document=Document(
-                content="", title=title or address.host, notes=(note,) if note else ()
+                content="",
+                title=title or address.host,
+                complete=complete,
+                notes=(note,) if note else (),
             ),
             links=pack_links(links),
             via="http",
             fetched_at=now,
-            expires_at=now + _FRESH_SECONDS,
+            expires_at=now + (_FRESH_SECONDS if complete else SHORTEST),
+            userinfo=address.userinfo,
         )
 
 
 def _under(url: str, start: Page | None, listed: list[Link]) -> list[Link]:
     """Each page under the path once, with a title if any list gave one."""
     frontier, found = Frontier(url), dict[str, Link]()
-    for link in (*listed, *(links_of(start) if start else ())):
-        for page in frontier.within(url, [link.url]):
-            first = found.get(identity := identity_of(page))
-            if not (first and first.text):
-                found[identity] = Link(text=link.text, url=first.url if first else page)
+    linked = (
+        replace(link, url=page)
+        for link in (links_of(start) if start else ())
+        for page in frontier.within(url, [link.url])
+    )
+    for link in (*listed, *linked):
+        first = found.get(identity := identity_of(link.url))
+        if not (first and first.text):
+            text = one_line(link.text, LINK_CHARACTERS)
+            found[identity] = Link(text=text, url=(first or link).url)
+    found.pop(identity_of(url), None)
     return list(found.values())

@@ -23,11 +23,12 @@ from local_websearch.flow.steps import step
 from local_websearch.languages import Languages
 from local_websearch.net import failures
 from local_websearch.net.address import Address
+from local_websearch.net.logins import WithPassword
 from local_websearch.net.robots import Robots
 from local_websearch.net.urls import Url
+from local_websearch.read import lifetimes
 from local_websearch.read.fast_paths import Failure, FastPaths
 from local_websearch.read.finishing import Parsed
-from local_websearch.read.lifetimes import lifetime
 from local_websearch.read.parser import Parser
 from local_websearch.read.parsing import Redirect, ScriptShellError
 from local_websearch.read.portions import first_portion
@@ -66,12 +67,26 @@ class Web:
     refusals: Refusals | None = field(default_factory=Refusals)
     """None takes a refusal as final."""
     browser_headers: Mapping[str, str] = field(default_factory=dict)
+    login: Address | None = None
+    """Its credentials go to its origin."""
     clock: Callable[[], float] = time.time
 
     def as_crawler(self) -> "Web":
         """A crawler says who it is, in the browser too, and never asks again as someone else."""
         name = {"User-Agent": self.crawler_name}
         return replace(self, http=self.crawler, refusals=None, browser_headers=name)
+
+    def signed_in(self, login: Address) -> "Web":
+        """Return a `Web` that sends this address's credentials, if it has any, to its origin."""
+        if not login.userinfo:
+            return self
+        return replace(
+            self,
+            login=login,
+            http=WithPassword(self.http, login),
+            crawler=WithPassword(self.crawler, login),
+            impersonating=self.impersonating and WithPassword(self.impersonating, login),
+        )
 
     async def get(self, request: PageRequest) -> NewPage:
         url, mode = request.address.url, request.mode
@@ -88,7 +103,8 @@ class Web:
             return await self.download(request)
         failed: list[Failure] = []
         try:
-            new = await self._fast_path(request, failed)
+            # A fast path would tell another service of the page, and could not open it.
+            new = None if self.login else await self._fast_path(request, failed)
             new = new or await self.download(request, _ACCEPT_MARKDOWN)
         except WebSearchError as error:
             causes = "".join(f". {each}" for each in failed if each.cause != str(error))
@@ -122,7 +138,7 @@ class Web:
         is_gone = isinstance(error, failures.UnknownNameError) or (
             isinstance(error, StatusError) and error.status in (404, 410)
         )
-        for fetcher in self.fast_paths.fetchers if is_gone else ():
+        for fetcher in self.fast_paths.fetchers if is_gone and not request.address.userinfo else ():
             copy = await self.fast_paths.recover(fetcher, request)
             if isinstance(copy, ArchivedCopy):
                 try:
@@ -167,7 +183,7 @@ class Web:
         url = request.address.url
         async for name, found in self.fast_paths.ask(request, local=False, failures=failed):
             if isinstance(found, Parsed):
-                new = self._page(request, found, url, name)
+                new = self._page(request, found, Response(url=url), name)
                 return new if found.document.complete else new.provisional()
             # The page itself, if the fetcher had to download it, stands for plain HTTP.
             if found.request and found.request.url == url:
@@ -184,7 +200,7 @@ class Web:
         """Read a reply of plain HTTP, going on to where it redirects, or to the browser."""
         for _ in range(REDIRECTS + 1):
             if response.status == 304 and request.known:
-                return NewPage(self._confirmed(request.known))
+                return NewPage(self._confirmed(request, request.known, response))
             await self._check_status(request, response)
             source = first_portion(source_of(response), request.first_page, request.deadline)
             try:
@@ -199,7 +215,7 @@ class Web:
             except ScriptShellError as shell:
                 return await self._render_shell(request, response.url, shell)
             if not isinstance(parsed, Redirect):
-                new = self._page(request, parsed, response.url, "http", source)
+                new = self._page(request, parsed, response, "http", source)
                 etag, modified = response.headers.get("etag"), response.headers.get("last-modified")
                 return replace(new, page=replace(new.page, etag=etag, last_modified=modified))
             response = await self.send(request, parsed.url, {"Accept": _ACCEPT_HTML})
@@ -220,7 +236,10 @@ class Web:
         with step("browser", url=url):
             response = await self.browser.render(
                 Request(
-                    url=url, headers=self.browser_headers, timeout=seconds, reads=self.parser.reads
+                    url=self.login.signed(url) if self.login else url,
+                    headers=self.browser_headers,
+                    timeout=seconds,
+                    reads=self.parser.reads,
                 ),
                 ready=self.readiness(request.deadline),
             )
@@ -244,7 +263,7 @@ class Web:
             redirected=via in ("http", "browser") and _is_redirected(request, response),
         )
         assert isinstance(parsed, Parsed)
-        return self._page(request, parsed, response.url, via, source)
+        return self._page(request, parsed, response, via, source)
 
     async def _check_status(self, request: PageRequest, response: Response) -> None:
         try:
@@ -257,31 +276,39 @@ class Web:
                 raise WalledStatusError(error.status, retry_after=error.retry_after) from None
             raise
 
-    def _confirmed(self, known: Page) -> Page:
+    def _confirmed(self, request: PageRequest, known: Page, response: Response) -> Page:
         now = self.clock()
-        expires_at = now + known.expires_at - known.fetched_at
-        return replace(known, in_library=False, fetched_at=now, expires_at=expires_at)
+        life = max(lifetimes.SHORTEST, known.expires_at - known.fetched_at)
+        expires_at = now + lifetimes.bounded(life, response.headers)
+        return replace(
+            known,
+            in_library=False,
+            fetched_at=now,
+            expires_at=expires_at,
+            userinfo=request.address.userinfo,
+        )
 
     def _page(
         self,
         request: PageRequest,
         parsed: Parsed,
-        final_url: str,
+        response: Response,
         via: str,
         source: Source | None = None,
     ) -> NewPage:
-        now, title = self.clock(), parsed.document.title
+        now, meanings = self.clock(), self.languages.page_words
+        life = lifetimes.guess(response.url, parsed.document, parsed.media_type, meanings)
         page = Page(
             url=request.address.key,
             mode=request.mode,
-            final_url=final_url,
+            final_url=response.url,
             document=parsed.document,
             links=parsed.links,
             via=via,
             extractor=parsed.extractor,
             fetched_at=now,
-            expires_at=now
-            + lifetime(final_url, title, parsed.media_type, self.languages.page_words),
+            expires_at=now + lifetimes.bounded(life, response.headers),
+            userinfo=request.address.userinfo,
         )
         return NewPage(page, source if page.is_portion else None)
 

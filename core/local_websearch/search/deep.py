@@ -9,7 +9,7 @@ from local_websearch.flow.steps import step
 from local_websearch.rank.ranker import Ranker
 from local_websearch.rank.results import Selection
 from local_websearch.read.lines import one_line
-from local_websearch.read.loader import Loader
+from local_websearch.read.loader import Loaded, Loader
 from local_websearch.search.model import Answer, Hit, Quotation
 from local_websearch.search.result_pages import ResultPages, read_results
 
@@ -60,7 +60,7 @@ class DeepSearch:
         with step("quote", pages=len(read.pages)):
             return await self._ranker.passages(
                 query,
-                [page.document for _, page in read.pages],
+                [loaded.page.document for _, loaded in read.pages],
                 characters=int(share * QUOTED_CHARACTERS),
                 seconds=deadline.allow(_RANKING_SECONDS),
             )
@@ -69,7 +69,8 @@ class DeepSearch:
 def _answer(read: ResultPages, selection: Selection) -> Answer:
     quotations = []
     for passage in selection.passages:
-        hit, page = read.pages[passage.page]
+        hit, loaded = read.pages[passage.page]
+        page = loaded.page
         quotations.append(
             Quotation(
                 text=page.document.content[passage.start : passage.end],
@@ -85,6 +86,13 @@ def _answer(read: ResultPages, selection: Selection) -> Answer:
         answered=selection.answered,
         missing=selection.missing,
         sources=tuple(hit.url for hit, _ in read.pages),
+        origins={hit.url: _origin(hit, loaded) for hit, loaded in read.pages},
         quotations=tuple(quotations),
         notes=(*read.notes, *selection.notes),
     )
+
+
+def _origin(hit: Hit, loaded: Loaded) -> str:
+    """Say that a copy is the library's, or old: under a site's address it would pass for live."""
+    whose = "from the library" if loaded.page.in_library and hit.address.is_web else ""
+    return ", ".join(filter(None, (whose, loaded.age and f"read {loaded.age} ago")))

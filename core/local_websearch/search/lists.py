@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
+from local_websearch.config.limits import RECENT_SECONDS
 from local_websearch.config.profile import Profile
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.durations import describe_duration
@@ -54,8 +55,12 @@ class Lists:
         with step("cache", query=text) as facts:
             cached = await self.cache.exact(scope, text)
             if cached and not cached.expired:
+                age = f"Results stored {describe_duration(cached.age)} ago."
                 return replace(
-                    found, results=replace(cached.results, cache="exact"), stored_as=text
+                    found,
+                    results=replace(cached.results, cache="exact"),
+                    passing_notes=(age,) if cached.age > RECENT_SECONDS else (),
+                    stored_as=text,
                 )
             if near := await self.cache.reworded(scope, text):
                 note = f'Results stored {describe_duration(near.age)} ago for "{near.query}".'

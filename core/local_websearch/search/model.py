@@ -159,6 +159,8 @@ class Answer:
     """Names from the question that no page has, if that is why nothing answers."""
     sources: tuple[str, ...] = ()
     """The pages that were read."""
+    origins: Mapping[str, str] = field(default_factory=dict)
+    """For each of them, such as "from the library, read 3 days ago". Empty for a new copy."""
     quotations: tuple[Quotation, ...] = ()
     notes: tuple[str, ...] = ()
 

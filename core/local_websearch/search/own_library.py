@@ -118,15 +118,18 @@ def beside(web: Results, attempts: Sequence[Attempt], max_results: int) -> Resul
     return replace(web, hits=tuple(hits), attempts=(*web.attempts, *shown), notes=notes)
 
 
-def origin_notes(hits: Sequence[Hit], attempts: Iterable[Attempt], first_rank: int) -> list[str]:
-    """A stored copy under a site's address would otherwise pass for what is on the web today."""
+def origin_notes(
+    hits: Sequence[Hit], attempts: Iterable[Attempt], first_rank: int | None
+) -> list[str]:
+    """Name the results that only the library gave: by number, or by site in a deep reply."""
     own = {attempt.provider for attempt in attempts}
-    ranks = [
-        str(rank)
-        for rank, hit in enumerate(hits, first_rank)
+    names = dict.fromkeys(
+        str(rank) if first_rank else hit.address.host
+        for rank, hit in enumerate(hits, first_rank or 1)
         if hit.address.is_web and own.issuperset(hit.providers)
-    ]
-    return [f"From the library, not the live web: result {', '.join(ranks)}."] if ranks else []
+    )
+    which = f"{'result' if first_rank else 'results on'} {', '.join(names)}"
+    return [f"From the library, not the live web: {which}."] if names else []
 
 
 def _notes(attempts: Sequence[Attempt]) -> tuple[str, ...]:

@@ -14,7 +14,6 @@ from local_websearch.read import portions
 from local_websearch.read.lines import one_line
 from local_websearch.read.loader import Loaded
 from local_websearch.search.model import Hit
-from local_websearch.store.pages import Page
 
 # The TypeScript server read three to five pages. As many again may replace those that fail.
 _FEWEST_PAGES, _MOST_PAGES, _MOST_TRIED = 3, 5, 10
@@ -26,7 +25,7 @@ _SLOW_SECONDS = 4
 
 @dataclass(frozen=True)
 class ResultPages:
-    pages: list[tuple[Hit, Page]]
+    pages: list[tuple[Hit, Loaded]]
     left: list[Hit]
     """Those that were too slow, or were not begun."""
     failures: dict[Hit, str]
@@ -91,7 +90,7 @@ def _sort_out(tasks: dict[asyncio.Task[Loaded], Hit], others: Sequence[Hit]) -> 
         error = TimeoutError("too slow") if task.cancelled() else task.exception()
         if error is None:
             loaded = task.result()
-            pages.append((hit, loaded.page))
+            pages.append((hit, loaded))
             notes += [f"{name}: {note}" for note in loaded.notes]
             if not loaded.page.complete:
                 notes.append(

@@ -27,7 +27,9 @@ def to_hits(
     hits = []
     for result in results:
         url = re.sub(r"[\s<>]", lambda match: quote(match[0]), strip_invisible(result.url.strip()))
-        web = url.lower().startswith(("http://", "https://")) and Address.lenient(url).host
+        if (address := Address.lenient(url)).userinfo:
+            url = address.url
+        web = url.lower().startswith(("http://", "https://")) and address.host
         # A file of the library's, or an address that a local source claims.
         local = not provider.uses_network and re.match(r"(?i)(?!https?:)[a-z][\w+.-]*:/", url)
         if len(url) > URL_CHARACTERS or not (web or local):

@@ -85,7 +85,7 @@ class Search:
                 *failures,
                 *explanations.by_query({each.text: self.lists.notes(each) for each in found}),
                 *(limited or self._shortage(request, found, len(ranked.hits))),
-                *([] if answers else origin_notes(hits[:size], matched, wanted - size + 1)),
+                *origin_notes(hits[:size], matched, None if answers else wanted - size + 1),
                 *ranked.notes,
                 *explanations.by_query({text: each.notes for text, each in answers.items()}),
             ),

@@ -18,7 +18,12 @@ def as_text(answer: Answer, hits: Sequence[Hit], today: date) -> str:
     sources = list(titles or answer.sources)
     quotes = dict.fromkeys((each.quote, sources.index(each.url) + 1) for each in quotations)
     parts = [_quoted(*each) for each in quotes]
-    parts.append("\n".join(_source(n, url, titles.get(url)) for n, url in enumerate(sources, 1)))
+    parts.append(
+        "\n".join(
+            _source(n, url, titles.get(url), answer.origins.get(url))
+            for n, url in enumerate(sources, 1)
+        )
+    )
     if others := [hit for hit in hits if hit.url not in titles]:
         heading = "Other results" if titles else "Results"
         parts.append(f"{heading}:\n{listing(others, today)}")
@@ -43,10 +48,11 @@ def _quoted(quote: Quote, source: int) -> str:
     return f'"{without_marks(quote.text)}" [Source {source}]{under} start_index={quote.start}'
 
 
-def _source(number: int, url: str, title: str | None) -> str:
+def _source(number: int, url: str, title: str | None, origin: str | None) -> str:
     """The title has a line of its own, since programs take the rest of the first for the URL."""
-    named = f'\n   "{without_marks(one_line(title, 100))}"' if title else ""
-    return f"Source {number}: {result_address(url)}{named}"
+    about = (title and f'"{without_marks(one_line(title, 100))}"', origin and f"({origin})")
+    line = " ".join(filter(None, about))
+    return f"Source {number}: {result_address(url)}" + (f"\n   {line}" if line else "")
 
 
 def passage_as_json(each: Quotation) -> dict[str, Any]:

@@ -8,11 +8,13 @@ from typing import Any, TypeVar
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.config.limits import QUERY_CHARACTERS
+from local_websearch.config.variables import hide_credentials
 from local_websearch.read.lines import one_line
 from local_websearch.serve.schemas import FORMATS
 
 _T = TypeVar("_T")
 _NOTHING = ("", "null", "none", "undefined")
+_AT_HOME = re.compile(r"(only|use)?(offline|local|library|cached?|sou?r?ces?)(only|name|id)?")
 _NAMED_IN_A_NOTE = 10
 """More unknown arguments than this are a mistake of another kind."""
 
@@ -78,7 +80,8 @@ class Arguments:
                 raise ValueError("expected one value, not a list or an object")
             return parser(text)
         except ValueError as error:
-            got = f' (got "{one_line(text, 40)}")' if text and len(text) < 200 else ""
+            shown = hide_credentials(text) if text and len(text) < 200 else ""
+            got = f' (got "{one_line(shown, 40)}")' if shown else ""
             self.problems.append(f"{name}: {error}{got}")
             return None
 
@@ -86,6 +89,12 @@ class Arguments:
         self.notes.append(f"{name} was ignored: {reason}.")
 
     def finish(self) -> None:
+        for loose, name in self._unread.items():
+            if _asks_to_stay_home(loose, _as_text(self._given[loose])):
+                self.problems.append(
+                    f"{one_line(name, 40)}: unknown, so nothing was sent; "
+                    "web_search with source=library keeps a query on this machine"
+                )
         if unknown := [one_line(name, 40) for name in self._unread.values()]:
             self.notes.append(f"Ignored, as unknown: {', '.join(unknown[:_NAMED_IN_A_NOTE])}.")
         if self.problems:
@@ -95,6 +104,15 @@ class Arguments:
 def means_nothing(text: str | None) -> bool:
     """How models spell an optional argument that they meant to leave out."""
     return text is not None and text.lower().strip("[]\"'") in _NOTHING
+
+
+def _asks_to_stay_home(name: str, value: str | None) -> bool:
+    """Whether an unknown argument seems to forbid the network, so that it must not be ignored."""
+    said = "several" if value is None else value.lower()
+    if name in ("network", "online", "web", "usenetwork"):
+        return said in ("false", "0", "no", "off")
+    is_set = not means_nothing(said) and said not in ("false", "0", "all", "any", "web", "news")
+    return said in ("library", "offline") or (is_set and bool(_AT_HOME.fullmatch(name)))
 
 
 def _loosely(name: str) -> str:

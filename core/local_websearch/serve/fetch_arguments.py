@@ -6,6 +6,7 @@ from typing import get_args
 
 from local_websearch.config import limits
 from local_websearch.config.settings import boolean
+from local_websearch.config.variables import hide_credentials
 from local_websearch.net.address import Address
 from local_websearch.read.fetch import FetchRequest
 from local_websearch.read.invisible import strip_invisible
@@ -66,7 +67,7 @@ def _addresses(
     if not more and len(texts) < 2:
         return [a for text in texts if (a := arguments.parse("url", text, Address.parse))], None
     if left := texts[limits.URLS :]:
-        first_left = one_line(left[0], 200)
+        first_left = one_line(_shown(left[0]), 200)
         arguments.notes.append(
             f"The limit is {limits.URLS} URLs a call: "
             f"{len(left)} more, from {first_left} on, were not read."
@@ -75,10 +76,16 @@ def _addresses(
     for text in texts[: limits.URLS]:
         try:
             addresses.append(Address.parse(text))
-            batch.append((text, None))
+            batch.append((_shown(text), None))
         except ValueError as error:
-            batch.append((text, ArgumentError(f"url: {error}")))
+            batch.append((_shown(text), ArgumentError(f"url: {error}")))
     return addresses, batch
+
+
+def _shown(url: str) -> str:
+    """A URL as it was given, less any credentials."""
+    address = Address.lenient(url)
+    return hide_credentials(url) if address.userinfo or not address.host else url
 
 
 def _wanted(arguments: Arguments, addresses: list[Address]) -> Wanted:

@@ -10,6 +10,7 @@ from local_websearch.api.search import TimeRange
 from local_websearch.config import limits
 from local_websearch.config.profile import Strategy, normalise_domain
 from local_websearch.config.settings import boolean
+from local_websearch.config.variables import hide_passwords
 from local_websearch.languages import Languages
 from local_websearch.search.filters import Filters, Site
 from local_websearch.search.model import SearchRequest
@@ -60,7 +61,9 @@ def _queries(arguments: Arguments) -> list[str]:
     texts += [text for text in arguments.many(("queries",)) if not means_nothing(text)]
     if not texts:
         arguments.problems.append("query: required, and must not be empty")
-    parsed = (arguments.parse("query", text, query_text) for text in texts)
+    if (hidden := list(map(hide_passwords, texts))) != texts:
+        arguments.notes.append("A password in the query was replaced by ***, and not sent.")
+    parsed = (arguments.parse("query", text, query_text) for text in hidden)
     unique: dict[str, str] = {}
     for query in filter(None, parsed):
         unique.setdefault(query.casefold(), query)

@@ -69,7 +69,11 @@ def as_json(
             for hit in report.results.hits
         ],
         "passages": [
-            {**answer_reply.passage_as_json(each), "query": question}
+            {
+                **answer_reply.passage_as_json(each),
+                "query": question,
+                "origin": answer.origins[each.url],
+            }
             for question, answer in report.answers.items()
             for each in answer.quotations
         ],

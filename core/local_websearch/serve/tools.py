@@ -138,7 +138,11 @@ class Tools:
         return Reply(_json(payload), error)
 
     def _notes(self, arguments: Arguments, *notes: str) -> list[str]:
-        every = [*arguments.notes, *notes, *self._app.store.database.new_notes()]
+        held = [
+            f"Nothing is sent anywhere until this setting is corrected: {problem}"
+            for problem in self._app.configuration.unsafe_mistakes
+        ]
+        every = [*held, *arguments.notes, *notes, *self._app.store.database.new_notes()]
         return list(map(self._tidy, dict.fromkeys(every)))
 
     def _tidy(self, note: str) -> str:

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import math
+import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -13,9 +14,11 @@ import apsw
 
 from local_websearch.flow.deadline import Deadline
 from local_websearch.net.address import Address
+from local_websearch.net.logins import Logins
 from local_websearch.store import disk
 from local_websearch.store.offsets import byte_offsets
 from local_websearch.store.packing import pack_if_due
+from local_websearch.store.privacy import Privacy
 from local_websearch.store.schema import APPLICATION_ID
 
 BUSY_SECONDS = 10
@@ -144,6 +147,9 @@ def _migrate(db: apsw.Connection, migrations: Sequence[str]) -> None:
     db.create_scalar_function("address_key", _address_key, 1, deterministic=True)
     db.create_scalar_function("spans_in_bytes", _spans_in_bytes, 2, deterministic=True)
     db.create_scalar_function("sum_of_varints", _sum_of_varints, 1, deterministic=True)
+    db.create_scalar_function("without_userinfo", _without_userinfo, 1, deterministic=True)
+    db.create_scalar_function("move_to_logins", _move_to_logins, 1)
+    db.create_scalar_function("page_needs", _page_needs, 2)
     # Rebuilding a table drops the old one, which must not take its dependants with it.
     db.pragma("foreign_keys", False)
     with transaction(db, write=True):
@@ -156,7 +162,24 @@ def _migrate(db: apsw.Connection, migrations: Sequence[str]) -> None:
 
 
 def _address_key(*values: object) -> str:
-    return Address.lenient(str(values[0])).key
+    """Credentials stay in the key until the later step that moves them."""
+    address = Address.lenient(str(values[0]))
+    return address.signed(address.key)
+
+
+def _without_userinfo(*values: Any) -> str:
+    """For one web address, or JSON that has several."""
+    return re.sub(r'((?:^|[\s"])https?://)[^\s/?#"]*@', r"\1", values[0])
+
+
+def _move_to_logins(*values: Any) -> str:
+    location = _without_userinfo(values[0])
+    Logins().set_for_source(location, Address.lenient(values[0]).userinfo)
+    return location
+
+
+def _page_needs(*values: Any) -> str | None:
+    return Privacy().needs(values, via="")
 
 
 def _spans_in_bytes(*values: Any) -> str:

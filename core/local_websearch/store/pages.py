@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from local_websearch.api.documents import Document, Heading, Image, PageRange, Source
 from local_websearch.store.database import Database
+from local_websearch.store.privacy import Privacy
 
 if TYPE_CHECKING:
     from apsw import Connection
@@ -18,6 +19,8 @@ if TYPE_CHECKING:
 # What a page takes in the file, with its sections and index, against the size of its text.
 _INDEXED_SIZE = 3
 _ROW_BYTES = 2_000
+_UNWRITTEN_BYTES = 60_000_000
+"""Room in memory for the largest file that is downloaded, and some pages."""
 _SAME_COPY = "url = :url and mode = :mode and in_library = :in_library and first_page = :first_page"
 
 
@@ -42,6 +45,10 @@ class Page:
     expires_at: float
     shown_at: float = 0
     """When a reply last began with this copy rather than another, so that the rest can follow."""
+    userinfo: str = field(default="", repr=False)
+    """The credentials in the address that opened it. Such a copy is cached only in memory."""
+    needs: str | None = None
+    """From `Privacy.needs`: what a server must have to be given a cached copy."""
 
     @property
     def lacks_links(self) -> bool:
@@ -66,20 +73,45 @@ class Page:
 
 
 class Pages:
-    def __init__(self, database: Database) -> None:
+    def __init__(self, database: Database, privacy: Privacy) -> None:
         self._database = database
+        self._privacy = privacy
+        self._unwritten: dict[tuple[object, ...], tuple[Page, Source | None]] = {}
         self.bytes_written = 0
 
-    async def copies(self, url: str, *modes: str) -> list[Page]:
-        """Newest first."""
-        return await self._database.read(lambda db: _load(db, url, modes))
+    async def copies(self, url: str, *modes: str, userinfo: str = "") -> list[Page]:
+        """Return the copies that this server, and a caller with these credentials, may see.
+
+        The newest comes first.
+        """
+        stored = await self._database.read(lambda db: _load(db, url, modes))
+        if not userinfo:
+            return [page for page in stored if page.in_library or self._privacy.meets(page.needs)]
+        opened = [
+            page
+            for page, _ in reversed(self._unwritten.values())
+            if (page.url, page.userinfo) == (url, userinfo) and page.mode in modes
+        ]
+        # The library's may have been read as someone else, so it only stands in.
+        return opened + [replace(page, expires_at=0) for page in stored if page.in_library]
+
+    async def unmet_needs(self) -> tuple[str, ...]:
+        """Return the `needs` of the cached pages that this server may not see."""
+        rows = await self._database.rows("select distinct needs from pages where needs not null")
+        return tuple(needs for (needs,) in rows if not self._privacy.meets(needs))
 
     async def put(self, page: Page, original: Source | None = None) -> None:
         """`original` is the file, which is kept for as long as the copy is a portion of it."""
-        await self._database.write(lambda db: save(db, page, original))
+        if page.userinfo:
+            self._keep_in_memory(page, original)
+            return
+        needs = page.needs or self._privacy.needs((page.url, page.final_url), page.via)
+        await self._database.write(lambda db: save(db, replace(page, needs=needs), original))
         self.bytes_written += len(page.document.content) + len(original.body if original else b"")
 
     async def original(self, page: Page) -> Source | None:
+        if page.userinfo:
+            return self._unwritten.get(_key_in_memory(page), (page, None))[1]
         rows = await self._database.rows(
             "select media_type, charset, body from originals"
             f" where digest = (select original from pages where {_SAME_COPY})",
@@ -90,9 +122,29 @@ class Pages:
         return None
 
     async def mark_shown(self, page: Page, now: float) -> None:
+        if page.userinfo:
+            self._keep_in_memory(replace(page, shown_at=now), await self.original(page))
+            return
         await self._database.change(
             f"update pages set shown_at = :now where {_SAME_COPY}", {**_identity(page), "now": now}
         )
+
+    def _keep_in_memory(self, page: Page, original: Source | None) -> None:
+        kept = self._unwritten
+        _, earlier = kept.pop(key := _key_in_memory(page), (page, None))
+        kept[key] = page, (original or earlier) if page.is_portion else None
+        while len(kept) > 1 and sum(_size(*each) for each in kept.values()) > _UNWRITTEN_BYTES:
+            del kept[next(iter(kept))]
+
+
+def _key_in_memory(page: Page) -> tuple[object, ...]:
+    return page.userinfo, *_identity(page).values()
+
+
+def _size(page: Page, original: Source | None) -> int:
+    image = page.document.image
+    files = (original.body if original else b"", image.data if image else b"")
+    return _ROW_BYTES + len(page.document.content) + sum(map(len, files))
 
 
 def save(db: Connection, page: Page, original: Source | None = None) -> int:
@@ -155,6 +207,8 @@ def _row(page: Page) -> dict[str, Any]:
         "title": document.title,
         "published": document.published and document.published.isoformat(),
         "footprint": _ROW_BYTES + text_bytes * _INDEXED_SIZE + sum(map(len, unindexed)),
+        "needs": None if page.in_library else page.needs,
+        "metadata": json.dumps(dict(document.metadata)),
         "notes": json.dumps(document.notes),
         "outline": outline,
         "anchors": anchors,
@@ -192,6 +246,7 @@ def _page(row: dict[str, Any]) -> Page:
         content=row["content"],
         title=row["title"],
         published=row["published"] and date.fromisoformat(row["published"]),
+        metadata=json.loads(row["metadata"]),
         anchors=json.loads(row["anchors"]),
         anchor_ends=json.loads(row["anchor_ends"]),
         outline=load_outline(row["outline"]),
@@ -201,4 +256,4 @@ def _page(row: dict[str, Any]) -> Page:
         notes=tuple(json.loads(row["notes"])),
     )
     plain = {name: row[name] for name in _PLAIN}
-    return Page(document=document, in_library=bool(row["in_library"]), **plain)
+    return Page(document=document, in_library=bool(row["in_library"]), needs=row["needs"], **plain)

@@ -285,4 +285,60 @@ MIGRATIONS: tuple[str, ...] = (
         delete from section_terms where rowid = old.id;
     end;
     """,
+    # Pages keep what they declare of themselves, and what it took to read them (`privacy.py`).
+    # Passwords leave the store: a library source's goes to the logins, and cached pages go.
+    """
+    alter table pages add column metadata text not null default '{}';
+    alter table pages add column needs text;
+
+    create temporary table rekeyed (id integer primary key, url text, kept integer);
+    insert into rekeyed
+        select id, without_userinfo(url), first_value(id) over (
+            partition by without_userinfo(url), mode, first_page
+            order by url = without_userinfo(url), fetched_at desc
+        )
+        from pages where in_library and without_userinfo(url) in (
+            select without_userinfo(url) from pages
+            where in_library and url like 'http%@%' and url != without_userinfo(url)
+        );
+    insert into rekeyed select id, null, null from pages
+        where not in_library and url like 'http%@%' and url != without_userinfo(url);
+    update or replace source_pages set page = (select kept from rekeyed where id = page)
+        where page in (select id from rekeyed);
+    delete from vectors where section in (
+        select id from sections where page in (select id from rekeyed where id is not kept)
+    );
+    delete from sections where page in (select id from rekeyed where id is not kept);
+    delete from unindexed_pages where page in (select id from rekeyed where id is not kept);
+    delete from pages where id in (select id from rekeyed where id is not kept);
+    update pages set url = without_userinfo(url), final_url = without_userinfo(final_url)
+        where id in (select id from rekeyed);
+
+    -- Sources that differ only in their credentials become one, the last that had any.
+    delete from rekeyed;
+    insert into rekeyed
+        select id, without_userinfo(location), first_value(id) over (
+            partition by without_userinfo(location)
+            order by location = without_userinfo(location), id desc
+        )
+        from sources;
+    update or replace source_pages set source = (select kept from rekeyed where id = source)
+        where source in (select id from rekeyed where id != kept);
+    delete from symbols where source in (select id from rekeyed where id != kept);
+    delete from additions where source in (select id from rekeyed where id != kept);
+    delete from sources where id in (select id from rekeyed where id != kept);
+    update sources set location = move_to_logins(location)
+        where location != without_userinfo(location);
+    drop table rekeyed;
+    update source_pages set links = without_userinfo(links) where links like '%://%@%';
+    update symbols set url = without_userinfo(url) where url like '%://%@%';
+    update additions set remark = without_userinfo(remark) where remark like '%://%@%';
+    delete from queries where query like '%://%:%@%' or answer != without_userinfo(answer);
+
+    -- What was cached without a look at its headers, or for a sign-in form, is soon read anew.
+    update pages set needs = page_needs(url, final_url), etag = null, last_modified = null,
+        expires_at = min(expires_at, fetched_at + 3600) where not in_library;
+    create index pages_by_needs on pages (needs) where needs not null;
+    insert or replace into chores values ('erase', 0);
+    """,
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import TYPE_CHECKING
@@ -20,6 +21,8 @@ class Scope:
     """Not the pages that are merely cached."""
     source: int | None = None
     """The id of one library source."""
+    unmet_needs: tuple[str, ...] = ()
+    """Cached pages with these are another server's."""
 
     def sections(self, db: Connection) -> SectionArrays | None:
         """None, at next to no cost, if no page is within the scope."""
@@ -40,7 +43,13 @@ def _sections(scope: Scope, db: Connection, _changes: tuple[int, int]) -> Sectio
         )
     if scope.library_only and not selects:
         selects.append("select group_concat(id) from pages where in_library = 1")
-    lists = [db.execute(select, vars(scope)).get for select in selects]
+    if scope.unmet_needs:
+        selects.append(
+            "select group_concat(id) from (select id from pages except select id from pages"
+            " where needs in (select value from json_each(:unmet_needs)))"
+        )
+    values = vars(scope) | {"unmet_needs": json.dumps(scope.unmet_needs)}
+    lists = [db.execute(select, values).get for select in selects]
     if not all(lists):
         return None
     from local_websearch.store.segments import SectionArrays, integers

@@ -4,6 +4,7 @@ from local_websearch.config.limits import STORE_BYTES
 from local_websearch.store.additions import Additions
 from local_websearch.store.database import Database
 from local_websearch.store.pages import Pages
+from local_websearch.store.privacy import Privacy
 from local_websearch.store.queries import Queries
 from local_websearch.store.rests import Rests
 from local_websearch.store.sections import Sections
@@ -15,10 +16,15 @@ from local_websearch.store.vectors import Vectors
 
 class Store:
     def __init__(
-        self, path: str, *, cap_bytes: int = STORE_BYTES, cleanup_hours: float = 24
+        self,
+        path: str,
+        *,
+        cap_bytes: int = STORE_BYTES,
+        cleanup_hours: float = 24,
+        privacy: Privacy | None = None,
     ) -> None:
         self.database = database = Database(path)
-        self.pages = Pages(database)
+        self.pages = Pages(database, privacy or Privacy())
         self.queries = Queries(database)
         self.rests = Rests(database)
         self.sections = Sections(database)

@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.lexical import bm25
-from local_websearch.read.views.links import links_of, listing
+from local_websearch.read.views.links import links_of, listing, recorded_links
 from local_websearch.read.views.matches import matches
 from local_websearch.read.views.outline import outline
 from local_websearch.read.views.part import part
@@ -36,7 +36,9 @@ def view_of(page: Page, fragment: str, wanted: Wanted, max_length: int) -> View:
     """Any view but excerpts and pictures."""
     document, start_index = page.document, wanted.start_index
     if wanted.view in ("links", "sitemap"):
-        links = _narrowed(links_of(page), wanted, lambda link: f"{link.text} {unquote(link.url)}")
+        # A site's list was put in order as it was made, and may have 50,000 links.
+        every = (recorded_links(page.links) or []) if wanted.view == "sitemap" else links_of(page)
+        links = _narrowed(every, wanted, lambda link: f"{link.text} {unquote(link.url)}")
         return listing(wanted.view, links, start_index=start_index, max_length=max_length)
     if start_index > len(document.content):
         so_far = " so far; calling again reads on" if page.has_more_pages else ""

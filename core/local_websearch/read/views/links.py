@@ -14,7 +14,7 @@ from local_websearch.read.lines import one_line
 from local_websearch.read.views.view import View, ViewName
 from local_websearch.store.pages import Page
 
-_TEXT_CHARACTERS = 80
+LINK_CHARACTERS = 80
 """A card that is one link can hold a whole paragraph."""
 _MARKDOWN_LINK = re.compile(
     r"(?<!!)\[((?:[^\[\]]|\[[^\[\]]*+\]){0,500}+)\]\(<?((?:[^()\s<>]|\([^()\s]*+\))++)"
@@ -77,7 +77,7 @@ def _absolute(links: Iterable[Link], base: str) -> Iterable[Link]:
         with suppress(ValueError):
             url = urljoin(base, strip_invisible(link.url).strip())
             url = re.sub(r"[\s<>]", lambda found: quote(found[0]), url)
-            yield replace(link, text=one_line(link.text, _TEXT_CHARACTERS), url=url)
+            yield replace(link, text=one_line(link.text, LINK_CHARACTERS), url=url)
 
 
 def _line(link: Link) -> str:

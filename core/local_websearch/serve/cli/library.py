@@ -86,6 +86,7 @@ async def remove(app: Application, terminal: Terminal, given: Sequence[str]) -> 
     sizes = await app.store.sources.sizes()
     for source in [await app.use_cases.library.find(each) for each in given]:
         await app.store.upkeep.remove_source(source.id)
+        app.use_cases.library.logins.set_for_source(source.location, "")
         if source.archive:
             terminal.say(f"Removed {source.name}. Its file stays: {source.archive.path}")
         else:
