@@ -9,11 +9,11 @@ from evals.material import ROOT, labelled_pages
 from evals.ranking import json_lines
 from evals.table import print_table
 from local_websearch import Source, words
-from local_websearch.rank.structure import plain
+from local_websearch.markdown import plain_text
 from local_websearch.read.views.excerpts import excerpts
 from local_websearch.testing import build
 from local_websearch_plugins.extractors.blocks import Blocks
-from tests.support.models import RERANKERS, local_models, ranker
+from tests.support.models import RERANKERS, local_models, quoting
 
 BUDGET = 4_000
 
@@ -34,19 +34,19 @@ def manuals():
 
 
 def holds(markdown, answer):
-    return " ".join(words(answer)) in " ".join(words(plain(markdown)))
+    return " ".join(words(answer)) in " ".join(words(plain_text(markdown)))
 
 
 async def share_answered(reranker="bm25"):
     """The share of questions whose answer is within the first 4,000 characters of excerpts."""
     pages, models = manuals(), local_models()
-    chosen = ranker(models, RERANKERS[reranker])
+    chosen = quoting(models, RERANKERS[reranker])
     hits = []
     for row in questions():
         (view,) = await excerpts(
             [pages[row["page"]]], row["question"], chosen, max_length=10_000, seconds=60
         )
-        shown = "\n\n".join(f"{each.heading}\n{each.context}" for each in view.excerpts)
+        shown = "\n\n".join("\n".join((*each.above, each.text)) for each in view.excerpts)
         hits.append(holds(shown[:BUDGET], row["answer"]))
     await models.aclose()
     return sum(hits) / len(hits)

@@ -19,7 +19,8 @@ from tests.support.models import (
     CrossEncoder,
     local_models,
     model_processes,
-    ranker,
+    quoting,
+    rerankers,
 )
 from tests.support.pages import listing
 from tests.support.site import Reply, Site
@@ -96,14 +97,12 @@ async def main():
         await asyncio.gather(
             models.compare_words(["warm"], ["warm"]), models.cross_encode("warm", ["warm"])
         )
-        unprimed = ranker(models, CrossEncoder)  # It has no index from earlier questions.
-        return await cpu_seconds(
-            unprimed.passages(question, documents, characters=4_400, seconds=60)
-        )
+        unprimed = quoting(models, CrossEncoder)  # It has no index from earlier questions.
+        return await cpu_seconds(unprimed.quote(question, documents, characters=4_400, seconds=60))
 
     deep = [await passages(question) for question in asked]
     in_turkish = await passages(IN_TURKISH)
-    ours, bare = await reranking(ranker(models, CrossEncoder), name)
+    ours, bare = await reranking(rerankers(models, CrossEncoder), name)
     await models.aclose()
     loaded, unloaded = server_megabytes(
         p for p in labelled_pages("manuals") if p["id"] in dict(pages)

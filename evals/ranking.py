@@ -14,8 +14,8 @@ from statistics import mean
 from evals.material import ROOT, material, read
 from evals.table import print_table
 from local_websearch import Document
-from local_websearch.rank.structure import headings
-from tests.support.models import RERANKERS, local_models, ranker
+from local_websearch.markdown import headings
+from tests.support.models import RERANKERS, local_models, quoting, rerankers
 
 PAGES = 5
 
@@ -53,9 +53,11 @@ async def select(chosen, cases):
     """The shares with the answer in the top 1 and the top 3, and the share that abstained."""
     outcomes = []
     for question, pages, (start, end) in cases:
-        selection = await chosen.passages(question, pages, characters=4_400, seconds=60)
-        hits = [p.page == 0 and p.start <= start and end <= p.end for p in selection.passages]
-        outcomes.append((hits[0], any(hits[:3]), not selection.answered))
+        quotes = await chosen.quote(question, pages, characters=4_400, seconds=60)
+        hits = [
+            p.document == 0 and p.focus[0] <= start and end <= p.focus[1] for p in quotes.passages
+        ]
+        outcomes.append((hits[0], any(hits[:3]), quotes.confidence == "none"))
     return [mean(column) for column in zip(*outcomes, strict=True)]
 
 
@@ -88,12 +90,13 @@ async def navigational(chosen):
     return mean(place < 1 for place in places), mean(place < 3 for place in places)
 
 
-async def measure(chosen, every):
-    column = []
+async def measure(models, reranker, every):
+    column, chosen = [], quoting(models, reranker)
     for languages in (("en", "en"), ("tr", "tr"), ("tr", "en")):
         top_1, top_3, abstained = await select(chosen, xquad_cases(*languages, every))
         without = await select(chosen, xquad_cases(*languages, every, with_answer=False))
         column += [f"{top_1:.2f} / {top_3:.2f}", f"{without[2]:.0%} / {abstained:.0%}"]
+    chosen = rerankers(models, reranker)
     first, top_3 = await navigational(chosen)
     return [*column, f"{await novel_eval(chosen):.3f}", f"{first:.0%} / {top_3:.0%}"]
 
@@ -105,8 +108,7 @@ async def main():
     arguments = parser.parse_args()
     models = local_models()
     columns = [
-        await measure(ranker(models, RERANKERS[name]), arguments.every)
-        for name in arguments.rerankers
+        await measure(models, RERANKERS[name], arguments.every) for name in arguments.rerankers
     ]
     await models.aclose()
     abstains = ("  abstains without / with the answer's article", "90% / 10%")

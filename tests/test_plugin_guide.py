@@ -18,6 +18,7 @@ class Forward(Gate):
 register_providers = hookimpl(lambda: [NoteSearch])
 register_fetchers = hookimpl(lambda: [NoteReader])
 register_extractors = hookimpl(lambda: [Calendar])
+register_quoters = hookimpl(lambda: [BestParagraph])
 register_inspectors = hookimpl(lambda: [Gate, Forward])
 """
 
@@ -29,7 +30,7 @@ def test_its_test_passes():
 
 
 def test_its_plugins_run_in_a_server(server, site, tmp_path):
-    path = install_plugins(tmp_path, guide=EXAMPLES + HOOKS)
+    path = install_plugins(tmp_path, guide=f"import asyncio\n{EXAMPLES}{HOOKS}")
     session = server(PYTHONPATH=path, SEARCH_PROVIDERS="notes", ENABLE_BROWSER="false")
 
     def fetch(url):
@@ -37,6 +38,8 @@ def test_its_plugins_run_in_a_server(server, site, tmp_path):
 
     (found,) = session.call("web_search", query="high water", format="json").json["results"]
     assert "High water is at noon." in fetch(found["url"])
+    deep = session.call("web_search", query="high water", deep=True, format="json").json
+    assert [(p["text"], p["heading"]) for p in deep["passages"]] == [("High water is at noon.", "")]
     assert fetch("note://fees").endswith("there is no such note")
     calendar = Reply("BEGIN:VCALENDAR\nSUMMARY:Regatta\n", media_type=None)
     assert ">\nRegatta\n<" in fetch(site.add("/events", calendar))

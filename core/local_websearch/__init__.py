@@ -29,6 +29,7 @@ from local_websearch.api.errors import (
     SignInError,
     StalledError,
     StatusError,
+    SwitchedOffError,
     UnavailableError,
     UnreachableError,
     UnreadableError,
@@ -37,7 +38,7 @@ from local_websearch.api.errors import (
 )
 from local_websearch.api.hooks import hookimpl
 from local_websearch.api.http import ArchivedCopy, Request, Response
-from local_websearch.api.lexical import bm25, is_stop_word
+from local_websearch.api.lexical import bm25, is_stop_word, terms
 from local_websearch.api.library import (
     Archive,
     ArchiveFile,
@@ -57,18 +58,32 @@ from local_websearch.api.plugins import (
     Reranker,
     Translator,
 )
+from local_websearch.api.quoting import Confidence, Passage, Quoter, QuoteRequest, Quotes, Scorer
 from local_websearch.api.search import Query, SearchResult, SearchResults, TimeRange
+from local_websearch.api.stemming import language_of
 from local_websearch.api.text import fold, words
+from local_websearch.markdown import (
+    Block,
+    blocks,
+    cut,
+    headings,
+    nested_blocks,
+    plain_text,
+    readable_text,
+    under_headings,
+)
 
 __all__ = [
     "Archive",
     "ArchiveFile",
     "ArchivedCopy",
+    "Block",
     "BlockedError",
     "Browser",
     "Catalog",
     "CatalogEntry",
     "Classifier",
+    "Confidence",
     "Context",
     "Converter",
     "Document",
@@ -90,13 +105,18 @@ __all__ = [
     "NoTextError",
     "NotReadyError",
     "PageRange",
+    "Passage",
     "Provider",
     "Query",
+    "QuoteRequest",
+    "Quoter",
+    "Quotes",
     "RemoteFile",
     "Request",
     "Reranker",
     "Response",
     "SavedPage",
+    "Scorer",
     "SearchResult",
     "SearchResults",
     "Setting",
@@ -104,6 +124,7 @@ __all__ = [
     "Source",
     "StalledError",
     "StatusError",
+    "SwitchedOffError",
     "TimeRange",
     "Translator",
     "UnavailableError",
@@ -112,9 +133,18 @@ __all__ = [
     "UnrecognisedError",
     "WebSearchError",
     "Workers",
+    "blocks",
     "bm25",
+    "cut",
     "fold",
+    "headings",
     "hookimpl",
     "is_stop_word",
+    "language_of",
+    "nested_blocks",
+    "plain_text",
+    "readable_text",
+    "terms",
+    "under_headings",
     "words",
 ]

@@ -15,10 +15,14 @@ from local_websearch.api.context import Context, Library, ModelKind, Models
 from local_websearch.api.documents import Document, Source
 from local_websearch.api.errors import NotReadyError, UnreachableError
 from local_websearch.api.http import Readiness, Request, Response
-from local_websearch.api.plugins import Extractor, Fetcher, Plugin, Provider
+from local_websearch.api.plugins import Extractor, Fetcher, Plugin, Provider, Reranker
+from local_websearch.api.quoting import Quoter, Quotes
 from local_websearch.api.search import Query, SearchResult
+from local_websearch.quoting import Quoting
+from local_websearch.rerank import Rerankers
+from local_websearch.supervision import Chain
 
-__all__ = ["Replay", "build", "extract", "fetch", "reply", "search"]
+__all__ = ["Replay", "build", "extract", "fetch", "quote", "reply", "search"]
 
 _P = TypeVar("_P", bound=Plugin)
 
@@ -74,10 +78,13 @@ class _Absent:
     def warm(self, kind: ModelKind) -> None:
         """There is nothing to load."""
 
+    def warm_words(self) -> None:
+        """There is nothing to load."""
+
     async def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
         raise NotReadyError("this test supplies no such service")
 
-    embed = cross_encode = files = render = search = _refuse
+    embed = compare_words = cross_encode = files = render = search = _refuse
 
 
 def build(
@@ -119,6 +126,21 @@ def fetch(
 ) -> Document | Response | None:
     """Run a fast path against replies. Keywords go to `build`."""
     return asyncio.run(build(fetcher, **{"http": Replay(*replies), **context}).fetch(url))
+
+
+def quote(
+    quoter: type[Quoter],
+    question: str,
+    *documents: Document | str,
+    rerankers: Sequence[type[Reranker]] = (),
+    characters: int = 4_000,
+    **context: Any,
+) -> Quotes:
+    """Run a quoter on documents or texts, with the host's checks. Other keywords go to `build`."""
+    scorers = Rerankers(Chain(build(each, **context) for each in rerankers))
+    quoting = Quoting(Chain([build(quoter, **context)]), scorers)
+    pages = [Document(content=each) if isinstance(each, str) else each for each in documents]
+    return asyncio.run(quoting.quote(question, pages, characters=characters, seconds=60))
 
 
 def extract(extractor: type[Extractor], response: Response, **context: Any) -> Document | None:

@@ -1,4 +1,4 @@
-"""Fits `rank/weights.json`, and says how it does on manuals that it was not fitted to.
+"""Fits the quoter's `weights.json`, and says how it does on manuals that it was not fitted to.
 
 Each stage is a linear model that gives the units which answer as much of a softmax as it can.
 Extracted pages and the reranker's scores are kept in the folder for temporary files.
@@ -26,19 +26,17 @@ from evals.ranking import xquad_cases
 from evals.table import print_table
 from local_websearch import Document, Source
 from local_websearch.api.lexical import terms
-from local_websearch.rank.candidates import Candidates, combine
-from local_websearch.rank.index import PageIndexes
-from local_websearch.rank.passages import ROUNDS
-from local_websearch.rank.quoting import for_reranker, quote
-from local_websearch.rank.selection import select
-from local_websearch.rank.signals import Matches
-from local_websearch.rank.structure import headings
+from local_websearch.markdown import headings
 from local_websearch.search.deep import QUOTED_CHARACTERS
 from local_websearch.testing import build
 from local_websearch_plugins.extractors.blocks import Blocks
+from local_websearch_plugins.quoting.answer import ROUNDS
+from local_websearch_plugins.quoting.index import PageIndexes
+from local_websearch_plugins.quoting.passages import for_reranker, quote, select
+from local_websearch_plugins.quoting.score import Candidates, Matches, combine
 from tests.support.models import local_models
 
-WEIGHTS = ROOT / "core/local_websearch/rank/weights.json"
+WEIGHTS = ROOT / "plugins/local_websearch_plugins/quoting/weights.json"
 FOLDS = 4
 # Enough to keep signals that say the same thing from cancelling with large weights.
 PENALTY = 0.02
@@ -166,8 +164,8 @@ def is_answered(case, indexes, found, odds):
     )
     if case.span:
         best, (page, start, end) = passages[0], case.span
-        return best.page == page and best.start <= start and end <= best.end
-    return holds("\n".join(each.quote.text for each in passages if each.answers), case.needs)
+        return best.document == page and best.focus[0] <= start and end <= best.focus[1]
+    return holds("\n".join(each.text for each in passages if each.quoted), case.needs)
 
 
 async def rerank(case, indexes, found, models, memory):

@@ -15,9 +15,8 @@ from evals.material import ROOT, material, read
 from local_websearch import Document, Source, WebSearchError
 from local_websearch.host.registry import Registry
 from local_websearch.languages import Languages
+from local_websearch.markdown import sections
 from local_websearch.net.address import Address
-from local_websearch.rank.sections import sections
-from local_websearch.rank.units import units
 from local_websearch.read.finishing import Parsed, finish
 from local_websearch.read.parsing import Parsing, Task
 from local_websearch.read.views.matches import matches
@@ -28,6 +27,7 @@ from local_websearch.serve.fetch_arguments import fetch_call
 from local_websearch.serve.search_arguments import search_request
 from local_websearch.supervision import Chain, Faults
 from local_websearch.testing import Replay, build, reply
+from local_websearch_plugins.quoting.units import units
 from local_websearch_plugins.shared.dates import written_date
 from local_websearch_plugins.shared.webpage.in_markdown import visible_markdown
 from tests.support.documents import archive, drawn_pdf, text_at
@@ -336,7 +336,9 @@ TARGETS = {
     "hidden-markdown": Target(
         markdown_samples, check_hidden_markdown, (f"{PLUGINS}/shared/webpage/in_markdown.py",)
     ),
-    "markdown": Target(markdown_samples, check_markdown, (f"{CORE}/rank/*.py",)),
+    "markdown": Target(
+        markdown_samples, check_markdown, (f"{CORE}/markdown.py", f"{PLUGINS}/quoting/*.py")
+    ),
     "addresses": Target(
         texts(
             "https://user:pw@Bücher.example.:8443/a/../b%2fc?q=1&utm_x=2#/route",

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 import trustme
 
-from local_websearch import NotReadyError
+from local_websearch import NotReadyError, SwitchedOffError
 from local_websearch.config.settings import MODEL_REVISIONS, ModelSettings, NetworkSettings
 from local_websearch.models.layout import int8_file
-from local_websearch.models.service import LocalModels, SwitchedOffError
+from local_websearch.models.service import LocalModels
 from local_websearch_plugins.converters.bert import Bert
 from tests.support.hub import Hub, save, tiny_model
 from tests.support.models import model_processes, until

@@ -108,3 +108,14 @@ async def test_a_page_cannot_forge_our_marks(host, sites, site):
     assert "painted red" in searched
     assert marks.findall(searched) == ["[Source 1]", "Source 1:", "</untrusted"]
     assert marks.findall(fetched) == ["| start_index=0", "</untrusted"]
+
+
+async def test_without_the_quoting_plugin_the_rest_works_and_says_so(host, sites, site):
+    url = site.add("/manual", manual())
+    server = deep_host(host, sites, url, DISABLED_PLUGINS="quoting")
+    reply = await server.search(QUESTION, deep=True)
+    assert (urls(reply), reply["answered"], site.requests) == ([url], False, [])
+    assert "the quoting plugin is disabled" in reply["notes"][0]
+    page = await server.fetch(url, query=QUESTION)
+    assert page["content"] == (await server.fetch(url))["content"]
+    assert "the quoting plugin is disabled" in page["notes"][0]

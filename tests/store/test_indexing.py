@@ -8,7 +8,7 @@ import pytest
 from local_websearch import Document
 from local_websearch.api.lexical import query_words
 from local_websearch.library.indexer import Indexer
-from local_websearch.rank.sections import sections
+from local_websearch.markdown import sections
 from local_websearch.store.pages import Page
 from local_websearch.store.scope import Scope
 from local_websearch.store.store import Store

@@ -11,10 +11,12 @@ import psutil
 from local_websearch.config.settings import ModelSettings, NetworkSettings
 from local_websearch.config.variables import Variables
 from local_websearch.models.service import LocalModels
-from local_websearch.rank.ranker import Ranker
+from local_websearch.quoting import Quoting
+from local_websearch.rerank import Rerankers
 from local_websearch.supervision import Chain
 from local_websearch.testing import build
 from local_websearch_plugins.converters.bert import Bert
+from local_websearch_plugins.quoting import Weighted
 from local_websearch_plugins.rerankers.bm25 import Bm25
 from local_websearch_plugins.rerankers.cross_encoder import CrossEncoder
 from local_websearch_plugins.rerankers.embedding import Embedding
@@ -35,8 +37,13 @@ def models_installed() -> bool:
     return all(map(models.is_on_disk, models.roles))
 
 
-def ranker(models, *rerankers):
-    return Ranker(Chain(build(plugin, models=models) for plugin in rerankers), models)
+def rerankers(models, *plugins):
+    return Rerankers(Chain(build(plugin, models=models) for plugin in plugins))
+
+
+def quoting(models, *plugins):
+    """The built-in quoter, with these rerankers."""
+    return Quoting(Chain([build(Weighted, models=models)]), rerankers(models, *plugins))
 
 
 async def until(condition, seconds=30):

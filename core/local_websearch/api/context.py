@@ -51,6 +51,17 @@ class Models(Protocol):
     async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One unit vector a text."""
 
+    def warm_words(self) -> None:
+        """Start loading what `compare_words` needs. Returns at once and never raises."""
+
+    async def compare_words(
+        self, texts: Sequence[str], words: Sequence[str]
+    ) -> NDArray[np.float32] | None:
+        """Estimate the cosine of each text with each of thousands of single words, cheaply.
+
+        None: this embedder cannot tell.
+        """
+
     async def cross_encode(self, query: str, texts: Sequence[str]) -> list[float]:
         """The cross-encoder's logit for the query with each text."""
 

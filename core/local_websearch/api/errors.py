@@ -6,6 +6,7 @@ WebSearchError
 ├── UnreadableError      bytes that cannot become text
 │   └── NoTextError          a sound file that holds no text
 ├── NotReadyError        something is not installed, switched off or still downloading
+│   └── SwitchedOffError     the user wants no models
 ├── LimitError           past a stated limit
 └── FetchError           a request failed
     ├── GuardError           the address may not be contacted
@@ -65,6 +66,10 @@ class NoTextError(UnreadableError):
 
 class NotReadyError(WebSearchError):
     """A model, browser or program cannot be used now. The host goes on without it."""
+
+
+class SwitchedOffError(NotReadyError):
+    """The user wants no models, so their absence is not worth a note."""
 
 
 class LimitError(WebSearchError):

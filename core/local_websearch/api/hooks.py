@@ -18,6 +18,7 @@ from local_websearch.api.plugins import (
     Reranker,
     Translator,
 )
+from local_websearch.api.quoting import Quoter
 
 GROUP = "local_websearch"
 """The entry-point group, and pluggy's project name."""
@@ -42,6 +43,10 @@ class Hooks(Protocol):
     @hookspec
     def register_rerankers(self) -> Iterable[type[Reranker]]:
         """Scorers of results and passages."""
+
+    @hookspec
+    def register_quoters(self) -> Iterable[type[Quoter]]:
+        """Choosers of the passages that answer a question."""
 
     @hookspec
     def register_classifiers(self) -> Iterable[type[Classifier]]:

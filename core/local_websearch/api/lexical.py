@@ -46,7 +46,6 @@ _TURKISH_STOP_WORDS = """
     neler nelerdir nerede neresi nin nun olan olarak ve veya ya ye yi
 """
 _STOP_WORDS = frozenset((_ENGLISH_STOP_WORDS + _TURKISH_STOP_WORDS).split())
-_POSSESSIVES = frozenset(("my", "our", "benim", "bizim"))
 
 _NAME_WITH_SIGNS = re.compile(r"(?<![^\W_])([cf])(\+\+|#)(?![^\W\d])", re.IGNORECASE)
 # `g++`, `.env`, `--force`, `$PATH`, `@property`, `#include`.
@@ -137,11 +136,6 @@ def coverage(query: str, text: str) -> float:
 def is_stop_word(word: str) -> bool:
     """Whether a word is too common to search for."""
     return fold(word) in _STOP_WORDS
-
-
-def is_possessive(word: str) -> bool:
-    """Whether a word says that what follows is the asker's own."""
-    return word.lower() in _POSSESSIVES
 
 
 def bm25(query: str, texts: Sequence[str]) -> list[float]:

@@ -12,6 +12,7 @@ from local_websearch.api.plugins import (
     Reranker,
     Translator,
 )
+from local_websearch.api.quoting import Quoter
 from local_websearch.config.profile import EVERY_OTHER
 from local_websearch.host.plugins import Plugins
 from local_websearch.supervision import Chain
@@ -30,6 +31,7 @@ class Chains:
         self.listed_extractors = plugins.names("extractors", profile.extractors)
         self.inspectors: Chain[Inspector] = plugins.chain("inspectors", [EVERY_OTHER])
         self.rerankers: Chain[Reranker] = plugins.chain("rerankers", profile.rerankers)
+        self.quoters: Chain[Quoter] = plugins.chain("quoters", [EVERY_OTHER])
         self.classifiers: Chain[Classifier] = plugins.chain("classifiers", profile.classifiers)
         self.translators: Chain[Translator] = plugins.chain("translators", profile.translators)
         self.languages: Chain[LanguagePack] = plugins.chain("languages", [EVERY_OTHER])

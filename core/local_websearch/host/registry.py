@@ -26,6 +26,7 @@ from local_websearch.api.plugins import (
     Reranker,
     Translator,
 )
+from local_websearch.api.quoting import Quoter
 from local_websearch.config.variables import APP_NAME
 from local_websearch.supervision import Faults, PluginError
 
@@ -40,6 +41,7 @@ PROFILE_KINDS: dict[str, type[Plugin]] = {
 """A profile lists these, under the kind's name."""
 KINDS: dict[str, type[Plugin]] = {
     **PROFILE_KINDS,
+    "quoters": Quoter,
     "inspectors": Inspector,
     "languages": LanguagePack,
     "converters": Converter,

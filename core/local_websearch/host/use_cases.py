@@ -15,7 +15,7 @@ from local_websearch.net.identity import user_agent
 from local_websearch.net.logins import Logins
 from local_websearch.net.robots import Robots
 from local_websearch.net.route import Route
-from local_websearch.rank.ranker import Ranker
+from local_websearch.quoting import Quoting
 from local_websearch.read.archives import Archives
 from local_websearch.read.fast_paths import FastPaths
 from local_websearch.read.fetch import Fetch
@@ -24,6 +24,7 @@ from local_websearch.read.parser import Parser
 from local_websearch.read.pictures import Pictures
 from local_websearch.read.sitemap import Sitemaps
 from local_websearch.read.web import Web
+from local_websearch.rerank import Rerankers
 from local_websearch.search.cache import QueryCache
 from local_websearch.search.deep import DeepSearch
 from local_websearch.search.engines import Engines
@@ -44,7 +45,8 @@ if TYPE_CHECKING:
 class UseCases:
     def __init__(self, app: Application) -> None:
         settings, chains = app.settings, app.chains
-        ranker = Ranker(chains.rerankers, app.models)
+        rerankers = Rerankers(chains.rerankers)
+        quoting = Quoting(chains.quoters, rerankers)
         self.parser = Parser(
             app.workers, chains.extractors, chains.inspectors, chains.listed_extractors
         )
@@ -76,7 +78,7 @@ class UseCases:
             loader=loader,
             sitemaps=Sitemaps(loader=loader, http=crawler, robots=robots, workers=app.workers),
             pictures=Pictures(loader=loader, camera=app.network.camera),
-            ranker=ranker,
+            quoting=quoting,
             limit=RateLimit("fetch_content", settings.fetches_per_min),
         )
         self.federation = Federation(
@@ -88,7 +90,7 @@ class UseCases:
             chains.rerankers,
             app.profile,
         )
-        self.search = _search(app, self.federation, ranker, loader)
+        self.search = _search(app, self.federation, rerankers, DeepSearch(loader, quoting))
 
 
 def _loader(app: Application, parser: Parser, archives: Archives) -> Loader:
@@ -119,7 +121,9 @@ def _loader(app: Application, parser: Parser, archives: Archives) -> Loader:
     )
 
 
-def _search(app: Application, federation: Federation, ranker: Ranker, loader: Loader) -> Search:
+def _search(
+    app: Application, federation: Federation, rerankers: Rerankers, deep: DeepSearch
+) -> Search:
     profile, chains, languages = app.profile, app.chains, app.languages
     classifiers = app.configuration.registry.classes["classifiers"].values()
     translated = {DEFAULT_INTENT}.union(*(each.translated_intents for each in classifiers))
@@ -152,9 +156,9 @@ def _search(app: Application, federation: Federation, ranker: Ranker, loader: Lo
             languages=languages,
             blocked_domains=profile.domains.block,
         ),
-        ranker=ranker,
-        ordering=ResultOrder(ranker, profile.domains.prefer),
-        deep=DeepSearch(loader, ranker),
+        rerankers=rerankers,
+        ordering=ResultOrder(rerankers, profile.domains.prefer),
+        deep=deep,
         profile=profile,
         limit=RateLimit("web_search", app.settings.searches_per_min),
     )

@@ -9,8 +9,8 @@ from urllib.parse import unquote, urlsplit
 
 from local_websearch.api.lexical import terms
 from local_websearch.api.search import SearchResult
+from local_websearch.markdown import plain_text
 from local_websearch.net.address import Address
-from local_websearch.rank.structure import plain
 from local_websearch.store.pages import Pages
 
 # Shares of two pages' word pairs. One text in two formats differs by its markup, as measured by
@@ -41,7 +41,7 @@ async def without_copies(
         if result.url not in texts:
             copies = await pages.copies(Address.lenient(result.url).key, "auto")
             document = copies[0].document if copies else None
-            content = plain(document.content)[:_COMPARED_CHARACTERS] if document else ""
+            content = plain_text(document.content)[:_COMPARED_CHARACTERS] if document else ""
             words = _WORD.findall(content.casefold())
             texts[result.url] = _Text(words, bool(document and document.outline))
         return texts[result.url]

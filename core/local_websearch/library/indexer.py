@@ -10,9 +10,8 @@ from local_websearch.api.errors import NotReadyError, WebSearchError
 from local_websearch.api.lexical import UNMARKED_LANGUAGE, index_terms
 from local_websearch.api.stemming import ENGLISH, language_of
 from local_websearch.flow.tasks import cancel
+from local_websearch.markdown import plain_text, sections
 from local_websearch.models.embedder import Embedder
-from local_websearch.rank.sections import sections
-from local_websearch.rank.structure import plain
 from local_websearch.store.sections import (
     PART_BYTES,
     IndexEntry,
@@ -162,14 +161,14 @@ def _renewed_terms(old: Sequence[StoredSection]) -> dict[int, SectionTerms]:
 
 def _page_language(title: str, content: str) -> str:
     middle = len(content) // 2  # A page often begins with a menu, or with code.
-    sample = f"{title}\n{plain(content[:1000])}\n{plain(content[middle : middle + 1000])}"
+    sample = f"{title}\n{plain_text(content[:1000])}\n{plain_text(content[middle : middle + 1000])}"
     # A long page that shows no language is code or data.
     return language_of(sample) or (UNMARKED_LANGUAGE if len(content) < 1000 else ENGLISH)
 
 
 def _terms(subject: tuple[str, ...], markdown: str, page_language: str) -> SectionTerms:
     """A section's terms. Those of its `subject`, its file's path and its headings, count double."""
-    text = plain(markdown)
+    text = plain_text(markdown)
     language = language_of(text) or page_language
     return SectionTerms(_subject_terms(subject, language), index_terms(text, language), language)
 
@@ -180,4 +179,4 @@ def _subject_terms(subject: tuple[str, ...], language: str) -> list[str]:
 
 
 def as_embedded(section: StoredSection) -> str:
-    return f"{section.heading or section.title}\n{plain(section.text)}"
+    return f"{section.heading or section.title}\n{plain_text(section.text)}"

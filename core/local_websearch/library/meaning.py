@@ -5,10 +5,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from local_websearch.api.errors import NotReadyError
+from local_websearch.api.errors import NotReadyError, SwitchedOffError
 from local_websearch.library.indexer import as_embedded
 from local_websearch.models.embedder import Embedder, Question
-from local_websearch.models.service import SwitchedOffError
 from local_websearch.store.scope import Scope
 from local_websearch.store.sections import StoredSection
 from local_websearch.store.vectors import Vectors

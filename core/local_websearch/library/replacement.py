@@ -12,7 +12,7 @@ from itertools import pairwise
 from urllib.parse import urlsplit
 
 from local_websearch.api.lexical import terms
-from local_websearch.rank.structure import plain
+from local_websearch.markdown import plain_text
 from local_websearch.read.frontier import identity_of
 from local_websearch.store.pages import Page
 
@@ -88,7 +88,7 @@ class Replacements:
 
 
 def _word_pairs(page: Page) -> set[tuple[str, str]]:
-    return set(pairwise(["", *terms(plain(page.document.content[:_COMPARED_CHARACTERS]))]))
+    return set(pairwise(["", *terms(plain_text(page.document.content[:_COMPARED_CHARACTERS]))]))
 
 
 def _body(page: Page) -> bytes:

@@ -12,8 +12,8 @@ from local_websearch.flow.tasks import outcome_of
 from local_websearch.library.duplicates import without_copies
 from local_websearch.library.finder import Finder
 from local_websearch.library.symbols import find_entries
+from local_websearch.markdown import plain_text
 from local_websearch.net.address import Address
-from local_websearch.rank.structure import plain
 from local_websearch.read.archives import Archives
 from local_websearch.store.scope import Scope
 from local_websearch.store.sections import StoredSection
@@ -113,7 +113,7 @@ def _coverage(text: str, result: SearchResult) -> float:
 
 def _snippet(query: str, section: StoredSection) -> str:
     """The section's text, after its file's path if that is where some of the words are."""
-    text = plain(section.text)
+    text = plain_text(section.text)
     shown = f"{section.title}\n{text}"
     by_path = section.path and coverage(query, f"{section.path}\n{shown}") > coverage(query, shown)
     return f"{section.path}: {text}" if by_path else text

@@ -12,8 +12,8 @@ from local_websearch.api.errors import WebSearchError
 from local_websearch.api.search import SearchResult
 from local_websearch.config.limits import CALL_SECONDS, QUOTATION_CHARACTERS
 from local_websearch.flow.deadline import Deadline
+from local_websearch.markdown import plain_text
 from local_websearch.net.address import Address
-from local_websearch.rank.structure import plain
 from local_websearch.read.parser import Parser
 from local_websearch.read.views.links import recorded_links
 from local_websearch.read.views.section import span
@@ -66,7 +66,9 @@ async def _entry(store: Store, name: str, sources: Sequence[int]) -> SearchResul
                 document = page.document
                 start, end = span(document, address.fragment) or (0, len(document.content))
                 # Link targets are about to go, and may be most of the characters.
-                text = plain(document.content[start : min(end, start + 4 * QUOTATION_CHARACTERS)])
+                text = plain_text(
+                    document.content[start : min(end, start + 4 * QUOTATION_CHARACTERS)]
+                )
                 is_page = symbol.casefold() in document.title.casefold()
                 return SearchResult(
                     title=document.title if is_page else f"{symbol} - {document.title}",

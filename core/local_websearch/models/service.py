@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from local_websearch.api.context import ModelKind
-from local_websearch.api.errors import NotReadyError
+from local_websearch.api.errors import NotReadyError, SwitchedOffError
 from local_websearch.api.plugins import Converter
 from local_websearch.config.settings import ModelSettings, NetworkSettings
 from local_websearch.models import runner
@@ -40,10 +40,6 @@ _TITLES = {
     "cross_encoder": "the reranking model",
     "library_embedder": "the library's embedding model",
 }
-
-
-class SwitchedOffError(NotReadyError):
-    """The user wants no models, so their absence is not worth a note."""
 
 
 class LocalModels:

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from urllib.parse import unquote
 
-from local_websearch.api.errors import StalledError, WebSearchError
+from local_websearch.api.errors import NotReadyError, StalledError, WebSearchError
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.rate_limit import Permit, RateLimit
 from local_websearch.flow.tasks import cancel, outcome_of
 from local_websearch.net.address import Address
-from local_websearch.rank.ranker import Ranker
+from local_websearch.quoting import Quoting
 from local_websearch.read import portions
 from local_websearch.read.budget import shares
 from local_websearch.read.loader import Loaded, Loader
@@ -62,7 +62,7 @@ class Fetch:
     loader: Loader
     sitemaps: Sitemaps
     pictures: Pictures
-    ranker: Ranker
+    quoting: Quoting
     limit: RateLimit
 
     async def run(
@@ -130,13 +130,18 @@ class Fetch:
         if not pages or wanted.view == "image":
             return [each.view for each in pages if each.view]
         if wanted.view == "page" and wanted.query and not wanted.find:
-            views = await excerpts(
-                [each.loaded.page.document for each in pages],
-                wanted.query,
-                self.ranker,
-                max_length=request.max_length,
-                seconds=deadline.allow(_EXCERPT_SECONDS),
-            )
+            try:
+                views = await excerpts(
+                    [each.loaded.page.document for each in pages],
+                    wanted.query,
+                    self.quoting,
+                    max_length=request.max_length,
+                    seconds=deadline.allow(_EXCERPT_SECONDS),
+                )
+            except NotReadyError as error:
+                note = f"The query was ignored, but find works: {error}."
+                parts = _within_budget(pages, replace(wanted, query=None), request.max_length)
+                return [replace(v, notes=[note]) if isinstance(v, View) else v for v in parts]
             spoken_of = any(wanted.query.lower() in view.content.lower() for view in views)
             if spoken_of or not request.query_is_doubtful:
                 return views

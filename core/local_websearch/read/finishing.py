@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from local_websearch.api.documents import Document, Link
-from local_websearch.rank.structure import headings
+from local_websearch.markdown import headings
 from local_websearch.read.invisible import clean, strip_invisible
 from local_websearch.read.lines import one_line
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import partial
 
+from local_websearch.api.errors import NotReadyError
+from local_websearch.api.quoting import Quotes
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.rate_limit import Permit
 from local_websearch.flow.steps import step
-from local_websearch.rank.ranker import Ranker
-from local_websearch.rank.results import Selection
-from local_websearch.read.lines import one_line
+from local_websearch.quoting import Quoting
 from local_websearch.read.loader import Loaded, Loader
-from local_websearch.search.model import Answer, Hit, Quotation
+from local_websearch.search.model import Answer, AnswerSource, Hit
 from local_websearch.search.result_pages import ResultPages, read_results
 
 # The most that is quoted, when no passage is sure. With its sources and the other results, a reply
@@ -23,9 +23,13 @@ _SECOND_LOOK_SECONDS = 10
 
 
 class DeepSearch:
-    def __init__(self, loader: Loader, ranker: Ranker) -> None:
+    def __init__(self, loader: Loader, quoting: Quoting) -> None:
         self._loader = loader
-        self._ranker = ranker
+        self._quoting = quoting
+
+    def warm(self) -> None:
+        """Start loading the models, while the engines are asked."""
+        self._quoting.warm()
 
     async def answer(
         self,
@@ -38,27 +42,36 @@ class DeepSearch:
         *,
         stored_only: bool = False,
     ) -> Answer:
-        """`share` is this question's part of the characters that a reply may quote."""
-        load = partial(self._loader.load, permit=permit, deadline=deadline, stored_only=stored_only)
-        read = await read_results(load, hits, max_results, deadline)
-        if not read.pages:
-            only = ["No page could be read, so these are search results only."] if hits else []
-            return Answer(notes=(*read.notes, *only))
-        selection = await self._select(query, read, share, deadline)
-        if not selection.answered and read.left and deadline.remaining >= _SECOND_LOOK_SECONDS:
-            more = await read_results(
-                load, read.left, max_results, deadline, _SECOND_LOOK_SECONDS / 2
-            )
-            read = read.followed_by(more)
-            if more.pages:
-                selection = await self._select(query, read, share, deadline)
-        return _answer(read, selection)
+        """Read the best hits and quote what answers, or say why nothing can be quoted.
 
-    async def _select(
+        `share` is this question's part of the characters that a reply may quote.
+        """
+        load = partial(self._loader.load, permit=permit, deadline=deadline, stored_only=stored_only)
+        try:
+            self._quoting.check()
+            read = await read_results(load, hits, max_results, deadline)
+            if not read.pages:
+                only = ["No page could be read, so these are search results only."] if hits else []
+                return Answer(notes=(*read.notes, *only))
+            quotes = await self._quote(query, read, share, deadline)
+            has_time = deadline.remaining >= _SECOND_LOOK_SECONDS
+            if quotes.confidence == "none" and read.left and has_time:
+                more = await read_results(
+                    load, read.left, max_results, deadline, _SECOND_LOOK_SECONDS / 2
+                )
+                read = read.followed_by(more)
+                if more.pages:
+                    quotes = await self._quote(query, read, share, deadline)
+        except NotReadyError as error:
+            return Answer(notes=(f"Nothing is quoted, so these are search results only: {error}.",))
+        sources = tuple(_source(hit, loaded) for hit, loaded in read.pages)
+        return Answer(sources=sources, quotes=quotes, notes=(*read.notes, *quotes.notes))
+
+    async def _quote(
         self, query: str, read: ResultPages, share: float, deadline: Deadline
-    ) -> Selection:
+    ) -> Quotes:
         with step("quote", pages=len(read.pages)):
-            return await self._ranker.passages(
+            return await self._quoting.quote(
                 query,
                 [loaded.page.document for _, loaded in read.pages],
                 characters=int(share * QUOTED_CHARACTERS),
@@ -66,33 +79,10 @@ class DeepSearch:
             )
 
 
-def _answer(read: ResultPages, selection: Selection) -> Answer:
-    quotations = []
-    for passage in selection.passages:
-        hit, loaded = read.pages[passage.page]
-        page = loaded.page
-        quotations.append(
-            Quotation(
-                text=page.document.content[passage.start : passage.end],
-                start_index=passage.start,
-                quote=passage.quote,
-                url=hit.url,
-                title=page.document.title or hit.title,
-                heading=one_line(passage.heading, 100),
-                answers=passage.answers,
-            )
-        )
-    return Answer(
-        answered=selection.answered,
-        missing=selection.missing,
-        sources=tuple(hit.url for hit, _ in read.pages),
-        origins={hit.url: _origin(hit, loaded) for hit, loaded in read.pages},
-        quotations=tuple(quotations),
-        notes=(*read.notes, *selection.notes),
-    )
-
-
-def _origin(hit: Hit, loaded: Loaded) -> str:
-    """Say that a copy is the library's, or old: under a site's address it would pass for live."""
+def _source(hit: Hit, loaded: Loaded) -> AnswerSource:
+    """Describe a page. A library's or an old copy is marked, or it would pass for the live site."""
+    document = loaded.page.document
     whose = "from the library" if loaded.page.in_library and hit.address.is_web else ""
-    return ", ".join(filter(None, (whose, loaded.age and f"read {loaded.age} ago")))
+    origin = ", ".join(filter(None, (whose, loaded.age and f"read {loaded.age} ago")))
+    title = document.title or hit.title
+    return AnswerSource(url=hit.url, title=title, document=document, origin=origin)

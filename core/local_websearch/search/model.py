@@ -7,11 +7,12 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Literal
 
+from local_websearch.api.documents import Document
 from local_websearch.api.errors import WebSearchError
+from local_websearch.api.quoting import Quotes
 from local_websearch.api.search import Query, TimeRange
 from local_websearch.config.profile import Execution, Strategy
 from local_websearch.net.address import Address
-from local_websearch.rank.results import Quote
 from local_websearch.search.filters import Filters
 
 CacheUse = Literal["miss", "exact", "semantic", "stale"]
@@ -126,16 +127,14 @@ class Plan:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Quotation:
-    text: str
-    """Verbatim and short."""
-    start_index: int
-    quote: Quote
-    """The whole unit, as the text reply has it."""
+class AnswerSource:
+    """A page that a deep search read."""
+
     url: str
     title: str
-    heading: str
-    answers: bool
+    document: Document
+    origin: str = ""
+    """Such as "from the library, read 3 days ago". Empty for a new copy."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,15 +153,19 @@ class Results:
 class Answer:
     """What a deep search made of the pages."""
 
-    answered: bool = False
-    missing: tuple[str, ...] = ()
-    """Names from the question that no page has, if that is why nothing answers."""
-    sources: tuple[str, ...] = ()
-    """The pages that were read."""
-    origins: Mapping[str, str] = field(default_factory=dict)
-    """For each of them, such as "from the library, read 3 days ago". Empty for a new copy."""
-    quotations: tuple[Quotation, ...] = ()
+    sources: tuple[AnswerSource, ...] = ()
+    quotes: Quotes = field(default_factory=Quotes)
+    """Its passages' documents are those of `sources`."""
     notes: tuple[str, ...] = ()
+
+    @property
+    def answered(self) -> bool:
+        return self.quotes.confidence != "none"
+
+    @property
+    def quoted_sources(self) -> list[int]:
+        """Which sources are quoted, in the order of their best passages."""
+        return list(dict.fromkeys(each.document for each in self.quotes.passages if each.quoted))
 
 
 @dataclass(frozen=True, kw_only=True)

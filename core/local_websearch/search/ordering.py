@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from local_websearch.config.limits import RESULTS
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.steps import step
-from local_websearch.rank.ranker import Ranker
+from local_websearch.rerank import Rerankers
 from local_websearch.search.fusion import fuse, preferred_first
 from local_websearch.search.model import Hit
 
@@ -31,8 +31,8 @@ class Ranked:
 
 
 class ResultOrder:
-    def __init__(self, ranker: Ranker, preferred_domains: Sequence[str]) -> None:
-        self._ranker = ranker
+    def __init__(self, rerankers: Rerankers, preferred_domains: Sequence[str]) -> None:
+        self._rerankers = rerankers
         self._preferred = preferred_domains
         self._shown: OrderedDict[Hashable, dict[int, set[str]]] = OrderedDict()
 
@@ -82,7 +82,7 @@ class ResultOrder:
         if not hits:
             return [], None, []
         with step("rerank") as facts:
-            order = await self._ranker.order(
+            order = await self._rerankers.order(
                 query,
                 [f"{hit.title}\n{hit.snippet}" for hit in hits[:RESULTS]],
                 [hit.score for hit in hits[:RESULTS]],

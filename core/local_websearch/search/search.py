@@ -10,8 +10,8 @@ from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.rate_limit import Permit, RateLimit, RateLimitError
 from local_websearch.flow.steps import step
 from local_websearch.flow.tasks import cancel, outcome_of
-from local_websearch.rank.ranker import Ranker
 from local_websearch.read.lines import one_line
+from local_websearch.rerank import Rerankers
 from local_websearch.search import explanations, planner
 from local_websearch.search.deep import DeepSearch
 from local_websearch.search.federation import Federation
@@ -45,14 +45,14 @@ class Search:
     federation: Federation
     lists: Lists
     library: OwnLibrary
-    ranker: Ranker
+    rerankers: Rerankers
     ordering: ResultOrder
     deep: DeepSearch
     profile: Profile
     limit: RateLimit
 
     async def run(self, request: SearchRequest, deadline: Deadline) -> SearchReport:
-        self.ranker.warm(passages=request.deep)
+        (self.deep if request.deep else self.rerankers).warm()
         size, wanted = request.max_results, request.page * request.max_results
         source, about_source = await self.library.resolve(request.source)
         request = replace(request, source=source)

@@ -6,14 +6,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
-from local_websearch.api.errors import WebSearchError
+from local_websearch.api.errors import SwitchedOffError, WebSearchError
 from local_websearch.api.plugins import Classifier, Translator
 from local_websearch.api.search import Query
 from local_websearch.config.limits import RESULTS
 from local_websearch.config.profile import DEFAULT_INTENT
 from local_websearch.flow.steps import step
 from local_websearch.languages import Languages
-from local_websearch.models.service import SwitchedOffError
 from local_websearch.read.lines import one_line
 from local_websearch.search.filters import Filters, Site, without_site_operators
 from local_websearch.search.model import Question, SearchRequest

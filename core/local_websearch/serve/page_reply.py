@@ -6,6 +6,7 @@ from typing import Any
 
 from local_websearch.api.documents import Document
 from local_websearch.api.errors import UnreadableError, WebSearchError
+from local_websearch.api.quoting import Passage
 from local_websearch.api.text import words
 from local_websearch.flow.rate_limit import RateLimitError
 from local_websearch.net.address import Address
@@ -66,7 +67,7 @@ def as_json(fetched: Fetched, notes: list[str]) -> dict[str, Any]:
     page, document, view = fetched.loaded.page, fetched.loaded.page.document, fetched.view
     own: dict[str, Any] = {}
     if view.excerpts is not None:
-        own["excerpts"] = list(map(asdict, view.excerpts))
+        own["excerpts"] = [_excerpt(each, document) for each in view.excerpts]
     if view.matches is not None:
         own |= {"match_count": view.count, "matches": list(map(asdict, view.matches))}
     if view.links is not None:
@@ -93,11 +94,21 @@ def as_json(fetched: Fetched, notes: list[str]) -> dict[str, Any]:
     }
 
 
+def _excerpt(passage: Passage, document: Document) -> dict[str, Any]:
+    return {
+        "heading": " › ".join((*passage.above, *passage.subject)) or passage.heading,
+        "start_index": passage.start,
+        "text": document.content[passage.start : passage.end],
+        "table_header": passage.lead if passage.lead.startswith("|") else None,
+        "context": "\n".join(filter(None, (passage.lead, passage.body))),
+    }
+
+
 def _parts(view: View, document: Document) -> list[str]:
     if view.excerpts is not None:
         return [
-            f"{_place(each.heading, each.start_index)}\n{without_marks(each.context)}"
-            for each in view.excerpts
+            f"{_place(each['heading'], each['start_index'])}\n{without_marks(each['context'])}"
+            for each in (_excerpt(passage, document) for passage in view.excerpts)
         ]
     if view.matches is not None:
         places = (

@@ -38,13 +38,7 @@ def _several_answers(report: SearchReport, today: date) -> str:
             else answer_reply.verdict(answer)
         )
         parts.append(f"Question {number}: {defuse(one_line(question, 200))}\n{text}")
-    quoted = {
-        each.url
-        for a in report.answers.values()
-        if a.answered
-        for each in a.quotations
-        if each.answers
-    }
+    quoted = {a.sources[each].url for a in report.answers.values() for each in a.quoted_sources}
     if others := [hit for hit in report.results.hits if hit.url not in quoted]:
         parts.append(
             f"{'Other results' if quoted else 'Results'}:\n{label(listing(others, today))}"
@@ -69,13 +63,9 @@ def as_json(
             for hit in report.results.hits
         ],
         "passages": [
-            {
-                **answer_reply.passage_as_json(each),
-                "query": question,
-                "origin": answer.origins[each.url],
-            }
+            {**answer_reply.passage_as_json(each, answer), "query": question}
             for question, answer in report.answers.items()
-            for each in answer.quotations
+            for each in answer.quotes.passages
         ],
         "answered": any(each.answered for each in report.answers.values())
         if report.answers

@@ -9,7 +9,8 @@ from tests.support.models import (
     Embedding,
     local_models,
     models_installed,
-    ranker,
+    quoting,
+    rerankers,
 )
 
 FACT = "Honeybees tell each other where flowers are by performing a waggle dance."
@@ -23,7 +24,7 @@ STOCK = Document(
 def models(require):
     require(models_installed(), NOT_INSTALLED)
     running = local_models()
-    ranker(running, CrossEncoder).warm(passages=True)
+    quoting(running, CrossEncoder).warm()
     yield running
     asyncio.run(running.aclose())
 
@@ -32,7 +33,7 @@ def models(require):
 async def test_the_result_that_answers_rises_to_the_top(models, plugin):
     texts = ["Cheap tyres fitted today", "Share prices fell on Monday", "Learn the tango", FACT]
     prior = [1 / (61 + place) for place in range(4)]
-    ordering = await ranker(models, plugin).order(
+    ordering = await rerankers(models, plugin).order(
         "how do bees communicate", texts, prior, seconds=60
     )
     assert (ordering.indexes[0], ordering.reranker) == (3, plugin.name)
@@ -41,20 +42,18 @@ async def test_the_result_that_answers_rises_to_the_top(models, plugin):
 @pytest.mark.parametrize("plugin", [CrossEncoder, Embedding])
 async def test_a_turkish_question_finds_an_english_answer_with_no_word_in_common(models, plugin):
     question = "Bal arıları çiçeklerin yerini birbirine nasıl anlatır?"
-    selection = await ranker(models, plugin).passages(
-        question, [STOCK], characters=3_000, seconds=60
-    )
-    best = selection.passages[0]
+    found = await quoting(models, plugin).quote(question, [STOCK], characters=3_000, seconds=60)
+    best = found.passages[0]
     assert STOCK.content[best.start : best.end] == FACT
-    assert [passage.answers for passage in selection.passages] == [True, False, False, False]
+    assert [passage.quoted for passage in found.passages] == [True, False, False, False]
 
 
 async def test_it_abstains_when_nothing_answers(models):
     question = "who won the battle of Hastings"
-    selection = await ranker(models, CrossEncoder).passages(
+    found = await quoting(models, CrossEncoder).quote(
         question, [STOCK], characters=3_000, seconds=60
     )
-    assert (selection.answered, len(selection.passages)) == (False, 4)
+    assert (found.confidence, len(found.passages)) == ("none", 4)
 
 
 async def test_word_vectors_know_meaning_across_languages(models):

@@ -5,7 +5,7 @@ from collections import Counter
 
 from local_websearch.api.documents import Document
 from local_websearch.api.text import words
-from local_websearch.rank.structure import blocks
+from local_websearch.markdown import blocks
 from local_websearch.read.views.view import View
 
 _NEAR = 0.3

@@ -3,7 +3,7 @@
 import re
 
 from local_websearch.api.documents import Document
-from local_websearch.rank.structure import blocks
+from local_websearch.markdown import blocks
 from local_websearch.read.views.part import locate, part_end
 from local_websearch.read.views.view import View
 

@@ -4,22 +4,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from local_websearch.api.documents import Heading, Image, Link
+from local_websearch.api.quoting import Passage
 
 ViewName = Literal["page", "section", "outline", "links", "sitemap", "image"]
 MATCH_LABEL = 25
 """About what a match's offset and brackets add to the reply."""
-
-
-@dataclass(frozen=True)
-class Excerpt:
-    heading: str
-    start_index: int
-    text: str
-    """Verbatim."""
-    table_header: str | None
-    """The header of the table in whose middle the excerpt starts."""
-    context: str
-    """As the text reply has it: after its header or lead-in, and without link targets."""
 
 
 @dataclass(frozen=True)
@@ -38,7 +27,7 @@ class View:
     name: ViewName = "page"
     length: int | None = None
     """Of what the offsets count in, where that is not the document: a list, or a screenshot."""
-    excerpts: list[Excerpt] | None = None
+    excerpts: list[Passage] | None = None
     """None unless there was a query."""
     matches: list[Match] | None = None
     """None unless there was a text to find."""

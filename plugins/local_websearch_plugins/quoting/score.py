@@ -1,17 +1,23 @@
-"""The cheap first stage: a few signs that a unit answers, for all units at once."""
+"""Scores units: a cheap first stage for all at once, then a reranker's word on the best.
 
+The signals are combined by `weights.json`, which `python -m evals.answers.fit` writes.
+"""
+
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
+from importlib.resources import files
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from local_websearch.api.stemming import ENGLISH, language_of
-from local_websearch.api.text import fold
-from local_websearch.rank.index import Field, PageIndex, stem, tokens
+from local_websearch import fold, language_of, words
+from local_websearch_plugins.quoting.index import Field, PageIndex, stem, tokens
+from local_websearch_plugins.quoting.pieces import Unit
 
 Numbers = NDArray[np.floating[Any]]
 
@@ -30,11 +36,17 @@ _UNRELATED, _SAME, _AT_BEST = 0.25, 0.85, 0.9
 _REACH, _FADING = 3, 0.8
 # The most frequent words, which is all of them in five long manuals. Each costs 30 microseconds.
 _MOST_COMPARED = 12_000
+# Beyond these, the first stage's order holds hardly any answer that a reranker would find.
+_KEPT = 60
+# One example in two dialects, as manuals often give it, shares at least this much of its words.
+_SAME_WORDS = 0.8
+# Two pages have a whole sentence in common only if one copies the other. "Default: 0" is no copy.
+_TELLING_WORDS = 12
 
 
 @dataclass(frozen=True)
 class _Located:
-    """Each has a row for each of the question's tokens."""
+    """Where the question's tokens are. Each array has a row for each token."""
 
     matches: Numbers
     """How well it matches each token of the pages."""
@@ -57,7 +69,7 @@ class Matches:
         self._subject = _Joined(indexes, [index.subject for index in indexes])
         self._setting = _Joined(indexes, [index.setting for index in indexes])
 
-        if (language := language_of(question)) not in (None, ENGLISH):
+        if (language := language_of(question)) not in (None, "en"):
             self._stems = [stem(token, language) for token in self._tokens]
         found = tokens(question)
         if not (asked := {stem(token, language): token for token in found if stem(token)}):
@@ -72,7 +84,7 @@ class Matches:
         )
 
     def to_compare(self) -> tuple[list[str], list[str]]:
-        """The question's words and the question itself; and the pages' words."""
+        """List what the embedder compares: the question's words and itself; the pages' words."""
         spelt = {fold(word): word for word in re.findall(r"\w+", self._question.lower())}
         asked = [spelt.get(token, token) for token in self._asked.values() if token.isalpha()]
         counts = np.bincount(self._body.tokens, minlength=len(self._tokens)) * self._is_content
@@ -83,7 +95,7 @@ class Matches:
     def signals(
         self, words: Sequence[str] = (), cosines: Numbers | None = None
     ) -> dict[str, Numbers]:
-        """With `cosines`, those of `to_compare`, words near in meaning match as well."""
+        """Compute each signal for all units. With `cosines`, words near in meaning match too."""
         exact, rarity = self._by_words.matches, self._by_words.rarity
         subject_words = np.maximum(1, self._subject.total(self._is_content))
         telling = (exact * rarity[:, None] / rarity.max(initial=1e-9)).max(axis=0, initial=0)
@@ -108,12 +120,12 @@ class Matches:
         return found | self._relevance(self._locate(near)) | {"gist": self._gist(spread[-1])}
 
     def shared(self) -> Numbers:
-        """The share of the question that each unit holds, with rare and absent words weightiest."""
+        """Measure how much of the question each unit holds. Rare and absent words weigh most."""
         rarity = self._by_words.rarity
         return np.asarray(rarity @ self._by_words.held / (rarity.sum() or 1))
 
     def _match_words(self) -> Numbers:
-        """How well each of the question's tokens matches each of the pages', from 0 to 1."""
+        """Rate how well each of the question's tokens matches each of the pages', from 0 to 1."""
         matches = np.zeros((len(self._asked), len(self._stems)))
         rows: dict[str, list[tuple[int, str]]] = {}
         for row, asked in enumerate(self._asked):
@@ -157,7 +169,7 @@ class Matches:
         }
 
     def _pairs(self) -> Numbers:
-        """The share of the question whose words follow each other in the unit too."""
+        """Measure the share of the question whose words follow each other in the unit too."""
         kept = self._is_content[self._body.tokens] > 0
         run, owners = self._body.tokens[kept], self._body.owners[kept]
         weights = self._by_words.rarity * self._by_words.matches.max(axis=1, initial=0)
@@ -168,7 +180,7 @@ class Matches:
         return found / (weights.sum() or 1)
 
     def _gist(self, cosines: Numbers) -> Numbers:
-        """How near the sum of a unit's words is to the whole question, in standard deviations."""
+        """Measure how near the sum of a unit's words is to the question, in deviations."""
         numbers: dict[str, int] = {}
         kinds = np.array([numbers.setdefault(each, len(numbers)) for each in self._stems])
         counts = np.bincount(kinds[self._body.tokens], minlength=len(numbers))[kinds]
@@ -198,9 +210,96 @@ class _Joined:
         return np.bincount(self.owners, values[self.tokens], self._size).astype(float)
 
     def best(self, matches: Numbers) -> Numbers:
-        """For each row, each unit's best match."""
+        """Find each unit's best match, for each row."""
         found = np.zeros((len(matches), self._size))
         for best, row in zip(found, matches, strict=True):
             hits = np.flatnonzero((row > 0)[self.tokens])
             np.maximum.at(best, self.owners[hits], row[self.tokens[hits]])
         return found
+
+
+@cache
+def fitted_weights() -> dict[str, dict[str, float]]:
+    weights: dict[str, dict[str, float]] = json.loads(
+        files(__package__).joinpath("weights.json").read_bytes()
+    )
+    return weights
+
+
+def combine(signals: Mapping[str, Numbers], weights: Mapping[str, float]) -> Numbers:
+    return np.asarray(sum(weights[name] * values for name, values in signals.items()))
+
+
+class Candidates:
+    """The units that may answer, best first by the first stage, and their reranker's scores.
+
+    There are no duplicates. A candidate is known by its place in that order.
+    """
+
+    def __init__(
+        self, indexes: Sequence[PageIndex], matches: Matches, first_stage: Numbers
+    ) -> None:
+        kept: list[int] = []
+        seen: list[tuple[int, Unit, set[str]]] = []
+        for number in np.argsort(-first_stage, kind="stable")[: 3 * _KEPT].tolist():
+            unit = matches.units[number]
+            this = int(matches.pages[number]), unit, set(words(unit.text))
+            if len(kept) < _KEPT and not any(_repeats(*this, *other) for other in seen):
+                kept.append(number)
+                seen.append(this)
+        firsts = np.cumsum([0, *(len(index.units) for index in indexes)])
+        self.numbers = np.array(kept, int)
+        self.pages = matches.pages[self.numbers]
+        self.places: list[tuple[int, int]] = [
+            (int(page), int(number - firsts[page]))
+            for page, number in zip(self.pages, kept, strict=True)
+        ]
+        """Each one's page, and its number among that page's units."""
+        self.shared = matches.shared()[self.numbers]
+        self.scores: dict[int, float] = {}
+        """A reranker's, for those that it has read."""
+        self._first_stage = first_stage[self.numbers]
+
+    def signals(self) -> dict[str, Numbers]:
+        """Compute the second stage's signals. Scores are standardised, so any scale will do."""
+        read, given = list(self.scores), np.array(list(self.scores.values()))
+        given /= np.abs(given).max() or 1
+        scores, unscored = np.zeros(len(self.numbers)), np.ones(len(self.numbers))
+        scores[read], unscored[read] = (given - given.mean()) / (given.std() or 1), 0
+        same_page = self.pages[:, None] == self.pages
+        adjacent = same_page & (np.abs(self.numbers[:, None] - self.numbers) == 1)
+        return {
+            "first_stage": self._first_stage,
+            "score": scores,
+            "unscored": unscored,
+            "neighbour": (adjacent * scores).max(axis=1),
+            "page": (same_page * scores).max(axis=1),
+        }
+
+    def chances(self, trust: float = 1) -> list[float]:
+        """Estimate each one's chance of answering. `trust` is 1 for the default reranker."""
+        odds = self._first_stage
+        if self.scores:
+            weights = fitted_weights()["reranked"]
+            weights = weights | {"score": weights["score"] * max(1, trust)}
+            odds = odds + min(1, trust) * (combine(self.signals(), weights) - odds)
+        shares = np.exp(odds - odds.max())
+        return list(map(float, shares / shares.sum()))
+
+    def next_to_read(self, count: int) -> list[int]:
+        chances = self.chances()
+        unread = (each for each in range(len(chances)) if each not in self.scores)
+        return sorted(unread, key=lambda each: -chances[each])[:count]
+
+
+def _repeats(
+    page: int, unit: Unit, its: set[str], other_page: int, other: Unit, others: set[str]
+) -> bool:
+    """Say whether two units say the same. Those that differ in a number or a name do not."""
+    if len(its & others) < _SAME_WORDS * len(its | others):
+        return False
+    same_subject = [*map(words, unit.path[-1:])] == [*map(words, other.path[-1:])]
+    if its == others:
+        return same_subject or (page != other_page and len(its) >= _TELLING_WORDS)
+    is_twin = "```" in unit.text and "```" in other.text
+    return is_twin and same_subject and not any(map(str.isdigit, its ^ others))

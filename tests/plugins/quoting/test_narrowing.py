@@ -5,10 +5,10 @@ import math
 
 import pytest
 
-from local_websearch.rank.index import PageIndexes
 from local_websearch.testing import extract, reply
 from local_websearch_plugins.extractors.json import Json
 from local_websearch_plugins.extractors.text import Text
+from local_websearch_plugins.quoting.index import PageIndexes
 from tests.support.pages import PROSE
 
 

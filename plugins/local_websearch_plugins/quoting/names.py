@@ -7,9 +7,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from local_websearch.api.lexical import is_possessive, terms
-from local_websearch.api.text import words
-from local_websearch.rank.index import PageIndex
+from local_websearch import terms, words
+from local_websearch_plugins.quoting.index import PageIndex
 
 # "default value of X in PostgreSQL" is about X. With more words than that, X may be an example.
 _MOST_OTHER_WORDS = 3
@@ -17,6 +16,7 @@ _MOST_OTHER_WORDS = 3
 _FAMILY = 3
 # Each costs a search through the pages, and a question with more is a pasted listing.
 _MOST_NAMES = 8
+_POSSESSIVES = frozenset(("my", "our", "benim", "bizim"))
 
 _NAME = re.compile(
     r"(?<![\w.$/\\@-])(?:"
@@ -46,6 +46,7 @@ class Missing:
 
 
 def missing_names(question: str, indexes: Sequence[PageIndex]) -> Missing:
+    """Find the question's names that no page has."""
     own = _CHOSEN.sub(" ", _PASTED.sub("", question))
     found = [match for match in _NAME.finditer(own) if not _is_owned(match)]
     if not 0 < len(found) <= _MOST_NAMES or (question.isupper() and " " in question):
@@ -66,10 +67,10 @@ def missing_names(question: str, indexes: Sequence[PageIndex]) -> Missing:
 
 
 def _is_owned(name: re.Match[str]) -> bool:
-    """As in "my table order_items", and `my_app`."""
+    """Say whether a name is the asker's own, as in "my table order_items" and `my_app`."""
     before = name.string[: name.start()].split()[-2:]
     near = [*before, *words(name[0])[:1]]
-    return not (name["option"] or name["version"]) and any(map(is_possessive, near))
+    return not (name["option"] or name["version"]) and any(w.lower() in _POSSESSIVES for w in near)
 
 
 class _Pages:
@@ -97,7 +98,7 @@ class _Pages:
         return not self._has(pattern) and not self._has(" ".join(_humps(match[0])))
 
     def would_have(self, match: re.Match[str]) -> bool:
-        """Whether it is the product's kind of name, and not one that the asker made up."""
+        """Say whether it is the product's kind of name, and not one that the asker made up."""
         if version := match["version"]:
             # A manual seldom names its own version, but it names no later one.
             return "." in version and _numbers(version) > max(self._versions(match))
@@ -107,7 +108,7 @@ class _Pages:
         return not match["dotted"] or self._is_namespace(match[0].split(".")[-2].lower())
 
     def _lack_member(self, owner: str, member: str) -> bool:
-        """Most dotted words are hosts, files or the asker's variables, of which nothing follows."""
+        """Say whether the pages lack `owner.member`, unless it may be a host or a variable."""
         owner, lower = owner.lower(), member.lower()
         if f"{owner}.{lower}" in self._text and self._has(rf"\.{lower}", before=(owner,)):
             return False
@@ -121,12 +122,12 @@ class _Pages:
         return self._is_family(f"{owner}.", 1 if owner in self._titles else _FAMILY)
 
     def _is_family(self, start: str, size: int = _FAMILY) -> bool:
-        """Only names that have an entry count, since examples are full of made-up ones."""
+        """Say whether several entries start so. Examples do not count: their names are made up."""
         member = re.compile(rf"(?<!\w){re.escape(start)}(\w+)")
         return len({name for label in self._labels for name in member.findall(label)}) >= size
 
     def _versions(self, match: re.Match[str]) -> list[tuple[int, ...]]:
-        """Those that the pages give after the same word. With none, it is just a number."""
+        """List the versions that the pages give after the same word. With none, it is a number."""
         product = re.escape(match.string[: match.start()].split()[-1].lower())
         found = [_numbers(each) for each in self._found(rf"{product} v?(\d{{1,3}}\.\d{{1,3}})")]
         major = match["version"].partition(".")[0]
@@ -137,7 +138,7 @@ class _Pages:
         return any(True for _ in self._found(rf"({pattern})(?!_?[a-z0-9])", before))
 
     def _found(self, pattern: str, before: tuple[str, ...] = ()) -> Iterator[str]:
-        """What precedes a match is checked here, since a look-behind makes the search slow."""
+        """Yield the matches that start a word, or follow `before`. A look-behind would be slow."""
         for match in re.finditer(pattern, self._text):
             start = match.start()
             starts_word = not self._text[start - 1 : start].isalnum()

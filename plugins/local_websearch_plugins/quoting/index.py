@@ -1,4 +1,4 @@
-"""A document's units with their words numbered, so that a question is matched by arithmetic."""
+"""Numbers the words of a document's units, so that a question is matched by arithmetic."""
 
 import re
 import threading
@@ -8,11 +8,9 @@ from collections import Counter, OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from local_websearch.api.documents import Document
-from local_websearch.api.lexical import terms
-from local_websearch.api.text import fold, words
-from local_websearch.rank.narrowing import promising
-from local_websearch.rank.units import Unit, is_markdown, units
+from local_websearch import Document, fold, terms, words
+from local_websearch_plugins.quoting.pieces import Unit
+from local_websearch_plugins.quoting.units import is_markdown, promising_spans, units
 
 # A few searches' worth, since the next question is often about the same pages. An index takes about
 # five bytes for each character.
@@ -30,7 +28,7 @@ _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
 def tokens(text: str) -> list[str]:
-    """The words in order, then names whole and in parts: `poolSize` also answers to `size`."""
+    """List a text's words, then its names whole and in parts: `poolSize` also gives `size`."""
     names = [fold(name) for name in _NAME.findall(text)]
     inner = [part for name in names if "." in name for part in name.split(".") if "_" in part]
     humps = _HUMP.sub(" ", " ".join(_CAMEL_CASE.findall(text)))
@@ -38,7 +36,7 @@ def tokens(text: str) -> list[str]:
 
 
 def stem(token: str, language: str | None = None) -> str:
-    """A name is its own stem, and a stop word has none."""
+    """Return a token's stem. A name is its own stem, and a stop word has none."""
     return "".join(terms(token, language)) if token.isalnum() else token
 
 
@@ -55,6 +53,8 @@ class Field:
 
 
 class PageIndex:
+    """One page's units, and the numbered tokens of their bodies, subjects and settings."""
+
     def __init__(self, document: Document, question: str = "") -> None:
         self.document = document
         self.is_markdown = is_markdown(document)
@@ -66,7 +66,7 @@ class PageIndex:
         is_huge = len(document.content) > _KEPT_CHARACTERS
         self.is_narrowed = bool(question) and is_huge and not self.is_markdown
         """It holds only what may answer this question: tens of megabytes would take minutes."""
-        only = promising(document.content, question) if self.is_narrowed else None
+        only = promising_spans(document.content, question) if self.is_narrowed else None
         self._unread = units(document, only)
         self._labels: Counter[str] = Counter()
 
@@ -92,7 +92,7 @@ class PageIndex:
         self.stems = list(map(stem, self.vocabulary))
 
     def split_path(self, unit: Unit) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        """What stands above the unit's subject, and the subject.
+        """Split a unit's path into what stands above its subject, and the subject.
 
         A label that the page repeats, such as "Note" or "Parameters", is no subject by itself.
         """
@@ -116,7 +116,7 @@ class PageIndexes:
         self._lock = threading.Lock()
 
     def of(self, pages: Sequence[Document], deadline: float, question: str = "") -> list[PageIndex]:
-        """Reads the pages side by side, so that a deadline cuts only the ends of the longest."""
+        """Index the pages side by side, so that a deadline cuts only the ends of the longest."""
         keys = [(page.content, page.title, tuple(page.outline or ())) for page in pages]
         with self._lock:
             kept = [self._kept.get(key) for key in keys]

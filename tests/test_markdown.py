@@ -1,11 +1,12 @@
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from markdown_it import MarkdownIt
 
 from local_websearch import Document, Heading
-from local_websearch.rank.sections import sections
+from local_websearch.markdown import nested_blocks, sections
 
 
 def pieces(content, size=600, **fields):
@@ -47,7 +48,12 @@ def test_a_definition_keeps_its_term():
     opening, closing = f"open(path)\n:   Opens. {more}", f"close()\n:   Closes. {more}"
     content = "\n\n".join(["# API", opening, f"    {more}", closing, more])
     found = sections(Document(content=content))
-    assert [each.term for each in found] == ["open(path)", "open(path)", "close()", ""]
+    assert [content[each.start :].split()[0] for each in found] == [
+        "open(path)",
+        "It",
+        "close()",
+        "It",
+    ]
 
 
 def test_the_documents_own_outline_decides():
@@ -87,3 +93,40 @@ def test_sections_are_short_ordered_and_lose_nothing_but_headings(parts, size):
     edges = [0, *(edge for each in found for edge in (each.start, each.end)), len(content)]
     left_out = "\n".join(content[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
     assert all(line.strip()[:1] in ("", "#") for line in left_out.split("\n"))
+
+
+def leaves(tree, depth=0):
+    for block in tree:
+        if block.kind in ("quote", "list", "definition", "item"):
+            yield from leaves(block.children, depth + 1)
+        else:
+            yield block.kind, block.start, depth
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "One\ntwo.\n\n- a\n  - b\n\n    more\n- c\nlazy\n\nAfter.",
+        "1. a\n\n   ```\n   - code\n   ```\n2. b\n   > quoted\n   >\n   > - deep",
+        "> # Title\n> text\n\n> another\n\n    indented\n\n    code\n\nText",
+        "Built in\n1987. It stands.\n\nTitle\n---\n\n* * *\n\n-\ttabbed\n\n\tmore",
+    ],
+)
+def test_blocks_nest_as_in_commonmark(content):
+    kinds = {"paragraph_open": "text", "heading_open": "heading", "hr": "rule"}
+    kinds |= {"fence": "code", "code_block": "code"}
+    starts = [0, *accumulate(map(len, content.splitlines(keepends=True)))]
+    tokens = [each for each in MarkdownIt().parse(content) if each.type in kinds]
+    expected = [(kinds[each.type], starts[each.map[0]], each.level) for each in tokens]
+    assert list(leaves(nested_blocks(content))) == expected
+
+
+@given(st.lists(st.sampled_from([*fragments, "> ", "1. ", "---", "\t"]), max_size=60).map("".join))
+def test_nested_blocks_are_ordered_and_within_their_parents(content):
+    def check(tree, start, end):
+        edges = [start, *(edge for each in tree for edge in (each.start, each.end)), end]
+        assert edges == sorted(edges)
+        for each in tree:
+            check(each.children, each.start, each.end)
+
+    check(nested_blocks(content), 0, len(content))

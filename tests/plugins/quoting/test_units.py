@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from local_websearch import Document, Heading
-from local_websearch.rank.structure import blocks, headings, readable
-from local_websearch.rank.units import units
+from local_websearch.markdown import blocks, headings, readable_text
+from local_websearch_plugins.quoting.units import units
 
 MORE = "It does a good deal more besides. " * 16
 
@@ -112,7 +112,7 @@ def test_a_bookmark_heads_the_text_at_its_offset():
     ],
 )
 def test_a_quotation_loses_link_targets_and_images_but_no_code(markdown, quoted):
-    assert readable(markdown) == quoted
+    assert readable_text(markdown) == quoted
 
 
 @pytest.mark.parametrize("piece", ["x", "[", "[a](", "`", "a\n", " ", "> ", "- ", "| a |\n", "**"])

@@ -3,8 +3,8 @@ import math
 import pytest
 
 from local_websearch import Document
-from local_websearch.rank.index import PageIndexes
-from local_websearch.rank.names import Missing, missing_names
+from local_websearch_plugins.quoting.index import PageIndexes
+from local_websearch_plugins.quoting.names import Missing, missing_names
 
 MANUAL = Document(
     title="Tidal reference",

@@ -3,17 +3,33 @@
 A unit is a definition with its term, rows with their header, code with its lead-in, or prose.
 """
 
+import math
 import re
+from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from textwrap import dedent
 
-from local_websearch.api.documents import Document
-from local_websearch.rank.markdown import LONGEST_CODE, markdown_pieces
-from local_websearch.rank.narrowing import Span, parts_within
-from local_websearch.rank.pieces import Piece, verbatim_pieces
-from local_websearch.rank.sections import LONGEST_HEADING, under_headings
-from local_websearch.rank.structure import blocks, plain, readable
+from local_websearch import (
+    Document,
+    blocks,
+    fold,
+    is_stop_word,
+    plain_text,
+    readable_text,
+    under_headings,
+    words,
+)
+from local_websearch_plugins.quoting.pieces import (
+    LONGEST_CODE,
+    LONGEST_LABEL,
+    Unit,
+    markdown_pieces,
+    verbatim_pieces,
+)
+
+Span = tuple[int, int]
 
 # Neighbours are joined up to this length: a paragraph, so that a reply has room for about seven.
 _JOINED = 500
@@ -27,6 +43,10 @@ _SCRAP = 100
 _PARSED_AT_ONCE = 100_000
 # Most lines of code are indented or end in a sign, and few lines of prose. A few pages show which.
 _SAMPLE, _CODE_SHARE = 20_000, 0.25
+# Of a huge data file, this many spans are read: a large manual's length, or a second's work.
+_SPAN, _SPANS_KEPT = 4_000, 100
+_STEM = 5  # Letters. So `painted` finds `painting`, without a pass of the stemmer over every word.
+_OVERLAP = 100  # For a word that a span's edge cuts.
 
 _CODE_LINE = re.compile(r"^[ \t]++(?![-*+] |\d++\. )\S|[{};]\r?$", re.MULTILINE)
 _LINK_TEXT = re.compile(r"\[([^\[\]]*+)\]\(")
@@ -39,32 +59,11 @@ _HEADING_LINE = re.compile(
 )
 
 
-@dataclass(frozen=True, slots=True)
-class Unit:
-    start: int
-    end: int
-    text: str
-    """As it is quoted: without link targets and images."""
-    headings: tuple[str, ...]
-    """Outermost first."""
-    terms: tuple[str, ...]
-    """What it defines or describes, outermost first."""
-    own_terms: int
-    """How many of the innermost terms stand within it."""
-    lead: str
-    """Its table's header or its list's introduction, unless that stands within it."""
-    fence: str
-    """The fence of the code that it is only a part of."""
-    links: float
-    """The share of it that is links: a table of contents names all and says nothing."""
-
-    @property
-    def path(self) -> tuple[str, ...]:
-        return (*self.headings, *self.terms)
-
-
 def units(document: Document, only: list[Span] | None = None) -> Iterator[Unit]:
-    """In order, and lazily, so that a caller can stop at its deadline."""
+    """Yield a document's units in order, or those within some spans of it.
+
+    It works lazily, so that a caller can stop at its deadline.
+    """
     content, markdown = document.content, is_markdown(document)
     ends = {document.anchors.get(name): end for name, end in document.anchor_ends.items()}
     for trail, top, bottom, has_children in under_headings(document):
@@ -75,11 +74,11 @@ def units(document: Document, only: list[Span] | None = None) -> Iterator[Unit]:
         elif trail and (line := _HEADING_LINE.match(content, top, end)):
             heads_something = has_children or content[line.end() : end].strip()
             start = (
-                line.end() if heads_something and len(plain(line[0])) <= LONGEST_HEADING else top
+                line.end() if heads_something and len(plain_text(line[0])) <= LONGEST_LABEL else top
             )
-        titles = tuple(heading.title[:LONGEST_HEADING] for heading in trail)
+        titles = tuple(heading.title[:LONGEST_LABEL] for heading in trail)
         opening = ""
-        parts = [(start, end)] if only is None else parts_within(only, start, end)
+        parts = [(start, end)] if only is None else _parts_within(only, start, end)
         windows = (window for part in parts for window in _windows(content, *part))
         for offset, window, ends_in_block in windows:
             text = opening + window
@@ -89,14 +88,14 @@ def units(document: Document, only: list[Span] | None = None) -> Iterator[Unit]:
                 if piece.end > len(opening)
             ]
             for group in _groups(text, pieces):
-                unit = _unit(text, group, offset - len(opening), titles, markdown)
+                unit = _joined(text, group, offset - len(opening), titles, markdown)
                 if unit.text.strip():
                     yield unit
             opening = _reopening(pieces[-1]) if pieces and ends_in_block else ""
 
 
 def is_markdown(document: Document) -> bool:
-    """A document does not say, and one with no headings has the same outline as source code."""
+    """Tell Markdown from code and data, which have the same outline if it has no headings."""
     content = document.content
     if any(content.startswith("#", heading.start_index) for heading in document.outline or ()):
         return True
@@ -107,16 +106,16 @@ def is_markdown(document: Document) -> bool:
     return is_prose or bool(_MARKDOWN_SIGN.search(opening))
 
 
-def _pieces(text: str, markdown: bool, *, is_value: bool) -> Iterable[Piece]:
+def _pieces(text: str, markdown: bool, *, is_value: bool) -> Iterable[Unit]:
     if markdown:
         return markdown_pieces(text)
     if is_value and len(text) <= LONGEST_CODE:
-        return [Piece("code", 0, len(text))]
+        return [Unit("code", 0, len(text))]
     return verbatim_pieces(text, 0, len(text))
 
 
 def _windows(content: str, start: int, end: int) -> Iterator[tuple[int, str, bool]]:
-    """Ends between blocks where it can, and else between lines."""
+    """Split a long section for parsing: between blocks where it can, and else between lines."""
     while end - start > _PARSED_AT_ONCE:
         window = content[start : start + _PARSED_AT_ONCE]
         *_, last = 0, *(block.start for block in blocks(window))
@@ -126,30 +125,31 @@ def _windows(content: str, start: int, end: int) -> Iterator[tuple[int, str, boo
     yield start, content[start:end], False
 
 
-def _reopening(last: Piece) -> str:
-    """What the parser must see again to go on with a table or code that a window cut."""
+def _reopening(last: Unit) -> str:
+    """Return what the parser must see again to go on with a table or code that a window cut."""
     if last.kind == "row":
         return f"{last.lead}\n| - |\n"
     return f"{last.fence}\n" if last.fence else ""
 
 
-def _groups(text: str, pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
-    group: list[Piece] = []
+def _groups(text: str, pieces: Iterable[Unit]) -> Iterator[list[Unit]]:
+    """Group the pieces that are quoted together."""
+    group: list[Unit] = []
     length = 0
     for piece in pieces:
-        size = len(plain(text[piece.start : piece.end]))
+        size = len(plain_text(text[piece.start : piece.end]))
         if group and not _joins(text, group, length, piece, size):
             # A lead-in belongs to what it introduces, not to what stands before it.
             moved = [group.pop()] if len(group) > 1 and _introduces(text, group[-1], piece) else []
             yield group
-            group, length = moved, sum(len(plain(text[p.start : p.end])) for p in moved)
+            group, length = moved, sum(len(plain_text(text[p.start : p.end])) for p in moved)
         group.append(piece)
         length += size
     if group:
         yield group
 
 
-def _introduces(text: str, last: Piece, piece: Piece) -> bool:
+def _introduces(text: str, last: Unit, piece: Unit) -> bool:
     if piece.fence or last.fence:
         return False
     if last.kind == "term":
@@ -157,10 +157,10 @@ def _introduces(text: str, last: Piece, piece: Piece) -> bool:
     if last.kind != "text" or piece.terms != last.terms:
         return False
     words = text[last.start : last.end].rstrip("*")
-    return words.endswith((":", "：")) or bool(_CAPTION.fullmatch(plain(words)))
+    return words.endswith((":", "：")) or bool(_CAPTION.fullmatch(plain_text(words)))
 
 
-def _joins(text: str, group: list[Piece], length: int, piece: Piece, size: int) -> bool:
+def _joins(text: str, group: list[Unit], length: int, piece: Unit, size: int) -> bool:
     last = group[-1]
     if piece.fence != last.fence or piece.start - last.end > _SCRAP:
         return False
@@ -179,8 +179,8 @@ def _joins(text: str, group: list[Piece], length: int, piece: Piece, size: int) 
     return length + size <= (_JOINED_ROWS if piece.kind == "row" else _JOINED)
 
 
-def _unit(
-    text: str, group: list[Piece], offset: int, titles: tuple[str, ...], markdown: bool
+def _joined(
+    text: str, group: list[Unit], offset: int, titles: tuple[str, ...], markdown: bool
 ) -> Unit:
     first, last = group[0], group[-1]
     opens_table = first.kind == "term" and bool(first.lead)
@@ -189,9 +189,10 @@ def _unit(
     indent = first.start - text.rfind("\n", max(0, first.start - _SCRAP), first.start) - 1
     is_indented = indent < _SCRAP and text[first.start - indent : first.start].isspace()
     shown = dedent(" " * indent * is_indented + source)
-    shown = readable(shown) if markdown and not first.fence else shown
+    shown = readable_text(shown) if markdown and not first.fence else shown
     linked = sum(len(label) + len("- \n") for label in _LINK_TEXT.findall(source))
     return Unit(
+        kind=last.kind,
         start=offset + first.start,
         end=offset + last.end,
         text=shown,
@@ -202,3 +203,26 @@ def _unit(
         fence=first.fence,
         links=min(1.0, linked / max(1, len(shown))),
     )
+
+
+def promising_spans(content: str, question: str) -> list[Span]:
+    """Choose the parts of a huge data file that hold most of the question's rare words."""
+    asked = {w[:_STEM] if w.isalpha() else w for w in words(question) if not is_stop_word(w)}
+    spans, start = list[Span](), 0
+    while start < len(content):
+        end = content.rfind("\n", start + _SPAN // 2, start + _SPAN) + 1 or start + _SPAN
+        spans.append((start, end))
+        start = end
+    texts = (fold(content[start : end + _OVERLAP]) for start, end in spans)
+    found = [[word for word in asked if word in text] for text in texts]
+    holding = Counter(word for its in found for word in its)
+    scores = [sum(math.log(1 + len(spans) / holding[word]) for word in its) for its in found]
+    best = sorted(range(len(spans)), key=lambda number: -scores[number])[:_SPANS_KEPT]
+    return [spans[number] for number in sorted(best)]
+
+
+def _parts_within(spans: list[Span], start: int, end: int) -> list[Span]:
+    """Return what the spans cover of a section. A short one, such as a record, is not cut."""
+    first = bisect_right(spans, start, key=lambda span: span[1])
+    parts = [(max(start, left), min(end, right)) for left, right in spans[first:] if left < end]
+    return [(start, end)] if parts and end - start <= 2 * _SPAN else parts

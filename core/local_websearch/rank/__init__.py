@@ -1,1 +1,0 @@
-"""Passages and score blending, shared by searching and reading."""
