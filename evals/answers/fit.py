@@ -72,7 +72,7 @@ class Memory:
 
 def cases(memory):
     plugins = ROOT / "plugins/local_websearch_plugins"
-    code = sorted([*plugins.glob("extractors/blocks/*.*"), *plugins.glob("shared/webpage/*.py")])
+    code = sorted([*plugins.glob("html/main/*.*"), *plugins.glob("html/*.py")])
     version = hashlib.sha256(b"".join(path.read_bytes() for path in code)).hexdigest()
     extractor = build(Blocks)
 

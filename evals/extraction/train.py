@@ -10,12 +10,11 @@ import numpy as np
 from evals.extraction.labels import label
 from evals.material import labelled_pages
 from local_websearch import Source
-from local_websearch_plugins.extractors import blocks
-from local_websearch_plugins.extractors.blocks.features import describe
-from local_websearch_plugins.extractors.blocks.measures import Measures
-from local_websearch_plugins.extractors.blocks.menus import walk_without_menus
-from local_websearch_plugins.extractors.blocks.model import FILE_NAME, LEAVES, Model
-from local_websearch_plugins.shared.webpage.page import read_page
+from local_websearch_plugins.html.main.features import describe
+from local_websearch_plugins.html.main.measures import Measures
+from local_websearch_plugins.html.main.model import FILE_NAME, LEAVES, Model
+from local_websearch_plugins.html.main.selection import walk_without_menus
+from local_websearch_plugins.html.page import read_page
 
 COLLECTIONS = {"articles": 2.4, "wcxb": 1, "manuals": 1.5}
 """With the weight of a page in each. The articles and manuals are few, and their labels strict."""
@@ -137,7 +136,7 @@ def _leaves(node, path=()):
 
 def main():
     training = examples()
-    model, path = fit(training), files(blocks) / FILE_NAME
+    model, path = fit(training), files("local_websearch_plugins.html.main") / FILE_NAME
     np.savez_compressed(path, **asdict(model))
     print(f"{len(training)} pages, {len(model.feature_names)} features: wrote {path}")
 

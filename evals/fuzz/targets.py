@@ -27,9 +27,9 @@ from local_websearch.serve.fetch_arguments import fetch_call
 from local_websearch.serve.search_arguments import search_request
 from local_websearch.supervision import Chain, Faults
 from local_websearch.testing import Replay, build, reply
+from local_websearch_plugins.html.in_markdown import visible_markdown
 from local_websearch_plugins.quoting.units import units
 from local_websearch_plugins.shared.dates import written_date
-from local_websearch_plugins.shared.webpage.in_markdown import visible_markdown
 from tests.support.documents import archive, drawn_pdf, text_at
 
 PLUGINS, CORE = "plugins/local_websearch_plugins", "core/local_websearch"
@@ -290,7 +290,7 @@ CALLS = (
     {"url": "a.example/b#c", "view": "section", "max_length": "200", "start_index": 3},
     {"urls": ["http://a.example", "file:///a b"], "find": "x", "query": "y", "mode": "raw"},
 )
-WEBPAGE = (f"{PLUGINS}/shared/webpage/**/*.py", f"{PLUGINS}/inspectors/**/*.py")
+WEBPAGE = (f"{PLUGINS}/html/**/*.py",)
 READERS = (f"{PLUGINS}/extractors/*.py",)
 TARGETS = {
     "result-pages": Target(
@@ -310,7 +310,7 @@ TARGETS = {
             ("feed.json", json.dumps(JSON_FEED).encode()),
         ],
         check_document,
-        (f"{PLUGINS}/shared/feeds.py", f"{PLUGINS}/extractors/xml.py"),
+        (f"{PLUGINS}/feeds.py", f"{PLUGINS}/extractors/xml.py"),
     ),
     "html": Target(
         lambda: files("*.html") * 3 + files("*.html.gz", under="pages", largest=30_000),
@@ -320,7 +320,7 @@ TARGETS = {
     "css": Target(
         lambda: files("*.html"),
         check_document,
-        (f"{PLUGINS}/shared/webpage/hidden/*.py", f"{PLUGINS}/shared/webpage/sheet.py"),
+        (f"{PLUGINS}/html/hidden.py", f"{PLUGINS}/html/css.py"),
         styled,
     ),
     "pdf": Target(lambda: files("*.pdf"), check_document, (f"{PLUGINS}/*/pdf/*.py",), drawing),
@@ -334,7 +334,7 @@ TARGETS = {
     "notebooks": Target(lambda: files("*.ipynb"), check_document, READERS),
     "text": Target(packed_samples, check_document, READERS),
     "hidden-markdown": Target(
-        markdown_samples, check_hidden_markdown, (f"{PLUGINS}/shared/webpage/in_markdown.py",)
+        markdown_samples, check_hidden_markdown, (f"{PLUGINS}/html/in_markdown.py",)
     ),
     "markdown": Target(
         markdown_samples, check_markdown, (f"{CORE}/markdown.py", f"{PLUGINS}/quoting/*.py")

@@ -10,7 +10,7 @@ from types import MappingProxyType
 
 from local_websearch import Document, Extractor, Source, hookimpl
 from local_websearch_plugins.extractors.office.formats import XLS
-from local_websearch_plugins.extractors.verbatim import verbatim
+from local_websearch_plugins.shared.markdown import verbatim
 from local_websearch_plugins.shared.sniffing import opening
 
 # The comma comes after the delimiters of countries that write it inside numbers.

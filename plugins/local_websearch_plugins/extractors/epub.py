@@ -55,7 +55,7 @@ def _chapters(
     archive: "Archive", name: str, package: Any, url: str
 ) -> Iterator[tuple[str, dict[str, int]]]:
     from local_websearch_plugins.extractors.archives import resolved
-    from local_websearch_plugins.shared.webpage.fragments import to_markdown
+    from local_websearch_plugins.html.fragments import to_markdown
 
     files = {
         item.get("id"): resolved(name, item.get("href", "")) for item in package.iter("{*}item")

@@ -4,7 +4,7 @@ import re
 from types import MappingProxyType
 
 from local_websearch import Document, Extractor, Source, hookimpl
-from local_websearch_plugins.shared.feeds import MEDIA_TYPES, read_feed
+from local_websearch_plugins.feeds import MEDIA_TYPES, read_feed
 from local_websearch_plugins.shared.sniffing import SAMPLE_BYTES, opening, root_element
 
 _JSON_FEED = re.compile(rb'"version"\s*:\s*"https?:\\?/\\?/jsonfeed\.org')

@@ -6,8 +6,8 @@ from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
 from local_websearch import Document, Extractor, Source, UnreadableError, hookimpl
-from local_websearch_plugins.extractors.writing import plain
 from local_websearch_plugins.shared.dates import written_date
+from local_websearch_plugins.shared.markdown import escape_blocks
 from local_websearch_plugins.shared.sniffing import SAMPLE_BYTES
 from local_websearch_plugins.shared.urls import file_name
 
@@ -84,7 +84,7 @@ def _message(message: "EmailMessage", url: str) -> Iterator[str]:
 
 
 def _part(part: Any, url: str) -> Iterator[str]:
-    from local_websearch_plugins.shared.webpage.fragments import to_markdown
+    from local_websearch_plugins.html.fragments import to_markdown
 
     kind = part.get_content_type()
     if kind in _ENCRYPTED and part.get_param("smime-type") != "signed-data":
@@ -109,7 +109,7 @@ def _part(part: Any, url: str) -> Iterator[str]:
         yield (
             to_markdown(text, url)[0]
             if kind == "text/html"
-            else plain("\n".join(text.splitlines()))
+            else escape_blocks("\n".join(text.splitlines()))
         ).strip()
     elif part.get_filename() or part.is_attachment():
         yield f"[Attachment: {' '.join((part.get_filename() or kind).split())}]"

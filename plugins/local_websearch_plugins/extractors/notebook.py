@@ -47,7 +47,7 @@ class Notebook(Extractor):
 
 
 def _blocks(notebook: Any, url: str) -> Iterator[str]:
-    from local_websearch_plugins.shared.webpage.markdown.syntax import fenced
+    from local_websearch_plugins.shared.markdown import fenced
 
     about = notebook.get("metadata", {})
     language = about.get("language_info", {}).get("name") or about.get("kernelspec", {}).get(
@@ -69,7 +69,7 @@ def _blocks(notebook: Any, url: str) -> Iterator[str]:
 
 
 def _output(output: Any, url: str) -> str:
-    from local_websearch_plugins.shared.webpage.fragments import to_markdown
+    from local_websearch_plugins.html.fragments import to_markdown
 
     forms = output.get("data", output)
     html = _joined(forms.get("text/html", ""))
@@ -87,14 +87,14 @@ def _output(output: Any, url: str) -> str:
 
 
 def _prose(markdown: str) -> str:
-    from local_websearch_plugins.shared.webpage.in_markdown import visible_markdown
+    from local_websearch_plugins.html.in_markdown import visible_markdown
 
     shown = visible_markdown(markdown)
     return _EMBEDDED.sub(lambda found: "" if found[1] else found[0], shown).strip()
 
 
 def _printed(text: str) -> str:
-    from local_websearch_plugins.shared.webpage.markdown.syntax import fenced
+    from local_websearch_plugins.shared.markdown import fenced
 
     text = _OVERWRITTEN.sub("", _COLOURS.sub("", text)).strip("\r\n")
     return fenced(text, "output") if text.strip() else ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 import shutil
+from bisect import bisect_left
 from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,11 +13,13 @@ from secrets import token_hex
 from typing import TYPE_CHECKING
 
 from local_websearch import Document, Extractor, NotReadyError, Source, UnreadableError, hookimpl
-from local_websearch_plugins.extractors.html import HtmlExtractor
+from local_websearch_plugins.html import HtmlExtractor
 
 if TYPE_CHECKING:
-    from local_websearch_plugins.shared.webpage.markdown.writer import Markdown
-    from local_websearch_plugins.shared.webpage.page import ParsedPage
+    from selectolax.lexbor import LexborNode
+
+    from local_websearch_plugins.html.blocks import Layout
+    from local_websearch_plugins.html.page import ParsedPage
 
 _SCRIPT = "ExtractArticle.js"
 # readabilipy's own ranges have no upper bound, and the newest jsdom needs the newest Node.
@@ -47,21 +50,28 @@ class Readability(HtmlExtractor):
         shutil.copyfile(Path(package.origin).parent / "javascript" / _SCRIPT, folder / _SCRIPT)
 
     def extract(self, source: Source) -> Document | None:
-        from local_websearch_plugins.shared.webpage.page import read_page
+        from local_websearch_plugins.html.page import read_page
+        from local_websearch_plugins.html.writer import write, write_all
 
         page = read_page(source)
         page.body.strip_tags(["script", "style", "svg", "template"])
         has_node = shutil.which("node") and (self.context.data_dir / _SCRIPT).is_file()
-        return page.document(self._by_node(page) if has_node else _by_python(page))
+        if self.context.options.get("writer") == "markdownify":
+            from local_websearch_plugins.html.classic import markdownified
 
-    def _by_node(self, page: ParsedPage) -> Markdown:
+            return markdownified(page, self._by_node(page) if has_node else _pruned(page))
+        if has_node:
+            return page.document(write_all(self._by_node(page), page.links))
+        return page.document(write(*_by_python(page), page.links, {}))
+
+    def _by_node(self, page: ParsedPage) -> LexborNode:
+        """Returns the article that Mozilla's Readability finds."""
         from subprocess import CalledProcessError
 
         from readabilipy import simple_json
         from selectolax.lexbor import LexborHTMLParser
 
-        from local_websearch_plugins.shared.webpage.markdown.listings import declare_languages
-        from local_websearch_plugins.shared.webpage.markdown.writer import write_all
+        from local_websearch_plugins.html.inline import declare_languages
 
         for node in page.body.css(", ".join(f"[{name}]" for name in _HIDING)):
             for name in _HIDING & node.attributes.keys():
@@ -80,15 +90,26 @@ class Readability(HtmlExtractor):
             article = simple_json.simple_json_from_html_string(html, use_readability=True)
         except CalledProcessError as error:
             raise UnreadableError(f"Readability failed: {_cause(error.stderr)}") from error
-        return write_all(LexborHTMLParser(article["content"] or "").body or page.body, page.links)
+        return LexborHTMLParser(article["content"] or "").body or page.body
 
 
-def _by_python(page: ParsedPage) -> Markdown:
-    """This mode drops links, spans of cells and indentation, so it only chooses the boxes."""
+def _pruned(page: ParsedPage) -> LexborNode:
+    """Returns the page's body, less the boxes of which readabilipy's Python mode keeps nothing."""
+    layout, kept = _by_python(page)
+    for box in reversed(range(1, len(layout.box_node))):
+        if bisect_left(kept, layout.box_start[box]) == bisect_left(kept, layout.box_end[box]):
+            layout.box_node[box].decompose(recursive=False)
+    return page.body
+
+
+def _by_python(page: ParsedPage) -> tuple[Layout, list[int]]:
+    """Returns the layout, and the blocks that readabilipy's Python mode keeps.
+
+    Its own output drops links, spans of cells and indentation.
+    """
     from readabilipy import simple_tree_from_html_string
 
-    from local_websearch_plugins.shared.webpage.layout import walk
-    from local_websearch_plugins.shared.webpage.markdown.writer import write
+    from local_websearch_plugins.html.blocks import walk
 
     layout = walk(page.body)
     key = token_hex(8)  # The page cannot know it.
@@ -103,8 +124,7 @@ def _by_python(page: ParsedPage) -> Markdown:
     except RecursionError as error:
         raise UnreadableError("the page is nested too deeply for readabilipy") from error
     chosen = set(map(int, re.findall(f"{key}([0-9]+)", text)))
-    kept = (block for block, box in enumerate(layout.block_box) if box in chosen)
-    return write(layout, kept, page.links, {})
+    return layout, [block for block, box in enumerate(layout.block_box) if box in chosen]
 
 
 def _install(command: list[str], folder: Path) -> None:

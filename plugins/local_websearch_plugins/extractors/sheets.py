@@ -5,7 +5,7 @@ from functools import reduce
 from itertools import groupby, pairwise
 from operator import or_
 
-from local_websearch_plugins.extractors.writing import pipe_table, plain
+from local_websearch_plugins.shared.markdown import escape_blocks, pipe_table
 
 _SEPARATOR = "\0"
 """No cell holds it: XML cannot, and CSV is read without it."""
@@ -132,4 +132,6 @@ class Sheet:
 
     def _line(self, row: int, side: int) -> str:
         cells = enumerate(self._rows[row].split(_SEPARATOR))
-        return plain(" ".join(cell for column, cell in cells if cell and side >> column & 1))
+        return escape_blocks(
+            " ".join(cell for column, cell in cells if cell and side >> column & 1)
+        )

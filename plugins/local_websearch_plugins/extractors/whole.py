@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from local_websearch import Document, Extractor, Source, hookimpl
-from local_websearch_plugins.extractors.html import HtmlExtractor
+from local_websearch_plugins.html import HtmlExtractor
 
 
 class Whole(HtmlExtractor):
@@ -11,8 +11,8 @@ class Whole(HtmlExtractor):
     keeps_whole_page = True
 
     def extract(self, source: Source) -> Document | None:
-        from local_websearch_plugins.shared.webpage.markdown.writer import write_all
-        from local_websearch_plugins.shared.webpage.page import read_page
+        from local_websearch_plugins.html.page import read_page
+        from local_websearch_plugins.html.writer import write_all
 
         page = read_page(source)
         return page.document(write_all(page.body, page.links))

@@ -3,8 +3,8 @@
 from types import MappingProxyType
 
 from local_websearch import Document, Extractor, Source, hookimpl
-from local_websearch_plugins.extractors.html import HTML_ROOTS
-from local_websearch_plugins.extractors.verbatim import verbatim
+from local_websearch_plugins.html import HTML_ROOTS
+from local_websearch_plugins.shared.markdown import verbatim
 from local_websearch_plugins.shared.sniffing import is_doubtful, opening, root_element
 
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from local_websearch import Document, Fetcher, Request, Response, Source, WebSearchError, hookimpl
-from local_websearch_plugins.shared.feeds import MEDIA_TYPES, read_feed
+from local_websearch_plugins.feeds import MEDIA_TYPES, read_feed
 from local_websearch_plugins.shared.urls import is_web_link, split
 
 _SECTIONS = frozenset({"blog", "news", "articles", "post", "posts"})

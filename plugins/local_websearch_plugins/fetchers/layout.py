@@ -26,7 +26,10 @@ def thread(
     notes: Iterable[str],
     complete: bool,
 ) -> Document:
-    """The outline lists the replies alone, whatever headings their authors wrote."""
+    """Lays out a discussion.
+
+    The outline lists the replies alone, whatever headings their authors wrote.
+    """
     pieces = [opening.rstrip()]
     offset = len(pieces[0]) + 2
     outline, anchors = [], {}
@@ -48,7 +51,7 @@ def thread(
 
 def body_of(html: str, url: str) -> str:
     """A post's HTML as Markdown."""
-    from local_websearch_plugins.shared.webpage.fragments import to_markdown
+    from local_websearch_plugins.html.fragments import to_markdown
 
     return to_markdown(html, url)[0].strip("\n")
 

@@ -178,7 +178,7 @@ def _assemble(
     *,
     complete: bool,
 ) -> Document:
-    from local_websearch_plugins.shared.webpage.fragments import to_markdown
+    from local_websearch_plugins.html.fragments import to_markdown
 
     text, anchors = to_markdown(markup, url)
     head = head and f"{head}\n\n"
@@ -193,7 +193,10 @@ def _assemble(
 
 
 def _raise_note_marks(article: Element) -> None:
-    """Many journals leave that to a style sheet, without which 12 with note 3 would read 123."""
+    """Sets the marks of notes as superscripts.
+
+    Many journals leave that to a style sheet, without which 12 with note 3 would read 123.
+    """
     for parent in article.iter():
         before = parent.text or ""
         for child in parent:
@@ -204,7 +207,10 @@ def _raise_note_marks(article: Element) -> None:
 
 
 def _html(element: Element, level: int = 1, *, in_formula: bool = False) -> str:
-    """`level` is that of the heading of the section around the element."""
+    """Converts an element of the article to HTML.
+
+    `level` is that of the heading of the section around the element.
+    """
     tag, children = element.tag, list(element)
     if tag in _NOT_TEXT:
         return ""
@@ -256,7 +262,7 @@ def _citation(journal: str, year: str, volume: str, issue: str, pages: str) -> s
 
 
 def _date(element: Element | None) -> date | None:
-    """Only a whole date: a year alone would pass for its first of January."""
+    """Reads a whole date. A year alone would pass for its first of January."""
     if element is None:
         return None
     year, month, day = (_text(element, part, part.lower()) for part in ("Year", "Month", "Day"))

@@ -50,7 +50,7 @@ class Wayback(Fetcher):
         return None if enabled in ("true", "1", "yes", "on") else "ENABLE_WAYBACK is not true"
 
     async def fetch(self, url: str) -> None:
-        """A page that is there is read from its site."""
+        """Declines: a page that is there is read from its site."""
 
     async def recover(self, url: str) -> ArchivedCopy | None:
         if _is_private(url):
@@ -68,7 +68,7 @@ class Wayback(Fetcher):
         )
 
     async def _latest_capture(self, url: str) -> tuple[str, str]:
-        """From the index itself, since the simpler availability API misses pages."""
+        """Finds the latest good capture in the index, since the simpler API misses pages."""
         await self._spacing.wait_turn()
         params = {"url": url, "matchType": "exact", "filter": "statuscode:200", "limit": "-1"}
         response = await self.context.http.send(

@@ -120,7 +120,10 @@ def _tracks(captions: Record) -> list[_Track]:
 
 
 def _in_language(tracks: list[_Track], language: str) -> _Track | None:
-    """What a person wrote comes before speech recognition, and then the exact variant."""
+    """Picks the captions in a language.
+
+    What a person wrote comes before speech recognition, and then the exact variant.
+    """
     wanted = language.lower()
     fitting = [each for each in tracks if _base(each.language) == _base(wanted)]
     fitting.sort(key=lambda track: (track.automatic, track.language.lower() != wanted))
@@ -128,7 +131,10 @@ def _in_language(tracks: list[_Track], language: str) -> _Track | None:
 
 
 def _original(tracks: list[_Track], captions: Record) -> _Track:
-    """A dubbed video names its default sound. In any other, recognition hears the original."""
+    """Picks the captions in the language that is spoken.
+
+    A dubbed video names its default sound. In any other, recognition hears the original.
+    """
     sounds = dict(enumerate(captions.records("audioTracks")))
     sound = sounds.get(captions.number("defaultAudioTrackIndex"), Record(None))
     default = dict(enumerate(tracks)).get(sound.number("defaultCaptionTrackIndex"), tracks[0])

@@ -20,10 +20,10 @@ def scripted(tmp_path, require):
     """The extractor, with real Node running a script of the test's own."""
     require(shutil.which("node"), "Node is not installed")
 
-    def make(script):
+    def make(script, **options):
         prelude = "const fs = require('fs'), [, , , given, , made] = process.argv;"
         (tmp_path / "ExtractArticle.js").write_text(prelude + script)
-        return build(Readability, data_dir=tmp_path)
+        return build(Readability, data_dir=tmp_path, options=options)
 
     return make
 
@@ -72,3 +72,16 @@ def test_no_article_passes_to_the_next_extractor(scripted):
 def test_a_failure_names_its_cause(scripted):
     with pytest.raises(UnreadableError, match="Cannot find module 'absent'"):
         scripted("require('absent')").extract(PAGE)
+
+
+async def test_the_classic_profile_has_markdownify_write_the_article(host, site):
+    html = PAGE.body.decode().replace("Fares", "fare_table")
+    reply = await host(SEARCH_PROFILE="classic").fetch(site.add("/times/", html))
+    assert f"[fare\\_table]({site.url}/times/fares)" in reply["content"]
+    assert "Home page" not in reply["content"]
+    assert "Planted" not in reply["content"]
+
+
+def test_markdownify_writes_what_the_script_finds(scripted):
+    script = "fs.writeFileSync(made, JSON.stringify({content: '<p>a_b'}))"
+    assert scripted(script, writer="markdownify").extract(PAGE).content == r"a\_b"

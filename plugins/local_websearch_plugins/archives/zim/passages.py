@@ -7,10 +7,10 @@ from collections.abc import Iterator, Mapping
 from selectolax.lexbor import LexborHTMLParser
 
 from local_websearch import Source, fold
-from local_websearch_plugins.shared.webpage import MEDIA_TYPES
-from local_websearch_plugins.shared.webpage.elements import Elements
-from local_websearch_plugins.shared.webpage.hidden.removal import remove_hidden
-from local_websearch_plugins.shared.webpage.sheet import StyleSheet
+from local_websearch_plugins.html import MEDIA_TYPES
+from local_websearch_plugins.html.css import StyleSheet
+from local_websearch_plugins.html.hidden import remove_hidden
+from local_websearch_plugins.html.nodes import Elements
 
 _PASSAGE_CHARACTERS = 500  # Within the 600 that the host keeps.
 _READ_BYTES = 400_000  # In a longer article, what follows is mostly its references.

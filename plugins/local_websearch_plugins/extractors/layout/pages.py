@@ -20,8 +20,7 @@ from local_websearch_plugins.extractors.layout.paragraphs import (
 from local_websearch_plugins.extractors.layout.running_lines import running_lines
 from local_websearch_plugins.extractors.layout.tables.aligned import with_tables
 from local_websearch_plugins.extractors.layout.tables.ruled import ruled_tables
-from local_websearch_plugins.extractors.writing import pipe_table
-from local_websearch_plugins.shared.webpage.markdown.syntax import fenced
+from local_websearch_plugins.shared.markdown import fenced, pipe_table
 
 _Block = Paragraph | Listing | Table | str
 _BULLET_REACH = 1.5

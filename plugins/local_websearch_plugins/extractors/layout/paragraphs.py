@@ -8,7 +8,7 @@ from statistics import median_low
 
 from local_websearch_plugins.extractors.layout.lines import BULLET, HYPHENS, UNSPACED, Line, unwrap
 from local_websearch_plugins.extractors.layout.tables.cells import LEADER
-from local_websearch_plugins.extractors.writing import plain
+from local_websearch_plugins.shared.markdown import escape_blocks
 
 NOTE_MARK = re.compile(r"\^(\w{1,3}) ")
 _BULLETED = re.compile(rf"{BULLET.pattern} ?(?=\S)|[-–*] (?=[^\s.])|o (?=[A-Z])")
@@ -56,7 +56,7 @@ class Paragraph:
             text = unwrap([text, self.rest.text()])
         if bullet := _BULLETED.match(text):
             text = f"- {text[bullet.end() :]}"
-        return plain(text)
+        return escape_blocks(text)
 
 
 def is_item(line: Line) -> bool:

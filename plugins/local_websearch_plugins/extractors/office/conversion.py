@@ -21,7 +21,7 @@ from local_websearch_plugins.extractors.office import (
 from local_websearch_plugins.extractors.office.markdown import Writer
 from local_websearch_plugins.extractors.office.prepared import Prepared
 from local_websearch_plugins.shared.dates import iso_date
-from local_websearch_plugins.shared.markdown import read_markdown
+from local_websearch_plugins.shared.markdown import titled
 from local_websearch_plugins.shared.urls import file_name
 
 _PREPARERS = {
@@ -50,7 +50,7 @@ def convert(source: Source, form: formats.Format) -> Document:
     content, anchors = writer.document(_parse(prepared.body, form))
     if not content:
         raise NoTextError(f"the {form.kind} holds no text")
-    title = title or read_markdown(content, fallback_title=file_name(source.url)).title
+    title = title or titled(content, fallback_title=file_name(source.url)).title
     return Document(
         content=content,
         title=title,

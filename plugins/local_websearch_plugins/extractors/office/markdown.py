@@ -12,9 +12,8 @@ from anydoc import Block, Document, Inline, List, Table
 
 from local_websearch_plugins.extractors.office.prepared import ROWS, SLIDE, SUPERSCRIPT, Prepared
 from local_websearch_plugins.extractors.sheets import Sheet
-from local_websearch_plugins.extractors.writing import pipe_table, plain, raised
+from local_websearch_plugins.shared.markdown import escape_blocks, fenced, pipe_table, raised
 from local_websearch_plugins.shared.urls import split
-from local_websearch_plugins.shared.webpage.markdown.syntax import fenced
 
 _RAISED = re.compile("{}(.*?){}(?=(.?))".format(*SUPERSCRIPT), re.DOTALL)
 _NUMERALS = dict(
@@ -57,7 +56,7 @@ class Writer:
     def _pieces(self, document: Document) -> Iterator[str]:
         prepared, blocks = self._prepared, document.blocks
         self._blank_notes = {note.id for note in document.notes if _is_blank(note.blocks)}
-        yield from map(plain, prepared.headers)
+        yield from map(escape_blocks, prepared.headers)
         if prepared.sheet and blocks and blocks[0].kind != "heading":
             yield f"## {prepared.sheet}"
         starts = [index for index, block in enumerate(blocks) if _slide_number(block)]
@@ -72,7 +71,7 @@ class Writer:
         notes = {note.id: note.blocks for note in document.notes}
         for name, mark in list(self._notes.items()):
             yield f"[^{mark}]: {self._blocks(notes.get(name, []), ' ')}"
-        yield from map(plain, prepared.footers)
+        yield from map(escape_blocks, prepared.footers)
 
     def _blocks(self, blocks: Sequence[Block], between: str = "\n\n") -> str:
         return between.join(filter(None, map(self._block, blocks)))
@@ -96,7 +95,7 @@ class Writer:
                 return fenced(block.text or "", block.lang or "")
             case "math":
                 return f"$${block.text}$$"
-        return plain(self._text(block.content or (), emphasis=True).strip())
+        return escape_blocks(self._text(block.content or (), emphasis=True).strip())
 
     def _items(self, listing: List) -> Iterator[str]:
         for number, item in enumerate(listing.items, listing.start):

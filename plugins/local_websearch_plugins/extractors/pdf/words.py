@@ -19,7 +19,7 @@ from local_websearch_plugins.extractors.pdf.glyphs import (
 )
 from local_websearch_plugins.extractors.pdf.hidden import HiddenText
 from local_websearch_plugins.extractors.pdf.right_to_left import as_they_stand, by_line
-from local_websearch_plugins.extractors.writing import raised
+from local_websearch_plugins.shared.markdown import raised
 
 _RAISED = 0.2
 """In ems. Superscripts are raised by a third or more, and uneven baselines by far less."""

@@ -1,0 +1,1 @@
+"""Chooses a page's main content. `pipeline` runs `measures`, `features`, `model`, `selection`."""

@@ -1,0 +1,82 @@
+"""From a page's bytes to its main content."""
+
+from collections.abc import Iterable
+
+import numpy as np
+
+from local_websearch import Document, Source
+from local_websearch_plugins.html.blocks import Layout
+from local_websearch_plugins.html.links import called_by_controls
+from local_websearch_plugins.html.main.features import (
+    READER_COMMENTS,
+    THREAD,
+    describe,
+    is_discussion,
+)
+from local_websearch_plugins.html.main.measures import Column, Measures
+from local_websearch_plugins.html.main.model import Model
+from local_websearch_plugins.html.main.selection import (
+    favour_article,
+    select,
+    walk_without_menus,
+    with_companions,
+)
+from local_websearch_plugins.html.page import ParsedPage, read_page
+from local_websearch_plugins.html.tables import shorten_tables
+from local_websearch_plugins.html.writer import write
+
+COMMENTS_LEFT_OUT = "Readers' comments are left out; mode=full has them."
+_NOTABLE_COMMENTS = 500
+"""Characters of prose. Less than this is usually only the form for leaving one."""
+_MOST_SCORED = 20_000
+"""Blocks. The features of this many take about 20 MB, and few real pages have more."""
+
+
+def extract(source: Source, model: Model) -> Document | None:
+    page = read_page(source)
+    long_tables = shorten_tables(page.elements.tagged("table"))
+    layout = walk_without_menus(page.elements)
+    if not layout.block_box:
+        return None
+    kept, notes = _content(page, layout, model)
+    return page.document(write(layout, kept, page.links, long_tables), notes)
+
+
+def _content(
+    parsed: ParsedPage, layout: Layout, model: Model
+) -> tuple[Iterable[int], tuple[str, ...]]:
+    """The blocks to keep, and notes for the reader."""
+    page, metadata, url = Measures(layout, parsed.elements), parsed.metadata, parsed.url
+    sample = _sample(page)
+    features = describe(page, metadata, url, sample)
+    # Comments are marked up just as a forum's posts are, so the model alone often keeps them.
+    is_comment = np.asarray(features[READER_COMMENTS])
+    likelihood = np.where(is_comment, 0, model.predict(features))
+    if features[THREAD]:  # The model has learnt to drop what is under a declared article.
+        replies = np.asarray(features["in_comments"]) & np.asarray(features["ends_as_a_sentence"])
+        likelihood = np.where(replies, np.maximum(likelihood, 0.5), likelihood)
+    if sample is not None:
+        path = page.path
+        scored = np.maximum(np.bincount(path[sample]), 1)
+        likelihood = (np.bincount(path[sample], likelihood) / scored)[path]
+    elif features["declared_article"] and not features[THREAD]:
+        likelihood = favour_article(page, likelihood, np.asarray(features["same_path_as_lead"]))
+    is_thread = bool(features[THREAD]) or is_discussion(metadata, url)
+    kept = select(page, likelihood, is_discussion=is_thread)
+    comments = np.flatnonzero(is_comment) if sample is None else sample[is_comment]
+    kept[comments] = False
+    kept = with_companions(layout, page, kept, called_by_controls(parsed.elements))
+    left_out = page.prose[comments[~kept[comments]]].sum() > _NOTABLE_COMMENTS
+    return np.flatnonzero(kept).data, (COMMENTS_LEFT_OUT,) if left_out else ()
+
+
+def _sample(page: Measures) -> Column | None:
+    """Picks the blocks to score on a huge page, which bounds memory.
+
+    Each stands for all that are marked up alike.
+    """
+    count = len(page.box)
+    if count <= _MOST_SCORED:
+        return None
+    _, firsts = np.unique(page.path, return_index=True)
+    return np.union1d(firsts, np.linspace(0, count - 1, _MOST_SCORED, dtype=int))

@@ -1,1 +1,0 @@
-"""The one Markdown writer. `writer` is its entry."""
