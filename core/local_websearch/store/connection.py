@@ -63,13 +63,12 @@ def connect(path: Path, migrations: Sequence[str]) -> apsw.Connection:
 
 
 def connect_memory(migrations: Sequence[str], seed: apsw.Connection | None) -> apsw.Connection:
-    """A store in memory, which starts as a copy of `seed` if that can be read."""
+    """Open a store in memory: an empty one, or a copy of `seed`."""
     db = _open(":memory:")
     if seed:
-        with suppress(apsw.Error, ForeignFileError):
-            checked_version(seed, migrations)
-            with db.backup("main", seed, "main") as backup:
-                backup.step()
+        checked_version(seed, migrations)
+        with db.backup("main", seed, "main") as backup:
+            backup.step()
     _migrate(db, migrations)
     return db
 
@@ -140,6 +139,10 @@ def _upgrade(db: apsw.Connection, path: Path, migrations: Sequence[str], version
         raise UpgradeRoomError(max(needed, 2 * free), free) from None
     with suppress(apsw.BusyError, *disk.NO_ROOM):  # The next upkeep tries again.
         disk.shrink(db)
+        # A step that deleted secrets asks for this.
+        if db.execute("select 1 from chores where name = 'erase'").get and disk.rewrite(db):
+            db.execute("delete from chores where name = 'erase'")
+            disk.empty_log(db)
 
 
 def _migrate(db: apsw.Connection, migrations: Sequence[str]) -> None:

@@ -185,10 +185,13 @@ class RecoveringConnection:
         else:
             self._report(f"The store was damaged ({error}). It is kept as {kept}; starting afresh.")
 
-    def _is_too_large_to_copy(self) -> bool:
+    def _file_bytes(self) -> int:
         with suppress(OSError):
-            return bool(self.path and self.path.stat().st_size > self._copied_bytes)
-        return False
+            return self.path.stat().st_size if self.path else 0
+        return 0
+
+    def _is_too_large_to_copy(self) -> bool:
+        return self._file_bytes() > self._copied_bytes
 
     def _read_in_place(
         self, work: Callable[[apsw.Connection], _T], error: Exception, *, write: bool
@@ -211,15 +214,15 @@ class RecoveringConnection:
 
     def _use_memory(self, error: Exception) -> None:
         """Carry on in memory, with a copy of the file so that the library stays readable."""
-        seed = None
-        with suppress(apsw.Error, OSError):
+        memory, cause = None, _cause(error)
+        with suppress(apsw.Error, OSError, ForeignFileError):
             if self.path and not self._is_too_large_to_copy():
-                seed = self._db = self._db or connect_frozen(self.path)
-        memory = connect_memory(self._migrations, seed)
+                self._db = self._db or connect_frozen(self.path)
+                memory = connect_memory(self._migrations, self._db)
         self.close()
-        cause = _cause(error)
-        if self._is_too_large_to_copy():
+        if not memory and self._file_bytes():
             self.unread = f"The library cannot be read from {self.path}: {cause}. Nothing is lost."
+        memory = memory or connect_memory(self._migrations, None)
         self._report(f"Cannot write to {self.path} ({cause}). Running from memory until it can.")
         if self.path:
             backoff = Backoff(self._clock, _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS)
