@@ -17,8 +17,8 @@ import numpy as np
 from evals.material import labelled_pages, material, read
 from local_websearch import Document
 from local_websearch.api.lexical import terms
+from local_websearch.store.index import IndexEntry, PagePart, SectionTerms
 from local_websearch.store.pages import Page
-from local_websearch.store.sections import IndexEntry, PagePart, SectionTerms
 from local_websearch.store.sources import HeldPage
 
 HUGE, SMALL, CACHED = "huge.example", "small.example", "cached.example"

@@ -14,7 +14,7 @@ import numpy as np
 
 from evals.table import print_table
 from local_websearch.store import signs
-from local_websearch.store.connection import connect
+from local_websearch.store.recovery import connect
 from local_websearch.store.schema import MIGRATIONS
 
 VECTORS, DIMENSIONS, QUERIES = 1_000_000, 384, 5

@@ -13,11 +13,12 @@ import pytest
 
 from local_websearch import WebSearchError
 from local_websearch.library.indexer import Indexer
-from local_websearch.store.connection import connect
+from local_websearch.store.arrays import pack
 from local_websearch.store.database import Database
 from local_websearch.store.pages import Pages
+from local_websearch.store.privacy import Privacy
+from local_websearch.store.recovery import connect
 from local_websearch.store.schema import MIGRATIONS
-from local_websearch.store.segments import pack
 from local_websearch.store.sources import HeldPage, Sources
 from local_websearch.store.store import Store
 from tests.store.test_store import hold, open_store, page, stored  # noqa: F401
@@ -147,7 +148,7 @@ async def test_an_upgrade_without_room_names_the_room_and_is_made_once_there_is(
     database = Database(str(path), clock=lambda: now[0], copied_bytes=0)
     with pytest.raises(WebSearchError, match="takes 8 MB of free space"):
         await Sources(database).all()
-    await Pages(database).put(page("the web still works"))
+    await Pages(database, Privacy()).put(page("the web still works"))
 
     leave_free(small_disk, 8_000_000)
     now[0] += 60
@@ -161,7 +162,7 @@ async def test_a_library_too_large_for_memory_is_still_read_from_a_full_disk(ope
     database = Database(str(tmp_path / "store.db"), copied_bytes=0)
     await database.read(lambda db: db.pragma("max_page_count", 1))
     with pytest.raises(WebSearchError, match="disk is full"):
-        await Pages(database).put(page("large", "x" * 100_000))
+        await Pages(database, Privacy()).put(page("large", "x" * 100_000))
     assert len(await Sources(database).all()) == 1
     assert "nothing new is kept" in database.notes[0]
     await database.aclose()

@@ -9,8 +9,8 @@ from local_websearch import Document
 from local_websearch.api.lexical import query_words
 from local_websearch.library.indexer import Indexer
 from local_websearch.markdown import sections
+from local_websearch.store.index import Scope
 from local_websearch.store.pages import Page
-from local_websearch.store.scope import Scope
 from local_websearch.store.store import Store
 from tests.support.host import urls
 

@@ -14,10 +14,9 @@ import pytest
 
 from local_websearch import Document
 from local_websearch.api.lexical import QueryWord
+from local_websearch.store.arrays import pack
+from local_websearch.store.index import IndexEntry, PagePart, Scope, SectionTerms
 from local_websearch.store.pages import Page
-from local_websearch.store.scope import Scope
-from local_websearch.store.sections import IndexEntry, PagePart, SectionTerms
-from local_websearch.store.segments import pack
 from local_websearch.store.sources import HeldPage
 from local_websearch.store.store import Store
 
@@ -245,7 +244,7 @@ async def test_a_large_store_of_release_1_0_keeps_its_words_texts_and_vectors(st
 EMPTY_LIBRARY = """
 import asyncio, sys
 from local_websearch.api.lexical import QueryWord
-from local_websearch.store.scope import Scope
+from local_websearch.store.index import Scope
 from local_websearch.store.store import Store
 
 async def main():

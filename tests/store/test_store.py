@@ -10,14 +10,13 @@ import pytest
 
 from local_websearch import Document, Heading, WebSearchError
 from local_websearch.library.indexer import Indexer
-from local_websearch.store.connection import connect
 from local_websearch.store.database import Database
+from local_websearch.store.index import Scope
 from local_websearch.store.pages import Page, Pages
-from local_websearch.store.queries import Queries
+from local_websearch.store.recovery import connect
 from local_websearch.store.schema import MIGRATIONS
-from local_websearch.store.scope import Scope
 from local_websearch.store.sources import HeldPage
-from local_websearch.store.store import Store
+from local_websearch.store.store import Queries, Store
 
 DAY = 86400
 
@@ -232,7 +231,7 @@ async def test_a_deleted_store_is_let_go_and_the_new_one_seen(open_store, tmp_pa
 WRITER = """
 import asyncio, itertools, sys
 from local_websearch.library.indexer import Indexer
-from local_websearch.store.scope import Scope
+from local_websearch.store.index import Scope
 from local_websearch.store.store import Store
 from tests.store.test_store import page
 

@@ -12,8 +12,7 @@ from local_websearch.flow.deadline import Deadline
 from local_websearch.library.indexer import Indexer
 from local_websearch.library.meaning import find_by_meaning
 from local_websearch.models.embedder import Embedder
-from local_websearch.store.scope import Scope
-from local_websearch.store.sections import StoredSection
+from local_websearch.store.index import Scope, StoredSection
 from local_websearch.store.store import Store
 
 _SECTIONS = 60  # Three for each of the 20 pages that can be shown.

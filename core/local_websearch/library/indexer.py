@@ -12,7 +12,7 @@ from local_websearch.api.stemming import ENGLISH, language_of
 from local_websearch.flow.tasks import cancel
 from local_websearch.markdown import plain_text, sections
 from local_websearch.models.embedder import Embedder
-from local_websearch.store.sections import (
+from local_websearch.store.index import (
     PART_BYTES,
     IndexEntry,
     PagePart,

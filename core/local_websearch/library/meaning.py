@@ -8,9 +8,7 @@ from dataclasses import dataclass, field
 from local_websearch.api.errors import NotReadyError, SwitchedOffError
 from local_websearch.library.indexer import as_embedded
 from local_websearch.models.embedder import Embedder, Question
-from local_websearch.store.scope import Scope
-from local_websearch.store.sections import StoredSection
-from local_websearch.store.vectors import Vectors
+from local_websearch.store.index import Scope, StoredSection, Vectors
 
 RELATED = 0.35
 """The nearness that 99% of XQuAD's questions have to their paragraph, in English, and 8% of web

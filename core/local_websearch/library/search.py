@@ -15,8 +15,7 @@ from local_websearch.library.symbols import find_entries
 from local_websearch.markdown import plain_text
 from local_websearch.net.address import Address
 from local_websearch.read.archives import Archives
-from local_websearch.store.scope import Scope
-from local_websearch.store.sections import StoredSection
+from local_websearch.store.index import Scope, StoredSection
 from local_websearch.store.sources import WHOLE_SOURCES, LibrarySource
 from local_websearch.store.store import Store
 

@@ -15,7 +15,7 @@ from local_websearch.api.errors import BlockedError, WebSearchError
 from local_websearch.api.http import Request, Response
 from local_websearch.flow.pacing import LONGEST_REST, Countdowns
 from local_websearch.net.urls import Url
-from local_websearch.store.rests import Rest, Rests
+from local_websearch.store.store import Rest, Rests
 
 _contacted: ContextVar[list[str]] = ContextVar("contacted_services")
 

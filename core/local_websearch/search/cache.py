@@ -14,7 +14,7 @@ from local_websearch.api.context import Models
 from local_websearch.api.errors import WebSearchError
 from local_websearch.languages import Languages
 from local_websearch.search.model import Hit, Results
-from local_websearch.store.queries import Queries, StoredQuery
+from local_websearch.store.store import Queries, StoredQuery
 
 _EMBEDDING_SECONDS = 10
 """Enough to load the embedder."""

@@ -11,7 +11,7 @@ from local_websearch.api.errors import WebSearchError
 from local_websearch.flow.durations import describe_duration
 from local_websearch.flow.pacing import LONGEST_REST, Countdowns, Pace
 from local_websearch.search.model import Attempt, Outcome
-from local_websearch.store.rests import Rest, Rests
+from local_websearch.store.store import Rest, Rests
 
 _WINDOW = 5  # As in the TypeScript server, whose status fields we keep.
 _FAILURES_TO_REST = 3  # One or two can be chance.

@@ -26,7 +26,7 @@ _T = TypeVar("_T")
 
 
 class Database:
-    """Opens on first use. `notes` tell what it had to do about the file."""
+    """Runs work on the store, which it opens on first use. `notes` tell what befell the file."""
 
     def __init__(
         self,

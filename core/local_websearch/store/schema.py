@@ -200,7 +200,7 @@ MIGRATIONS: tuple[str, ...] = (
     create index symbols_by_source on symbols (source);
     """,
     # Sections are placed by bytes and know their length in terms. The full-text index and the
-    # vectors' signs gain packed forms, which `segments.py` and `signs.py` describe.
+    # vectors' signs gain packed forms, which `arrays.py` describes.
     """
     create index pages_by_host on pages (in_library, host);
 
@@ -291,6 +291,12 @@ MIGRATIONS: tuple[str, ...] = (
     alter table pages add column metadata text not null default '{}';
     alter table pages add column needs text;
 
+    -- To write a large file anew takes long, so that is done only if it holds a password.
+    insert or replace into chores select 'erase', 0 from pragma_page_count where page_count < 50000
+        or exists (select 1 from pages where url like 'http%@%' and url != without_userinfo(url))
+        or exists (select 1 from sources where location != without_userinfo(location))
+        or exists (select 1 from queries where query like '%://%:%@%');
+
     create temporary table rekeyed (id integer primary key, url text, kept integer);
     insert into rekeyed
         select id, without_userinfo(url), first_value(id) over (
@@ -339,6 +345,5 @@ MIGRATIONS: tuple[str, ...] = (
     update pages set needs = page_needs(url, final_url), etag = null, last_modified = null,
         expires_at = min(expires_at, fetched_at + 3600) where not in_library;
     create index pages_by_needs on pages (needs) where needs not null;
-    insert or replace into chores values ('erase', 0);
     """,
 )

@@ -9,7 +9,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from local_websearch.store.database import Database
-from local_websearch.store.packing import pack_if_due, segments_to_sweep
+from local_websearch.store.index import pack_if_due, segments_to_sweep
 
 if TYPE_CHECKING:
     from apsw import Connection
@@ -103,7 +103,7 @@ class Upkeep:
         try:
             await self._database.on_file(partial(_in_transaction, work=_purge_new_terms))
             for segment in await self._database.read(lambda db: segments_to_sweep(db, 0)):
-                from local_websearch.store.segments import sweep
+                from local_websearch.store.arrays import sweep
 
                 work = partial(sweep, segment=segment)
                 await self._database.on_file(partial(_in_transaction, work=work))
@@ -123,7 +123,7 @@ class Upkeep:
     async def _shrink(self) -> None:
         """Sweep the index a segment at a time, so that no call waits for all, and cut the file."""
         for segment in await self._database.read(lambda db: segments_to_sweep(db, _SWEPT_SHARE)):
-            from local_websearch.store.segments import sweep
+            from local_websearch.store.arrays import sweep
 
             await self._database.write(partial(sweep, segment=segment))
         if await self._database.read(lambda db: db.pragma("freelist_count")):
@@ -177,7 +177,7 @@ def _delete_older(db: Connection, moment: float) -> None:
 
 
 def _in_transaction(db: Connection, work: Callable[[Connection], _T]) -> _T:
-    from local_websearch.store.connection import transaction
+    from local_websearch.store.recovery import transaction
 
     with transaction(db, write=True):
         return work(db)
@@ -240,6 +240,6 @@ def _delete_pages(db: Connection, select: str, values: tuple[int, ...], size: in
 
 
 def _purge_new_terms(db: Connection) -> None:
-    """FTS5 only marks a row as deleted, and the packed signs wait for a repack."""
+    """Purge what FTS5 has only marked as deleted, and the signs of deleted vectors."""
     db.execute("insert into section_terms (section_terms) values ('optimize')")
     pack_if_due(db)

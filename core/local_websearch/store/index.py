@@ -1,11 +1,18 @@
-"""The sections of stored pages, with their full-text index."""
+"""The sections of stored pages, with their terms and vectors: adding them, and searching them.
+
+The arithmetic is in `arrays.py`, which is imported only when there is work for it, since numpy
+is slow to load.
+"""
 
 from __future__ import annotations
 
+import json
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
+from itertools import pairwise
 from pathlib import PurePath, PurePosixPath
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
@@ -13,13 +20,13 @@ from urllib.parse import unquote, urlsplit
 from local_websearch.api.documents import Document
 from local_websearch.api.lexical import QueryWord, count_words
 from local_websearch.store.database import Database
-from local_websearch.store.offsets import byte_offsets
-from local_websearch.store.packing import pack_if_due
 from local_websearch.store.pages import load_outline
-from local_websearch.store.scope import Scope
 
 if TYPE_CHECKING:
     from apsw import Connection
+
+    from local_websearch.store.arrays import SectionArrays
+
 
 PART_BYTES = 250_000
 """The text that is indexed in one transaction: about 500 sections, and a twentieth of a second."""
@@ -29,6 +36,61 @@ _LOCATION = (
     "(select min(location) from source_pages join sources on source = sources.id"
     " where source_pages.page = pages.id)"
 )
+
+
+_EMBEDDER = "(select id from embedders where name = :embedder)"
+# One bit a dimension is a thirtieth of the bytes to read; the shortlist is then scored exactly.
+_SHORTLIST = 600
+
+
+_NEW_SECTIONS = 16_000
+"""So many cost a search a few milliseconds while they wait, and half a second to pack."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scope:
+    """Which of the stored pages a search looks at."""
+
+    domain: str | None = None
+    """A host, with its subdomains."""
+    library_only: bool = False
+    """Not the pages that are merely cached."""
+    source: int | None = None
+    """The id of one library source."""
+    unmet_needs: tuple[str, ...] = ()
+    """Cached pages with these are another server's."""
+
+    def sections(self, db: Connection) -> SectionArrays | None:
+        """The sections within the scope. None, at next to no cost, if it has no page."""
+        return _sections(self, db, (db.pragma("data_version"), db.total_changes()))
+
+
+# One search asks once for words and once for each embedder.
+@lru_cache(maxsize=1)
+def _sections(scope: Scope, db: Connection, _changes: tuple[int, int]) -> SectionArrays | None:
+    """Gather a scope's sections. `_changes` differs after any write, which expires the cache."""
+    selects = []
+    if scope.source:
+        selects.append("select group_concat(page) from source_pages where source = :source")
+    if scope.domain:
+        selects.append(
+            f"select group_concat(id) from pages where in_library >= {scope.library_only:d}"
+            " and (host = :domain or substr(host, -length(:domain) - 1) = '.' || :domain)"
+        )
+    if scope.library_only and not selects:
+        selects.append("select group_concat(id) from pages where in_library = 1")
+    if scope.unmet_needs:
+        selects.append(
+            "select group_concat(id) from (select id from pages except select id from pages"
+            " where needs in (select value from json_each(:unmet_needs)))"
+        )
+    values = vars(scope) | {"unmet_needs": json.dumps(scope.unmet_needs)}
+    lists = [db.execute(select, values).get for select in selects]
+    if not all(lists):
+        return None
+    from local_websearch.store.arrays import SectionArrays, integers
+
+    return SectionArrays(db, map(integers, lists))
 
 
 @dataclass(frozen=True)
@@ -63,7 +125,7 @@ class PagePart:
 
     page: WaitingPage
     offset: int
-    """In bytes."""
+    """Where `text` starts in the page, in bytes."""
     text: str
     entries: Sequence[IndexEntry]
     is_last: bool = True
@@ -83,6 +145,8 @@ class StoredSection:
 
 
 class Sections:
+    """The sections of stored pages, and their index of words."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -166,14 +230,14 @@ class Sections:
         def work(db: Connection) -> dict[int, float]:
             if not (sections := scope.sections(db)):
                 return {}
-            from local_websearch.store.scoring import best_sections
+            from local_websearch.store.arrays import best_sections
 
             return best_sections(sections, words, limit)
 
         return await self._database.read(work) if words else {}
 
     async def load(self, ids: Sequence[int], *, pages: int | None = None) -> list[StoredSection]:
-        """In the order given. With `pages`, only the first section of each of so many pages."""
+        """Load sections in this order. With `pages`, only the first of each of so many pages."""
         return await self._database.read(
             lambda db: _load(db, ids if pages is None else _first_of_each_page(db, ids)[:pages])
         )
@@ -251,7 +315,7 @@ def _drop_emptied_segments(db: Connection) -> None:
         " where not exists (select 1 from sections where id between first and last)"
     ).fetchall()
     for (segment,) in emptied:
-        from local_websearch.store.segments import sweep
+        from local_websearch.store.arrays import sweep
 
         sweep(db, segment)
 
@@ -287,3 +351,105 @@ def _load(db: Connection, ids: Sequence[int]) -> list[StoredSection]:
                     section, url, title, day, fetched_at, heading, text.decode(), _path(url, source)
                 )
     return [loaded[each] for each in ids if each in loaded]
+
+
+class Vectors:
+    """The vectors of the library's sections, kept apart by embedder. Each is float32 bytes."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def forget(self, embedder: str, sections: list[int]) -> None:
+        sql = f"delete from vectors where section = :section and embedder = {_EMBEDDER}"
+        rows = [{"embedder": embedder, "section": section} for section in sections]
+        await self._database.write(lambda db: db.executemany(sql, rows))
+
+    async def exist(self, embedder: str) -> bool:
+        sql = f"select 1 from vectors where embedder = {_EMBEDDER} limit 1"
+        return bool(await self._database.rows(sql, {"embedder": embedder}))
+
+    async def missing(self, embedder: str) -> list[int]:
+        """The library's sections that this embedder has yet to see. Cached pages get no vectors."""
+
+        def work(db: Connection) -> list[int]:
+            if not (sections := Scope(library_only=True).sections(db)):
+                return []
+            from local_websearch.store.arrays import lacking
+
+            return lacking(db, _embedder_id(db, embedder), sections.by_id())
+
+        return await self._database.read(work)
+
+    async def add(self, embedder: str, vectors: Mapping[int, bytes]) -> None:
+        """Store vectors by their sections' ids. A section that has gone is passed over."""
+        from local_websearch.store.arrays import repack, signs_of
+
+        rows = [
+            {"embedder": embedder, "section": section, "signs": signs_of(vector), "vector": vector}
+            for section, vector in vectors.items()
+        ]
+
+        def work(db: Connection) -> None:
+            db.execute("insert or ignore into embedders (name) values (?)", (embedder,))
+            db.executemany(
+                f"insert or ignore into vectors select id, {_EMBEDDER}, :signs, :vector"
+                " from sections where id = :section",
+                rows,
+            )
+            repack(db)
+
+        await self._database.write(work)
+
+    async def nearest(self, embedder: str, vector: bytes, scope: Scope, limit: int) -> list[Any]:
+        """Pairs of a section and its cosine similarity, nearest first."""
+
+        def work(db: Connection) -> list[Any]:
+            if not (known := _embedder_id(db, embedder)) or not (sections := scope.sections(db)):
+                return []
+            from local_websearch.store.arrays import closest
+
+            shortlist = closest(db, known, vector, sections.by_id(), max(limit, _SHORTLIST))
+            return db.execute(
+                "select section, 1 - vec_distance_cosine(vector, ?) as similarity"
+                " from json_each(?) cross join vectors on section = value and embedder = ?"
+                " where similarity not null order by similarity desc limit ?",
+                (vector, json.dumps(shortlist), known, limit),
+            ).fetchall()
+
+        return await self._database.read(work)
+
+
+def _embedder_id(db: Connection, embedder: str) -> int | None:
+    known: int | None = db.execute(f"select {_EMBEDDER}", {"embedder": embedder}).get
+    return known
+
+
+def pack_if_due(db: Connection) -> None:
+    """Pack the new sections' terms, once there are enough, and the signs that have changed."""
+    span = "select (select max(id) from new_sections) - (select min(id) from new_sections)"
+    if (db.execute(span).get or 0) >= _NEW_SECTIONS:
+        from local_websearch.store.arrays import pack
+
+        pack(db)
+    if db.execute("select 1 from changed_blocks limit 1").get:
+        from local_websearch.store.arrays import repack
+
+        repack(db)
+
+
+def segments_to_sweep(db: Connection, share: float) -> list[int]:
+    """The segments that have lost more than this share of their sections."""
+    rows: Any = db.execute(
+        "select first from segments where sections * ?"
+        " < (select count(*) from removed_sections where id between first and last)",
+        (share,),
+    )
+    return [first for (first,) in rows]
+
+
+def byte_offsets(text: str, indexes: Iterable[int]) -> dict[int, int]:
+    """Map places in a text to bytes, by which SQLite can read a part of it without the rest."""
+    offsets = {0: 0}
+    for before, index in pairwise([0, *sorted(indexes)]):
+        offsets[index] = offsets[before] + len(text[before:index].encode())
+    return offsets
