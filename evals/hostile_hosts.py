@@ -8,8 +8,7 @@ import psutil
 
 from evals.table import print_table
 from local_websearch.api.errors import WebSearchError
-from local_websearch.config.settings import NetworkSettings
-from local_websearch.net.browser.install import find_browser
+from local_websearch_plugins.renderers.playwright.install import find_browser
 from tests.support.hostile import SPINNING_PAGE, Drip, gzip_bomb
 from tests.support.networks import CLIENTS, HTTP_CLIENTS, named, network_with, sender
 from tests.support.site import Reply, Site
@@ -63,7 +62,7 @@ async def measure(send, site, reply):
 
 async def main():
     rows = []
-    for client in CLIENTS if find_browser(NetworkSettings()) else HTTP_CLIENTS:
+    for client in CLIENTS if find_browser() else HTTP_CLIENTS:
         cases = CASES | ({"CPU spin": SPINNING_PAGE} if client == "browser" else {})
         with Site({"/": "<p>Fine</p>"}) as site:
             async with network_with() as network:

@@ -59,6 +59,17 @@ from local_websearch.api.plugins import (
     Translator,
 )
 from local_websearch.api.quoting import Confidence, Passage, Quoter, QuoteRequest, Quotes, Scorer
+from local_websearch.api.rendering import (
+    BrowserLostError,
+    Gateway,
+    Launch,
+    Reception,
+    Rendered,
+    Renderer,
+    RunningBrowser,
+    Screenshot,
+    Visit,
+)
 from local_websearch.api.search import Query, SearchResult, SearchResults, TimeRange
 from local_websearch.api.stemming import language_of
 from local_websearch.api.text import fold, words
@@ -80,6 +91,7 @@ __all__ = [
     "Block",
     "BlockedError",
     "Browser",
+    "BrowserLostError",
     "Catalog",
     "CatalogEntry",
     "Classifier",
@@ -90,6 +102,7 @@ __all__ = [
     "Extractor",
     "FetchError",
     "Fetcher",
+    "Gateway",
     "GuardError",
     "Heading",
     "Http",
@@ -97,6 +110,7 @@ __all__ = [
     "Inspection",
     "Inspector",
     "LanguagePack",
+    "Launch",
     "Library",
     "LimitError",
     "Link",
@@ -111,12 +125,17 @@ __all__ = [
     "QuoteRequest",
     "Quoter",
     "Quotes",
+    "Reception",
     "RemoteFile",
+    "Rendered",
+    "Renderer",
     "Request",
     "Reranker",
     "Response",
+    "RunningBrowser",
     "SavedPage",
     "Scorer",
+    "Screenshot",
     "SearchResult",
     "SearchResults",
     "Setting",
@@ -131,6 +150,7 @@ __all__ = [
     "UnreachableError",
     "UnreadableError",
     "UnrecognisedError",
+    "Visit",
     "WebSearchError",
     "Workers",
     "blocks",

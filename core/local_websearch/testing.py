@@ -7,6 +7,7 @@ import asyncio
 import gzip
 import mimetypes
 from collections.abc import Mapping, Sequence
+from contextlib import aclosing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn, TypeVar
@@ -17,14 +18,16 @@ from local_websearch.api.errors import NotReadyError, UnreachableError
 from local_websearch.api.http import Readiness, Request, Response
 from local_websearch.api.plugins import Extractor, Fetcher, Plugin, Provider, Reranker
 from local_websearch.api.quoting import Quoter, Quotes
+from local_websearch.api.rendering import Renderer
 from local_websearch.api.search import Query, SearchResult
 from local_websearch.quoting import Quoting
 from local_websearch.rerank import Rerankers
 from local_websearch.supervision import Chain
 
-__all__ = ["Replay", "build", "extract", "fetch", "quote", "reply", "search"]
+__all__ = ["Replay", "build", "extract", "fetch", "quote", "render", "reply", "search"]
 
 _P = TypeVar("_P", bound=Plugin)
+_RENDER_SECONDS = 30  # As in a fetch.
 
 
 def reply(
@@ -141,6 +144,28 @@ def quote(
     quoting = Quoting(Chain([build(quoter, **context)]), scorers)
     pages = [Document(content=each) if isinstance(each, str) else each for each in documents]
     return asyncio.run(quoting.quote(question, pages, characters=characters, seconds=60))
+
+
+def render(renderer: type[Renderer], url: str, **context: Any) -> Response:
+    """Run a renderer on a server of your own, through a real gateway. It resolves no names.
+
+    Keywords go to `build`.
+    """
+    from local_websearch.config.settings import NetworkSettings
+    from local_websearch.net.network import Network
+    from local_websearch.net.urls import Url, bracketed
+
+    async def resolve_nothing(host: str) -> list[str]:
+        return []
+
+    async def run() -> Response:
+        own, chain = Url.parse(url), Chain([build(renderer, **context)])
+        settings = NetworkSettings(allow_hosts=(f"{bracketed(own.host)}:{own.port}",))
+        network = Network(settings, resolver=resolve_nothing, renderers=lambda: chain)
+        async with aclosing(network):
+            return await network.browser().render(Request(url=url, timeout=_RENDER_SECONDS))
+
+    return asyncio.run(run())
 
 
 def extract(extractor: type[Extractor], response: Response, **context: Any) -> Document | None:

@@ -8,8 +8,7 @@ import threading
 import psutil
 import pytest
 
-from local_websearch.config.settings import NetworkSettings
-from local_websearch.net.browser.install import find_browser
+from local_websearch_plugins.renderers.playwright.install import find_browser
 from tests.support.command import COMMAND, Session, engines_at, environment, run
 from tests.support.pages import PROSE, article, listing
 from tests.support.site import Reply
@@ -21,7 +20,7 @@ SHELL = f"""<html><head><title>App</title></head><body><div id="root"></div>
 
 @pytest.fixture
 def browser(require):
-    require(find_browser(NetworkSettings()), "no Chromium: run `local-websearch-mcp setup`")
+    require(find_browser(), "no Chromium: run `local-websearch-mcp setup`")
 
 
 @pytest.mark.parametrize(("era", "revision"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])

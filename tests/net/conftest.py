@@ -4,8 +4,7 @@ import pytest
 import pytest_asyncio
 import trustme
 
-from local_websearch.config.settings import NetworkSettings
-from local_websearch.net.browser.install import find_browser
+from local_websearch_plugins.renderers.playwright.install import find_browser
 from tests.support.networks import CLIENTS, network_with, sender
 from tests.support.site import Site
 
@@ -48,7 +47,7 @@ def other_site():
 
 @pytest.fixture(scope="session")
 def chromium(require):
-    require(find_browser(NetworkSettings()), "no Chromium: run `local-websearch-mcp setup`")
+    require(find_browser(), "no Chromium: run `local-websearch-mcp setup`")
 
 
 @pytest_asyncio.fixture(scope="module", loop_scope="module")

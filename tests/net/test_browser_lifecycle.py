@@ -9,9 +9,10 @@ from pathlib import Path
 import pytest
 
 from local_websearch.api.errors import NotReadyError
-from local_websearch.config.settings import NetworkSettings
-from local_websearch.net.browser.install import find_browser, install_browser
-from local_websearch.net.browser.profile_folder import profile_folder, remove_abandoned
+from local_websearch.testing import build
+from local_websearch_plugins.renderers.playwright import Playwright
+from local_websearch_plugins.renderers.playwright.chromium import profile_folder, remove_abandoned
+from local_websearch_plugins.renderers.playwright.install import find_browser, install_browser
 from tests.support.command import environment, run
 from tests.support.hostile import SPINNING_PAGE
 from tests.support.networks import named, network_with, sender
@@ -29,7 +30,7 @@ def started():
 def no_browser(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
-    if find_browser(NetworkSettings()):
+    if find_browser():
         pytest.skip("a browser is installed in a fixed place")
 
 
@@ -37,7 +38,10 @@ async def test_a_browser_that_is_off_or_missing_says_what_to_do(site, no_browser
     for settings, advice in (
         ({"enable_browser": False}, "ENABLE_BROWSER=false"),
         ({}, "run `local-websearch-mcp setup`"),
-        ({"browser_path": Path(sys.executable)}, "did not start.*BROWSER_PATH"),
+        (
+            {"renderers": [build(Playwright, settings={"BROWSER_PATH": sys.executable})]},
+            "did not start.*BROWSER_PATH",
+        ),
     ):
         async with network_with(**settings) as network:
             with pytest.raises(NotReadyError, match=advice):
@@ -46,13 +50,25 @@ async def test_a_browser_that_is_off_or_missing_says_what_to_do(site, no_browser
 
 
 def test_the_newest_complete_build_of_playwright_is_found(no_browser, tmp_path):
-    for build in ("chromium-999", "chromium-1200", "chromium-1300"):
-        (tmp_path / build / "chrome-linux64").mkdir(parents=True)
-        (tmp_path / build / "chrome-linux64/chrome").touch()
-        if build != "chromium-1300":
-            (tmp_path / build / "INSTALLATION_COMPLETE").touch()
-    assert find_browser(NetworkSettings()) == tmp_path / "chromium-1200/chrome-linux64/chrome"
-    assert find_browser(NetworkSettings(browser_path=tmp_path / "mine")) == tmp_path / "mine"
+    for name in ("chromium-999", "chromium-1200", "chromium-1300"):
+        (tmp_path / name / "chrome-linux64").mkdir(parents=True)
+        (tmp_path / name / "chrome-linux64/chrome").touch()
+        if name != "chromium-1300":
+            (tmp_path / name / "INSTALLATION_COMPLETE").touch()
+    assert find_browser() == tmp_path / "chromium-1200/chrome-linux64/chrome"
+
+
+def test_edge_is_found_with_the_variables_that_clients_pass_on(no_browser, tmp_path, monkeypatch):
+    edge = tmp_path / "Program Files (x86)/Microsoft/Edge/Application/msedge.exe"
+    edge.parent.mkdir(parents=True)
+    edge.touch()
+    monkeypatch.setenv("PROGRAMFILES", str(tmp_path / "Program Files"))
+    assert find_browser() == edge
+
+
+def test_a_browser_path_that_names_no_file_is_reported(tmp_path):
+    with pytest.raises(NotReadyError, match="BROWSER_PATH names no file"):
+        build(Playwright, settings={"BROWSER_PATH": str(tmp_path / "gone")}).diagnose()
 
 
 def test_a_failed_installation_gives_its_cause(site, tmp_path, monkeypatch, capfd):
@@ -96,8 +112,8 @@ async def test_it_restarts_after_a_crash_and_leaves_nothing_when_closed(chromium
             min(victims, key=lambda process: len(process.parents())).kill()
             assert "page" in (await render(named(site))).text
         seen |= started()
-        assert network.browser_running
-    assert not network.browser_running
+        assert network.browsers.running
+    assert not network.browsers.running
     assert await eventually(lambda: not still_running(seen))
 
 
@@ -110,7 +126,7 @@ async def test_cancelling_ends_the_page_and_idling_the_browser(chromium, site, s
         assert renderers(seen)
         call.cancel()
         assert await eventually(lambda: not still_running(seen))
-        assert not network.browser_running
+        assert not network.browsers.running
 
 
 async def test_closing_during_the_start_leaves_nothing(chromium, site, started):
@@ -123,10 +139,10 @@ async def test_closing_during_the_start_leaves_nothing(chromium, site, started):
 
 async def test_the_browser_ends_when_its_owner_is_killed(chromium, site, monkeypatch):
     owner_script = """
-import asyncio, sys
-from local_websearch.net.network import Network, NetworkSettings, Request
-network = Network(NetworkSettings(allow_hosts=("127.0.0.1",)))
-asyncio.run(network.browser().render(Request(url=sys.argv[1], timeout=60)))
+import sys
+from local_websearch.testing import render
+from local_websearch_plugins.renderers.playwright import Playwright
+render(Playwright, sys.argv[1])
 """
     site.add("/", SPINNING_PAGE)
     with tempfile.TemporaryDirectory() as scratch:

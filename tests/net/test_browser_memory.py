@@ -2,8 +2,7 @@
 
 import pytest
 
-from local_websearch.config.settings import NetworkSettings
-from local_websearch.net.browser.install import find_browser
+from local_websearch_plugins.renderers.playwright.install import find_browser
 from tests.support.pages import article
 
 HOARDS = {
@@ -14,7 +13,7 @@ HOARDS = {
 
 @pytest.mark.parametrize("hoard", HOARDS.values(), ids=HOARDS)
 async def test_a_script_that_allocates_in_a_loop_is_ended(host, site, require, hoard):
-    require(find_browser(NetworkSettings()), "no browser is installed")
+    require(find_browser(), "no browser is installed")
     script = f"<script>const kept = []; for (let n = 0; n < 150; n++) kept.push({hoard})</script>"
     server = host(WORKER_MEMORY_MB=400)
     reply = await server.fetch(site.add("/hoard", article() + script), mode="render")

@@ -232,7 +232,7 @@ async def test_with_the_network_off_nothing_is_sent(site):
     for deliver in (network.client().send, network.browser().render):
         with pytest.raises(UnreachableError, match="`network: false`"):
             await deliver(Request(url=site.url))
-    assert (site.requests, network.browser_running) == ([], False)
+    assert (site.requests, network.browsers.running) == ([], False)
 
 
 async def test_construction_loads_no_library_and_needs_no_loop():

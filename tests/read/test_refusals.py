@@ -4,8 +4,7 @@ import json
 
 import pytest
 
-from local_websearch.config.settings import NetworkSettings
-from local_websearch.net.browser.install import find_browser
+from local_websearch_plugins.renderers.playwright.install import find_browser
 from tests.support.command import engines_at
 from tests.support.pages import article, listing
 from tests.support.site import Reply
@@ -66,7 +65,7 @@ async def test_the_second_identity_is_guarded_too(host, sites):
 
 
 async def test_a_wall_that_lets_a_browser_through_by_itself(host, site, require):
-    require(find_browser(NetworkSettings()), "no browser is installed")
+    require(find_browser(), "no browser is installed")
     script = "<script>setTimeout(() => {document.cookie='ok=1'; location.reload()}, 300)</script>"
     wall = Reply(WALL + script, 403)
     url = site.add("/", lambda seen: article() if seen.headers.get("Cookie") else wall)
@@ -75,7 +74,7 @@ async def test_a_wall_that_lets_a_browser_through_by_itself(host, site, require)
 
 
 async def test_a_shell_that_refuses_the_browser_is_rendered_only_once(host, site, require):
-    require(find_browser(NetworkSettings()), "no browser is installed")
+    require(find_browser(), "no browser is installed")
     shell = "<title>App</title><script src='/app.js'></script><div id='root'></div>"
     url = site.add(
         "/", lambda seen: Reply("No", 403) if "Sec-Fetch-Mode" in seen.headers else shell

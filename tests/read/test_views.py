@@ -8,10 +8,9 @@ import pytest
 from PIL import Image
 
 from local_websearch import Document, Heading
-from local_websearch.config.settings import NetworkSettings
-from local_websearch.net.browser.install import find_browser
 from local_websearch.read.views.matches import matches
 from local_websearch.read.views.section import span
+from local_websearch_plugins.renderers.playwright.install import find_browser
 from tests.support.command import environment, run
 from tests.support.documents import pdf
 from tests.support.pages import PROSE, article, manual, page
@@ -191,7 +190,7 @@ async def test_an_endless_sitemap_is_bounded_and_says_so(host, site):
 
 
 def test_a_screenshot_has_the_pages_pictures_and_goes_on_below(server, site, require, tmp_path):
-    require(find_browser(NetworkSettings()), "no browser is installed")
+    require(find_browser(), "no browser is installed")
     Image.new("RGB", (400, 400), "red").save(red := io.BytesIO(), "PNG")
     site.add("/red.png", Reply(red.getvalue(), media_type="image/png"))
     picture = '<img src=red.png height=1200 style="display:block">'

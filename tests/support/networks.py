@@ -6,6 +6,9 @@ from local_websearch import Request
 from local_websearch.config.settings import NetworkSettings
 from local_websearch.net.network import Network
 from local_websearch.net.route import Route
+from local_websearch.supervision import Chain
+from local_websearch.testing import build
+from local_websearch_plugins.renderers.playwright import Playwright
 
 HTTP_CLIENTS = ("aiohttp", "curl")
 CLIENTS = (*HTTP_CLIENTS, "browser")
@@ -15,10 +18,13 @@ async def resolve_to_loopback(host):
     return ["127.0.0.1"] if host.endswith(".test") else []
 
 
-def network_with(*, resolver=resolve_to_loopback, idle_seconds=300, **settings):
+def network_with(*, resolver=resolve_to_loopback, idle_seconds=300, renderers=None, **settings):
     defaults = {"allow_hosts": ("site.test", "other.test"), "wait_until": "domcontentloaded"}
     chosen = NetworkSettings(**defaults | settings)
-    return aclosing(Network(chosen, resolver=resolver, idle_seconds=idle_seconds))
+    chain = Chain([build(Playwright)] if renderers is None else renderers)
+    return aclosing(
+        Network(chosen, resolver=resolver, renderers=lambda: chain, idle_seconds=idle_seconds)
+    )
 
 
 def named(site, path="/", name="site.test"):

@@ -19,6 +19,7 @@ from local_websearch.api.plugins import (
     Translator,
 )
 from local_websearch.api.quoting import Quoter
+from local_websearch.api.rendering import Renderer
 
 GROUP = "local_websearch"
 """The entry-point group, and pluggy's project name."""
@@ -67,6 +68,10 @@ class Hooks(Protocol):
     @hookspec
     def register_converters(self) -> Iterable[type[Converter]]:
         """Converters of model families to ONNX."""
+
+    @hookspec
+    def register_renderers(self) -> Iterable[type[Renderer]]:
+        """Browsers that run a page's scripts."""
 
     @hookspec
     def register_catalogs(self) -> Iterable[type[Catalog]]:

@@ -47,6 +47,10 @@ class Plugin:
     def setup(self) -> None:
         """Install what the plugin needs, or raise `NotReadyError`. Only `setup` calls this."""
 
+    def diagnose(self) -> str | None:
+        """Check what the plugin needs, for `doctor`: return what was found, or raise with a fix."""
+        return None
+
 
 class Provider(Plugin):
     """A search engine: `build_request` and `parse`, or `search` if one request is not enough."""

@@ -5,15 +5,14 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from string import ascii_letters
-from typing import Literal, Self, TypeVar
+from typing import Self, TypeVar
 from urllib.parse import urlsplit
 
 import platformdirs
 
+from local_websearch.api.rendering import WaitUntil
 from local_websearch.config.limits import LIBRARY_ADD_BYTES, STORE_BYTES, WORKER_BYTES
 from local_websearch.config.variables import APP_NAME, Variables, expand_home
-
-WaitUntil = Literal["networkidle", "domcontentloaded"]
 
 _T = TypeVar("_T")
 _BOOLEANS = {
@@ -46,7 +45,6 @@ class NetworkSettings:
     no_proxy: tuple[str, ...] = ()
     ca_file: Path | None = None
     enable_browser: bool = True
-    browser_path: Path | None = None
     wait_until: WaitUntil = "networkidle"
     contact: str | None = None
     impersonate: str | None = "chrome152"
@@ -63,7 +61,6 @@ class NetworkSettings:
             no_proxy=variables.parse("NO_PROXY", _names, ()),
             ca_file=variables.parse("SSL_CERT_FILE", _file, None),
             enable_browser=_permission(variables, "ENABLE_BROWSER", True),
-            browser_path=variables.parse("BROWSER_PATH", _file, None),
             wait_until=variables.parse("FETCH_WAIT_UNTIL", _wait_until, cls.wait_until),
             contact=variables.get("CONTACT"),
             impersonate=variables.parse("FETCH_IMPERSONATE", browser_profile, cls.impersonate),

@@ -61,7 +61,12 @@ class Application:
         )
         self._resumption = BackgroundTask(self._resume_additions)
 
-        self.network = Network(settings.network, enabled=profile.network, resolver=resolver)
+        self.network = Network(
+            settings.network,
+            enabled=profile.network,
+            resolver=resolver,
+            renderers=lambda: self.chains.renderers,
+        )
         self.models = LocalModels(
             settings.models,
             settings.network,
@@ -97,7 +102,7 @@ class Application:
             contact=settings.network.contact,
             data_dir=settings.data_dir,
         )
-        self.chains = Chains(plugins, settings.providers)
+        self.chains: Chains = Chains(plugins, settings)
         self.languages = Languages(self.chains.languages)
         for problem in configuration.variables.problems:
             logging.getLogger(__name__).warning(problem)

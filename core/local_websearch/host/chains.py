@@ -1,7 +1,5 @@
 """Every kind's plugins, in the order that the profile gives them."""
 
-from collections.abc import Sequence
-
 from local_websearch.api.library import Archive, Catalog
 from local_websearch.api.plugins import (
     Classifier,
@@ -13,15 +11,17 @@ from local_websearch.api.plugins import (
     Translator,
 )
 from local_websearch.api.quoting import Quoter
+from local_websearch.api.rendering import Renderer
 from local_websearch.config.profile import EVERY_OTHER
+from local_websearch.config.settings import Settings
 from local_websearch.host.plugins import Plugins
 from local_websearch.supervision import Chain
 
 
 class Chains:
-    def __init__(self, plugins: Plugins, allowed_providers: Sequence[str]) -> None:
+    def __init__(self, plugins: Plugins, settings: Settings) -> None:
         profile = plugins.profile
-        self.providers, self.specialists, self.reserves = plugins.providers(allowed_providers)
+        self.providers, self.specialists, self.reserves = plugins.providers(settings.providers)
         self.paces = {provider.name: plugins.pace(provider) for provider in self.providers.all}
         self.stand_ins = plugins.stand_ins()
         self.fetchers: Chain[Fetcher] = plugins.chain("fetchers", profile.fetchers)
@@ -35,5 +35,7 @@ class Chains:
         self.classifiers: Chain[Classifier] = plugins.chain("classifiers", profile.classifiers)
         self.translators: Chain[Translator] = plugins.chain("translators", profile.translators)
         self.languages: Chain[LanguagePack] = plugins.chain("languages", [EVERY_OTHER])
+        renderers = [EVERY_OTHER] if settings.network.enable_browser else []
+        self.renderers: Chain[Renderer] = plugins.chain("renderers", renderers)
         self.catalogs: Chain[Catalog] = plugins.chain("catalogs", [EVERY_OTHER])
         self.archives: Chain[Archive] = plugins.chain("archives", [EVERY_OTHER])

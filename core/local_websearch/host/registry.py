@@ -27,6 +27,7 @@ from local_websearch.api.plugins import (
     Translator,
 )
 from local_websearch.api.quoting import Quoter
+from local_websearch.api.rendering import Renderer
 from local_websearch.config.variables import APP_NAME
 from local_websearch.supervision import Faults, PluginError
 
@@ -45,6 +46,7 @@ KINDS: dict[str, type[Plugin]] = {
     "inspectors": Inspector,
     "languages": LanguagePack,
     "converters": Converter,
+    "renderers": Renderer,
     "catalogs": Catalog,
     "archives": Archive,
 }

@@ -77,8 +77,8 @@ class UseCases:
         self.fetch = Fetch(
             loader=loader,
             sitemaps=Sitemaps(loader=loader, http=crawler, robots=robots, workers=app.workers),
-            pictures=Pictures(loader=loader, camera=app.network.camera),
             quoting=quoting,
+            pictures=Pictures(loader=loader, browsers=app.network.browsers),
             limit=RateLimit("fetch_content", settings.fetches_per_min),
         )
         self.federation = Federation(

@@ -1,1 +1,1 @@
-"""The only code that opens sockets: the guard, HTTP clients and the browser pool."""
+"""The only code that opens sockets: the guard, HTTP clients and the browsers' gateway."""

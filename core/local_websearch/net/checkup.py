@@ -1,35 +1,13 @@
 """Checks for `doctor`. Each returns what it found, or raises with what is wrong."""
 
 import asyncio
-import subprocess
 
 from local_websearch.api.errors import NotReadyError, UnreachableError
 from local_websearch.config.settings import NetworkSettings
-from local_websearch.net.browser.install import check_driver, find_browser
 from local_websearch.net.proxies import Proxy
 from local_websearch.net.trust import Trust
 
-_SECONDS = 10  # Ample for a cold program or a distant proxy, and someone is waiting.
-
-
-async def check_browser(settings: NetworkSettings) -> str:
-    if not settings.enable_browser:
-        return "switched off by ENABLE_BROWSER"
-    program = find_browser(settings)
-    if program is None:
-        raise NotReadyError("none is installed, so pages that need JavaScript cannot be read")
-    await asyncio.to_thread(check_driver)
-    if program.suffix == ".exe":  # On Windows, --version opens a window.
-        return str(program)
-    try:
-        output = await asyncio.to_thread(
-            lambda: subprocess.check_output(
-                [program, "--version"], stderr=subprocess.DEVNULL, timeout=_SECONDS
-            )
-        )
-    except (OSError, subprocess.SubprocessError) as error:
-        raise NotReadyError(f"{program} does not start: {error}") from error
-    return f"{program} ({output.decode(errors='replace').strip()})"
+_SECONDS = 10  # Ample for a distant proxy, and someone is waiting.
 
 
 async def check_proxies(settings: NetworkSettings, *, connect: bool) -> str:

@@ -8,16 +8,6 @@ from local_websearch.net.proxies import Proxy
 from local_websearch.net.urls import Url, bracketed
 
 
-class BrowserLostError(FetchError):
-    def __init__(self) -> None:
-        super().__init__("the browser stopped unexpectedly")
-
-
-class TabCrashedError(FetchError):
-    def __init__(self) -> None:
-        super().__init__("the page crashed the browser tab")
-
-
 class CutShortError(UnreachableError):
     """The host was reached, so the network is up."""
 

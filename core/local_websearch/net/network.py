@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from functools import partial
 from importlib import import_module
@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 from local_websearch.api.context import Browser, Http
 from local_websearch.api.errors import UnreachableError
 from local_websearch.api.http import Request, Response
+from local_websearch.api.rendering import Renderer
 from local_websearch.config.settings import NetworkSettings
 from local_websearch.config.variables import hide_credentials
-from local_websearch.net.browser.pool import BrowserPool, RoutedBrowser
+from local_websearch.net.browser import Browsers, RoutedBrowser
 from local_websearch.net.client import Client
 from local_websearch.net.egress import Egress
 from local_websearch.net.hop import Transport
@@ -22,6 +23,7 @@ from local_websearch.net.on_demand import OnDemand
 from local_websearch.net.resolver import Resolver, system_resolver
 from local_websearch.net.route import Route
 from local_websearch.net.urls import Url
+from local_websearch.supervision import Chain
 
 if TYPE_CHECKING:
     from local_websearch.net.transports.impersonated import Curls
@@ -38,6 +40,7 @@ class Network:
         *,
         enabled: bool = True,
         resolver: Resolver | None = None,
+        renderers: Callable[[], Chain[Renderer]] = lambda: Chain(()),
         idle_seconds: float = _IDLE_SECONDS,
     ) -> None:
         self._settings = settings
@@ -46,9 +49,7 @@ class Network:
         self.guard = self._egress.guard
         self._plain = OnDemand(self._start_plain, idle_seconds)
         self._curls = OnDemand(self._start_curls, idle_seconds)
-        self._browsers = BrowserPool(settings, self._egress, idle_seconds)
-        self.camera = BrowserPool(settings, self._egress, idle_seconds, pictures=True)
-        """A browser for screenshots. Only a whole process can be told to load no pictures."""
+        self.browsers = Browsers(settings, self._egress, renderers, idle_seconds)
 
     def client(self, route: Route = _DIRECT) -> Http:
         if not self._enabled:
@@ -60,15 +61,11 @@ class Network:
     def browser(self, route: Route = _DIRECT) -> Browser:
         if not self._enabled:
             return _SwitchedOff()
-        return RoutedBrowser(self._browsers, route, self.client(route))
+        return RoutedBrowser(self.browsers, route, self.client(route))
 
     def check(self, url: str) -> None:
         """Refuse a URL that is plainly not allowed. A name is judged when it is connected to."""
         self._egress.check(Url.parse(url))
-
-    @property
-    def browser_running(self) -> bool:
-        return self._browsers.running or self.camera.running
 
     def describe(self) -> dict[str, object]:
         settings = self._settings
@@ -85,12 +82,7 @@ class Network:
         return described
 
     async def aclose(self) -> None:
-        await asyncio.gather(
-            self._browsers.aclose(),
-            self.camera.aclose(),
-            self._plain.aclose(),
-            self._curls.aclose(),
-        )
+        await asyncio.gather(self.browsers.aclose(), self._plain.aclose(), self._curls.aclose())
 
     async def _start_plain(self) -> Plain:
         await asyncio.to_thread(import_module, "local_websearch.net.transports.plain")

@@ -11,7 +11,7 @@ from local_websearch.api.text import HTML_TYPES
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.rate_limit import Permit
 from local_websearch.net.address import Address
-from local_websearch.net.browser.pool import BrowserPool
+from local_websearch.net.browser import Browsers
 from local_websearch.read.finishing import TITLE_CHARACTERS
 from local_websearch.read.lines import one_line
 from local_websearch.read.loader import Loaded, Loader
@@ -28,7 +28,7 @@ _BROWSER_SECONDS = 30
 @dataclass(frozen=True, kw_only=True)
 class Pictures:
     loader: Loader
-    camera: BrowserPool
+    browsers: Browsers
     clock: Callable[[], float] = time.time
 
     async def take(
@@ -84,11 +84,10 @@ class Pictures:
         request = Request(
             url=address.signed(url), timeout=deadline.allow(_BROWSER_SECONDS, share=0.7)
         )
-        taken = await self.camera.screenshot(request, top, self.loader.web.readiness(deadline))
+        taken = await self.browsers.screenshot(request, top, self.loader.web.readiness(deadline))
         if taken is None:
             raise UnreadableError("the browser has nothing to show for it")
         response, shot = taken
-        response.raise_for_status()
         page = await self.loader.parser.inspect(source_of(response), deadline)
         if page and page.challenge:
             raise WallError

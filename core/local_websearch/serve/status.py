@@ -35,7 +35,7 @@ async def status(app: Application) -> dict[str, Any]:
             "bytes": counts.file_bytes,
             "notes": database.notes,
         },
-        "browser": "running" if app.network.browser_running else "idle",
+        "browser": "running" if app.network.browsers.running else "idle",
         "crosslingual": "enabled" if app.settings.crosslingual else "disabled",
         "uptime_seconds": int(time.monotonic() - app.started_at),
         "config": {

@@ -1,15 +1,17 @@
 """`doctor`: checks each part of the installation. Every finding comes with its fix."""
 
+import asyncio
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 from typing import Literal
 
 from local_websearch.api.errors import WebSearchError
+from local_websearch.api.rendering import Renderer
 from local_websearch.config.profile_file import ProfileError
 from local_websearch.flow.durations import describe_duration
 from local_websearch.host.application import Application
 from local_websearch.host.configuration import Configuration
-from local_websearch.net.checkup import check_browser, check_ca, check_proxies
+from local_websearch.net.checkup import check_ca, check_proxies
 from local_websearch.serve.cli.finding import Finding
 from local_websearch.serve.cli.live_checks import live_findings
 from local_websearch.serve.cli.profiles import absent_plugins
@@ -40,6 +42,8 @@ def diagnose(
 
 async def _findings(app: Application, live: bool, save: Path | None) -> AsyncIterator[Finding]:
     for finding in (*_configuration(app), await _store(app), *_models(app), *await _network(app)):
+        yield finding
+    for finding in await asyncio.to_thread(list, _plugins(app)):
         yield finding
     await app.use_cases.federation.health.refresh()
     for name in app.use_cases.federation.by_name:
@@ -119,10 +123,29 @@ def _models(app: Application) -> Iterator[Finding]:
             yield Finding("ok", f"models, {role}", detail)
 
 
+def _plugins(app: Application) -> Iterator[Finding]:
+    """Yield what each plugin says of itself, and whether there is a browser at all."""
+    if not app.settings.network.enable_browser:
+        yield Finding("ok", "browser", "switched off by ENABLE_BROWSER")
+    elif not app.chains.renderers.all:
+        detail = "no renderer plugin is enabled, so pages that need JavaScript cannot be read"
+        yield Finding("warn", "browser", detail, "enable one, or set ENABLE_BROWSER=false")
+    for plugin in app.plugins.all():
+        subject = f"{'browser' if isinstance(plugin, Renderer) else 'plugin'} {plugin.name}"
+        try:
+            with app.configuration.registry.faults.watch(plugin):
+                found = plugin.diagnose()
+        except WebSearchError as error:
+            detail = str(error).removesuffix(f": {error.fix}")
+            yield Finding("warn", subject, detail, error.fix or _SETUP)
+        else:
+            if found:
+                yield Finding("ok", subject, found)
+
+
 async def _network(app: Application) -> list[Finding]:
     settings = app.settings.network
     checks = [
-        ("browser", check_browser(settings), "warn", f"{_SETUP}, or set BROWSER_PATH"),
         (
             "proxy",
             check_proxies(settings, connect=app.profile.network),

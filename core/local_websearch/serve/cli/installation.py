@@ -7,16 +7,16 @@ from functools import partial
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.plugins import Plugin
+from local_websearch.api.rendering import Renderer
 from local_websearch.host.application import Application
 from local_websearch.host.configuration import Configuration
-from local_websearch.net.browser.install import check_driver, find_browser, install_browser
 from local_websearch.serve.cli.extras import install_extra
 from local_websearch.serve.cli.running import FAILURE, SUCCESS
 from local_websearch.serve.cli.terminal import Terminal
 
 
 async def setup(app: Application, terminal: Terminal, extras: Sequence[str] = ()) -> int:
-    """Fails for want of an extra, a model or a browser. What plugins need is only a warning."""
+    """Fails for want of an extra, a model or a browser. What others need is only a warning."""
     if not app.profile.network:
         raise WebSearchError(
             f"The profile {app.profile.name} has `network: false`, so nothing is downloaded. "
@@ -32,12 +32,10 @@ async def setup(app: Application, terminal: Terminal, extras: Sequence[str] = ()
             for role in app.models.roles
         ]
         steps.append(("word vectors", app.models.install_word_vectors, "warn"))
-    if app.settings.network.enable_browser:
-        found = find_browser(app.settings.network)
-        prepare = check_driver if found else install_browser
-        steps.append((f"browser {found or ''}".strip(), prepare, "fail"))
     steps += [
-        (f"plugin {plugin.name}", partial(_set_up, app, plugin), "warn")
+        (f"browser {plugin.name}", partial(_set_up, app, plugin), "fail")
+        if isinstance(plugin, Renderer)
+        else (f"plugin {plugin.name}", partial(_set_up, app, plugin), "warn")
         for plugin in app.plugins.all()
         if type(plugin).setup is not Plugin.setup
     ]

@@ -8,9 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from local_websearch.api.errors import NotReadyError
-from local_websearch.config.settings import NetworkSettings
-from local_websearch.config.variables import expand_home
+from local_websearch import NotReadyError
 
 _PLAYWRIGHT_PROGRAMS = (
     "chrome-linux*/chrome",
@@ -31,19 +29,34 @@ _WINDOWS_PROGRAMS = (
     "Google/Chrome/Application/chrome.exe",
     "Microsoft/Edge/Application/msedge.exe",
 )
+_VERSION_SECONDS = 10  # Ample for a cold program, and someone is waiting.
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _PROGRESS = re.compile(r"Downloading .*?(?= from |$)|\|.*% of .*")
 _MISSING_LIBRARY = re.compile(r"loading shared libraries: ([^:\s]+)")
 _ERROR = re.compile(r"(?i)\berror: (.+?)(?: body '.*|\. URL: .*)?$")
 
 
-def find_browser(settings: NetworkSettings) -> Path | None:
-    """BROWSER_PATH, else Playwright's Chromium, else one that is installed. It starts nothing."""
-    return settings.browser_path or next(filter(Path.is_file, _candidates()), None)
+def find_browser() -> Path | None:
+    """Return Playwright's Chromium, else one that is installed. It starts nothing."""
+    return next(filter(Path.is_file, _candidates()), None)
+
+
+def describe(program: Path) -> str:
+    """Return a browser's path and version, or raise if it does not start."""
+    if program.suffix == ".exe":  # On Windows, --version opens a window.
+        return str(program)
+    try:
+        output = subprocess.check_output(
+            [program, "--version"], stderr=subprocess.DEVNULL, timeout=_VERSION_SECONDS
+        )
+    except (OSError, subprocess.SubprocessError) as error:
+        fix = "install it again, or set BROWSER_PATH"
+        raise NotReadyError(f"{program} does not start ({error})", fix=fix) from error
+    return f"{program} ({output.decode(errors='replace').strip()})"
 
 
 def check_driver() -> None:
-    """Playwright drives every browser with a Node of its own, which slim systems may not run."""
+    """Raise if the Node that Playwright drives browsers with cannot run, as on slim systems."""
     ran = subprocess.run(
         [sys.executable, "-m", "playwright", "--version"],
         stdin=subprocess.DEVNULL,
@@ -96,12 +109,13 @@ def _candidates() -> Iterator[Path]:
             yield from marker.parent.glob(pattern)
     yield from map(Path, filter(None, map(shutil.which, _COMMANDS)))
     for name in _MAC_APPLICATIONS:
-        for folder in ("/Applications", "~/Applications"):
-            yield expand_home(folder) / f"{name}.app/Contents/MacOS/{name}"
+        for folder in ("/Applications", os.path.expanduser("~/Applications")):  # noqa: PTH111
+            yield Path(folder, f"{name}.app/Contents/MacOS/{name}")
+    roots = [os.environ.get(name) for name in ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA")]
+    if roots[0]:  # Edge is there, and MCP clients do not pass on the variable that names it.
+        roots.append(f"{roots[0]} (x86)")
     for program in _WINDOWS_PROGRAMS:
-        for variable in ("PROGRAMFILES", "PROGRAMFILES(X86)", "LOCALAPPDATA"):
-            if root := os.environ.get(variable):
-                yield Path(root, program)
+        yield from (Path(root, program) for root in roots if root)
 
 
 def _playwright_folder() -> Path:

@@ -5,21 +5,37 @@ import base64
 import json
 import os
 import re
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import AsyncExitStack, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
-from playwright.async_api import Browser, BrowserContext, Error, Playwright, async_playwright
+import psutil
+from filelock import FileLock, Timeout
+from playwright.async_api import (
+    Browser,
+    BrowserContext,
+    CDPSession,
+    Error,
+    Playwright,
+    async_playwright,
+)
 
-from local_websearch.api.errors import NotReadyError
-from local_websearch.net import failures
-from local_websearch.net.browser.gateway import Gateway
-from local_websearch.net.browser.install import check_driver
-from local_websearch.net.browser.profile_folder import profile_folder, remove_abandoned
-from local_websearch.net.browser.renderers import Renderers
-from local_websearch.net.browser.tab import Tab, proxy_settings
-from local_websearch.net.egress import Egress
+from local_websearch import (
+    BrowserLostError,
+    Gateway,
+    Launch,
+    LimitError,
+    NotReadyError,
+    Rendered,
+    RunningBrowser,
+    Visit,
+)
+from local_websearch_plugins.renderers.playwright.install import check_driver
+from local_websearch_plugins.renderers.playwright.navigation import TabCrashedError
+from local_websearch_plugins.renderers.playwright.tab import Tab, proxy_settings
 
 # This list replaces Playwright's own, so it repeats what matters of that.
 _DISABLED_FEATURES = (
@@ -43,22 +59,26 @@ _ARGUMENTS = (
 _TEXT_ONLY = ("--blink-settings=imagesEnabled=false", "--disable-remote-fonts")
 _START_SECONDS = 30.0
 """A start takes about 2 s, and a first one under a virus scanner ten times that."""
+_WATCH_SECONDS = 0.1
+"""A script fills memory at 1 to 2 GB a second, and each look is a round trip to the browser."""
+_PREFIX = "local-websearch-"
+_LOCK = "in-use"
 
 
-class Chromium:
+class Chromium(RunningBrowser):
     def __init__(
         self,
         browser: Browser,
-        egress: Egress,
+        launch: Launch,
         agent: str,
-        renderers: Renderers,
+        memory_cap: "_MemoryCap",
         parts: AsyncExitStack,
     ) -> None:
         self._lost: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._browser = browser
-        self._egress = egress
+        self._open_gateway = launch.open_gateway
         self._agent = agent
-        self._renderers = renderers
+        self._memory_cap = memory_cap
         self._parts = parts
         self._spare: asyncio.Task[Tab] | None = None
         self._tabs: set[Tab] = set()
@@ -70,26 +90,24 @@ class Chromium:
         return not self._lost.done()
 
     @classmethod
-    async def start(
-        cls, program: Path, egress: Egress, memory_bytes: int, *, pictures: bool
-    ) -> Self:
-        arguments = _ARGUMENTS if pictures else (*_ARGUMENTS, *_TEXT_ONLY)
+    async def start(cls, program: Path, launch: Launch) -> Self:
+        arguments = _ARGUMENTS if launch.for_screenshots else (*_ARGUMENTS, *_TEXT_ONLY)
         try:
             async with AsyncExitStack() as parts:
                 await asyncio.to_thread(remove_abandoned)
                 profile = parts.enter_context(profile_folder())
-                # It has no route, so what Chromium asks for by itself goes nowhere.
-                dead_end = await Gateway(egress).start()
+                # It serves no visit, so what Chromium asks for by itself goes nowhere.
+                dead_end = await launch.open_gateway()
                 parts.callback(dead_end.close)
-                await asyncio.to_thread(_write_preferences, profile, egress)
+                await asyncio.to_thread(_write_preferences, profile, launch.certificates)
                 playwright = await async_playwright().start()
                 parts.push_async_callback(playwright.stop)
                 browser = (await _launch(playwright, program, arguments, profile, dead_end)).browser
                 assert browser is not None
                 session = await browser.new_browser_cdp_session()
                 agent = (await session.send("Browser.getVersion"))["userAgent"]
-                agent, renderers = agent.replace("Headless", ""), Renderers(session, memory_bytes)
-                return cls(browser, egress, agent, renderers, parts.pop_all())
+                cap = _MemoryCap(session, launch.memory_bytes)
+                return cls(browser, launch, agent.replace("Headless", ""), cap, parts.pop_all())
         except Exception as error:  # A driver that dies raises a bare Exception.
             await asyncio.to_thread(check_driver)
             raise NotReadyError(
@@ -97,18 +115,17 @@ class Chromium:
                 "run `local-websearch-mcp setup`, or set BROWSER_PATH"
             ) from error
 
-    @asynccontextmanager
-    async def tab(self) -> AsyncIterator[Tab]:
+    async def render(self, visit: Visit) -> Rendered | None:
         opening, self._spare = self._spare or asyncio.create_task(self._open()), None
         try:
             # Playwright never finishes opening a page in a browser that has died.
             await asyncio.wait((opening, self._lost), return_when=asyncio.FIRST_COMPLETED)
             if not self.alive:
-                raise failures.BrowserLostError
+                raise BrowserLostError
             tab = opening.result()
             tab.loaded.add_done_callback(lambda _: self._open_spare())
-            with self._renderers.watch():
-                yield tab
+            with self._memory_cap.watch():
+                return await tab.render(visit)
         finally:
             # In a task of its own, which the caller's cancellation cannot cut short.
             closing = asyncio.create_task(self._close(opening))
@@ -125,7 +142,7 @@ class Chromium:
             await self._parts.aclose()
 
     def _open_spare(self) -> None:
-        """While a loaded page is left to settle. Sooner, the two would slow each other."""
+        """Open the next visit's tab while a page settles. Sooner, each would slow the other."""
         if self.alive and self._spare is None:
             self._spare = asyncio.create_task(self._open())
 
@@ -138,9 +155,9 @@ class Chromium:
     async def _open(self) -> Tab:
         with ExitStack() as on_failure:
             on_failure.callback(self._give_up)
-            gateway = await Gateway(self._egress).start()
+            gateway = await self._open_gateway()
             on_failure.callback(gateway.close)
-            tab = await Tab.open(self._browser, gateway, self._egress, self._agent)
+            tab = await Tab.open(self._browser, gateway, self._agent)
             on_failure.pop_all()
         self._tabs.add(tab)
         return tab
@@ -152,6 +169,83 @@ class Chromium:
             await asyncio.wait_for(tab.aclose(), _START_SECONDS)
         except Exception:  # noqa: BLE001 (whatever the cause, this browser cannot be relied on)
             self._give_up()
+
+
+class _MemoryCap:
+    """Ends a page's process when it takes too much memory.
+
+    Chromium's own flag bounds only the script heap, not buffers or the DOM, and no system limit on
+    resident memory is portable. So the processes are watched.
+    """
+
+    def __init__(self, session: CDPSession, memory_bytes: int) -> None:
+        self._session = session
+        self._memory_bytes = memory_bytes
+        self._pages = 0
+        self._ended = 0
+        self._watching: asyncio.Task[None] | None = None
+
+    @contextmanager
+    def watch(self) -> Iterator[None]:
+        """Watch while a page is open, and turn the crash that the cap causes into a clear error."""
+        ended = self._ended
+        self._pages += 1
+        self._watching = self._watching or asyncio.create_task(self._watch())
+        try:
+            yield
+        except (TabCrashedError, BrowserLostError) as error:
+            if self._ended == ended:
+                raise
+            limit = f"{self._memory_bytes / 1e6:,.0f} MB"
+            cause = f"the page needs more than {limit} of the browser's memory (WORKER_MEMORY_MB)"
+            raise LimitError(cause) from error
+        finally:
+            self._pages -= 1
+            if not self._pages and self._watching:
+                self._watching.cancel()
+                self._watching = None
+
+    async def _watch(self) -> None:
+        with suppress(Exception):  # The browser has gone, and its driver raises a bare Exception.
+            while True:
+                await asyncio.sleep(_WATCH_SECONDS)
+                listed = (await self._session.send("SystemInfo.getProcessInfo"))["processInfo"]
+                self._enforce([each["id"] for each in listed if each["type"] == "renderer"])
+
+    def _enforce(self, ids: list[int]) -> None:
+        sizes = {}
+        for pid in ids:
+            with suppress(psutil.Error):
+                # A browser behind a sandbox such as Flatpak's reports ids that are not ours.
+                if psutil.Process() in (process := psutil.Process(pid)).parents():
+                    sizes[process] = process.memory_info().rss
+        # A page with frames from many sites has many processes, so their sum counts too.
+        allowed = self._memory_bytes * (self._pages + 1)
+        if sizes and (max(sizes.values()) > self._memory_bytes or sum(sizes.values()) > allowed):
+            self._ended += 1
+            with suppress(psutil.Error):
+                max(sizes, key=sizes.__getitem__).kill()
+
+
+@contextmanager
+def profile_folder() -> Iterator[Path]:
+    """Make a temporary profile, under a lock that the system drops however its owner ends."""
+    with (
+        tempfile.TemporaryDirectory(prefix=_PREFIX, ignore_cleanup_errors=True) as folder,
+        FileLock(Path(folder, _LOCK), thread_local=False),
+    ):
+        yield Path(folder)
+
+
+def remove_abandoned() -> None:
+    """Delete the profiles that killed servers left behind."""
+    for lock in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*/{_LOCK}"):
+        # Only a folder that has its profile: a new one may not have been locked yet.
+        with suppress(Timeout, OSError):
+            if (lock.parent / "Default").is_dir() and not lock.parent.is_symlink():
+                with FileLock(lock, timeout=0):
+                    pass
+                shutil.rmtree(lock.parent, ignore_errors=True)
 
 
 async def _launch(
@@ -179,9 +273,10 @@ async def _launch(
     return await launch(sandbox=False)
 
 
-def _write_preferences(profile: Path, egress: Egress) -> None:
-    """Chromium reads neither SSL_CERT_FILE nor, on Linux, the system's bundle."""
-    authorities = [base64.b64encode(each).decode() for each in egress.trust.certificates()]
+def _write_preferences(profile: Path, certificates: Sequence[bytes]) -> None:
+    """Write what no flag can set."""
+    # Chromium reads neither SSL_CERT_FILE nor, on Linux, the system's bundle.
+    authorities = [base64.b64encode(each).decode() for each in certificates]
     preferences = {
         "certificates": {"ca_certificates": authorities},
         # Chromium would hand these to another program without asking.
@@ -199,6 +294,6 @@ def _write_preferences(profile: Path, egress: Egress) -> None:
 
 
 def _cause(error: Exception) -> str:
-    """The browser's own first complaint, else Playwright's."""
+    """Return the browser's own first complaint, else Playwright's."""
     complaint = re.search(r"\[err\] (.*(?:error|fatal).*)", str(error), re.IGNORECASE)
     return (complaint[1] if complaint else str(error).partition("\n")[0])[:200]

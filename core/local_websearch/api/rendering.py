@@ -1,0 +1,180 @@
+"""Renderers, which run a page's scripts in a browser, and what the host hands to them.
+
+The renderer drives the browser. The host decides what it may contact, what is sent to whom, how
+much may arrive and how long it all takes.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal, Protocol
+
+from local_websearch.api.documents import Image
+from local_websearch.api.errors import FetchError, WebSearchError
+from local_websearch.api.fields import wrong_type
+from local_websearch.api.http import Request
+from local_websearch.api.plugins import Plugin
+
+WaitUntil = Literal["networkidle", "domcontentloaded"]
+LoadFailure = Literal["certificate", "handshake", "cut short", "other"]
+
+
+class BrowserLostError(FetchError):
+    """The browser has ended. The host starts another, and tries the page once more."""
+
+    def __init__(self) -> None:
+        super().__init__("the browser stopped unexpectedly")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Screenshot:
+    """A picture of the page from `top` to `bottom`, which count pixels from its start."""
+
+    image: Image
+    title: str
+    top: int
+    bottom: int
+    page_height: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Rendered:
+    """A page once its scripts have run."""
+
+    html: str
+    """Empty for an error status or a redirect that came without a page."""
+    url: str | None = None
+    """The address that the browser shows, if it is known."""
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """The document's, with names in lower case."""
+    screenshot: Screenshot | None = None
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.html, str):
+            raise wrong_type(self, "html", "str")
+
+
+class Gateway(Protocol):
+    """An HTTP proxy on loopback that applies the guard. It refuses all until it serves a visit."""
+
+    @property
+    def address(self) -> str:
+        """Such as `http://127.0.0.1:40213`."""
+
+    def close(self) -> None:
+        """Stop listening, and end every connection."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Launch:
+    """What a browser is started with."""
+
+    for_screenshots: bool
+    """Otherwise it is asked only for text, and need not load images or fonts."""
+    memory_bytes: int
+    """What one page may take."""
+    certificates: Sequence[bytes]
+    """The authorities to trust, as DER: the system's and those of `SSL_CERT_FILE`."""
+    open_gateway: Callable[[], Awaitable[Gateway]]
+    """For the browser's own requests, or for a page that is opened before its visit."""
+
+
+class Reception(Protocol):
+    """The reply to a request for the main document, as it arrives."""
+
+    @property
+    def status(self) -> int: ...
+
+    @property
+    def headers(self) -> Mapping[str, str]: ...
+
+    @property
+    def kind(self) -> Literal["page", "redirect", "other"]:
+        """Show a page and follow a redirect. Anything else, such as a PDF, is not to be loaded."""
+
+    def feed(self, chunk: bytes) -> None:
+        """Take a piece of a page's decompressed body, or raise `LimitError`."""
+
+    def finish(self) -> bytes:
+        """Return the whole body, or raise if it was cut short."""
+
+
+class Visit(Protocol):
+    """One page to render. A renderer needs only `url` and `proxy`."""
+
+    @property
+    def url(self) -> str:
+        """The address to open."""
+
+    @property
+    def deadline(self) -> float:
+        """When the page must have been read, by the event loop's clock."""
+
+    @property
+    def wait_until(self) -> WaitUntil:
+        """The state of loading at which the page is to be read."""
+
+    @property
+    def screenshot_from(self) -> int | None:
+        """How many pixels down the page a picture is to start, or None for no picture."""
+
+    @property
+    def cookies(self) -> Sequence[tuple[str, str, str]]:
+        """The cookies to set before the page is opened: name, value and origin."""
+
+    @property
+    def size_limits(self) -> tuple[int, int]:
+        """The most bytes of the rendered HTML, and of the page with all its resources."""
+
+    @property
+    def changes_resources(self) -> bool:
+        """Whether `prepare` must see every request, and not only those for documents."""
+
+    async def proxy(self, opened: Gateway | None = None) -> str:
+        """Return the address of the proxy that must carry all that the page sends.
+
+        It is a new gateway's, unless one is given. The host closes it after the visit.
+        """
+
+    async def is_ready(self, rendered: Rendered) -> bool:
+        """Whether the page has its content. If not, it is worth a few seconds more."""
+
+    def prepare(self, url: str, *, main: bool) -> Request:
+        """Return the address to send a request to and the headers to add, or raise to stop it.
+
+        `main` is for the top frame's document, and each redirect of it.
+        """
+
+    def receive(self, status: int, headers: Iterable[tuple[str, str]]) -> Reception:
+        """Judge the head of the main document's reply, or raise to stop it."""
+
+    def failure(self, kind: LoadFailure, detail: str = "") -> WebSearchError:
+        """Return the error for a main document that did not load. The gateway may know why."""
+
+
+class RunningBrowser(ABC):
+    """A browser that a renderer has started. It is given up to four visits at once."""
+
+    @property
+    def alive(self) -> bool:
+        """False makes the host close it and start another."""
+        return True
+
+    @abstractmethod
+    async def render(self, visit: Visit) -> Rendered | None:
+        """Open the page, and keep nothing of it. None: it is no page, and the host downloads it."""
+
+    async def aclose(self) -> None:  # noqa: B027 (a browser may have nothing to end)
+        """End the browser. The host calls it after five idle minutes, and when it stops."""
+
+
+class Renderer(Plugin, ABC):
+    """Starts a browser for the pages that need one."""
+
+    takes_screenshots: ClassVar[bool] = False
+    """Its browser heeds `Visit.screenshot_from`."""
+
+    @abstractmethod
+    async def start(self, launch: Launch) -> RunningBrowser:
+        """Start the browser, on first need. `NotReadyError` passes to the next renderer."""

@@ -1,0 +1,396 @@
+"""Has pages rendered by the renderer plugins, through the gateway and within the limits."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
+
+from local_websearch.api.context import Http
+from local_websearch.api.errors import (
+    FetchError,
+    GuardError,
+    NotReadyError,
+    StalledError,
+    WebSearchError,
+)
+from local_websearch.api.http import Readiness, Request, Response
+from local_websearch.api.rendering import (
+    BrowserLostError,
+    Launch,
+    LoadFailure,
+    Rendered,
+    Renderer,
+    RunningBrowser,
+    Screenshot,
+    WaitUntil,
+)
+from local_websearch.api.text import HTML_TYPES
+from local_websearch.config import limits
+from local_websearch.config.settings import NetworkSettings
+from local_websearch.net import failures
+from local_websearch.net.egress import Egress
+from local_websearch.net.gateway import Gateway
+from local_websearch.net.guard import blocked_redirect
+from local_websearch.net.headers import cookie_text, outgoing
+from local_websearch.net.hop import Reception
+from local_websearch.net.on_demand import OnDemand
+from local_websearch.net.route import Route
+from local_websearch.net.urls import Url
+from local_websearch.supervision import Chain, PluginError
+
+_PAGES_AT_ONCE = 4
+"""Each page is a process of 100 MB or more."""
+_SCREENSHOT_SECONDS = 8
+"""Drawing takes under a second, unless the page's scripts keep its process busy."""
+_START_SECONDS = 90
+"""Chromium may take 30 s with its sandbox, and as long again without. No call waits so long."""
+_CLOSING_SECONDS = 30
+"""Chromium needs under a second, but on a busy machine it must not be left half closed."""
+_ABOUT_THE_SOURCE = ("content-length", "content-encoding", "transfer-encoding")
+
+
+class Browsers:
+    """Starts each renderer's browser on first need, and shares it between calls."""
+
+    def __init__(
+        self,
+        settings: NetworkSettings,
+        egress: Egress,
+        renderers: Callable[[], Chain[Renderer]],
+        idle_seconds: float,
+    ) -> None:
+        """`renderers` is called late, since plugins are made after the network that they use."""
+        self._settings = settings
+        self._egress = egress
+        self._renderers = renderers
+        self._idle_seconds = idle_seconds
+        self._started: dict[tuple[str, bool], OnDemand[_Started]] = {}
+        self._pages = asyncio.Semaphore(_PAGES_AT_ONCE)
+        self._closed = False
+
+    @property
+    def running(self) -> bool:
+        return any(each.running for each in self._started.values())
+
+    async def render(
+        self, request: Request, route: Route, ready: Readiness | None
+    ) -> Response | None:
+        """Return the rendered page, or None if the reply is not one that a browser renders."""
+        order = _Order(request, route, ready, self._settings.wait_until)
+        result = await self._render(order)
+        return result and result[0]
+
+    async def screenshot(
+        self, request: Request, top: int, ready: Readiness | None
+    ) -> tuple[Response, Screenshot] | None:
+        """Return the page and its picture from `top` pixels down, or None if it has none."""
+        # Always until the network is idle, since pictures come last.
+        result = await self._render(_Order(request, Route(), ready, "networkidle", top))
+        if result is None:
+            return None
+        response, picture = result
+        response.raise_for_status()
+        return (response, picture) if picture else None
+
+    async def aclose(self) -> None:
+        self._closed = True
+        await asyncio.gather(*(each.aclose() for each in self._started.values()))
+
+    async def _render(self, order: "_Order") -> tuple[Response, Screenshot | None] | None:
+        """Ask the renderers in turn, until one is neither unready nor broken."""
+        if order.route.destination(order.url) is None:
+            self._egress.check(order.url)
+        outgoing(order.request, same_site=True)  # Refuses a header that cannot be sent.
+        deadline = asyncio.get_running_loop().time() + order.request.timeout
+        errors: list[WebSearchError] = []
+        for renderer in self._candidates(order):
+            try:
+                try:
+                    return await self._visit(renderer, order, deadline)
+                except BrowserLostError:  # It may have died just before this call.
+                    return await self._visit(renderer, order, deadline)
+            except (NotReadyError, PluginError) as error:
+                errors.append(error)
+        raise NotReadyError("; ".join(map(str, errors))) from errors[0]
+
+    def _candidates(self, order: "_Order") -> list[Renderer]:
+        if self._closed:
+            raise failures.closed()
+        if not self._settings.enable_browser:
+            raise NotReadyError("the browser is switched off by ENABLE_BROWSER=false")
+        chain, needs_picture = self._renderers(), order.screenshot_from is not None
+        able = [each for each in chain.all if each.takes_screenshots or not needs_picture]
+        reasons = [chain.unavailable(each) for each in able]
+        if all(reasons):
+            which = "renderer plugin that takes screenshots" if needs_picture else "renderer plugin"
+            missing = f"no {which} is enabled (see `local-websearch-mcp plugins`)"
+            raise NotReadyError("; ".join(filter(None, reasons)) or missing)
+        return [each for each, reason in zip(able, reasons, strict=True) if not reason]
+
+    async def _visit(
+        self, renderer: Renderer, order: "_Order", deadline: float
+    ) -> tuple[Response, Screenshot | None] | None:
+        needs_picture = order.screenshot_from is not None
+        visit = _Visit(order, self._egress, deadline)
+        waiting_for = "start"
+        try:
+            async with (
+                asyncio.timeout_at(deadline + (_SCREENSHOT_SECONDS if needs_picture else 0)),
+                self._browser(renderer, for_screenshots=needs_picture).use() as started,
+            ):
+                waiting_for = "finish other pages"
+                async with self._pages:
+                    waiting_for = "open a page"
+                    with closing(visit), self._renderers().watch(renderer):
+                        rendered = await started.browser.render(visit)
+                        return None if rendered is None else visit.accept(rendered)
+        except TimeoutError:
+            raise visit.timed_out(waiting_for) from None
+        except GuardError as error:
+            raise blocked_redirect(error) if visit.has_moved else error from None
+
+    def _browser(self, renderer: Renderer, *, for_screenshots: bool) -> "OnDemand[_Started]":
+        """Screenshots get a browser of their own: only a whole process can refuse pictures."""
+        key = renderer.name, for_screenshots
+        if key not in self._started:
+            start = partial(self._start, renderer, for_screenshots=for_screenshots)
+            self._started[key] = OnDemand(start, self._idle_seconds)
+        return self._started[key]
+
+    async def _start(self, renderer: Renderer, *, for_screenshots: bool) -> "_Started":
+        launch = Launch(
+            for_screenshots=for_screenshots,
+            memory_bytes=self._settings.renderer_bytes,
+            certificates=await asyncio.to_thread(self._egress.trust.certificates),
+            open_gateway=partial(Gateway.open, self._egress),
+        )
+        chain = self._renderers()
+        with chain.watch(renderer):
+            async with asyncio.timeout(_START_SECONDS):
+                browser = await renderer.start(launch)
+            if not isinstance(browser, RunningBrowser):
+                raise TypeError("start must return a RunningBrowser")
+        return _Started(browser, renderer, chain)
+
+
+@dataclass(frozen=True)
+class _Started:
+    """A plugin's browser, whose faults are recorded and go no further."""
+
+    browser: RunningBrowser
+    renderer: Renderer
+    chain: Chain[Renderer]
+
+    @property
+    def alive(self) -> bool:
+        with suppress(WebSearchError), self.chain.watch(self.renderer):
+            return self.browser.alive
+        return False
+
+    async def aclose(self) -> None:
+        with suppress(WebSearchError), self.chain.watch(self.renderer):
+            await asyncio.wait_for(self.browser.aclose(), _CLOSING_SECONDS)
+
+
+@dataclass(frozen=True)
+class RoutedBrowser:
+    """The browser as the host and plugins use it: along one route, and with HTTP for files."""
+
+    browsers: Browsers
+    route: Route
+    http: Http
+
+    async def render(self, request: Request, *, ready: Readiness | None = None) -> Response:
+        clock = asyncio.get_running_loop().time
+        started = clock()
+        if rendered := await self.browsers.render(request, self.route, ready):
+            return replace(rendered, request=request)
+        # A PDF, JSON or download has no DOM of its own, so its bytes are the answer.
+        return await self.http.send(replace(request, timeout=request.timeout - (clock() - started)))
+
+
+@dataclass(frozen=True)
+class _Order:
+    """What a caller wants rendered, whichever renderer does it."""
+
+    request: Request
+    route: Route
+    ready: Readiness | None
+    wait_until: WaitUntil
+    screenshot_from: int | None = None
+
+    @property
+    def url(self) -> Url:
+        return Url.parse(self.request.url).with_params(self.request.params)
+
+
+class _Visit:
+    """Follows one page's main document, and applies the route, the guard and the limits to it.
+
+    `api.rendering.Visit` describes what a renderer uses of it.
+    """
+
+    size_limits = limits.HTML_BYTES, limits.DOCUMENT_BYTES
+
+    def __init__(self, order: _Order, egress: Egress, deadline: float) -> None:
+        self.url = str(order.url)
+        self.deadline = deadline
+        self.wait_until = order.wait_until
+        self.screenshot_from = order.screenshot_from
+        self.changes_resources = bool(order.route.bases)
+        self._order, self._request, self._route = order, order.request, order.route
+        self._egress = egress
+        self._gateway: Gateway | None = None
+        self._asked = self._shown = order.url
+        """The document that was last asked for, and the last that arrived whole."""
+        self._requests = 0
+        self._redirected = self._answered = self._delivered = False
+
+    @property
+    def cookies(self) -> Sequence[tuple[str, str, str]]:
+        origin = self._destination(self._order.url).origin
+        own = self._request.cookies.items()
+        return [(cookie_text(name), cookie_text(value), origin) for name, value in own]
+
+    @property
+    def has_moved(self) -> bool:
+        return self._requests > 1 or self._redirected
+
+    async def proxy(self, opened: object = None) -> str:
+        if not isinstance(opened, Gateway | None):
+            raise TypeError("a gateway must come from Launch.open_gateway")
+        self._gateway = self._gateway or opened or await Gateway.open(self._egress)
+        self._gateway.route = self._route
+        return self._gateway.address
+
+    async def is_ready(self, rendered: Rendered) -> bool:
+        ready = self._order.ready
+        return ready is None or await asyncio.to_thread(ready, self._response(rendered))
+
+    def prepare(self, url: str, *, main: bool) -> Request:
+        if main:
+            self._requests += 1
+            self._answered = self._delivered = False
+            if self._requests > limits.REDIRECTS + 1:
+                raise failures.too_many_redirects()
+        meant = self._meant(url, self._asked if main else self._shown)
+        destination = self._route.destination(meant)
+        if destination is None:
+            self._egress.check(meant)
+        headers = {}
+        if main:
+            self._asked = meant
+            headers = outgoing(self._request, same_site=self._order.url.shares_secrets_with(meant))
+        if authorization := (destination or meant).authorization:
+            headers.setdefault("Authorization", authorization)
+        return Request(url=str(destination) if destination else url, headers=headers)
+
+    def receive(self, status: int, headers: Iterable[tuple[str, str]]) -> "_MainDocument":
+        request = self._request
+        reception = Reception(follow_redirects=request.follow_redirects, reads=request.reads)
+        fields = ((name.encode(), value.encode(errors="replace")) for name, value in headers)
+        reception.head(status, fields)
+        if reception.location is None:
+            self._answered = True
+        else:
+            self._redirected = True
+            self._route.follow(self._asked, reception.location)  # Refuses another scheme.
+        return _MainDocument(reception, partial(self._deliver, reception, self._asked))
+
+    def failure(self, kind: LoadFailure, detail: str = "") -> WebSearchError:
+        url = self._destination(self._asked)
+        if self._gateway and (refusal := self._gateway.refusals.get((url.host, url.port))):
+            return refusal
+        if kind == "certificate":
+            return self._egress.trust.refusal(url.host, detail)
+        if kind == "handshake":
+            return failures.handshake_failed(url, detail)
+        if kind == "cut short":
+            return failures.cut_short(url)
+        return FetchError(f"the browser could not load {url.host} ({detail})")
+
+    def accept(self, rendered: Rendered) -> tuple[Response, Screenshot | None]:
+        """Return what a renderer made, if it came through the gateway and is within the limit."""
+        if not isinstance(rendered, Rendered):
+            raise TypeError("render must return a Rendered or None")
+        gateway = self._gateway
+        if gateway is None or not (gateway.reached or gateway.refusals):
+            raise RuntimeError("its page did not come through visit.proxy()")
+        response = self._response(rendered)
+        # A browser that was refused shows an error page of its own, which is not the site's.
+        for url in map(self._destination, (self._order.url, Url.parse(response.url))):
+            peer = url.host, url.port
+            if peer in gateway.refusals and peer not in gateway.reached:
+                raise gateway.refusals[peer]
+        if len(response.body) > limits.HTML_BYTES:
+            raise failures.too_large("rendered page", limits.HTML_BYTES)
+        return response, rendered.screenshot
+
+    def timed_out(self, waiting_for: str) -> FetchError:
+        """Return the error that says how far the visit had come."""
+        if self._gateway is None:
+            return StalledError(f"timed out waiting for the browser to {waiting_for}")
+        seconds, url = self._request.timeout, self._destination(self._asked)
+        if self._delivered:
+            return StalledError(
+                f"timed out: the page from {self._shown.host} kept the browser's CPU busy "
+                f"for all of {round(seconds, 1):g} s"
+            )
+        if not self._requests:
+            return StalledError(f"timed out waiting for the browser to render {url.host}")
+        connected = (url.host, url.port) in self._gateway.reached
+        return failures.timed_out(url, seconds, connected=connected, answered=self._answered)
+
+    def close(self) -> None:
+        if self._gateway:
+            self._gateway.close()
+
+    def _deliver(self, reception: Reception, url: Url) -> bytes:
+        body, declared = reception.body(), reception.headers.get("content-length", "")
+        is_encoded = "content-encoding" in reception.headers
+        if not is_encoded and declared.isdecimal() and len(body) < int(declared):
+            raise failures.cut_short(self._destination(url))
+        if body:
+            self._shown, self._delivered = url, True
+        return body
+
+    def _response(self, rendered: Rendered) -> Response:
+        status, headers = rendered.status, rendered.headers
+        if not rendered.html:
+            return Response(url=str(self._asked), status=status, headers=headers)
+        url = self._shown
+        with suppress(WebSearchError):  # Scripts can change the address without a request.
+            url = self._meant(rendered.url, url) if rendered.url else url
+        headers = {name: value for name, value in headers.items() if name not in _ABOUT_THE_SOURCE}
+        headers["content-type"] = "text/html; charset=utf-8"
+        body = rendered.html.encode(errors="replace")
+        return Response(url=str(url), status=status, headers=headers, body=body)
+
+    def _meant(self, address: str, document: Url) -> Url:
+        """The URL that an address stands for, where a base URL serves the document's origin."""
+        return self._route.follow(replace(document, fragment=""), address)
+
+    def _destination(self, url: Url) -> Url:
+        return self._route.destination(url) or url
+
+
+class _MainDocument:
+    """A reply for the top frame, as `api.rendering.Reception` describes it."""
+
+    def __init__(self, reception: Reception, finish: Callable[[], bytes]) -> None:
+        self.status, self.headers = reception.status, reception.headers
+        self.feed, self.finish = reception.feed, finish
+        self._is_redirect = reception.location is not None
+
+    @property
+    def kind(self) -> Literal["page", "redirect", "other"]:
+        if self._is_redirect:
+            return "redirect"
+        status, headers = self.status, self.headers
+        is_download = headers.get("content-disposition", "").lower().startswith("attachment")
+        asks_for_login = status == 401 and "www-authenticate" in headers
+        has_page = status not in (204, 205) and status // 100 != 3 and not asks_for_login
+        is_html = Response(url="", headers=headers).media_type in HTML_TYPES
+        return "page" if has_page and is_html and not is_download else "other"

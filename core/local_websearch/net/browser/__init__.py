@@ -1,1 +1,0 @@
-"""One shared Chromium, whose only way out is a gateway that applies the guard."""

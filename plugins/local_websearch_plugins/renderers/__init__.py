@@ -1,0 +1,1 @@
+"""Renderers: browsers that run a page's scripts."""
