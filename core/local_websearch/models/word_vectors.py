@@ -15,8 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
-from local_websearch.models.first_layer import first_layer
-
 Vectors = NDArray[np.float32]
 
 # Some eight words for each number that the map fits, which takes a few seconds, once.
@@ -34,7 +32,7 @@ _REMEMBERED_WORDS = 50_000
 
 
 class WordVectors:
-    """Its table holds a row for each of the model's dimensions, then one for each piece."""
+    """Compares texts with words. Its table has a row for each dimension, then for each piece."""
 
     def __init__(self, embedder: Any, onnx_file: Path, prepare: Callable[[str], str]) -> None:
         """`embedder` is fastembed's."""
@@ -47,7 +45,7 @@ class WordVectors:
         self._table: NDArray[np.float16] | None = None
 
     def load(self, saved: Path) -> bool:
-        """Whether the vectors had to be distilled. A model of another build gives none."""
+        """Read the saved vectors or else distil them, once. Returns whether it tried to distil."""
         if self._tried:
             return False
         self._tried = True
@@ -63,7 +61,7 @@ class WordVectors:
         return True
 
     def compare(self, texts: Sequence[str], words: Sequence[str]) -> Vectors | None:
-        """The cosine of each text, read by the whole model, with each word."""
+        """Return the cosine of each text, read by the whole model, with each word."""
         if self._table is None:
             return None
         wanted = self._embed(texts)
@@ -102,7 +100,7 @@ class WordVectors:
         return np.concatenate([basis.astype(np.float16), *mapped])
 
     def _pooled(self, rows: NDArray[np.float16], words: Sequence[str]) -> Vectors:
-        """A longer piece says more about its word than an ending does."""
+        """Sum each word's pieces, by length: a longer one says more than an ending does."""
         numbers, lengths = zip(*map(self._pieces, words), strict=True)
         weighted = rows[[number for each in numbers for number in each]].astype(np.float32)
         weighted *= np.array([length for each in lengths for length in each], np.float32)[:, None]
@@ -113,12 +111,23 @@ class WordVectors:
         return found.ids or [0], [len(piece.lstrip("▁Ġ#")) for piece in found.tokens] or [0]
 
 
+def first_layer(model: Path, pieces: int) -> NDArray[Any] | None:
+    """Read the ONNX file's widest constant that has a row for each piece, if it has one."""
+    import onnx
+
+    constants = onnx.load_model(model, load_external_data=False).graph.initializer
+    tables = [each for each in constants if len(each.dims) == 2 and each.dims[0] >= pieces]
+    if not tables:
+        return None
+    return onnx.numpy_helper.to_array(max(tables, key=lambda each: each.dims[1]), str(model.parent))
+
+
 def _spread(words: list[str]) -> list[str]:
     return words[:: max(1, 2 * len(words) // _SAMPLE)]
 
 
 def _save(table: NDArray[np.float16], path: Path) -> None:
-    """Under another name first, since several servers may share the folder."""
+    """Write the table, under another name at first, since servers may share the folder."""
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_suffix(f".{os.getpid()}.npy")
     try:

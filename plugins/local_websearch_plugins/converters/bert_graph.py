@@ -5,19 +5,25 @@ The model takes no padding: the host runs each text alone, and attention is a th
 
 import json
 import math
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-
-from local_websearch_plugins.converters.onnx_file import FLOAT, OnnxWriter
+from onnx import TensorProto, helper, numpy_helper
 
 ONNX_FILE = "converted.onnx"
 WEIGHTS_FILE = "converted.weights"
 
 _NUMBER_TYPES = {"F32": "<f4", "F16": "<f2", "BF16": "<u2"}
 _RUNTIME_DOMAIN = "com.microsoft"
+# Not the newest that `onnx` knows, which the runtime may not.
+_IR_VERSION, _OPERATOR_SETS = 9, {"": 17, _RUNTIME_DOMAIN: 1}
+# The runtime reads shapes and indexes from the model itself, so small constants stay in it.
+_LARGEST_INLINE = 1024
+# A mapped tensor starts on a boundary that suits any processor's vector instructions.
+_ALIGNMENT = 64
 _ROWS_AT_ONCE = 8192  # Of a vocabulary table: about 12 MB, against 400 MB for all of it.
 # Processors without VNNI overflow when they multiply by weights of all eight bits.
 _LARGEST_WEIGHT = 63
@@ -26,12 +32,10 @@ _GELU_LIFT = 0.2  # Gelu is never under -0.17, so a peak plus this is safe to di
 
 
 def convert(checkpoint: Path, config: dict[str, Any], folder: Path) -> None:
-    """An embedder gives its tokens' states, and a classifier such as a cross-encoder its logits."""
+    """Write the model. An embedder gives its tokens' states, and a cross-encoder its logits."""
     tensors = _Checkpoint(checkpoint)
-    # A new file, since a running server may have the old one mapped.
-    (folder / WEIGHTS_FILE).unlink(missing_ok=True)
     with (folder / WEIGHTS_FILE).open("wb") as weights:
-        graph = _Graph(tensors, config, OnnxWriter(weights))
+        graph = _Graph(tensors, config, _Writer(weights))
         states = graph.embeddings()
         layers = config["num_hidden_layers"]
         for number in range(layers):
@@ -78,20 +82,66 @@ class _Checkpoint:
 
 
 def _quantise(rows: NDArray[np.float32], largest: int) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Whole numbers, and a scale for each row."""
+    """Round rows to whole numbers, and return those with a scale for each row."""
     scales = np.maximum(np.abs(rows).max(axis=1, keepdims=True) / largest, np.float32(1e-12))
     return np.rint(rows / scales).astype(np.int8), scales
 
 
+class _Writer:
+    """Collects an ONNX graph. Large constants go straight to `weights`, a file beside the model's.
+
+    The runtime maps that file, so unused rows of a vocabulary cost no memory.
+    """
+
+    def __init__(self, weights: BinaryIO) -> None:
+        self._weights = weights
+        self._graph = helper.make_graph([], "encoder", [], [])
+
+    def add(self, operator: str, *inputs: str, **attributes: Any) -> str:
+        """Add a node, and return the name of its result."""
+        output = f"{operator}_{len(self._graph.node)}"
+        self._graph.node.append(helper.make_node(operator, inputs, [output], **attributes))
+        return output
+
+    def constant(self, value: NDArray[Any] | np.int64) -> str:
+        """Add a constant, and return its name."""
+        name = f"constant_{len(self._graph.initializer)}"
+        if value.nbytes <= _LARGEST_INLINE:
+            self._graph.initializer.append(numpy_helper.from_array(np.asarray(value), name))
+            return name
+        tensor = self._graph.initializer.add(
+            name=name,
+            dims=value.shape,
+            data_type=helper.np_dtype_to_tensor_dtype(value.dtype),
+            data_location=TensorProto.EXTERNAL,
+        )
+        self._weights.write(bytes(-self._weights.tell() % _ALIGNMENT))
+        tensor.external_data.add(key="location", value=WEIGHTS_FILE)
+        tensor.external_data.add(key="offset", value=str(self._weights.tell()))
+        tensor.external_data.add(key="length", value=str(self._weights.write(value.tobytes())))
+        return name
+
+    def model(self, inputs: Iterable[str], output: str) -> bytes:
+        """Return the model file. It takes whole numbers for each token, and gives floats."""
+        describe = helper.make_tensor_value_info
+        self._graph.input.extend(
+            describe(name, TensorProto.INT64, ("batch", "tokens")) for name in inputs
+        )
+        self._graph.output.append(describe(output, TensorProto.FLOAT, None))
+        sets = [helper.make_opsetid(*each) for each in _OPERATOR_SETS.items()]
+        model = helper.make_model(self._graph, ir_version=_IR_VERSION, opset_imports=sets)
+        return bytes(model.SerializeToString())
+
+
 class _Graph:
-    """Each method adds nodes and returns the name of their result.
+    """Builds the encoder. Each method adds nodes and returns the name of their result.
 
     The runtime rounds a layer's input on one scale, so a few loud channels or tokens cost the rest
     their precision. A classifier's are evened out first, which takes a third to a half off the
     error of a MiniLM's logits. An embedder's are not, so that it goes on matching stored vectors.
     """
 
-    def __init__(self, checkpoint: _Checkpoint, config: dict[str, Any], writer: OnnxWriter) -> None:
+    def __init__(self, checkpoint: _Checkpoint, config: dict[str, Any], writer: _Writer) -> None:
         self._checkpoint = checkpoint
         self._config = config
         self._is_bert = config["model_type"] == "bert"
@@ -148,7 +198,7 @@ class _Graph:
 
     def model(self, output: str) -> bytes:
         names = ["input_ids", *(["token_type_ids"] if self._is_bert else [])]
-        return self._writer.model(names, output, {"": 17, _RUNTIME_DOMAIN: 1})
+        return self._writer.model(names, output)
 
     def _words(self) -> str:
         name = "embeddings.word_embeddings.weight"
@@ -160,7 +210,7 @@ class _Graph:
             self.add("Gather", self._constant(np.concatenate(part)), "input_ids")
             for part in zip(*pieces, strict=True)
         )
-        return self.add("Mul", self.add("Cast", whole, to=FLOAT), scales)
+        return self.add("Mul", self.add("Cast", whole, to=TensorProto.FLOAT), scales)
 
     def _first_token(self, states: str) -> str:
         place = self._constant(np.zeros(1, np.int64))
