@@ -11,7 +11,7 @@ from evals.long_pages import manuals, questions
 from evals.material import labelled_pages, material
 from evals.ranking import json_lines, one_engines_order
 from evals.table import print_table
-from local_websearch.models.layout import Location
+from local_websearch.models.files import Location
 from local_websearch.models.runner import load_cross_encoder
 from tests.support.command import Session, engines_at, environment
 from tests.support.models import (

@@ -9,8 +9,8 @@ from local_websearch.config.settings import ModelSettings
 from local_websearch.config.variables import Variables
 from local_websearch.library.finder import Finder
 from local_websearch.library.indexer import Indexer
-from local_websearch.models.embedder import Embedder
-from local_websearch.models.layout import Location
+from local_websearch.models.files import Location
+from local_websearch.models.service import Embedder
 from tests.support.models import MODEL_CACHE_DIR, NOT_INSTALLED, local_models, models_installed
 
 OLD, NEW = ModelSettings.embedding_model, ModelSettings.library_embedding_model

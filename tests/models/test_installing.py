@@ -8,7 +8,7 @@ import trustme
 
 from local_websearch import NotReadyError, SwitchedOffError
 from local_websearch.config.settings import MODEL_REVISIONS, ModelSettings, NetworkSettings
-from local_websearch.models.layout import int8_file
+from local_websearch.models.files import int8_file
 from local_websearch.models.service import LocalModels
 from local_websearch_plugins.converters.bert import Bert
 from tests.support.hub import Hub, save, tiny_model

@@ -4,7 +4,7 @@ import pytest
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
 
-from local_websearch.models.vocabulary import lighten, preparation
+from local_websearch.models.files import shrink_tokenizer, text_splitter
 
 TEXT = "High tide is at Noon in the Harbour, and low tide is at Dusk"
 
@@ -28,6 +28,6 @@ def test_a_tokenizer_is_rewritten_only_if_its_tokens_stay_the_same(tmp_path, low
     original.pre_tokenizer = pre_tokenizers.Metaspace()
     original.save(str(tmp_path / "tokenizer.json"))
 
-    assert lighten(tmp_path, tmp_path / "pieces") != lower_cases
+    assert shrink_tokenizer(tmp_path, tmp_path / "pieces") != lower_cases
     now = Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
-    assert now.encode(preparation(tmp_path)(TEXT)).ids == original.encode(TEXT).ids
+    assert now.encode(text_splitter(tmp_path)(TEXT)).ids == original.encode(TEXT).ids

@@ -6,7 +6,7 @@ from local_websearch.host.configuration import Configuration
 from local_websearch.library.manager import Options
 from local_websearch.library.progress import Progress
 from local_websearch.serve.tools import Tools
-from local_websearch.workers.parsers import ParserWorkers
+from local_websearch.workers.pool import ParserWorkers
 from tests.support.command import Result, environment
 
 SHARED_WORKERS = ParserWorkers(WorkerSettings())

@@ -5,9 +5,8 @@ from concurrent.futures import CancelledError
 import pytest
 
 from local_websearch import StatusError
-from local_websearch.workers.messages import ChildError
 from local_websearch.workers.pool import Pool
-from local_websearch.workers.process import ChildEndedError
+from local_websearch.workers.process import ChildEndedError, ChildError
 
 
 @pytest.fixture

@@ -25,7 +25,7 @@ from local_websearch.read.service_rests import ServiceRests
 from local_websearch.store.additions import resumption_marker
 from local_websearch.store.privacy import Privacy
 from local_websearch.store.store import Store
-from local_websearch.workers.parsers import ParserWorkers
+from local_websearch.workers.pool import ParserWorkers
 
 if TYPE_CHECKING:
     from local_websearch.host.use_cases import UseCases

@@ -11,7 +11,7 @@ from local_websearch.api.search import Query
 from local_websearch.flow.deadline import Deadline
 from local_websearch.library.indexer import Indexer
 from local_websearch.library.meaning import find_by_meaning
-from local_websearch.models.embedder import Embedder
+from local_websearch.models.service import Embedder
 from local_websearch.store.index import Scope, StoredSection
 from local_websearch.store.store import Store
 

@@ -11,7 +11,7 @@ from local_websearch.api.lexical import UNMARKED_LANGUAGE, index_terms
 from local_websearch.api.stemming import ENGLISH, language_of
 from local_websearch.flow.tasks import cancel
 from local_websearch.markdown import plain_text, sections
-from local_websearch.models.embedder import Embedder
+from local_websearch.models.service import Embedder
 from local_websearch.store.index import (
     PART_BYTES,
     IndexEntry,

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from local_websearch.api.errors import NotReadyError, SwitchedOffError
 from local_websearch.library.indexer import as_embedded
-from local_websearch.models.embedder import Embedder, Question
+from local_websearch.models.service import Embedder, Question
 from local_websearch.store.index import Scope, StoredSection, Vectors
 
 RELATED = 0.35

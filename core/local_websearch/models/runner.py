@@ -10,8 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from local_websearch.api.context import ModelKind
-from local_websearch.models.layout import POOLING_FILE, Installed
-from local_websearch.models.vocabulary import preparation
+from local_websearch.models.files import POOLING_FILE, Installed, text_splitter
 
 if TYPE_CHECKING:
     from local_websearch.models.word_vectors import Vectors, WordVectors
@@ -40,7 +39,7 @@ def load(kind: ModelKind, model: Installed) -> None:
 
 
 def run(query: str, texts: Sequence[str]) -> list[Any]:
-    """Each text runs alone, on a single thread, with several texts at a time.
+    """Embed or score the texts: each alone on a single thread, and several at a time.
 
     That is faster than padded batches, and an int8 result then depends on no other text.
     """
@@ -75,7 +74,7 @@ def load_embedder(folder: Path, onnx_file: str) -> Run:
         dim=0,  # It is only a description: the model decides.
         model_file=onnx_file,
     )
-    model, prepare = TextEmbedding(_NAME, **_options(folder)), preparation(folder)
+    model, prepare = TextEmbedding(_NAME, **_options(folder)), text_splitter(folder)
     _never_pad(model.model)
 
     def embed(query: str, text: str) -> Any:
@@ -92,7 +91,7 @@ def load_cross_encoder(folder: Path, onnx_file: str) -> Run:
     from fastembed.rerank.cross_encoder import TextCrossEncoder
 
     TextCrossEncoder.add_custom_model(_NAME, sources=ModelSource(hf=_NAME), model_file=onnx_file)
-    model, prepare = TextCrossEncoder(_NAME, **_options(folder)), preparation(folder)
+    model, prepare = TextCrossEncoder(_NAME, **_options(folder)), text_splitter(folder)
     _never_pad(model.model)
 
     def score(query: str, text: str) -> float:
@@ -106,7 +105,7 @@ def load_cross_encoder(folder: Path, onnx_file: str) -> Run:
 
 
 def _never_pad(model: Any) -> None:
-    """A tokenizer may ask to pad even a text that is alone, which a converted model cannot take."""
+    """Keep a tokenizer from padding a text that is alone, which a converted model cannot take."""
     model.tokenizer.enable_padding(**model.tokenizer.padding | {"pad_to_multiple_of": None})
 
 
@@ -121,7 +120,7 @@ def _options(folder: Path) -> dict[str, Any]:
 
 
 def _return_free_memory() -> None:
-    """Loading a model leaves much freed memory, which glibc keeps unless told."""
+    """Give back the memory that loading has freed, which glibc keeps unless it is told."""
     if sys.platform == "linux":
         import ctypes
 

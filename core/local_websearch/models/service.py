@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import asyncio
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
@@ -16,11 +17,9 @@ from local_websearch.api.errors import NotReadyError, SwitchedOffError
 from local_websearch.api.plugins import Converter
 from local_websearch.config.settings import ModelSettings, NetworkSettings
 from local_websearch.models import runner
-from local_websearch.models.embedder import Embedder
-from local_websearch.models.installation import Installation
-from local_websearch.models.layout import Installed, Location
-from local_websearch.models.loaded import LoadedModel
-from local_websearch.workers.messages import ChildError
+from local_websearch.models.files import Installed, Location
+from local_websearch.models.processes import Installation, LoadedModel
+from local_websearch.workers.process import ChildError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -41,9 +40,32 @@ _TITLES = {
     "library_embedder": "the library's embedding model",
 }
 
+# On SciFact's training claims, 1.5 to 4.5 are within 0.01 of nDCG@10 of each other.
+_NEARNESS_WEIGHTS = {ModelSettings.library_embedding_model: 2.5}
+_USUAL_WEIGHT = 1.0
+"""By judgement: a model that was not trained for retrieval should not outweigh the words."""
+
+# No question here has to do with any of the passages.
+_QUESTIONS = (
+    "how do I renew a passport",
+    "which planet has the most moons",
+    "python read a csv file line by line",
+    "Does coffee raise blood pressure?",
+    "cheap flights to Lisbon in March",
+    "who wrote the opera Carmen",
+)
+_PASSAGES = (
+    "Pruning\nCut apple trees back in late winter, and take out any branches that cross.",
+    "Indexes\nThe planner uses a partial index only if the query's condition implies its own.",
+    "Offside\nA player is not penalised for receiving the ball directly from a throw-in.",
+    "Results\nMice that lacked the gene had thinner bones than controls at twelve weeks.",
+    "Termination\nEither party may end this lease by giving three months' notice in writing.",
+    "The siege\nAfter two winters without supplies, the garrison opened the gates in 1453.",
+)
+
 
 class LocalModels:
-    """It belongs to no event loop, and starts nothing until a model is wanted."""
+    """Runs the local models. It belongs to no event loop, and starts none until it is wanted."""
 
     def __init__(
         self,
@@ -60,10 +82,10 @@ class LocalModels:
         self._converters = converters
         self._clock = clock
         self._models: dict[Role, Installation] = {
-            "embedder": self._download(settings.embedding_model),
-            "cross_encoder": self._download(settings.reranker_model),
+            "embedder": self._installation(settings.embedding_model),
+            "cross_encoder": self._installation(settings.reranker_model),
         }
-        library = self._download(settings.library_embedding_model)
+        library = self._installation(settings.library_embedding_model)
         if _name(library) != self.embedder_name:
             self._models["library_embedder"] = library
         self._workers = {
@@ -80,7 +102,7 @@ class LocalModels:
 
     @property
     def roles(self) -> list[Role]:
-        """One for each model. The library may share the embedder."""
+        """The role of each model. The library has none of its own if it shares the embedder."""
         return list(self._models)
 
     @property
@@ -99,7 +121,7 @@ class LocalModels:
     async def compare_words(
         self, texts: Sequence[str], words: Sequence[str]
     ) -> NDArray[np.float32] | None:
-        """Roughly, the cosine of each text with each word. None: this embedder cannot tell."""
+        """Estimate the cosine of each text with each word. None: this embedder cannot tell."""
         job = self._compare_words([_readable(text) for text in texts], words)
         return await _result("embedder", job)
 
@@ -111,7 +133,7 @@ class LocalModels:
 
     async def files(self, name: str, wanted: Sequence[str]) -> Path:
         self._check_enabled()
-        download = self._files[name][0] if name in self._files else self._download(name)
+        download = self._files[name][0] if name in self._files else self._installation(name)
         self._files[name] = download, wanted
         if folder := download.location.folder_with(wanted):
             return folder
@@ -174,7 +196,7 @@ class LocalModels:
         self._workers[role].backoff.clear()
 
     def install_word_vectors(self) -> None:
-        """Distil them now, which the first deep search would otherwise have to wait for."""
+        """Distil the word vectors now, or the first deep search would have to wait for that."""
         try:
             self._compare_words((), ()).result()
         except ChildError as error:
@@ -186,7 +208,7 @@ class LocalModels:
         await asyncio.gather(*(asyncio.to_thread(part.close) for part in parts))
 
     def _is_sound(self, role: Role) -> bool:
-        """By its checksums, or else by whether it loads. A user's own files are left alone."""
+        """Judge a model by its checksums, or else by loading it. A user's broken one raises."""
         model = self._locate(role)
         try:
             if model.checksums:
@@ -222,7 +244,7 @@ class LocalModels:
         return self._workers["embedder"].submit(model, work)
 
     def _locate(self, role: Role) -> Installed:
-        """Where the model is. If it is absent or superseded, its download begins."""
+        """Find the model. If it is absent or superseded, its download begins."""
         self._check_enabled()
         download = self._models[role]
         with suppress(OSError):  # The installer meets the same fault, and reports it.
@@ -266,7 +288,7 @@ class LocalModels:
     def _may_install(self, download: Installation) -> bool:
         return self._allow_download or download.location.own_folder is not None
 
-    def _download(self, name: str) -> Installation:
+    def _installation(self, name: str) -> Installation:
         return Installation(
             Location(name, self._settings.cache_dir), self._network, self._converters, self._clock
         )
@@ -292,7 +314,7 @@ async def _result(role: Role, job: Future[_T]) -> _T:
 
 
 def _readable(text: str) -> str:
-    """Tokenisers refuse lone surrogates."""
+    """Cut a text to length, and replace the lone surrogates that tokenisers refuse."""
     return text[:_LONGEST_TEXT].encode(errors="replace").decode()
 
 
@@ -300,3 +322,46 @@ def _as_matrix(vectors: list[list[float]]) -> NDArray[np.float32]:
     import numpy as np
 
     return np.array(vectors, np.float32) if vectors else np.empty((0, 0), np.float32)
+
+
+class Embedder:
+    """An embedder of the library's sections, with what its cosines mean."""
+
+    def __init__(
+        self,
+        name: str,
+        embed: Callable[[Sequence[str]], Awaitable[NDArray[np.float32]]],
+        is_on_disk: Callable[[], bool] = lambda: True,
+    ) -> None:
+        self.name = name
+        """Vectors compare only with those made under the same name."""
+        self.weight = _NEARNESS_WEIGHTS.get(name, _USUAL_WEIGHT)
+        """What a lead in nearness is worth against one in words."""
+        self.embed = embed
+        self.is_on_disk = is_on_disk
+        self._unrelated: float | None = None
+
+    async def question(self, text: str) -> Question:
+        if self._unrelated is None:
+            vectors = await self.embed([*_QUESTIONS, *_PASSAGES])
+            cosines = vectors[: len(_QUESTIONS)] @ vectors[len(_QUESTIONS) :].T
+            self._unrelated = float(cosines.mean())
+        return Question(self, (await self.embed([text]))[0], self._unrelated)
+
+
+@dataclass(frozen=True)
+class Question:
+    """A question's vector, which says how near texts are to it."""
+
+    embedder: Embedder
+    vector: NDArray[np.float32]
+    unrelated: float
+    """The cosine of texts with nothing in common: 0.01 for one model, 0.46 for another."""
+
+    def nearness(self, cosine: float) -> float:
+        """Rescale a cosine to 0 for an unrelated text and 1 for the same, to suit any model."""
+        return (cosine - self.unrelated) / max(1 - self.unrelated, 1e-6)
+
+    async def nearness_to(self, texts: Sequence[str]) -> list[float]:
+        cosines = await self.embedder.embed(texts) @ self.vector
+        return [self.nearness(float(cosine)) for cosine in cosines]

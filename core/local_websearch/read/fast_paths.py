@@ -23,7 +23,7 @@ from local_websearch.read.parser import Parser
 from local_websearch.read.request import PageRequest
 from local_websearch.read.service_rests import RestingError, ServiceRests
 from local_websearch.supervision import Chain
-from local_websearch.workers.parsers import WorkerEndedError
+from local_websearch.workers.pool import WorkerEndedError
 
 _SECONDS = 15
 """A third of a call, so that plain HTTP still has its turn."""

@@ -32,7 +32,7 @@ from local_websearch.read.parser import Parser
 from local_websearch.read.request import NewPage, PageRequest, source_of
 from local_websearch.read.web import Web
 from local_websearch.store.pages import Page, Pages
-from local_websearch.workers.parsers import TooSlowError
+from local_websearch.workers.pool import TooSlowError
 
 _LATE_SECONDS = 1
 """A caller that joins a read this long after it began has time that the read did not."""

@@ -19,8 +19,8 @@ from local_websearch.read.lines import one_line
 from local_websearch.read.parsing import InServer, Parsing, Redirect, Task, perform
 from local_websearch.read.worker_plugins import Described, WorkerPlugins, pack_plugins
 from local_websearch.supervision import Chain
-from local_websearch.workers.messages import ChildError
-from local_websearch.workers.parsers import ParserWorkers, TooSlowError, WorkerEndedError
+from local_websearch.workers.pool import ParserWorkers, TooSlowError, WorkerEndedError
+from local_websearch.workers.process import ChildError
 
 _T = TypeVar("_T")
 

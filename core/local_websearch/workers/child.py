@@ -14,7 +14,7 @@ from queue import SimpleQueue
 from typing import IO, Any, NoReturn
 
 from local_websearch.api.errors import WebSearchError
-from local_websearch.workers.messages import READY, ChildError, pack, receive, send
+from local_websearch.workers.process import READY, ChildError, pack, receive, send
 
 _LONGEST_CAUSE = 200
 """It ends up in a note, which should stay one line."""
@@ -73,7 +73,7 @@ def _call(request: bytes) -> Any:
 
 
 def _portable(error: Exception) -> Exception:
-    """Another library's exception would make the parent import that library."""
+    """Make an error fit to send: another library's would make the parent import that library."""
     if isinstance(error, WebSearchError):
         return error
     logging.getLogger(__name__).debug("a worker's call failed", exc_info=error)

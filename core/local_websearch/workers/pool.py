@@ -1,9 +1,11 @@
 """Keeps child processes for as long as they are in use, and ends any that passes a limit.
 
-It is made of threads and pipes alone, so it belongs to no event loop and works on any system.
+A pool is made of threads and pipes alone, so it belongs to no event loop and works on any system.
 """
 
+import asyncio
 import math
+import os
 import threading
 import time
 from collections import deque
@@ -12,8 +14,12 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, TypeVarTuple
 
+from local_websearch.api.errors import UnreadableError
+from local_websearch.config.limits import CALL_SECONDS
+from local_websearch.config.settings import WorkerSettings
+from local_websearch.flow.durations import describe_duration
 from local_websearch.workers.process import ChildEndedError, Process
 
 _T = TypeVar("_T")
@@ -26,6 +32,13 @@ _START_SECONDS = 60
 """A hundred times the usual. A child that is stuck in its start must not keep its place."""
 _KEPT_SHARE = 0.25
 """A child keeps much of the memory that it frees. Past this share of the cap it is replaced."""
+
+_Arguments = TypeVarTuple("_Arguments")
+
+_MOST_AT_ONCE = 4
+"""One server cannot download and store pages fast enough to keep more cores busy."""
+_MOST_SLOW = 5
+"""Further children for slow documents: as many as a deep search reads at once."""
 
 
 @dataclass(eq=False)
@@ -41,7 +54,7 @@ class Job(Generic[_T]):
         return 0 if self.started_at is None else time.monotonic() - self.started_at
 
     def abandon(self) -> None:
-        """A job that is about to finish may, since that costs less than a new child."""
+        """Cancel the job. If it is about to finish it may, which costs less than a new child."""
         if not self.future.cancel():
             self.seconds = min(self.seconds, _SLOW_SECONDS)
 
@@ -53,7 +66,7 @@ class _Worker:
 
 
 class Pool:
-    """`size` jobs run at once. Slow ones do not count, up to `most` children in all.
+    """Runs `size` jobs at once. Slow ones do not count, up to `most` children in all.
 
     `prepare` runs on each new child before it is given a job.
     """
@@ -94,7 +107,7 @@ class Pool:
                 self._start_watching()
 
     def submit(self, work: Callable[[Process], _T], seconds: float) -> Job[_T]:
-        """`work` runs in a thread with a child to itself, which is ended after `seconds`."""
+        """Run `work` in a thread with a child to itself, which is ended after `seconds`."""
         job = Job(work, seconds)
         with self._lock:
             if self._closed:
@@ -170,7 +183,7 @@ class Pool:
             return worker.inbox.get()
 
     def _run(self, worker: _Worker, job: Job[Any]) -> bool:
-        """Returns whether the child is fit for another job."""
+        """Run a job, and return whether the child is fit for another."""
         worker.process.seconds = job.seconds
         result = failure = None
         try:
@@ -213,3 +226,57 @@ class Pool:
                         worker.process.end("memory")
                     elif job.age > job.seconds:
                         worker.process.end("time")
+
+
+class WorkerEndedError(UnreadableError):
+    """A document passed a limit of its worker's, or crashed it."""
+
+
+class TooSlowError(WorkerEndedError):
+    """The time ran out."""
+
+
+class ParserWorkers:
+    """The pool that parses, as the host and plugins call it."""
+
+    def __init__(self, settings: WorkerSettings) -> None:
+        size = min(_MOST_AT_ONCE, max(2, os.cpu_count() or 1))
+        self.pool = Pool(
+            "parser",
+            size=size,
+            most=size + _MOST_SLOW,
+            idle_seconds=settings.idle_seconds,
+            memory_bytes=settings.memory_bytes,
+        )
+
+    async def run(
+        self,
+        function: Callable[[*_Arguments], _T],
+        *arguments: *_Arguments,
+        seconds: float = CALL_SECONDS,
+    ) -> _T:
+        job = self.pool.submit(lambda process: process.call(function, *arguments), seconds)
+        too_slow = TooSlowError(
+            f"timed out: reading it took more than {describe_duration(seconds)}"
+        )
+        try:
+            async with asyncio.timeout(seconds):
+                return await asyncio.wrap_future(job.future)
+        except TimeoutError:
+            if job.age < seconds / 2:
+                raise TooSlowError("timed out waiting for other documents to be read") from None
+            raise too_slow from None
+        except ChildEndedError as error:
+            if error.ending == "time":
+                raise too_slow from None
+            if error.ending == "memory":
+                limit = f"{self.pool.memory_bytes / 1e6:,.0f} MB"
+                cause = f"reading it needs more than {limit} of memory (WORKER_MEMORY_MB)"
+                raise WorkerEndedError(cause) from None
+            crashed = "the parser crashed: " if error.ending == "crash" else ""
+            raise WorkerEndedError(f"{crashed}{error}") from None
+        finally:
+            job.abandon()
+
+    async def aclose(self) -> None:
+        await asyncio.to_thread(self.pool.close)

@@ -1,4 +1,4 @@
-"""The parent's end of one child process."""
+"""The parent's end of one child process, and their messages: pickles, each behind its length."""
 
 from __future__ import annotations
 
@@ -9,12 +9,15 @@ import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from typing import TYPE_CHECKING, Literal, TypeVar, TypeVarTuple
-
-from local_websearch.workers.messages import READY, ChildError, pack, receive, send
+from typing import IO, TYPE_CHECKING, Any, Literal, TypeVar, TypeVarTuple
 
 if TYPE_CHECKING:
     import psutil
+
+READY = b"\0ready\n"
+"""The child's first word. Start-up hooks of the interpreter may print before it."""
+
+_LENGTH_BYTES = 8
 
 _T = TypeVar("_T")
 _Arguments = TypeVarTuple("_Arguments")
@@ -26,6 +29,28 @@ _QUIET_LIBRARIES = {
     "TOKENIZERS_PARALLELISM": "false",
     "OPENBLAS_NUM_THREADS": "1",
 }
+
+
+class ChildError(Exception):
+    """The child could not do what was asked."""
+
+
+def pack(message: Any) -> bytes:
+    return pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+
+
+def send(pipe: IO[bytes], packed: bytes) -> None:
+    pipe.write(len(packed).to_bytes(_LENGTH_BYTES))
+    pipe.write(packed)
+    pipe.flush()
+
+
+def receive(pipe: IO[bytes]) -> bytes:
+    length = int.from_bytes(pipe.read(_LENGTH_BYTES))
+    packed = pipe.read(length)
+    if not packed or len(packed) < length:
+        raise EOFError
+    return packed
 
 
 class ChildEndedError(ChildError):
@@ -43,8 +68,9 @@ class ChildEndedError(ChildError):
 
 
 class Process:
-    """One thread makes the calls. `end` and `memory` are for any thread.
+    """Calls functions in a child process.
 
+    One thread makes the calls, and any may use `end` and `memory`.
     `role` is only there to be seen in a list of processes.
     """
 
@@ -134,7 +160,7 @@ class Process:
         return self._child
 
     def _family(self) -> list[psutil.Process]:
-        """On Windows, a virtual environment's interpreter is itself the child of a launcher."""
+        """List the child and its own. On Windows, even its interpreter is a launcher's child."""
         import psutil
 
         if (child := self._child) and child.poll() is None:
