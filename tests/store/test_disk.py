@@ -146,11 +146,11 @@ async def test_an_upgrade_without_room_names_the_room_and_is_made_once_there_is(
     leave_free(small_disk, 5_000_000)
     now = [0.0]
     database = Database(str(path), clock=lambda: now[0], copied_bytes=0)
-    with pytest.raises(WebSearchError, match="takes 8 MB of free space"):
+    with pytest.raises(WebSearchError, match="takes 11 MB of free space"):
         await Sources(database).all()
     await Pages(database, Privacy()).put(page("the web still works"))
 
-    leave_free(small_disk, 8_000_000)
+    leave_free(small_disk, 11_000_000)
     now[0] += 60
     assert len(await Sources(database).all()) == 1
     assert database.path == path

@@ -147,7 +147,9 @@ def _open(
 
 def _upgrade(db: apsw.Connection, path: Path, migrations: Sequence[str], version: int) -> None:
     """Migrate a file that holds data, if there is room, and leave it no larger than it must be."""
-    needed = _SMALL_UPGRADE_BYTES
+    cached = "mode != 'library'" if version == 1 else "not in_library"  # They are written again.
+    needed = db.execute(f"select total(octet_length(content)) from pages where {cached}").get
+    needed += _SMALL_UPGRADE_BYTES
     if version == 1:  # Its pages are copied to a new table, and its index is packed.
         sizes: Any = dict(db.execute("select name, pgsize from dbstat('main', 1)"))
         needed += sizes["pages"] + 2 * (sizes["sections"] + sizes["section_terms_data"])
@@ -157,10 +159,6 @@ def _upgrade(db: apsw.Connection, path: Path, migrations: Sequence[str], version
         needed *= 2 if db.pragma("journal_mode") == "wal" else 1
         if (free := disk.free_bytes(path)) < needed and checked_version(db, migrations) == 1:
             raise UpgradeRoomError(needed, free)
-    else:  # A step may write each cached page again.
-        needed += db.execute(
-            "select total(octet_length(content)) from pages where not in_library"
-        ).get
     free = disk.free_bytes(path)
     try:
         _migrate(db, migrations)
@@ -424,7 +422,7 @@ class RecoveringConnection:
                 memory = connect_memory(self._migrations, self._db)
         self.close()
         if not memory and self._file_bytes():
-            self.unread = f"The library cannot be read from {self.path}: {cause}. Nothing is lost."
+            self.unread = _unread(self.path, error)
         memory = memory or connect_memory(self._migrations, None)
         self._report(f"Cannot write to {self.path} ({cause}). Running from memory until it can.")
         if self.path:
@@ -445,10 +443,15 @@ class RecoveringConnection:
                 carry_over(self._connect(), file, outage.since)
         except (apsw.Error, OSError, ForeignFileError) as error:
             outage.backoff.record(str(error))
+            self.unread = self.unread and _unread(outage.path, error)
             return
         self.close()
         self.path, self._outage, self.unread = outage.path, None, None
         self._report(f"{self.path} can be written again, and has what was stored meanwhile.")
+
+
+def _unread(path: Path | None, error: Exception) -> str:
+    return f"The library cannot be read from {path}: {_cause(error)}. Nothing is lost."
 
 
 def _cause(error: Exception) -> str:
