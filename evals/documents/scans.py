@@ -10,7 +10,7 @@ from rapidfuzz.distance import Indel
 
 from evals.documents.readers import ours, words
 from evals.material import material
-from local_websearch_plugins.extractors import ocr
+from local_websearch_plugins.pdf import ocr
 
 TWO_COLUMNS = (("arxiv-0709.4466", 0), ("arxiv-1711.02387", 0), ("arxiv-1711.02387", 1))
 ONE_COLUMN = (("arxiv-1201.2692", 1), ("github-708492632", 0), ("eu-007", 0))

@@ -323,11 +323,11 @@ TARGETS = {
         (f"{PLUGINS}/html/hidden.py", f"{PLUGINS}/html/css.py"),
         styled,
     ),
-    "pdf": Target(lambda: files("*.pdf"), check_document, (f"{PLUGINS}/*/pdf/*.py",), drawing),
+    "pdf": Target(lambda: files("*.pdf"), check_document, (f"{PLUGINS}/pdf/*.py",), drawing),
     "office": Target(
         lambda: files("*.doc*", "*.xls*", "*.ppt*", "*.od?", "*.rtf", "*.epub", largest=120_000),
         check_document,
-        (f"{PLUGINS}/extractors/office/*.py", *READERS),
+        (f"{PLUGINS}/office/*.py", *READERS),
     ),
     "json": Target(lambda: files("*.json", under="replies"), check_document, READERS),
     "mail": Target(lambda: files("*.eml"), check_document, READERS),

@@ -60,7 +60,7 @@ class Binary(Extractor):
         return None
 
     def extract(self, source: Source) -> None:
-        """It reads no type."""
+        """Reads nothing: this plugin only names types."""
 
 
 @hookimpl

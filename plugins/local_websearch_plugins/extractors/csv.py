@@ -1,4 +1,4 @@
-"""CSV and TSV: a pipe table when most rows have the same columns, else the text as it is."""
+"""Reads CSV and TSV: as a pipe table if most rows have the same columns, else as it is."""
 
 import csv
 import re
@@ -9,7 +9,7 @@ from itertools import islice
 from types import MappingProxyType
 
 from local_websearch import Document, Extractor, Source, hookimpl
-from local_websearch_plugins.extractors.office.formats import XLS
+from local_websearch_plugins.office.formats import XLS
 from local_websearch_plugins.shared.markdown import verbatim
 from local_websearch_plugins.shared.sniffing import opening
 
@@ -36,7 +36,7 @@ class Csv(Extractor):
         return "text/csv" if source.media_type in aliases or is_export else None
 
     def extract(self, source: Source) -> Document:
-        from local_websearch_plugins.extractors.sheets import Sheet
+        from local_websearch_plugins.office.sheets import Sheet
 
         document = verbatim(source)
         hint = _EXCEL_HINT.match(source.text)
@@ -57,7 +57,7 @@ def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
 
 
 def _regularity(text: str, delimiter: str) -> float:
-    """The share of the opening rows, after any titles, that have the usual number of cells."""
+    """Returns the share of the opening rows, after any titles, that have the usual width."""
     try:
         counts = [len(row) for row in islice(_rows(text, delimiter), _SAMPLE_ROWS) if any(row)]
     except csv.Error:

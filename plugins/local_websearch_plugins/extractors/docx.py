@@ -1,9 +1,9 @@
-"""Word documents."""
+"""Reads Word documents. The work is done in the `office` package."""
 
 from types import MappingProxyType
 
 from local_websearch import Document, Extractor, Source, hookimpl
-from local_websearch_plugins.extractors.office import formats
+from local_websearch_plugins.office import formats
 
 
 class Docx(Extractor):
@@ -17,7 +17,7 @@ class Docx(Extractor):
         return formats.DOCX.media_type if formats.shown(source.body) is formats.DOCX else None
 
     def extract(self, source: Source) -> Document:
-        from local_websearch_plugins.extractors.office.conversion import convert
+        from local_websearch_plugins.office.convert import convert
 
         return convert(source, formats.DOCX)
 

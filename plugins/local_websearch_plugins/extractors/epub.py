@@ -1,4 +1,4 @@
-"""E-books. Their chapters are web pages, and are read as such, so hidden text stays out."""
+"""Reads e-books. Their chapters are web pages, and are read as such, so hidden text stays out."""
 
 from collections.abc import Iterator
 from types import MappingProxyType
@@ -9,7 +9,7 @@ from local_websearch_plugins.shared.dates import iso_date
 from local_websearch_plugins.shared.urls import file_name
 
 if TYPE_CHECKING:
-    from local_websearch_plugins.extractors.archives import Archive
+    from local_websearch_plugins.office.zipped import Archive
 
 _MEDIA_TYPE = "application/epub+zip"
 _CONTAINER = "META-INF/container.xml"
@@ -28,7 +28,7 @@ class Epub(Extractor):
         return _MEDIA_TYPE if is_book else None
 
     def extract(self, source: Source) -> Document:
-        from local_websearch_plugins.extractors.archives import opened
+        from local_websearch_plugins.office.zipped import opened
 
         with opened(source.body, "e-book") as archive:
             root = archive.tree(_CONTAINER).find(".//{*}rootfile")
@@ -54,8 +54,8 @@ class Epub(Extractor):
 def _chapters(
     archive: "Archive", name: str, package: Any, url: str
 ) -> Iterator[tuple[str, dict[str, int]]]:
-    from local_websearch_plugins.extractors.archives import resolved
     from local_websearch_plugins.html.fragments import to_markdown
+    from local_websearch_plugins.office.zipped import resolved
 
     files = {
         item.get("id"): resolved(name, item.get("href", "")) for item in package.iter("{*}item")
@@ -76,8 +76,8 @@ def _chapters(
 
 
 def _titles(archive: "Archive", package: Any, files: dict[str, str]) -> dict[str, str]:
-    """What the table of contents calls each file, in the old form or the new."""
-    from local_websearch_plugins.extractors.archives import resolved
+    """Returns what the table of contents calls each file, in the old form or the new."""
+    from local_websearch_plugins.office.zipped import resolved
 
     titles: dict[str, str] = {}
     for item in package.iter("{*}item"):
@@ -94,10 +94,10 @@ def _titles(archive: "Archive", package: Any, files: dict[str, str]) -> dict[str
 
 
 def _html(archive: "Archive", name: str) -> str:
-    """A chapter's body with its style sheets, and without links that work only in the book."""
+    """Returns a chapter's body with its style sheets, less the links that stay in the book."""
     from lxml import etree
 
-    from local_websearch_plugins.extractors.archives import resolved
+    from local_websearch_plugins.office.zipped import resolved
 
     root = archive.tree(name, recover=True)
     for element in root.iter(etree.Element):

@@ -1,4 +1,4 @@
-"""A gzipped file, as Debian's documentation and many data sets are, read as what it holds."""
+"""Reads what a gzip file holds. Debian's documentation and many data sets come so."""
 
 import gzip
 import io

@@ -1,4 +1,4 @@
-"""An image, scaled for a model to look at, and its text where OCR is installed."""
+"""Scales an image for a model to look at, and reads its text where OCR is installed."""
 
 import io
 import warnings
@@ -16,8 +16,9 @@ from local_websearch import (
     UnreadableError,
     hookimpl,
 )
-from local_websearch_plugins.extractors import ocr, pictures
-from local_websearch_plugins.extractors.paging import marked, wanted_pages
+from local_websearch_plugins.pdf import ocr
+from local_websearch_plugins.pdf.pages import marked, wanted_pages
+from local_websearch_plugins.shared import pictures
 from local_websearch_plugins.shared.urls import file_name
 
 if TYPE_CHECKING:
@@ -139,8 +140,8 @@ def _too_large() -> LimitError:
 def _with_text(
     document: Document, file: _File, pages: range, limit: int, seconds: float
 ) -> Document:
-    from local_websearch_plugins.extractors.layout.model import Page
-    from local_websearch_plugins.extractors.layout.pages import to_markdown
+    from local_websearch_plugins.pdf.model import Page
+    from local_websearch_plugins.pdf.pages import to_markdown
 
     found: list[Page] = []
     missing: list[str] = []

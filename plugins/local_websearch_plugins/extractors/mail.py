@@ -1,4 +1,4 @@
-"""An e-mail as a mail program shows it: who, when, the text, and the names of its attachments."""
+"""Reads an e-mail as a mail program shows it: who, when, the text, and its attachments' names."""
 
 import re
 from collections.abc import Iterator

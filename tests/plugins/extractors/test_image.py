@@ -8,9 +8,9 @@ from PIL import Image, ImageDraw
 
 from local_websearch import LimitError, Source, UnreadableError
 from local_websearch.testing import build, extract, reply
-from local_websearch_plugins.extractors import ocr
 from local_websearch_plugins.extractors.image import Images
 from local_websearch_plugins.extractors.pdf import Pdf
+from local_websearch_plugins.pdf import ocr
 
 needs_ocr = pytest.mark.usefixtures("ocr_extra")
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from local_websearch import Source
 from local_websearch.testing import build
-from local_websearch_plugins.extractors.layout.model import Box, Drawing, Font, Page, Rule, Word
-from local_websearch_plugins.extractors.layout.pages import to_markdown
 from local_websearch_plugins.extractors.pdf import Pdf
+from local_websearch_plugins.pdf.model import Box, Drawing, Font, Page, Rule, Word
+from local_websearch_plugins.pdf.pages import to_markdown
 from tests.support.documents import drawn_pdf, text_at
 
 FILES = Path(__file__).with_name("documents")
