@@ -15,11 +15,11 @@ import time
 import numpy as np
 
 from evals.material import labelled_pages, material, read
-from local_websearch import Document
+from local_websearch import Document, NewSource, SourceOptions
 from local_websearch.api.lexical import terms
+from local_websearch.api.sources import HeldPage
 from local_websearch.store.index import IndexEntry, PagePart, SectionTerms
 from local_websearch.store.pages import Page
-from local_websearch.store.sources import HeldPage
 
 HUGE, SMALL, CACHED = "huge.example", "small.example", "cached.example"
 PAGES = {HUGE: 83_200, SMALL: 200, CACHED: 17_000}
@@ -85,7 +85,9 @@ async def fill(store):
     """The hosts' pages are shuffled together, which is the worst order for a narrow scope."""
     writer = Writer()
     sources = {
-        host: await store.sources.add(f"https://{host}/", crawl=True, max_pages=None)
+        host: await store.sources.add(
+            "site", NewSource(location=f"https://{host}/"), SourceOptions()
+        )
         for host in (HUGE, SMALL)
     }
     planned = [(host, number) for host, pages in PAGES.items() for number in range(pages)]
@@ -107,7 +109,7 @@ async def fill(store):
                 [PagePart(page=page, offset=0, text=t, entries=entries[t]) for page, t in texts]
             )
     for source in sources.values():
-        await store.sources.complete(source, (), time.time())
+        await store.sources.complete(source, time.time())
 
 
 async def add_random_vectors(store, embedder, dimensions):

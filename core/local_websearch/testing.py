@@ -7,10 +7,10 @@ import asyncio
 import gzip
 import mimetypes
 from collections.abc import Mapping, Sequence
-from contextlib import aclosing
-from dataclasses import replace
+from contextlib import AbstractContextManager, aclosing, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NoReturn, TypeVar
+from typing import Any, Literal, NoReturn, TypeVar
 
 from local_websearch.api.context import Context, Library, ModelKind, Models
 from local_websearch.api.documents import Document, Source
@@ -20,11 +20,18 @@ from local_websearch.api.plugins import Extractor, Fetcher, Plugin, Provider, Re
 from local_websearch.api.quoting import Quoter, Quotes
 from local_websearch.api.rendering import Renderer
 from local_websearch.api.search import Query, SearchResult
+from local_websearch.api.sources import (
+    HeldPage,
+    LibrarySource,
+    SourceItem,
+    SourceKind,
+    SourceOptions,
+)
 from local_websearch.quoting import Quoting
 from local_websearch.rerank import Rerankers
 from local_websearch.supervision import Chain
 
-__all__ = ["Replay", "build", "extract", "fetch", "quote", "render", "reply", "search"]
+__all__ = ["Replay", "add", "build", "extract", "fetch", "quote", "render", "reply", "search"]
 
 _P = TypeVar("_P", bound=Plugin)
 _RENDER_SECONDS = 30  # As in a fetch.
@@ -177,3 +184,65 @@ def extract(extractor: type[Extractor], response: Response, **context: Any) -> D
         charset=response.charset,
     )
     return build(extractor, **context).extract(source)
+
+
+@dataclass
+class _Job:
+    """Stands in for the host, whose library has only the pages that the test says it holds."""
+
+    pages: Mapping[str, HeldPage]
+    options: SourceOptions
+    purpose: Literal["add"] = "add"
+    by_tool: bool = False
+    force: bool = False
+    suffixes: Sequence[str] = (".html", ".md", ".txt")
+    catalogs: Sequence[Any] = ()
+
+    def _nothing(self, *arguments: object) -> None:
+        """Nobody watches, and no other plugin is there."""
+
+    archive_for = progress = announce = _nothing
+
+    def watch(self, plugin: Plugin) -> AbstractContextManager[None]:
+        return nullcontext()
+
+    def site(self, *, crawl: bool) -> NoReturn:
+        raise NotReadyError("this test supplies no site")
+
+    async def held(self, source: LibrarySource) -> dict[str, HeldPage]:
+        return dict(self.pages)
+
+    async def kept(self, url: str) -> None:
+        return None
+
+    async def _none(self, *arguments: object) -> list[Any]:
+        return []
+
+    sources = symbols = _none
+
+
+def add(
+    kind: type[SourceKind],
+    given: str,
+    *replies: Response,
+    held: Mapping[str, str] | None = None,
+    **context: Any,
+) -> list[SourceItem] | None:
+    """Run `library add` as far as the plugin goes, and return what it yields. None: not its kind.
+
+    `held` has the fingerprints of the pages that are stored already. Keywords go to `build`.
+    """
+    plugin = build(kind, **{"http": Replay(*replies), **context})
+    job: Any = _Job(
+        {url: HeldPage(mark, (), 0) for url, mark in (held or {}).items()}, SourceOptions()
+    )
+
+    async def run() -> list[SourceItem] | None:
+        if not (found := await plugin.locate(given, job)):
+            return None
+        sources = (
+            LibrarySource(id=1, kind=kind.name, name=given, location=n.location) for n in found
+        )
+        return [item for source in sources async for item in plugin.read(source, job)]
+
+    return asyncio.run(run())

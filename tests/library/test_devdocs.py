@@ -1,7 +1,6 @@
 import pytest
 
 from local_websearch import WebSearchError
-from local_websearch.library.progress import Progress
 from tests.support.catalogs import GUIDE, serve_devdocs, serve_kiwix
 from tests.support.command import environment, run
 from tests.support.host import urls
@@ -39,10 +38,7 @@ async def test_a_symbol_finds_its_entry_first_and_everything_opens_offline(host,
 
 async def test_refresh_downloads_only_a_changed_set(host, site):
     async def refresh():
-        server = host(DEVDOCS_BASE_URL=site.url)
-        (source,) = await server.app.store.sources.all()
-        steps = server.app.use_cases.library.refresh(source, Progress(), 0)
-        return sorted([step.result async for step in steps])
+        return sorted(step.result for step in await host(DEVDOCS_BASE_URL=site.url).refresh())
 
     await host(**serve_devdocs(site)).add("devdocs:otter@3.12")
     assert await refresh() == ["unchanged", "unchanged"]

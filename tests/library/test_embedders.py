@@ -7,8 +7,7 @@ import pytest
 from local_websearch import Query
 from local_websearch.config.settings import ModelSettings
 from local_websearch.config.variables import Variables
-from local_websearch.library.finder import Finder
-from local_websearch.library.indexer import Indexer
+from local_websearch.library.index import Finder, Indexer
 from local_websearch.models.files import Location
 from local_websearch.models.service import Embedder
 from tests.support.models import MODEL_CACHE_DIR, NOT_INSTALLED, local_models, models_installed

@@ -3,9 +3,7 @@ import time
 
 import pytest
 
-from local_websearch import WebSearchError
-from local_websearch.library.manager import Options
-from local_websearch.library.progress import Progress
+from local_websearch import NewSource, SourceOptions, WebSearchError
 from tests.support.command import engines_at
 from tests.support.documents import docx, pdf
 from tests.support.host import outcomes, urls
@@ -99,10 +97,7 @@ async def test_an_absent_folder_loses_nothing(host, folder):
     await (server := host(**OFFLINE)).add(folder)
     folder.rename(folder.with_name("unplugged"))
     folder.mkdir()
-    (source,) = await server.app.store.sources.all()
-    assert results(
-        [step async for step in server.app.use_cases.library.refresh(source, Progress(), 0)]
-    ) == ["kept"] * 7 + ["note"]
+    assert results(await server.refresh()) == ["kept"] * 7 + ["note"]
     assert (await server.status())["library"] == {"sources": 1, "pages": 7, "vectors": 0}
     folder.rmdir()
     with pytest.raises(WebSearchError, match="no such file or folder"):
@@ -115,14 +110,16 @@ async def test_a_page_stays_until_its_last_source_is_removed(host, folder):
     await server.add(folder / "knots.txt")
     await server.app.store.upkeep.clear()
     for source, left in ((folder, 1), (folder / "knots.txt", 0)):
-        await server.app.store.sources.remove(await server.app.use_cases.library.find(str(source)))
+        await server.app.use_cases.library.remove(
+            await server.app.use_cases.library.find(str(source))
+        )
         assert len(urls(await server.search("bowline oars"))) == left
 
 
 async def test_what_was_read_is_searchable_offline_and_nothing_is_sent(host, site):
     url = site.add("/a", article())
     await host().fetch(url)
-    offline = host(**OFFLINE, FETCH_ALLOW_HOSTS=None, **engines_at(duckduckgo=site))
+    offline = host(**OFFLINE, **engines_at(duckduckgo=site))
     assert urls(await offline.search("spring tides", domain="127.0.0.1")) == [url]
     assert urls(await offline.search("spring tides", domain="example.org")) == []
     assert (await offline.fetch(url))["title"] == "Tides"
@@ -207,7 +204,7 @@ async def test_a_crawl_needs_no_start_page_and_keeps_each_page_once(host, docs):
 
 async def test_a_crawl_stops_at_max_pages_and_passes_the_guard(host, docs):
     steps = await host().add(f"{docs.url}/docs/", crawl=True, max_pages=2)
-    assert results(steps) == ["added", "added", "skipped"]
+    assert results(steps) == ["added", "added", "note"]
     docs.requests.clear()
     (step,) = await host(FETCH_ALLOW_HOSTS=None).add(f"{docs.url}/docs/one", crawl=True)
     assert ("security reasons" in step.cause, docs.requests) == (True, [])
@@ -215,7 +212,9 @@ async def test_a_crawl_stops_at_max_pages_and_passes_the_guard(host, docs):
 
 async def test_a_crawl_resumes_where_it_stopped_and_a_refresh_asks_conditionally(host, docs):
     server, start = host(), f"{docs.url}/docs/"
-    interrupted = server.app.use_cases.library.add(start, Options(crawl=True), Progress(), 0)
+    library = server.app.use_cases.library
+    job = library.job(options=SourceOptions(crawl=True), delay=0)
+    interrupted = library.add("site", NewSource(location=start), start, job)
     assert [(await anext(interrupted)).result for _ in range(2)] == ["added", "added"]
     await interrupted.aclose()
     assert results(await server.add(start, crawl=True)).count("added") == 3

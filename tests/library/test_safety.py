@@ -7,8 +7,7 @@ import threading
 import pytest
 
 from local_websearch import WebSearchError
-from local_websearch.library.listing import holds_private_key
-from local_websearch.library.progress import Progress
+from local_websearch_plugins.sources.listing import holds_private_key
 from tests.library.test_sources import write
 from tests.support.catalogs import serve_devdocs
 from tests.support.command import engines_at
@@ -39,9 +38,7 @@ def serve_manual(site):
 
 
 async def refresh(server, **options):
-    (source,) = await server.app.store.sources.all()
-    steps = server.app.use_cases.library.refresh(source, Progress(), 0, **options)
-    return sorted([step.result async for step in steps if step.result != "note"])
+    return sorted(step.result for step in await server.refresh(**options) if step.result != "note")
 
 
 async def found(server, query):

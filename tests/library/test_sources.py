@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from local_websearch import WebSearchError
-from local_websearch.library.exclusions import is_excluded
+from local_websearch_plugins.sources.exclusions import is_excluded
 from tests.support.catalogs import GUIDE, TASKS, inventory
 from tests.support.command import COMMAND, engines_at, environment
 from tests.support.engines import results_page, wall
@@ -105,7 +105,7 @@ async def test_names_are_unique_and_last(host, tmp_path):
     for name in ("a/docs", "b/docs", "web"):
         await server.add(write(tmp_path / name, {"x.md": KEYS}))
     library = server.app.use_cases.library
-    await server.app.store.sources.remove(await library.find("DOCS"))
+    await server.app.use_cases.library.remove(await library.find("DOCS"))
     names = [source.name for source in await server.app.store.sources.all()]
     assert names == ["b/docs", f"{tmp_path.name}/web"]
     for name, cause in [("B/Docs", "is taken"), ("All", "cannot be a name"), ("a\nb", "one line")]:

@@ -51,7 +51,7 @@ async def test_nothing_is_lost_or_left_dangling(server):
         source = await server.app.use_cases.library.find(spelling)
         assert source.location == spelling
         assert (await server.app.store.sources.sizes())[source.id] == 1
-        await server.app.store.sources.remove(source)
+        await server.app.use_cases.library.remove(source)
     assert "mate" in (await server.fetch(ROTA))["content"]
 
 

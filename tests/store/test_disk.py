@@ -11,15 +11,16 @@ from pathlib import Path
 import apsw
 import pytest
 
-from local_websearch import WebSearchError
-from local_websearch.library.indexer import Indexer
+from local_websearch import NewSource, SourceOptions, WebSearchError
+from local_websearch.api.sources import HeldPage
+from local_websearch.library.index import Indexer
 from local_websearch.store.arrays import pack
 from local_websearch.store.database import Database
 from local_websearch.store.pages import Pages
 from local_websearch.store.privacy import Privacy
 from local_websearch.store.recovery import connect
 from local_websearch.store.schema import MIGRATIONS
-from local_websearch.store.sources import HeldPage, Sources
+from local_websearch.store.sources import Sources
 from local_websearch.store.store import Store
 from tests.store.test_store import hold, open_store, page, stored  # noqa: F401
 from tests.support.command import environment, run
@@ -57,7 +58,10 @@ async def test_an_existing_one_becomes_so_with_its_folder_if_that_is_ours(
 async def fill(store, pages=60, words=300):
     """A cache and two sources. All words of each start with its name."""
     chance = random.Random(0)
-    sources = {name: await store.sources.add(name) for name in ("removed", "kept")}
+    sources = {
+        name: await store.sources.add("site", NewSource(location=name), SourceOptions())
+        for name in ("removed", "kept")
+    }
     for number in range(pages):
         name = ("cached", *sources)[number % 3]
         text = " ".join(f"{name}{chance.randrange(999)}" for _ in range(chance.randrange(words)))

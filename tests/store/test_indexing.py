@@ -7,7 +7,7 @@ import pytest
 
 from local_websearch import Document
 from local_websearch.api.lexical import query_words
-from local_websearch.library.indexer import Indexer
+from local_websearch.library.index import Indexer
 from local_websearch.markdown import sections
 from local_websearch.store.index import Scope
 from local_websearch.store.pages import Page

@@ -12,12 +12,12 @@ import apsw
 import numpy as np
 import pytest
 
-from local_websearch import Document
+from local_websearch import Document, NewSource, SourceOptions
 from local_websearch.api.lexical import QueryWord
+from local_websearch.api.sources import HeldPage
 from local_websearch.store.arrays import pack
 from local_websearch.store.index import IndexEntry, PagePart, Scope, SectionTerms
 from local_websearch.store.pages import Page
-from local_websearch.store.sources import HeldPage
 from local_websearch.store.store import Store
 
 
@@ -48,7 +48,7 @@ async def put(store, url, lines, source=None, title=""):
 
 
 async def add_source(store, name):
-    return await store.sources.add(name, crawl=False, max_pages=None)
+    return await store.sources.add("site", NewSource(location=name), SourceOptions())
 
 
 async def found(store, query, scope=None, limit=60):
@@ -148,7 +148,7 @@ async def test_what_another_server_adds_and_removes_shows_at_once(store, tmp_pat
     await put(other, "https://a.example/", ["word"], source := await add_source(other, "library"))
     await other.database.write(pack)
     assert [section.id for section in await found(store, "word", scope)] == [1]
-    await other.sources.remove(source)
+    await other.upkeep.remove_source(source.id)
     assert await found(store, "word", scope) == []
     await other.database.aclose()
 

@@ -8,14 +8,14 @@ from pathlib import Path
 import apsw
 import pytest
 
-from local_websearch import Document, Heading, WebSearchError
-from local_websearch.library.indexer import Indexer
+from local_websearch import Document, Heading, NewSource, SourceOptions, WebSearchError
+from local_websearch.api.sources import HeldPage
+from local_websearch.library.index import Indexer
 from local_websearch.store.database import Database
 from local_websearch.store.index import Scope
 from local_websearch.store.pages import Page, Pages
 from local_websearch.store.recovery import connect
 from local_websearch.store.schema import MIGRATIONS
-from local_websearch.store.sources import HeldPage
 from local_websearch.store.store import Queries, Store
 
 DAY = 86400
@@ -46,7 +46,7 @@ async def stored(store, wanted):
 
 
 async def hold(store, held):
-    source = await store.sources.add("source", crawl=False, max_pages=1)
+    source = await store.sources.add("site", NewSource(location="source"), SourceOptions())
     await store.sources.hold(source, held, HeldPage("", (), 0))
 
 
@@ -90,7 +90,7 @@ async def test_vectors_of_two_embedders_never_mix_and_go_with_their_page(open_st
     assert await store.vectors.missing("two") == [section]
     await store.vectors.add("two", {section: wide})
     assert await store.vectors.nearest("two", wide, Scope(), 5) == [(section, pytest.approx(1))]
-    await store.sources.remove((await store.sources.all())[0])
+    await store.upkeep.remove_source((await store.sources.all())[0].id)
     assert (await store.upkeep.counts()).vectors == 0
 
     await store.queries.put("scope", "key", query="q", answer="{}", now=0, ttl=9)
@@ -230,7 +230,7 @@ async def test_a_deleted_store_is_let_go_and_the_new_one_seen(open_store, tmp_pa
 
 WRITER = """
 import asyncio, itertools, sys
-from local_websearch.library.indexer import Indexer
+from local_websearch.library.index import Indexer
 from local_websearch.store.index import Scope
 from local_websearch.store.store import Store
 from tests.store.test_store import page

@@ -1,10 +1,9 @@
 """The whole application in the test's own process: everything but the pipe."""
 
+from local_websearch import SourceOptions
 from local_websearch.config.settings import WorkerSettings
 from local_websearch.host.application import Application
 from local_websearch.host.configuration import Configuration
-from local_websearch.library.manager import Options
-from local_websearch.library.progress import Progress
 from local_websearch.serve.tools import Tools
 from local_websearch.workers.pool import ParserWorkers
 from tests.support.command import Result, environment
@@ -47,9 +46,16 @@ class Host:
         return (await self.call("server_status")).json
 
     async def add(self, source, *, max_pages=50, delay=0, **options):
-        options = Options(max_pages=max_pages, **options)
-        steps = self.app.use_cases.library.add(str(source), options, Progress(), delay)
-        return [step async for step in steps]
+        library, given = self.app.use_cases.library, str(source)
+        job = library.job(options=SourceOptions(max_pages=max_pages, **options), delay=delay)
+        kind, found = await library.locate(given, job)
+        return [step for new in found async for step in library.add(kind, new, given, job)]
+
+    async def refresh(self, *, force=False):
+        library = self.app.use_cases.library
+        job = library.job(purpose="refresh", delay=0, force=force)
+        sources = await self.app.store.sources.all()
+        return [step for source in sources async for step in library.refresh(source, job)]
 
 
 def outcomes(reply):

@@ -11,6 +11,7 @@ WebSearchError
 └── FetchError           a request failed
     ├── GuardError           the address may not be contacted
     ├── SignInError          a sign-in page stands in front of the page
+    ├── DisallowedError      a crawl may not read the page
     ├── UnreachableError     no name, route or connection
     ├── StalledError         no complete reply in time
     ├── UnavailableError     the service says that what was asked for cannot be had
@@ -86,6 +87,10 @@ class GuardError(FetchError):
 
 class SignInError(FetchError):
     """The site gave a sign-in page instead of the page."""
+
+
+class DisallowedError(FetchError):
+    """A crawl may not read the page, as when `robots.txt` disallows it."""
 
 
 class UnreachableError(FetchError):

@@ -20,6 +20,7 @@ from local_websearch.api.plugins import (
 )
 from local_websearch.api.quoting import Quoter
 from local_websearch.api.rendering import Renderer
+from local_websearch.api.sources import SourceKind
 
 GROUP = "local_websearch"
 """The entry-point group, and pluggy's project name."""
@@ -72,6 +73,10 @@ class Hooks(Protocol):
     @hookspec
     def register_renderers(self) -> Iterable[type[Renderer]]:
         """Browsers that run a page's scripts."""
+
+    @hookspec
+    def register_sources(self) -> Iterable[type[SourceKind]]:
+        """Kinds of library source."""
 
     @hookspec
     def register_catalogs(self) -> Iterable[type[Catalog]]:

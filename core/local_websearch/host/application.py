@@ -16,14 +16,13 @@ from local_websearch.host.configuration import Configuration
 from local_websearch.host.housekeeping import Housekeeping
 from local_websearch.host.plugins import Plugins
 from local_websearch.languages import Languages
-from local_websearch.library.finder import EMBEDDING_SECONDS, Finder
-from local_websearch.library.indexer import Indexer
+from local_websearch.library.index import EMBEDDING_SECONDS, Finder, Indexer
 from local_websearch.models.service import LocalModels
 from local_websearch.net.network import Network
 from local_websearch.net.resolver import Resolver
 from local_websearch.read.service_rests import ServiceRests
-from local_websearch.store.additions import resumption_marker
 from local_websearch.store.privacy import Privacy
+from local_websearch.store.sources import resumption_marker
 from local_websearch.store.store import Store
 from local_websearch.workers.pool import ParserWorkers
 

@@ -12,6 +12,7 @@ from local_websearch.api.plugins import (
 )
 from local_websearch.api.quoting import Quoter
 from local_websearch.api.rendering import Renderer
+from local_websearch.api.sources import SourceKind
 from local_websearch.config.profile import EVERY_OTHER
 from local_websearch.config.settings import Settings
 from local_websearch.host.plugins import Plugins
@@ -37,5 +38,6 @@ class Chains:
         self.languages: Chain[LanguagePack] = plugins.chain("languages", [EVERY_OTHER])
         renderers = [EVERY_OTHER] if settings.network.enable_browser else []
         self.renderers: Chain[Renderer] = plugins.chain("renderers", renderers)
+        self.sources: Chain[SourceKind] = plugins.chain("sources", [EVERY_OTHER])
         self.catalogs: Chain[Catalog] = plugins.chain("catalogs", [EVERY_OTHER])
         self.archives: Chain[Archive] = plugins.chain("archives", [EVERY_OTHER])

@@ -7,7 +7,7 @@ from contextlib import suppress
 from local_websearch.api.errors import NotReadyError, WebSearchError
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.tasks import BackgroundTask
-from local_websearch.library.indexer import Indexer
+from local_websearch.library.index import Indexer
 from local_websearch.store.store import Store
 
 _QUIET_SECONDS = 1.0

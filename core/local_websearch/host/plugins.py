@@ -11,6 +11,7 @@ from local_websearch.api.context import Context, Library, Models, Workers
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.library import Catalog
 from local_websearch.api.plugins import Fetcher, Plugin, Provider
+from local_websearch.api.sources import SourceKind
 from local_websearch.config.profile import EVERY_OTHER, Profile
 from local_websearch.config.settings import base_url, browser_profile, rate
 from local_websearch.config.variables import Variables
@@ -172,7 +173,7 @@ class Plugins:
         if issubclass(plugin, Catalog):
             base = self.variables.parse(f"{plugin.name.upper()}_BASE_URL", base_url, None)
             return Route(base_url=base, contact=self.contact)
-        origins = plugin.origins if issubclass(plugin, Fetcher) else {}
+        origins = plugin.origins if issubclass(plugin, Fetcher | SourceKind) else {}
         bases = {url: self.variables.parse(name, base_url, None) for name, url in origins.items()}
         return Route(
             origins={origin: base for origin, base in bases.items() if base},

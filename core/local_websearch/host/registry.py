@@ -1,5 +1,6 @@
 """Loads the installed entry points and collects what their hooks register."""
 
+import inspect
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -28,6 +29,7 @@ from local_websearch.api.plugins import (
 )
 from local_websearch.api.quoting import Quoter
 from local_websearch.api.rendering import Renderer
+from local_websearch.api.sources import SourceKind
 from local_websearch.config.variables import APP_NAME
 from local_websearch.supervision import Faults, PluginError
 
@@ -47,6 +49,7 @@ KINDS: dict[str, type[Plugin]] = {
     "languages": LanguagePack,
     "converters": Converter,
     "renderers": Renderer,
+    "sources": SourceKind,
     "catalogs": Catalog,
     "archives": Archive,
 }
@@ -173,14 +176,27 @@ def _mistakes(plugin: type[Plugin]) -> Iterator[str]:
             yield " must define build_request and parse, or search"
         if not isinstance(plugin.rate_per_min, int | float):
             yield ".rate_per_min must be a number; 0 is no pacing"
-    if issubclass(plugin, Fetcher) and not isinstance(plugin.origins, Mapping):
+    if issubclass(plugin, Fetcher | SourceKind) and not isinstance(plugin.origins, Mapping):
         yield ".origins must map variables to URLs"
+    yield from _library_mistakes(plugin)
+    if issubclass(plugin, Extractor | Inspector):
+        yield from _reader_mistakes(plugin)
+
+
+def _library_mistakes(plugin: type[Plugin]) -> Iterator[str]:
     if issubclass(plugin, Archive) and not getattr(plugin, "suffixes", None):
         yield ".suffixes must name the endings of its files"
     if issubclass(plugin, Catalog) and not plugin.has_archives and plugin.unpack is Catalog.unpack:
         yield " must define unpack, or set has_archives"
-    if issubclass(plugin, Extractor | Inspector):
-        yield from _reader_mistakes(plugin)
+    if issubclass(plugin, SourceKind):
+        if not isinstance(getattr(plugin, "takes", None), str):
+            yield ".takes must say what `library add` is given"
+        if not isinstance(plugin.priority, int):
+            yield ".priority must be a whole number"
+        if not inspect.iscoroutinefunction(plugin.locate):
+            yield ".locate must be async"
+        if not inspect.isasyncgenfunction(plugin.read):
+            yield ".read must be async, and yield its items"
 
 
 def _oversights(plugin: type[Plugin]) -> Iterator[str]:

@@ -6,10 +6,8 @@ from typing import TYPE_CHECKING
 
 from local_websearch.config.profile import DEFAULT_INTENT
 from local_websearch.flow.rate_limit import RateLimit
-from local_websearch.library.archive_files import ArchiveFiles
-from local_websearch.library.background import BackgroundAdditions
-from local_websearch.library.catalogs import Catalogs
-from local_websearch.library.manager import LibraryManager
+from local_websearch.library.job import Services
+from local_websearch.library.manager import BackgroundAdditions, LibraryManager
 from local_websearch.library.search import LibrarySearch
 from local_websearch.net.identity import user_agent
 from local_websearch.net.logins import Logins
@@ -54,21 +52,22 @@ class UseCases:
         self.loader = loader = _loader(app, self.parser, archives)
         crawler = loader.web.crawler
         robots = Robots(crawler)
-        catalogs = Catalogs(chains.catalogs, online=app.profile.network)
         self.library = LibraryManager(
-            store=app.store,
-            web=loader.web,
-            robots=robots,
-            indexer=app.indexer,
-            logins=Logins(settings.data_dir),
-            catalogs=catalogs,
-            archive_files=ArchiveFiles(
-                archives=archives, catalogs=catalogs, sources=app.store.sources
+            Services(
+                store=app.store,
+                web=loader.web,
+                robots=robots,
+                catalogs=chains.catalogs,
+                archives=archives,
             ),
+            chains.sources,
+            app.indexer,
+            Logins(settings.data_dir),
+            online=app.profile.network,
+            disabled=settings.disabled_plugins,
         )
         self.additions = BackgroundAdditions(
             self.library,
-            online=app.profile.network,
             most_bytes=settings.library_add_bytes,
             check_url=app.network.check,
             on_added=app.housekeeping.make_vectors,

@@ -1,103 +1,225 @@
-"""Adds sources to the library, and reads them again."""
+"""Adds sources to the library and reads them again, for the command line and for the tool."""
 
 import asyncio
-import re
-from collections import Counter
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+import logging
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from typing import Any, Literal
 
-from local_websearch.api.errors import WebSearchError
-from local_websearch.flow.tasks import cancel
-from local_websearch.library.archive_files import ArchiveFiles
-from local_websearch.library.catalogs import Catalogs
-from local_websearch.library.files import Files, describe_left_out
-from local_websearch.library.indexer import Indexer
-from local_websearch.library.listing import list_folder
-from local_websearch.library.locations import WEB, at_location, checked_name, locate, named
-from local_websearch.library.progress import Progress, Step
-from local_websearch.library.sets import DocumentationSet
-from local_websearch.library.sites import DEFAULT_DELAY, Crawl
+from local_websearch.api.errors import StalledError, UnreachableError, WebSearchError
+from local_websearch.api.library import Catalog, CatalogEntry
+from local_websearch.api.sources import LibrarySource, NewSource, SourceKind, SourceOptions, Step
+from local_websearch.config.limits import CALL_SECONDS
+from local_websearch.flow.tasks import cancel, outcome_of
+from local_websearch.library.index import Indexer
+from local_websearch.library.job import FILE_SECONDS, Job, Services
+from local_websearch.library.reading import Reading, check_kept, missing_kind
 from local_websearch.net.address import Address
+from local_websearch.net.locations import local_path
 from local_websearch.net.logins import Logins
-from local_websearch.net.robots import Robots
-from local_websearch.read.web import Web
-from local_websearch.store.sources import LibrarySource, SourceRemovedError
-from local_websearch.store.store import Store
+from local_websearch.read.archives import missing
+from local_websearch.read.lines import one_line
+from local_websearch.store.sources import (
+    Addition,
+    SourceRemovedError,
+    at_location,
+    is_reserved,
+    is_web,
+    named,
+)
+from local_websearch.supervision import Chain, PluginError
 
-_RECORD_SECONDS = 1  # As often as anyone asks, and too seldom to slow the reading.
+_NAME_CHARACTERS = 60  # Room for the longest of Kiwix's names, and short enough to type.
 _WAITING_SECONDS = 0.2  # Between two looks at a source that someone else is reading.
+_MOST_AT_ONCE = 5
+"""A project's main dependencies. More would take the workers from the calls."""
+_OFFERED = 12
+"""Of each catalogue: the versions of one product, or one language's Wikipedias."""
+
+State = Literal["ready", "adding", "unfinished", "failed"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
-    """One that is not given stays as it was, for a source that is there already."""
-
-    name: str | None = None
-    crawl: bool = False
-    max_pages: int | None = None
-    excluded: Sequence[str] | None = None
-    ignores: bool | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class Manner:
-    """How to read a source this once."""
-
-    delay: float = DEFAULT_DELAY
-    download: bool = False
-    """An archive is many gigabytes, so a newer one is fetched only when this is set."""
-    force: bool = False
-    """Take what is there now, even where that looks like a loss."""
-    tool_limit: int | None = None
-    """The bytes of text that the `library` tool may add in all, if it is the one who asks."""
+class SourceStatus:
+    source: LibrarySource
+    pages: int
+    state: State
+    progress: str
+    """While it is being added."""
+    remark: str
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
+class Offer:
+    """What one catalogue has for some words."""
+
+    catalog: Catalog
+    entries: Sequence[CatalogEntry] = ()
+    left_out: int = 0
+    problem: str = ""
+
+
 class LibraryManager:
-    store: Store
-    web: Web
-    robots: Robots
-    indexer: Indexer
-    catalogs: Catalogs
-    archive_files: ArchiveFiles
-    logins: Logins
+    """`disabled` are the names in `DISABLED_PLUGINS`, for an error to point at."""
 
-    async def add(
-        self, given: str, options: Options, progress: Progress, delay: float
-    ) -> AsyncIterator[Step]:
-        """A new source that gives nothing is not kept."""
-        location = await self.locate(given, options)
+    def __init__(
+        self,
+        services: Services,
+        kinds: Chain[SourceKind],
+        indexer: Indexer,
+        logins: Logins,
+        *,
+        online: bool,
+        disabled: Sequence[str],
+    ) -> None:
+        self.store = services.store
+        self.online = online
+        self._services = services
+        self._kinds = kinds
+        self._indexer = indexer
+        self._logins = logins
+        self._disabled = disabled
+
+    def job(self, **settings: Any) -> Job:
+        """Make a job. The keywords are its fields."""
+        return Job(services=self._services, **settings)
+
+    async def add(self, kind: str, new: NewSource, given: str, job: Job) -> AsyncGenerator[Step]:
+        """Add one of the sources that `locate` found. A new one that gives nothing is not kept."""
         source = None
         while not source:  # Whoever was reading it may have failed, and removed it.
-            source = await self._claim(await self.register(location, options), progress)
-        if userinfo := source.is_site and Address.lenient(given).userinfo:
-            await asyncio.to_thread(self.logins.set_for_source, location, userinfo)
+            source = await self._claim(await self.register(kind, new, job.options), job)
+        if userinfo := is_web(source) and Address.lenient(given).userinfo:
+            await asyncio.to_thread(self._logins.set_for_source, source.location, userinfo)
         try:
-            reading = self.read(source, progress, Manner(delay=delay, download=True))
-            async with aclosing(reading):
-                async for step in reading:
+            async with aclosing(self.read(source, job)) as steps:
+                async for step in steps:
                     yield step
         except WebSearchError:
-            await self._remove_if_empty(source)
+            await self.remove_if_empty(source)
             raise
-        await self._remove_if_empty(source)
+        await self.remove_if_empty(source)
 
-    async def _remove_if_empty(self, source: LibrarySource) -> None:
-        await self.store.sources.remove_if_empty(source)
-        if not at_location(await self.store.sources.all(), source.location):
-            self.logins.set_for_source(source.location, "")
-
-    async def refresh(
-        self, source: LibrarySource, progress: Progress, delay: float, *, force: bool = False
-    ) -> AsyncIterator[Step]:
-        if not (claimed := await self._claim(source, progress)):
+    async def refresh(self, source: LibrarySource, job: Job) -> AsyncGenerator[Step]:
+        if not (claimed := await self._claim(source, job)):
             raise SourceRemovedError
-        async for step in self.read(claimed, progress, Manner(delay=delay, force=force)):
-            yield step
+        async with aclosing(self.read(claimed, job)) as steps:
+            async for step in steps:
+                yield step
 
-    async def _claim(self, source: LibrarySource, progress: Progress) -> LibrarySource | None:
+    async def locate(self, given: str, job: Job) -> tuple[str, Sequence[NewSource]]:
+        """Ask each kind of source what is meant. Returns the first's name, and its answer."""
+        kinds = [each for each in self._kinds if not (job.by_tool and each.is_local)]
+        # A command may take its time over a large folder. The tool has a call's.
+        seconds = CALL_SECONDS if job.by_tool else FILE_SECONDS
+        for kind in sorted(kinds, key=lambda each: -each.priority):
+            try:
+                async with asyncio.timeout(seconds):
+                    found = await self._ask(kind, given, job)
+            except TimeoutError:
+                raise StalledError(f"the plugin {kind.name} gave no answer in time") from None
+            if found:
+                return kind.name, found
+        raise WebSearchError(self._what_can_be_added(kinds, by_tool=job.by_tool))
+
+    async def register(self, kind: str, new: NewSource, options: SourceOptions) -> LibrarySource:
+        """Record a source, or change the options of one that is there."""
+        if options.name is not None:
+            options = replace(options, name=_checked_name(options.name))
+        source = await self.store.sources.add(kind, new, options)
+        check_kept(self.store.database.path)
+        return source
+
+    def read(self, source: LibrarySource, job: Job) -> AsyncGenerator[Step]:
+        """Read a source that has been claimed."""
+        login = None
+        if is_web(source):
+            userinfo = self._logins.for_source(source.location)
+            login = replace(Address.lenient(source.location), userinfo=userinfo)
+        return Reading(source, replace(job, login=login), self._kinds, self._indexer).steps()
+
+    async def find(self, given: str) -> LibrarySource:
+        """Return the source that the user means by a path, a URL or a name."""
+        sources = await self.store.sources.all()
+        path = await asyncio.to_thread(local_path(given).resolve)
+        if source := at_location(sources, str(path)) or named(sources, given):
+            return source
+        raise WebSearchError("not a source in the library; `library list` shows them")
+
+    async def remove(self, source: LibrarySource) -> None:
+        await self.store.upkeep.remove_source(source.id)
+        self._logins.set_for_source(source.location, "")
+
+    async def remove_if_empty(self, source: LibrarySource) -> None:
+        if await self.store.sources.remove_if_empty(source):
+            self._logins.set_for_source(source.location, "")
+
+    async def overview(self) -> list[SourceStatus]:
+        """Give each source's size, state and progress."""
+        additions, sizes = await self.store.additions.all(), await self.store.sources.sizes()
+        statuses = []
+        for source in await self.store.sources.all():
+            addition, file = additions.get(source.id, Addition()), source.archive
+            state, remark = await self._state(source, addition)
+            statuses.append(
+                SourceStatus(
+                    source=source,
+                    pages=file.pages if file else sizes.get(source.id, 0),
+                    state=state,
+                    progress=addition.progress if addition.running else "",
+                    remark=remark or (file.limitation if file else ""),
+                )
+            )
+        return statuses
+
+    async def offers(self, words: str) -> list[Offer]:
+        """Search the catalogues. One that fails costs only itself. `devdocs:python` asks one."""
+        if not self.online:
+            raise UnreachableError("the profile has `network: false`")
+        catalogs = list(self._services.catalogs)
+        prefix, colon, rest = words.partition(":")
+        if only := [each for each in catalogs if colon and each.name == prefix.strip().lower()]:
+            catalogs, words = only, rest
+
+        async def search(catalog: Catalog) -> list[CatalogEntry]:
+            with self._services.catalogs.watch(catalog):
+                return list(await catalog.search(words))
+
+        found = await asyncio.gather(*(outcome_of(search(each)) for each in catalogs))
+        return [
+            Offer(catalog, problem=str(entries))
+            if isinstance(entries, WebSearchError)
+            else Offer(catalog, entries[:_OFFERED], len(entries[_OFFERED:]))
+            for catalog, entries in zip(catalogs, found, strict=True)
+        ]
+
+    async def _ask(self, kind: SourceKind, given: str, job: Job) -> list[NewSource]:
+        """A kind with a bug is passed over, as it is asked about every other kind's sources."""
+        with suppress(PluginError), self._kinds.watch(kind):
+            found = list(await kind.locate(given, job) or ())
+            if not all(isinstance(each, NewSource) and each.location for each in found):
+                raise TypeError("locate() must return a list of NewSource, or None")
+            return found
+        return []
+
+    def _what_can_be_added(self, kinds: Sequence[SourceKind], *, by_tool: bool) -> str:
+        takes = [each.takes for each in kinds]
+        parts = [f"give {', or '.join(takes)}" if takes else "no kind of source is enabled"]
+        if self._disabled:
+            parts.append(f"DISABLED_PLUGINS has {', '.join(self._disabled)}")
+        faults = self._kinds.faults
+        for kind in kinds:
+            parts += [
+                f"The plugin {kind.name} {f}" for f in faults.of(faults.entry_point(kind))[-1:]
+            ]
+        if by_tool:
+            parts.append(
+                "Files and folders are the user's to add, with `local-websearch-mcp library add`"
+            )
+        return ". ".join(parts)
+
+    async def _claim(self, source: LibrarySource, job: Job) -> LibrarySource | None:
         """Wait until nobody else is reading the source. Returns None if it has been removed."""
         has_waited = False
         while True:
@@ -106,167 +228,118 @@ class LibraryManager:
             if begun or not current:
                 return current
             if not has_waited:
-                progress.announce(f"Waiting for another process that is reading {source.name}.")
+                job.announce(f"Waiting for another process that is reading {source.name}.")
             has_waited = True
             await asyncio.sleep(_WAITING_SECONDS)
 
-    async def locate(self, given: str, options: Options) -> str:
-        """The location of a new source, once it is seen to be there."""
-        if catalog := self.catalogs.named_by(given):
-            if catalog.has_archives:
-                _check_archive_options(options)
-            return f"{catalog.name}:{(await self.catalogs.find(catalog, given)).name}"
-        location = locate(given)
-        if location.startswith(WEB):
-            key = Address.lenient(location).key
-            sites = [s for s in await self.store.sources.all() if s.is_site]
-            alike = (s.location for s in sites if Address.lenient(s.location).key == key)
-            return location if location in {s.location for s in sites} else next(alike, location)
-        if self._is_archive(path := Path(location)) and await asyncio.to_thread(path.exists):
-            _check_archive_options(options)
-            if moved := await self.archive_files.moved_to(path):
-                await self.store.sources.describe(replace(moved, location=location))
-        elif not (at_location(await self.store.sources.all(), location) and path.is_dir()):  # noqa: ASYNC240
-            await asyncio.to_thread(_check_path, path, self.web.parser.suffixes(), options)
-        return location
+    async def _state(self, source: LibrarySource, addition: Addition) -> tuple[State, str]:
+        state: State = "ready" if source.completed_at and not addition.resumes else "unfinished"
+        if addition.running:
+            return "adding", addition.remark
+        if source.archive and not await asyncio.to_thread(source.archive.path.exists):
+            return "failed", missing(source.archive.path)
+        if all(kind.name != source.kind for kind in self._kinds):
+            return state, missing_kind(source)
+        if addition.failed and source.completed_at:  # What was stored is as good as it was.
+            return state, f"the last reading failed: {addition.remark}"
+        return "failed" if addition.failed else state, addition.remark
 
-    async def register(self, location: str, options: Options) -> LibrarySource:
-        source = await self.store.sources.add(
-            location,
-            name=None if options.name is None else checked_name(options.name),
-            crawl=options.crawl,
-            max_pages=options.max_pages,
-            excluded=options.excluded and [each for each in options.excluded if each],
-            ignores=options.ignores,
-        )
-        self._check_kept()
-        return source
 
-    async def read(
-        self, source: LibrarySource, progress: Progress, manner: Manner
-    ) -> AsyncGenerator[Step]:
-        """Carry out an addition that has begun, and record how it goes and ends."""
-        additions, problems = self.store.additions, list[Step]()
-        recording = asyncio.create_task(self._record(source, progress))
-        remark: str | None = None
+class BackgroundAdditions:
+    """Additions that an assistant asks for: they run behind the calls, and outlast a restart."""
+
+    def __init__(
+        self,
+        manager: LibraryManager,
+        *,
+        most_bytes: int,
+        check_url: Callable[[str], None],
+        on_added: Callable[[], None],
+    ) -> None:
+        self._manager = manager
+        self._store = manager.store
+        self._most_bytes = most_bytes
+        self._check_url = check_url
+        self._on_added = on_added
+        self._admitting = asyncio.Lock()
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._is_closing = False
+
+    async def add(self, given: str) -> tuple[LibrarySource, bool]:
+        """Begin to add a source. Returns it, and False if it is being read already."""
+        if not self._manager.online:
+            raise UnreachableError("the profile has `network: false`")
+        kind, (new, *others) = await self._manager.locate(given, self._job())
+        if others:
+            raise WebSearchError("that is several sources, which are the user's to add")
+        if is_web(new):
+            if Address.lenient(given).userinfo:  # Every client can read the library.
+                raise WebSearchError(
+                    "a site with a password is the user's to add: local-websearch-mcp library add"
+                )
+            self._check_url(new.location)
+        async with self._admitting:
+            return await self._admit(kind, new)
+
+    async def resume(self) -> None:
+        """Take up what an earlier server left unfinished."""
+        additions = await self._store.additions.all()
+        left = {id_ for id_, each in additions.items() if each.resumes and not each.running}
+        may_start = self._manager.online and not self._is_closing
+        for source in await self._store.sources.all() if may_start else ():
+            if source.id in left and await self._store.additions.take_up(source.id, _MOST_AT_ONCE):
+                self._start(source)
+        await self._store.additions.update_marker()
+
+    async def aclose(self) -> None:
+        self._is_closing = True
+        await cancel(self._tasks)
+
+    async def _admit(self, kind: str, new: NewSource) -> tuple[LibrarySource, bool]:
+        additions, sources = await self._store.additions.all(), await self._store.sources.all()
+        same = at_location(sources, new.location)
+        if same and additions.get(same.id, Addition()).running:
+            return same, False
+        if not same:
+            await self._store.sources.check_room(self._most_bytes)
+        for source in sources:  # A failure stays in the list only until the next addition.
+            if additions.get(source.id, Addition()).remark and not source.completed_at:
+                await self._manager.remove_if_empty(source)
+        source = await self._manager.register(kind, new, SourceOptions(crawl=is_web(new)))
         try:
-            async for step in self._steps(source, progress, manner):
-                self._check_kept()
-                await self.indexer.index_some()
-                problems += [step] if step.cause else []
-                yield step
-            while await self.indexer.index_some():
-                pass
-            remark = _remark(source, problems)
-        except Exception as error:
-            cause = error if isinstance(error, WebSearchError) else type(error).__name__
-            remark = f"failed: {cause}"
+            begun = await self._store.additions.begin(source.id, resumes=True, most=_MOST_AT_ONCE)
+        except WebSearchError:
+            if not same:
+                await self._manager.remove_if_empty(source)
             raise
-        finally:
-            await cancel([recording])
-            # One last write, since a second could undo the start of the source's next reading.
-            if remark is not None:
-                await additions.end(source.id, remark)
-            else:
-                with suppress(WebSearchError):
-                    await additions.interrupt(source.id)
+        if begun:
+            self._start(source)
+            await self._store.additions.update_marker()
+        return source, begun
 
-    async def find(self, given: str) -> LibrarySource:
-        sources = await self.store.sources.all()
-        if source := at_location(sources, locate(given)) or named(sources, given):
-            return source
-        raise WebSearchError("not a source in the library; `library list` shows them")
+    def _job(self) -> Job:
+        return self._manager.job(tool_limit=self._most_bytes)
 
-    async def _steps(
-        self, source: LibrarySource, progress: Progress, manner: Manner
-    ) -> AsyncIterator[Step]:
-        catalog, path = self.catalogs.named_by(source.location), Path(source.location)
-        if source.is_site:
-            userinfo = self.logins.for_source(source.location)
-            login = replace(Address.lenient(source.location), userinfo=userinfo)
-            steps = Crawl(
-                source=source,
-                store=self.store,
-                web=self.web.signed_in(login),
-                robots=self.robots,
-                delay=manner.delay,
-                force=manner.force,
-                tool_limit=manner.tool_limit,
-                progress=progress,
-            ).steps()
-        elif catalog and catalog.has_archives and (manner.download or not source.archive):
-            yield await self.archive_files.download(source, catalog, progress)
-            return
-        elif source.archive or self._is_archive(path):
-            path = source.archive.path if source.archive and catalog else path
-            yield await self.archive_files.read(source, path, progress)
-            return
-        elif catalog:
-            steps = DocumentationSet(
-                source=source,
-                catalog=catalog,
-                catalogs=self.catalogs,
-                store=self.store,
-                parser=self.web.parser,
-                tool_limit=manner.tool_limit,
-                progress=progress,
-            ).steps()
-        elif path.is_absolute():
-            steps = Files(
-                source=source,
-                store=self.store,
-                parser=self.web.parser,
-                progress=progress,
-                force=manner.force,
-            ).steps()
-        else:
-            raise WebSearchError("the plugin for its catalogue is not installed, or is disabled")
-        async for step in steps:
-            yield step
+    def _start(self, source: LibrarySource) -> None:
+        self._tasks.add(task := asyncio.create_task(self._run(source)))
+        task.add_done_callback(self._tasks.discard)
 
-    def _is_archive(self, path: Path) -> bool:
-        return self.archive_files.archives.reader_for(path) is not None and not path.is_dir()
-
-    def _check_kept(self) -> None:
-        if self.store.database.path is None:
-            raise WebSearchError("the store is in memory, so nothing added would be kept")
-
-    async def _record(self, source: LibrarySource, progress: Progress) -> None:
-        recorded = ""
-        while True:
-            if recorded != progress.text:
-                with suppress(WebSearchError):
-                    await self.store.additions.advance(source.id, recorded := progress.text)
-            await asyncio.sleep(_RECORD_SECONDS)
+    async def _run(self, source: LibrarySource) -> None:
+        try:
+            with suppress(WebSearchError):  # It is on record, for `list`.
+                async for _ in self._manager.read(source, self._job()):
+                    pass
+        except Exception:
+            logging.getLogger(__name__).exception("adding a source failed")
+        with suppress(WebSearchError):
+            await self.resume()  # One may have been waiting for its turn.
+        self._on_added()
 
 
-def _remark(source: LibrarySource, problems: Sequence[Step]) -> str:
-    """What concerns the source as a whole, and a count of the pages that fell short."""
-    whole = [step for step in problems if step.name == source.location and step.result != "kept"]
-    counts = Counter(
-        step.result for step in problems if step not in whole and step.result != "kept"
-    )
-    return "; ".join(
-        [f"{'failed: ' * (step.result == 'failed')}{step.cause}" for step in whole]
-        + [f"{count} {result}" for result, count in sorted(counts.items())]
-    )
-
-
-def _check_archive_options(options: Options) -> None:
-    if any(options.excluded or ()):
-        raise WebSearchError("--exclude does not apply to an archive, which is searched whole")
-
-
-def _check_path(path: Path, suffixes: list[str], options: Options) -> None:
-    if re.search("[\ud800-\udfff]", str(path)):
-        raise WebSearchError("its name is not valid Unicode; rename it, or add its folder")
-    if not path.exists():
-        raise WebSearchError("no such file or folder")
-    ignores = options.ignores is not False
-    listing = list_folder(path, suffixes, options.excluded or (), ignores=ignores)
-    if not listing.documents and not listing.errors:
-        if left_out := describe_left_out(listing.ignored):
-            raise WebSearchError(f"it holds no other documents than those {left_out}")
-        if options.excluded and list_folder(path, suffixes, (), ignores=ignores).documents:
-            raise WebSearchError("--exclude leaves none of its documents")
-        raise WebSearchError(f"the folder holds no documents ({', '.join(suffixes)})")
+def _checked_name(name: str) -> str:
+    name = name.strip()
+    if not name or one_line(name, _NAME_CHARACTERS) != name or not name.isprintable():
+        raise WebSearchError(f"a name is one line of 1 to {_NAME_CHARACTERS} characters")
+    if is_reserved(name):
+        raise WebSearchError(f"{name} cannot be a name, as `source` means something else by it")
+    return name

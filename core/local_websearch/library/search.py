@@ -1,22 +1,27 @@
 """A search of the library: its symbols, its stored pages and its archives, as one list."""
 
 import asyncio
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from itertools import pairwise
+from urllib.parse import unquote, urlsplit
 
 from local_websearch.api.errors import WebSearchError
-from local_websearch.api.lexical import coverage
+from local_websearch.api.lexical import coverage, terms
 from local_websearch.api.search import Query, SearchResult, SearchResults
+from local_websearch.api.sources import LibrarySource
+from local_websearch.config.limits import QUOTATION_CHARACTERS
 from local_websearch.flow.tasks import outcome_of
-from local_websearch.library.duplicates import without_copies
-from local_websearch.library.finder import Finder
-from local_websearch.library.symbols import find_entries
+from local_websearch.library.index import Finder
 from local_websearch.markdown import plain_text
 from local_websearch.net.address import Address
 from local_websearch.read.archives import Archives
+from local_websearch.read.views.section import span
 from local_websearch.store.index import Scope, StoredSection
-from local_websearch.store.sources import WHOLE_SOURCES, LibrarySource
+from local_websearch.store.pages import Pages
+from local_websearch.store.sources import WHOLE_SOURCES
 from local_websearch.store.store import Store
 
 # Users report seconds for one search of a 100 GB archive. A provider is allowed 15 s, but beside
@@ -26,6 +31,21 @@ _CLEAR_COVERAGE = 0.75
 """Of the question's words. An encyclopedia has a page with half of the words of almost any."""
 _DAMPING = 10  # As between words and meaning.
 
+# `os.path`, `std::vector`, `max_wal_size`, `--force`, `useState`, `len()`: no word of a language.
+_CODE = re.compile(r"\w(?:\.|::|#|->)\w|_|^--?\w|[a-z][A-Z]|\(\)$")
+_NAMES_IN_A_QUESTION = 3  # More are a pasted program or error, of which no single entry is meant.
+
+# Shares of two pages' word pairs. One text in two formats differs by its markup, as measured by
+# `evals.library_manual`. Versions differ in a sentence or two. Pages with other names, such as two
+# invoices, may differ in only the few words that matter.
+_FORMATS_SHARE = 0.55
+_VERSIONS_SHARE = 0.9
+_STRANGERS_SHARE = 0.98
+_COMPARED_CHARACTERS = 30_000  # Of each page's beginning, which takes about 5 ms.
+_WORD = re.compile(r"[^\W_]+")
+# A source published as text has two, as in `.rst.txt`. Other dots are the name's, as in `os.path`.
+_SUFFIXES = re.compile(r"(?:/index)?(?:\.(?:rst|md|html?|ipynb))?(?:\.[a-z]{2,8})?/?$")
+
 
 @dataclass(frozen=True, kw_only=True)
 class LibrarySearch:
@@ -34,7 +54,7 @@ class LibrarySearch:
     archives: Archives
 
     async def search(self, query: Query, *, strict: bool) -> SearchResults:
-        """`strict` keeps only clear matches, for when the library competes with the web."""
+        """Search the library. `strict` keeps only clear matches, to stand beside the web's."""
         sources = await self.store.sources.all()
         scope = Scope(domain=query.domain, library_only=query.source is not None)
         if query.source is None:
@@ -73,7 +93,7 @@ class LibrarySearch:
     async def _archived(
         self, source: LibrarySource, query: Query, *, strict: bool
     ) -> SearchResults:
-        """Among others, one that fails costs only itself."""
+        """Search an archive. Among other sources, one that fails costs only itself."""
         assert source.archive
         if query.domain and not Address.lenient(source.archive.base_url).is_on(query.domain):
             return SearchResults()
@@ -90,12 +110,12 @@ class LibrarySearch:
 
 
 def _ids(sources: Sequence[LibrarySource]) -> Iterator[int]:
-    """Of those whose pages are in the store."""
+    """Yield the ids of the sources whose pages are in the store."""
     return (each.id for each in sources if not each.archive)
 
 
 def _merged(text: str, lists: Sequence[Sequence[SearchResult]]) -> list[SearchResult]:
-    """Each list has a first, however poor, so a rank counts as far as the words bear it out."""
+    """Merge the lists. Each has a first, however poor, so ranks count as words bear them out."""
     if len(lists := [each for each in lists if each]) == 1:
         return list(lists[0])
     scored = [
@@ -116,3 +136,108 @@ def _snippet(query: str, section: StoredSection) -> str:
     shown = f"{section.title}\n{text}"
     by_path = section.path and coverage(query, f"{section.path}\n{shown}") > coverage(query, shown)
     return f"{section.path}: {text}" if by_path else text
+
+
+async def find_entries(
+    store: Store, text: str, sources: Sequence[int], *, only_code: bool
+) -> list[SearchResult]:
+    """Find the entry for the query itself, which is exact, or those for the names within it."""
+    is_code = bool(_CODE.search(text.strip("`"))) and " " not in text
+    if (is_code or not only_code) and (whole := await _entry(store, text, sources)):
+        return [replace(whole, exact=True)]
+    names = [word for each in text.split() if _CODE.search(word := each.strip("`'\",;?!."))]
+    if len(names) > _NAMES_IN_A_QUESTION:
+        return []
+    return [entry for name in names if (entry := await _entry(store, name, sources))]
+
+
+async def _entry(store: Store, name: str, sources: Sequence[int]) -> SearchResult | None:
+    for symbol, url in await store.sources.places_of(name, sources):
+        address = Address.lenient(url)
+        # An index also lists the pages that were excluded, or that a crawl did not reach.
+        for page in await store.pages.copies(address.key, "auto"):
+            if page.in_library:
+                document = page.document
+                start, end = span(document, address.fragment) or (0, len(document.content))
+                # Link targets are about to go, and may be most of the characters.
+                text = plain_text(
+                    document.content[start : min(end, start + 4 * QUOTATION_CHARACTERS)]
+                )
+                is_page = symbol.casefold() in document.title.casefold()
+                return SearchResult(
+                    title=document.title if is_page else f"{symbol} - {document.title}",
+                    url=url,
+                    snippet=text,
+                    published=document.published,
+                    stored_at=datetime.fromtimestamp(page.fetched_at, UTC),
+                )
+    return None
+
+
+@dataclass(frozen=True)
+class _Text:
+    words: list[str]
+    is_structured: bool
+
+
+async def without_copies(
+    results: Sequence[SearchResult], query: str, pages: Pages
+) -> tuple[list[SearchResult], int]:
+    """Keep one of the results that are copies of each other, and count those that went.
+
+    Only pages that share a name, a title or a passage are compared.
+    """
+    texts: dict[str, _Text] = {}
+
+    async def text_of(result: SearchResult) -> _Text:
+        if result.url not in texts:
+            copies = await pages.copies(Address.lenient(result.url).key, "auto")
+            document = copies[0].document if copies else None
+            content = plain_text(document.content)[:_COMPARED_CHARACTERS] if document else ""
+            words = _WORD.findall(content.casefold())
+            texts[result.url] = _Text(words, bool(document and document.outline))
+        return texts[result.url]
+
+    kept: list[SearchResult] = []
+    for result in results:
+        for place, other in enumerate(kept):
+            least = _least_share(result, other)
+            if least is None or not _adds_nothing(result, other, query):
+                continue
+            own, others = await text_of(result), await text_of(other)
+            if await asyncio.to_thread(shared_pairs, own.words, others.words) >= least:
+                # The twin with headings is the one that can be quoted and opened at a section.
+                if own.is_structured and not others.is_structured:
+                    kept[place] = result
+                break
+        else:
+            kept.append(result)
+    return kept, len(results) - len(kept)
+
+
+def shared_pairs(one: Sequence[str], other: Sequence[str]) -> float:
+    """Return Dice's coefficient of two texts' pairs of neighbouring words."""
+    first, second = set(pairwise(one)), set(pairwise(other))
+    return 2 * len(first & second) / (len(first) + len(second) or 1)
+
+
+def _least_share(one: SearchResult, other: SearchResult) -> float | None:
+    (name, suffix), (other_name, other_suffix) = _name(one.url), _name(other.url)
+    if name == other_name and suffix != other_suffix:
+        return _FORMATS_SHARE
+    if name == other_name or one.title == other.title:
+        return _VERSIONS_SHARE
+    return _STRANGERS_SHARE if one.snippet == other.snippet else None
+
+
+def _name(url: str) -> tuple[str, str]:
+    """Split a URL's last step into its name and its suffixes: `guide` and `.rst.txt`."""
+    path = unquote(urlsplit(url).path).casefold()
+    stem = _SUFFIXES.sub("", path, count=1)
+    return stem.rpartition("/")[2], path[len(stem) :]
+
+
+def _adds_nothing(result: SearchResult, other: SearchResult, query: str) -> bool:
+    """Whether no word of the query, such as a version, is in this one's title or URL alone."""
+    own, others = (set(terms(f"{each.title} {unquote(each.url)}")) for each in (result, other))
+    return (own & set(terms(query))) <= others | set(terms(other.snippet))

@@ -9,10 +9,11 @@ from urllib.parse import urlsplit
 from local_websearch.api.errors import UnreadableError, WebSearchError
 from local_websearch.api.library import Archive, ArchiveFile, SavedPage
 from local_websearch.api.search import Query, SearchResult
+from local_websearch.api.sources import LibrarySource
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.steps import step
 from local_websearch.net.address import Address
-from local_websearch.store.sources import LibrarySource, Sources
+from local_websearch.store.sources import Sources
 from local_websearch.supervision import Chain
 
 _READ_SECONDS = 10

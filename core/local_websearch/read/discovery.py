@@ -13,8 +13,8 @@ from local_websearch.api.documents import Link
 from local_websearch.api.errors import StatusError, WebSearchError
 from local_websearch.api.http import Request, Response
 from local_websearch.config.limits import DOCUMENT_BYTES
+from local_websearch.net.locations import Frontier
 from local_websearch.net.robots import Robots
-from local_websearch.read.frontier import Frontier
 from local_websearch.read.views.links import markdown_links
 
 _MOST_SITEMAPS = 20

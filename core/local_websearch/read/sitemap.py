@@ -12,11 +12,11 @@ from local_websearch.api.errors import FetchError, UnreadableError, WebSearchErr
 from local_websearch.flow.deadline import Deadline
 from local_websearch.flow.rate_limit import Permit
 from local_websearch.net.address import Address
+from local_websearch.net.locations import Frontier, page_identity
 from local_websearch.net.logins import WithPassword
 from local_websearch.net.robots import Robots
 from local_websearch.read.discovery import Discovery
 from local_websearch.read.finishing import pack_links
-from local_websearch.read.frontier import Frontier, identity_of
 from local_websearch.read.lifetimes import SHORTEST
 from local_websearch.read.lines import one_line
 from local_websearch.read.loader import Loaded, Loader
@@ -158,9 +158,9 @@ def _under(url: str, start: Page | None, listed: list[Link]) -> list[Link]:
         for page in frontier.within(url, [link.url])
     )
     for link in (*listed, *linked):
-        first = found.get(identity := identity_of(link.url))
+        first = found.get(identity := page_identity(link.url))
         if not (first and first.text):
             text = one_line(link.text, LINK_CHARACTERS)
             found[identity] = Link(text=text, url=(first or link).url)
-    found.pop(identity_of(url), None)
+    found.pop(page_identity(url), None)
     return list(found.values())

@@ -9,13 +9,12 @@ from local_websearch.api.plugins import Provider
 from local_websearch.config.limits import RESULT_PAGES, RESULTS
 from local_websearch.flow.deadline import Deadline
 from local_websearch.languages import Languages
-from local_websearch.library.locations import named
 from local_websearch.read.lines import one_line
 from local_websearch.search.asking import ask
 from local_websearch.search.fusion import fuse
 from local_websearch.search.model import Attempt, Hit, Question, Results, SearchRequest
 from local_websearch.search.screening import enforce
-from local_websearch.store.sources import WHOLE_SOURCES
+from local_websearch.store.sources import WHOLE_SOURCES, named
 from local_websearch.store.store import Store
 from local_websearch.supervision import Chain
 

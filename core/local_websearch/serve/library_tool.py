@@ -5,16 +5,15 @@ from collections.abc import Sequence
 from typing import Any
 
 from local_websearch.api.errors import WebSearchError
+from local_websearch.api.sources import DEFAULT_MAX_PAGES, describe_size
 from local_websearch.flow.durations import describe_duration
 from local_websearch.host.application import Application
-from local_websearch.library.catalogs import Offer
-from local_websearch.library.overview import Standing, overview
-from local_websearch.library.progress import describe_size
-from local_websearch.library.sites import DEFAULT_MAX_PAGES
+from local_websearch.library.manager import Offer, SourceStatus
 from local_websearch.read.lines import one_line
 from local_websearch.serve.arguments import Arguments, choice, query_text
 from local_websearch.serve.schemas import LIBRARY_ACTIONS
 from local_websearch.serve.untrusted import label
+from local_websearch.store.sources import is_web
 
 Answer = tuple[str, dict[str, Any], list[str]]
 """The text, the same facts for JSON, and notes."""
@@ -38,17 +37,17 @@ async def call(app: Application, arguments: Arguments) -> Answer:
 
 
 async def _list(app: Application, words: str) -> Answer:
-    """`words` narrow a long list."""
+    """List the sources. `words` narrow a long list."""
     if app.library_add_allowed:
         await app.use_cases.additions.resume()
-    every = await overview(app.store)
+    every = await app.use_cases.library.overview()
     wanted = [
         s for s in every if words.casefold() in f"{s.source.name} {s.source.location}".casefold()
     ]
     shown = (wanted or every)[:_MOST_SOURCES]
     facts = {"sources": list(map(_source_as_json, shown))}
     if not shown:
-        how = " action=add takes a site's URL or devdocs:SLUG." * app.library_add_allowed
+        how = " action=add takes a site's URL or devdocs:SLUG." if app.library_add_allowed else ""
         return f"The library is empty.{how}", facts, []
     notes = [] if wanted else ["No source matches source, so all are listed."]
     if left := len(wanted or every) - len(shown):
@@ -66,7 +65,8 @@ async def _add(app: Application, given: str) -> Answer:
         source, begun = await app.use_cases.additions.add(given)
     except WebSearchError as error:
         raise WebSearchError(f"Could not add it: {one_line(str(error), 600)}.") from error
-    limit = f", up to {source.max_pages or DEFAULT_MAX_PAGES} pages under its path" * source.is_site
+    most = source.max_pages or DEFAULT_MAX_PAGES
+    limit = f", up to {most} pages under its path" if is_web(source) else ""
     text = (
         f"{'Adding' if begun else 'Already adding'} {_line(source.name)} in the background{limit}. "
         "action=list shows the progress. Pages are searchable as they arrive, with that name as "
@@ -77,7 +77,7 @@ async def _add(app: Application, given: str) -> Answer:
 
 async def _catalog(app: Application, words: str) -> Answer:
     try:
-        offers = await app.use_cases.library.catalogs.search(words)
+        offers = await app.use_cases.library.offers(words)
         check_offers(offers)
     except WebSearchError as error:
         raise WebSearchError(f"Could not read the catalogues: {error}.") from error
@@ -133,34 +133,34 @@ def offer_notes(offers: Sequence[Offer]) -> list[str]:
     ]
 
 
-def age(standing: Standing) -> str:
-    source = standing.source
-    if standing.state == "adding":
-        return f"adding{standing.progress and f' ({standing.progress})'}"
-    if standing.state != "ready" or source.completed_at is None:
-        return standing.state
+def age(status: SourceStatus) -> str:
+    source = status.source
+    if status.state == "adding":
+        return f"adding{status.progress and f' ({status.progress})'}"
+    if status.state != "ready" or source.completed_at is None:
+        return status.state
     if source.archive and source.archive.made:
         return f"archive of {source.archive.made}"
     return f"{describe_duration(time.time() - source.completed_at)} ago"
 
 
-def describe(standing: Standing) -> str:
-    source, when = standing.source, age(standing)
-    pages = f"{standing.pages:,} page{'' if standing.pages == 1 else 's'}"
+def describe(status: SourceStatus) -> str:
+    source, when = status.source, age(status)
+    pages = f"{status.pages:,} page{'' if status.pages == 1 else 's'}"
     facts = f"{pages}, {f'read {when}' if when.endswith(' ago') else when}, from {source.location}"
-    return "; ".join(filter(None, (facts, standing.remark)))
+    return "; ".join(filter(None, (facts, status.remark)))
 
 
-def _source_as_json(standing: Standing) -> dict[str, Any]:
-    source = standing.source
+def _source_as_json(status: SourceStatus) -> dict[str, Any]:
+    source = status.source
     return {
         "name": source.name,
         "location": source.location,
-        "pages": standing.pages,
-        "state": standing.state,
-        "progress": standing.progress,
+        "pages": status.pages,
+        "state": status.state,
+        "progress": status.progress,
         "age_seconds": source.completed_at and round(time.time() - source.completed_at),
-        "remark": standing.remark,
+        "remark": status.remark,
         "attribution": source.attribution,
     }
 

@@ -346,4 +346,17 @@ MIGRATIONS: tuple[str, ...] = (
         expires_at = min(expires_at, fetched_at + 3600) where not in_library;
     create index pages_by_needs on pages (needs) where needs not null;
     """,
+    # A source names the plugin that reads it, and a reading says in a column that it failed.
+    """
+    alter table sources add column kind text not null default '';
+    alter table sources add column ignores integer not null default 1;
+    update sources set kind = case
+        when location glob 'http://*' or location glob 'https://*' then 'site'
+        when about ->> 'archive' not null or location glob 'kiwix:*' then 'archive'
+        when location glob '[a-z][a-z0-9_]*:*' then 'documentation'
+        else 'folder'
+    end, ignores = coalesce(about ->> 'ignores', 1), about = json_remove(about, '$.ignores');
+    alter table additions add column failed integer not null default 0;
+    update additions set failed = true, remark = substr(remark, 9) where remark glob 'failed: *';
+    """,
 )

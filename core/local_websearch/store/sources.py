@@ -1,17 +1,21 @@
-"""The library's sources, and which pages each one holds."""
+"""The library's sources: their pages, their symbols, and how far each reading has come."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from local_websearch.api.documents import Link
 from local_websearch.api.errors import LimitError, WebSearchError
 from local_websearch.api.library import ArchiveFile
-from local_websearch.store.additions import is_running
+from local_websearch.api.sources import HeldPage, LibrarySource, NewSource, SourceOptions, Summary
+from local_websearch.net.locations import page_key
 from local_websearch.store.database import Database
 from local_websearch.store.pages import Page, save
 
@@ -21,6 +25,7 @@ if TYPE_CHECKING:
 WHOLE_SOURCES = ("all", "web", "library")
 """What `source` can say besides a name."""
 _OMITTED = ("", "any", "none", "null", "undefined")
+_MOST_PLACES = 5  # A name such as `close` has hundreds, which say nothing about the one meant.
 
 
 def is_reserved(name: str) -> bool:
@@ -28,36 +33,24 @@ def is_reserved(name: str) -> bool:
     return name.casefold().strip().strip("[]\"'") in (*WHOLE_SOURCES, *_OMITTED)
 
 
-@dataclass(frozen=True, kw_only=True)
-class LibrarySource:
-    id: int
-    name: str
-    location: str
-    """An absolute path, a URL, or a catalogue's name, a colon and its entry's."""
-    crawl: bool
-    max_pages: int | None
-    excluded: tuple[str, ...]
-    completed_at: float | None
-    """When it was last read to the end. None if that has yet to happen."""
-    ignores: bool = True
-    """Whether a folder's `.gitignore` files are heeded, and its private keys left out."""
-    version: str = ""
-    attribution: str = ""
-    archive: ArchiveFile | None = None
-    """An archive's pages stay in its file."""
-
-    @property
-    def is_site(self) -> bool:
-        return self.location.startswith(("http://", "https://"))
+def is_web(source: LibrarySource | NewSource) -> bool:
+    return source.location.startswith(("http://", "https://"))
 
 
-@dataclass(frozen=True)
-class HeldPage:
-    """What a source remembers of one page, to skip it while it is unchanged."""
+def at_location(sources: Sequence[LibrarySource], location: str) -> LibrarySource | None:
+    """Find the source that is there. Of several spellings of one URL, the one typed comes first."""
+    key = page_key(location).rstrip("/")
+    exact = (each for each in sources if each.location == location)
+    alike = (
+        each for each in sources if is_web(each) and page_key(each.location).rstrip("/") == key
+    )
+    return next(exact, None) or next(alike, None)
 
-    fingerprint: str
-    links: Sequence[str]
-    checked_at: float
+
+def named(sources: Sequence[LibrarySource], given: str) -> LibrarySource | None:
+    """Find a source by its name in any letter case, or by its location."""
+    by_name = (source for source in sources if source.name.casefold() == given.casefold())
+    return next(by_name, None) or at_location(sources, given)
 
 
 class Sources:
@@ -73,43 +66,38 @@ class Sources:
         return [each for each in await self._database.read(_all) if each.archive]
 
     async def sizes(self) -> dict[int, int]:
-        """How many pages each source holds in the store, by its id."""
+        """Count the pages that each source holds in the store, by its id."""
         rows = await self._database.rows("select source, count(*) from source_pages group by 1")
         return dict(rows)
 
-    async def add(
-        self,
-        location: str,
-        *,
-        name: str | None = None,
-        crawl: bool = False,
-        max_pages: int | None = None,
-        excluded: Sequence[str] | None = None,
-        ignores: bool | None = None,
-    ) -> LibrarySource:
-        """Adding a source again keeps the options that are not given."""
+    async def add(self, kind: str, new: NewSource, options: SourceOptions) -> LibrarySource:
+        """Record a source. One that is there already keeps the options that are not given."""
+        location, name = new.location, options.name
+        values = {
+            **vars(options),
+            "kind": kind,
+            "location": location,
+            "excluded": None
+            if options.excluded is None
+            else json.dumps([each for each in options.excluded if each]),
+        }
 
         def work(db: Connection) -> LibrarySource:
+            db.execute(
+                "update or ignore sources set location = ? where location = ?",
+                (location, new.moved_from),
+            )
             others = {each.name.casefold(): each for each in _all(db) if each.location != location}
             if name and (owner := others.get(name.casefold())):
                 raise WebSearchError(f"the name {name} is taken, by {owner.location}")
+            db.execute("insert or ignore into sources (location, crawl) values (?, 0)", (location,))
             db.execute(
-                "insert into sources (location, crawl, max_pages, name) values (?1, ?2, ?3, ?4)"
-                " on conflict do update set crawl = crawl or ?2,"
-                " max_pages = coalesce(?3, max_pages), name = coalesce(?4, name)",
-                (location, crawl, max_pages, name),
+                "update sources set kind = :kind, crawl = crawl or :crawl,"
+                " name = coalesce(:name, name), max_pages = coalesce(:max_pages, max_pages),"
+                " excluded = coalesce(:excluded, excluded), ignores = coalesce(:ignores, ignores)"
+                " where location = :location",
+                values,
             )
-            if excluded is not None:
-                db.execute(
-                    "update sources set excluded = ? where location = ?",
-                    (json.dumps(excluded), location),
-                )
-            if ignores is not None:
-                db.execute(
-                    "update sources set about = json_set(about, '$.ignores', json(?))"
-                    " where location = ?",
-                    (json.dumps(ignores), location),
-                )
             # From now on no name changes when another source comes or goes.
             sources = _all(db)
             db.executemany(
@@ -119,14 +107,39 @@ class Sources:
 
         return await self._database.write(work)
 
-    async def describe(self, source: LibrarySource) -> None:
-        """Record its location, version, attribution and archive."""
-        file = source.archive and asdict(source.archive)
-        about = {"version": source.version, "attribution": source.attribution, "archive": file}
-        await self._database.change(
-            "update sources set location = ?, about = json_patch(about, ?) where id = ?",
-            (source.location, json.dumps(about, default=str), source.id),
+    async def describe(self, source: LibrarySource, summary: Summary) -> None:
+        """Record what a reading has learnt of the source as a whole."""
+        file = summary.archive and asdict(summary.archive)
+        about = {"version": summary.version, "attribution": summary.attribution, "archive": file}
+
+        def work(db: Connection) -> None:
+            db.execute(
+                "update sources set about = ? where id = ?",
+                (json.dumps(about, default=str), source.id),
+            )
+            if summary.symbols is not None:
+                db.execute("delete from symbols where source = ?", (source.id,))
+                _add_symbols(db, source, summary.symbols)
+
+        await self._database.write(work)
+
+    async def places_of(self, symbol: str, sources: Sequence[int]) -> list[tuple[str, str]]:
+        """List a symbol's spellings and URLs: in its own letter case first, then the newest."""
+        return await self._database.rows(
+            "select name, url from symbols where name = ?1"
+            " and source in (select value from json_each(?2))"
+            " order by name = ?1 collate binary desc, source desc, rowid limit ?3",
+            (_symbol_key(symbol), str(list(sources)), _MOST_PLACES),
         )
+
+    async def fingerprint(self, source: LibrarySource, url: str) -> str | None:
+        """Return that of one page, or None if the source does not hold it."""
+        rows = await self._database.rows(
+            "select fingerprint from pages cross join source_pages on page = id"
+            " where url = ? and source = ?",
+            (url, source.id),
+        )
+        return rows[0][0] if rows else None
 
     async def held_pages(self, source: LibrarySource) -> dict[str, HeldPage]:
         rows = await self._database.rows(
@@ -161,38 +174,42 @@ class Sources:
         if needed and needed > tool_limit:
             raise LibraryFullError(tool_limit)
 
-    async def complete(
-        self, source: LibrarySource, gone: Collection[str], now: float | None
-    ) -> None:
-        """Finish a reading, and drop the pages that the source no longer has."""
+    async def release(self, source: LibrarySource, url: str) -> None:
+        """Let go of a page, and delete it unless another source holds it."""
 
         def work(db: Connection) -> None:
-            _release(db, source, gone)
-            db.execute("update sources set completed_at = ? where id = ?", (now, source.id))
+            db.execute(
+                "delete from source_pages where source = ?"
+                " and page in (select id from pages where url = ?)",
+                (source.id, url),
+            )
+            db.execute(
+                "delete from pages where url = ? and in_library"
+                " and not exists (select 1 from source_pages where page = pages.id)",
+                (url,),
+            )
 
         await self._database.write(work)
 
-    async def remove(self, source: LibrarySource) -> None:
-        urls = await self.held_pages(source)
+    async def complete(self, source: LibrarySource, now: float) -> None:
+        """Record that the source has been read to its end."""
+        await self._database.change(
+            "update sources set completed_at = ? where id = ?", (now, source.id)
+        )
 
-        def work(db: Connection) -> None:
-            _release(db, source, urls)
-            db.execute("delete from sources where id = ?", (source.id,))
-
-        await self._database.write(work)
-
-    async def remove_if_empty(self, source: LibrarySource) -> None:
+    async def remove_if_empty(self, source: LibrarySource) -> bool:
         """Forget a source that has neither pages nor an archive, unless someone is reading it."""
 
-        def work(db: Connection) -> None:
-            if not is_running(db, source.id):
+        def work(db: Connection) -> bool:
+            return not _is_running(db, source.id) and bool(
                 db.execute(
                     "delete from sources where id = ?1 and about ->> 'archive' is null"
-                    " and not exists (select 1 from source_pages where source = ?1)",
+                    " and not exists (select 1 from source_pages where source = ?1) returning 1",
                     (source.id,),
-                )
+                ).get
+            )
 
-        await self._database.write(work)
+        return await self._database.write(work)
 
 
 class LibraryFullError(LimitError):
@@ -226,24 +243,26 @@ def _tool_bytes(db: Connection, source: LibrarySource, page: Page, limit: int | 
 
 def _all(db: Connection) -> list[LibrarySource]:
     rows: Any = db.execute(
-        "select id, name, location, crawl, max_pages, excluded, completed_at, about"
+        "select id, name, location, crawl, max_pages, excluded, completed_at, about, kind, ignores"
         " from sources order by id"
     ).fetchall()
     taken = {row[1].casefold() for row in rows if row[1]}
     sources = []
-    for id_, name, location, crawl, max_pages, excluded, completed_at, described in rows:
+    for id_, name, location, crawl, max_pages, excluded, read_at, described, kind, ignores in rows:
         about = json.loads(described)
         if file := about.pop("archive", None):
             about["archive"] = ArchiveFile(**{**file, "path": Path(file["path"])})
         sources.append(
             LibrarySource(
                 id=id_,
+                kind=kind,
+                ignores=bool(ignores),
                 name=_free_name(location, taken) if is_reserved(name or "") else name,
                 location=location,
                 crawl=bool(crawl),
                 max_pages=max_pages,
                 excluded=tuple(json.loads(excluded)),
-                completed_at=completed_at,
+                completed_at=read_at,
                 **about,
             )
         )
@@ -252,7 +271,7 @@ def _all(db: Connection) -> list[LibrarySource]:
 
 
 def _free_name(location: str, taken: set[str]) -> str:
-    """A folder's or file's own name, a site's host or an entry's name; longer if that is taken."""
+    """Name a source after its file, folder, host or entry, with more if that name is taken."""
     if location.startswith(("http://", "https://")):
         parts = urlsplit(location)
         names = [host := parts.hostname or "site", f"{host}{parts.path}".rstrip("/")]
@@ -268,16 +287,138 @@ def _free_name(location: str, taken: set[str]) -> str:
     return next(name for name in names if name.casefold() not in taken and not is_reserved(name))
 
 
-def _release(db: Connection, source: LibrarySource, urls: Collection[str]) -> None:
-    """Let go of pages, and delete those that no other source holds."""
-    for url in urls:
-        db.execute(
-            "delete from source_pages where source = ?"
-            " and page in (select id from pages where url = ?)",
-            (source.id, url),
+def _add_symbols(db: Connection, source: LibrarySource, symbols: Sequence[Link]) -> None:
+    rows = dict.fromkeys((_symbol_key(each.text), each.url, source.id) for each in symbols)
+    db.executemany(
+        "insert into symbols (name, source, url) select ?, id, ? from sources where id = ?",
+        list(rows),
+    )
+
+
+def _symbol_key(name: str) -> str:
+    """Return the form in which `gather()` and `gather` are one name."""
+    return name.strip().strip("`'\"").removesuffix("()")
+
+
+@dataclass(frozen=True)
+class Addition:
+    resumes: bool = False
+    """A server began it and has not ended it, so the next one takes it up."""
+    running: bool = False
+    progress: str = ""
+    failed: bool = False
+    remark: str = ""
+    """What failed or was left out. It stays until the source is read again."""
+
+
+class Additions:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def all(self) -> dict[int, Addition]:
+        """Return the latest reading of each source, by the source's id."""
+        return await self._database.read(_additions)
+
+    async def begin(self, source: int, *, resumes: bool, most: int | None = None) -> bool:
+        """Claim a source for this process. False if it is being read already, or has gone.
+
+        Raises `LimitError` if `most` are being read.
+        """
+
+        def work(db: Connection) -> bool:
+            if _is_running(db, source):
+                return False
+            if most is not None and _count_running(db) >= most:
+                raise LimitError(f"{most} sources are being added, the limit; wait for one")
+            db.execute(
+                "insert or replace into additions select id, ?, ?, '', '', 0 from sources"
+                " where id = ?",
+                (resumes, _process(os.getpid()), source),
+            )
+            return bool(db.changes())
+
+        return await self._database.write(work)
+
+    async def take_up(self, source: int, most: int) -> bool:
+        """Claim an unfinished addition. False if it has ended, or it or `most` are being read."""
+
+        def work(db: Connection) -> bool:
+            earlier = _additions(db).get(source)
+            if not earlier or not earlier.resumes or earlier.running or _count_running(db) >= most:
+                return False
+            db.execute(
+                "update additions set process = ?, progress = '' where source = ?",
+                (_process(os.getpid()), source),
+            )
+            return True
+
+        return await self._database.write(work)
+
+    async def advance(self, source: int, progress: str) -> None:
+        await self._database.change(
+            "update additions set progress = ? where source = ?", (progress, source)
         )
-        db.execute(
-            "delete from pages where url = ? and in_library"
-            " and not exists (select 1 from source_pages where page = pages.id)",
-            (url,),
+
+    async def end(self, source: int, remark: str, *, failed: bool) -> None:
+        await self._database.change(
+            "update additions set resumes = false, process = null, remark = ?, failed = ?"
+            " where source = ?",
+            (remark, failed, source),
         )
+
+    async def update_marker(self) -> None:
+        """Keep a file beside the store for as long as an addition is to be resumed."""
+
+        def work(db: Connection) -> None:
+            if self._database.path:
+                marker = resumption_marker(self._database.path)
+                with suppress(OSError):  # The `library` tool resumes without it.
+                    if db.execute("select 1 from additions where resumes limit 1").get:
+                        marker.touch()
+                    else:
+                        marker.unlink(missing_ok=True)
+
+        await self._database.write(work)
+
+    async def interrupt(self, source: int) -> None:
+        await self._database.change(
+            "update additions set process = null where source = ? and process = ?",
+            (source, _process(os.getpid())),
+        )
+
+
+def resumption_marker(store: str | Path) -> Path:
+    """Return the file that tells a starting server of unfinished additions, without the store."""
+    return Path(f"{store}.adding")
+
+
+def _is_running(db: Connection, source: int) -> bool:
+    return _is_alive(db.execute("select process from additions where source = ?", (source,)).get)
+
+
+def _count_running(db: Connection) -> int:
+    return sum(each.running for each in _additions(db).values())
+
+
+def _additions(db: Connection) -> dict[int, Addition]:
+    rows: Any = db.execute(
+        "select source, resumes, process, progress, failed, remark from additions"
+    )
+    return {
+        source: Addition(bool(resumes), _is_alive(process), progress, bool(failed), remark)
+        for source, resumes, process, progress, failed, remark in rows
+    }
+
+
+def _is_alive(process: str | None) -> bool:
+    return process is not None and _process(int(process.partition("@")[0])) == process
+
+
+def _process(pid: int) -> str | None:
+    """Name a live process. An id is used again, and a start time moves with the clock."""
+    import psutil
+
+    with suppress(psutil.Error):
+        if (process := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+            return f"{pid}@{hash(process)}"
+    return None

@@ -6,13 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from local_websearch.config.limits import STORE_BYTES
-from local_websearch.store.additions import Additions
 from local_websearch.store.database import Database
 from local_websearch.store.index import Sections, Vectors
 from local_websearch.store.pages import Pages
 from local_websearch.store.privacy import Privacy
-from local_websearch.store.sources import Sources
-from local_websearch.store.symbols import Symbols
+from local_websearch.store.sources import Additions, Sources
 from local_websearch.store.upkeep import Upkeep
 
 _COLUMNS = "query, stored_at, expires_at, answer"
@@ -127,5 +125,4 @@ class Store:
         self.vectors = Vectors(database)
         self.sources = Sources(database)
         self.additions = Additions(database)
-        self.symbols = Symbols(database)
         self.upkeep = Upkeep(database, cap_bytes=cap_bytes, cleanup_seconds=cleanup_hours * 3600)

@@ -8,9 +8,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from local_websearch.api.sources import DEFAULT_DELAY, DEFAULT_MAX_PAGES, SourceOptions
 from local_websearch.config.variables import APP_NAME
-from local_websearch.library.manager import Options
-from local_websearch.library.sites import DEFAULT_DELAY, DEFAULT_MAX_PAGES
 from local_websearch.serve import server
 from local_websearch.serve.cli import doctor, installation, library, profiles, tools
 from local_websearch.serve.cli.extras import extras
@@ -135,7 +134,9 @@ def add_sources(
     """Add files, folders, URLs, documentation sets or archives. Run it again to resume."""
     if name is not None and len(sources) > 1:
         raise typer.BadParameter("it names one source, and several were given", param_hint="--name")
-    options = Options(name=name, crawl=crawl, max_pages=max_pages, excluded=exclude, ignores=ignore)
+    options = SourceOptions(
+        name=name, crawl=crawl, max_pages=max_pages, excluded=exclude, ignores=ignore
+    )
     run(partial(library.add, given=sources, options=options, delay=delay, vectors=vectors))
 
 

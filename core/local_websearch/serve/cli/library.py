@@ -2,34 +2,42 @@
 
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import nullcontext
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import replace
 from functools import partial
 
 from local_websearch.api.errors import NotReadyError, WebSearchError
+from local_websearch.api.sources import SourceOptions, Step
 from local_websearch.host.application import Application
-from local_websearch.library.manager import Options
-from local_websearch.library.overview import overview
-from local_websearch.library.progress import Progress, Step
+from local_websearch.library.job import Job
 from local_websearch.serve import library_tool
 from local_websearch.serve.cli.running import FAILURE, SUCCESS
 from local_websearch.serve.cli.terminal import Terminal
-
-Job = Callable[[Progress], AsyncIterator[Step]]
 
 
 async def add(
     app: Application,
     terminal: Terminal,
     given: Sequence[str],
-    options: Options,
+    options: SourceOptions,
     delay: float,
     vectors: bool,
 ) -> int:
     library = app.use_cases.library
-    jobs: dict[str, Job] = {
-        each: partial(library.add, each, options, delay=delay) for each in given
-    }
-    return await _read_all(app, terminal, jobs, vectors=vectors)
+    job = library.job(options=options, delay=delay, on_announce=terminal.say)
+    statuses: list[int] = []
+    async with _making_vectors(app, terminal, statuses, wanted=vectors):
+        for each in given:
+            try:
+                kind, found = await library.locate(each, job)
+            except WebSearchError as error:
+                terminal.complain(f"failed: {each}: {error}")
+                statuses.append(FAILURE)
+                continue
+            for new in found:
+                steps = partial(library.add, kind, new, each)
+                statuses.append(await _read(terminal, each, job, steps))
+    return max(statuses)
 
 
 async def refresh(
@@ -42,14 +50,17 @@ async def refresh(
 ) -> int:
     library = app.use_cases.library
     sources = [await library.find(each) for each in given] or await app.store.sources.all()
-    jobs: dict[str, Job] = {
-        s.location: partial(library.refresh, s, delay=delay, force=force) for s in sources
-    }
-    if not jobs:
+    if not sources:
         terminal.say("The library is empty.")
     while await app.indexer.renew_some():
         pass
-    return await _read_all(app, terminal, jobs, vectors=vectors)
+    job = library.job(purpose="refresh", delay=delay, force=force, on_announce=terminal.say)
+    statuses: list[int] = []
+    async with _making_vectors(app, terminal, statuses, wanted=vectors):
+        for source in sources:
+            steps = partial(library.refresh, source)
+            statuses.append(await _read(terminal, source.location, job, steps))
+    return max(statuses, default=SUCCESS)
 
 
 async def list_sources(app: Application, terminal: Terminal) -> int:
@@ -61,7 +72,7 @@ async def list_sources(app: Application, terminal: Terminal) -> int:
             each.source.name,
             "; ".join(filter(None, (each.remark, each.source.attribution))),
         )
-        for each in await overview(app.store)
+        for each in await app.use_cases.library.overview()
     ]
     if rows:
         terminal.table(("source", "pages", "read", "name", "notes"), rows)
@@ -71,7 +82,7 @@ async def list_sources(app: Application, terminal: Terminal) -> int:
 
 
 async def catalog(app: Application, terminal: Terminal, words: str) -> int:
-    offers = await app.use_cases.library.catalogs.search(words)
+    offers = await app.use_cases.library.offers(words)
     library_tool.check_offers(offers)
     if rows := library_tool.rows(offers):
         terminal.table(("source", "title", "size"), rows)
@@ -85,8 +96,7 @@ async def catalog(app: Application, terminal: Terminal, words: str) -> int:
 async def remove(app: Application, terminal: Terminal, given: Sequence[str]) -> int:
     sizes = await app.store.sources.sizes()
     for source in [await app.use_cases.library.find(each) for each in given]:
-        await app.store.upkeep.remove_source(source.id)
-        app.use_cases.library.logins.set_for_source(source.location, "")
+        await app.use_cases.library.remove(source)
         if source.archive:
             terminal.say(f"Removed {source.name}. Its file stays: {source.archive.path}")
         else:
@@ -110,13 +120,15 @@ async def _erase(app: Application, terminal: Terminal) -> int:
     return SUCCESS
 
 
-async def _read_all(
-    app: Application, terminal: Terminal, jobs: dict[str, Job], *, vectors: bool
-) -> int:
-    vectors = vectors and app.settings.models.enabled
-    async with app.indexer.embedding_meanwhile() if vectors else nullcontext():
-        statuses = [await _read(terminal, name, job) for name, job in jobs.items()]
-    if vectors and SUCCESS in statuses:
+@asynccontextmanager
+async def _making_vectors(
+    app: Application, terminal: Terminal, statuses: list[int], *, wanted: bool
+) -> AsyncIterator[None]:
+    """Make vectors while sources are read, and the rest afterwards if any reading succeeded."""
+    wanted = wanted and app.settings.models.enabled
+    async with app.indexer.embedding_meanwhile() if wanted else nullcontext():
+        yield
+    if wanted and SUCCESS in statuses:
         try:
             with terminal.progress() as show:
                 await app.indexer.embed_all(
@@ -124,15 +136,16 @@ async def _read_all(
                 )
         except NotReadyError as error:
             terminal.say(f"Searchable by words only: {error}. `library refresh` adds the vectors.")
-    return max(statuses, default=SUCCESS)
 
 
-async def _read(terminal: Terminal, name: str, job: Job) -> int:
-    """Bad pages are reported and passed over. A source fails when nothing of it could be read."""
+async def _read(
+    terminal: Terminal, name: str, job: Job, steps: Callable[[Job], AsyncIterator[Step]]
+) -> int:
+    """Read one source, and report its bad pages. It fails when nothing of it could be read."""
     tally = Counter[str]()
     try:
         with terminal.progress() as show:
-            async for step in job(Progress(show, terminal.say)):
+            async for step in steps(replace(job, on_progress=show)):
                 if step.result == "note":
                     terminal.say(f"{name}: {step.cause}")
                     continue

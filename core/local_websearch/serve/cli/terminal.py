@@ -13,7 +13,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from local_websearch.flow.durations import describe_duration
-from local_websearch.library.progress import describe_progress
+from local_websearch.library.job import describe_progress
 from local_websearch.read.invisible import strip_invisible
 from local_websearch.serve.streams import claim_stdout
 

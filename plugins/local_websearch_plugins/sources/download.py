@@ -4,23 +4,24 @@ import asyncio
 import hashlib
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import IO
 
-from filelock import AsyncFileLock
-
-from local_websearch.api.context import Http
-from local_websearch.api.errors import (
+from local_websearch import (
     FetchError,
+    Http,
+    LibraryJob,
     LimitError,
+    RemoteFile,
+    Request,
+    Response,
     StalledError,
     UnreachableError,
     WebSearchError,
+    describe_size,
 )
-from local_websearch.api.http import Request, Response
-from local_websearch.api.library import RemoteFile
-from local_websearch.library.progress import Progress, describe_size
 
 _SILENCE_SECONDS = 60  # A busy mirror may take half a minute to begin.
 _LONGEST_SECONDS = 30 * 86400  # In effect no limit: only silence ends a download.
@@ -29,20 +30,18 @@ _HASHED_BYTES = 16_000_000  # Between two chances to show progress, or to be int
 _RANGE_START = re.compile(r"bytes (\d+)-")
 
 
-async def download(http: Http, file: RemoteFile, folder: Path, progress: Progress) -> Path:
-    """The file in `folder`. One that is there already is not downloaded again."""
+async def download(http: Http, file: RemoteFile, folder: Path, job: LibraryJob) -> Path:
+    """Download a file into `folder`, unless it is there already, and return its path."""
     # The name is a stranger's, and must not lead out of the folder.
     path = folder / (re.sub(r"[^\w.~-]", "_", file.name).lstrip(".") or "download")
     part = path.with_name(f"{path.name}.part")
     try:
-        await asyncio.to_thread(folder.mkdir, parents=True, exist_ok=True)
-        # Two processes that appended to one part would spoil it for both.
-        async with AsyncFileLock(folder / ".lock", run_in_executor=False):
+        async with locked(path):  # Two processes that appended to one part would spoil it.
             if path.exists():
                 return path
             with part.open("a+b") as out:
-                await _Transfer(http, file, out, progress).run(folder)
-                sound = await _is_sound(file, out, progress)
+                await _Transfer(http, file, out, job).run(folder)
+                sound = await _is_sound(file, out, job)
             if not sound:
                 part.unlink()
                 raise FetchError("the download does not match its checksum, and was deleted")
@@ -52,12 +51,22 @@ async def download(http: Http, file: RemoteFile, folder: Path, progress: Progres
     return path
 
 
+@asynccontextmanager
+async def locked(path: Path) -> AsyncIterator[None]:
+    """Wait until no other process works on a file or a folder."""
+    from filelock import AsyncFileLock
+
+    await asyncio.to_thread(path.parent.mkdir, parents=True, exist_ok=True)
+    async with AsyncFileLock(path.with_name(f".{path.stem}.lock"), run_in_executor=False):
+        yield
+
+
 class _Transfer:
-    def __init__(self, http: Http, file: RemoteFile, out: IO[bytes], progress: Progress) -> None:
+    def __init__(self, http: Http, file: RemoteFile, out: IO[bytes], job: LibraryJob) -> None:
         self._http = http
         self._file = file
         self._out = out
-        self._progress = progress
+        self._job = job
         self._size = out.tell()
 
     async def run(self, folder: Path) -> None:
@@ -119,20 +128,20 @@ class _Transfer:
             raise WebSearchError(f"could not save the download: {error.strerror}") from error
         self._size += len(piece)
         self._silence.reschedule(asyncio.get_running_loop().time() + _SILENCE_SECONDS)
-        self._progress.update("MB downloaded", _megabytes(self._size), total and _megabytes(total))
+        self._job.progress("MB downloaded", _megabytes(self._size), total and _megabytes(total))
 
     def _start_again(self) -> None:
         self._size = self._out.truncate(0)
 
 
-async def _is_sound(file: RemoteFile, out: IO[bytes], progress: Progress) -> bool:
+async def _is_sound(file: RemoteFile, out: IO[bytes], job: LibraryJob) -> bool:
     if file.sha256 is None:
         return True
     digest = hashlib.sha256()
     out.seek(0)
     while piece := await asyncio.to_thread(out.read, _HASHED_BYTES):
         await asyncio.to_thread(digest.update, piece)
-        progress.update("MB checked", _megabytes(out.tell()), file.size and _megabytes(file.size))
+        job.progress("MB checked", _megabytes(out.tell()), file.size and _megabytes(file.size))
     return digest.hexdigest() == file.sha256.lower()
 
 

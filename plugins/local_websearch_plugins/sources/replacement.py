@@ -11,10 +11,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from urllib.parse import urlsplit
 
-from local_websearch.api.lexical import terms
-from local_websearch.markdown import plain_text
-from local_websearch.read.frontier import identity_of
-from local_websearch.store.pages import Page
+from local_websearch import WebPage, page_identity, plain_text, terms
 
 # Shares of the kept text that the new one still has. They are cautious guesses, not measurements.
 _NEARLY_ALL, _MOST, _A_TRACE = 0.8, 0.5, 0.2
@@ -26,8 +23,8 @@ _NUMBERED = re.compile(r"\b[^\W\d]*+\d\w*+")
 class Change:
     """A kept page, and what its address gives now."""
 
-    old: Page
-    new: Page
+    old: WebPage
+    new: WebPage
     retained: float
     """The share of the old text's pairs of words that the new one has."""
     old_body: bytes
@@ -44,12 +41,12 @@ class Change:
 
     @property
     def redirects_away(self) -> bool:
-        return identity_of(self.new.final_url) not in map(
-            identity_of, (self.old.url, self.old.final_url)
+        return page_identity(self.new.final_url) not in map(
+            page_identity, (self.old.url, self.old.final_url)
         )
 
 
-def compare(old: Page, new: Page) -> Change:
+def compare(old: WebPage, new: WebPage) -> Change:
     retained = 1.0
     if old.document.content != new.document.content and (pairs := _word_pairs(old)):
         retained = len(pairs & _word_pairs(new)) / len(pairs)
@@ -67,7 +64,7 @@ class Replacements:
         self._old_bodies[change.new_body].add(change.old_body)
         self._site_is_up |= change.is_evidently_the_page
 
-    def is_notice(self, page: Page) -> bool:
+    def is_notice(self, page: WebPage) -> bool:
         """Whether this text has appeared in place of several different pages."""
         return len(self._old_bodies.get(_body(page), ())) > 1
 
@@ -87,11 +84,11 @@ class Replacements:
         return None
 
 
-def _word_pairs(page: Page) -> set[tuple[str, str]]:
+def _word_pairs(page: WebPage) -> set[tuple[str, str]]:
     return set(pairwise(["", *terms(plain_text(page.document.content[:_COMPARED_CHARACTERS]))]))
 
 
-def _body(page: Page) -> bytes:
+def _body(page: WebPage) -> bytes:
     """A notice often quotes the address, the time or a request's number."""
     text = f"{page.document.title}\n{page.document.content[:_COMPARED_CHARACTERS]}"
     text = _NUMBERED.sub("", text.replace(urlsplit(page.url).path, "/"))

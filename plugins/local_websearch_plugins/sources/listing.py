@@ -7,11 +7,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from pathspec import GitIgnoreSpec
+from local_websearch_plugins.sources.exclusions import is_excluded
 
-from local_websearch.library.exclusions import is_excluded
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _HIDDEN = (".", "~$")
 _MADE_BY_TOOLS = ("node_modules", "__pycache__")
@@ -23,7 +24,7 @@ _PRIVATE_KEY = re.compile(
     r'|"kty"\s*:[^{}]{0,2000}?"d"\s*:\s*"[\w-]{40}|"d"\s*:\s*"[\w-]{40}[^{}]{0,4000}?"kty"\s*:',
 )
 
-_Rules = tuple[tuple[Path, GitIgnoreSpec], ...]
+_Rules = tuple[tuple[Path, "GitIgnoreSpec"], ...]
 """Each `.gitignore` that applies, with its folder, the nearest first."""
 
 
@@ -95,6 +96,8 @@ def _rules_from_above(root: Path) -> _Rules:
 
 
 def _own_rules(folder: Path) -> _Rules:
+    from pathspec import GitIgnoreSpec
+
     patterns: list[Any] = []
     for path in (folder / ".git/info/exclude", folder / ".gitignore"):
         with suppress(OSError):

@@ -1,11 +1,14 @@
-"""Which pages of a site are still to be read, and the links that lead to more. Pure."""
+"""How the library spells a URL or a path, and which pages a crawl takes. Plugins use these too."""
 
 import re
 from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
+from local_websearch.api.errors import WebSearchError
+from local_websearch.config.variables import expand_home
 from local_websearch.net.address import Address
 
 _ASSET = re.compile(
@@ -15,6 +18,28 @@ _ASSET = re.compile(
 )
 # `guide`, `guide/`, `guide/index.html` and `guide.md` are one page.
 _SPELLING = re.compile(r"(?:/index)?(?:\.html?)?(?:\.md)?/?$")
+
+
+def page_key(url: str) -> str:
+    """Return the form under which a page is stored: one for all spellings, with no fragment."""
+    return Address.lenient(url).key
+
+
+def web_url(text: str) -> str:
+    """Return the URL that a user means, with a scheme and without a password or a fragment."""
+    try:
+        return Address.parse(text).url
+    except ValueError as error:
+        raise WebSearchError(str(error)) from error
+
+
+def local_path(text: str) -> Path:
+    """Return the path that a user or a `file:` URL means. Links in it are not followed."""
+    if text.lower().startswith("file:"):
+        from urllib.request import url2pathname  # It takes 20 ms to import.
+
+        return Path(url2pathname(urlsplit(text).path))
+    return expand_home(text)
 
 
 class Frontier:
@@ -27,7 +52,7 @@ class Frontier:
         self.root = f"{parts.scheme}://{parts.netloc}{folder if names_a_file else parts.path}/"
         self._bare_root = _bare(Address.lenient(self.root))
         self.waiting: deque[str] = deque()
-        self._seen = {identity_of(start)}
+        self._seen = {page_identity(start)}
 
     def covers(self, url: str) -> bool:
         return self._covers(Address.lenient(url))
@@ -47,7 +72,7 @@ class Frontier:
 
     def extend(self, urls: Iterable[str]) -> None:
         for url in urls:
-            if (identity := identity_of(url)) not in self._seen:
+            if (identity := page_identity(url)) not in self._seen:
                 self._seen.add(identity)
                 self.waiting.append(url)
 
@@ -56,6 +81,7 @@ def _bare(address: Address) -> str:
     return address.key.removeprefix("https://").removeprefix("http://")
 
 
-def identity_of(url: str) -> str:
+def page_identity(url: str) -> str:
+    """Return a form that is looser than `page_key`: one for `guide`, `guide/` and `guide.md`."""
     path, _, query = _bare(Address.lenient(url)).partition("?")
     return f"{_SPELLING.sub('', path, count=1)}?{query}"

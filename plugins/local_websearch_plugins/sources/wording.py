@@ -1,0 +1,5 @@
+"""Words that several kinds of source use."""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
