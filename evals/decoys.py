@@ -20,8 +20,8 @@ from evals.engines import installed_providers
 from evals.material import material, read
 from evals.table import print_table
 from local_websearch import SearchResult, bm25, words
-from local_websearch.host.application import Application
-from local_websearch.host.configuration import Configuration
+from local_websearch.app.application import Application
+from local_websearch.app.configuration import Configuration
 from local_websearch.search.decoys import is_decoy
 from local_websearch.supervision import Chain
 from local_websearch.testing import build, reply
@@ -117,7 +117,7 @@ async def judge(lists):
         app = Application(Configuration(variables, Path(home, "none")), download_models=False)
         try:
             await app.models.cross_encode("load", ["the model"])
-            chains = Chain([]), app.chains.rerankers
+            chains = Chain([]), app.plugins.rerankers
             return [
                 [await is_decoy(query, results, chain) for chain in chains]
                 for _, query, results, _ in lists

@@ -13,9 +13,9 @@ from urllib.parse import urlsplit
 from evals import recordings
 from evals.material import material, read
 from evals.table import print_table
-from local_websearch.net.address import Address
-from local_websearch.read.invisible import strip_invisible
+from local_websearch.net.urls import Address
 from local_websearch.testing import build, reply
+from local_websearch.text import strip_invisible
 from tests.support.command import COMMAND, environment, run
 from tests.support.loopback import stay_on_loopback
 from tests.support.site import Reply, Site

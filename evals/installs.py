@@ -12,7 +12,7 @@ from pathlib import Path
 from evals.installing import install
 from evals.material import ROOT, labelled_pages
 from evals.table import print_table
-from local_websearch.serve.cli.extras import extras
+from local_websearch.cli.setup import extras
 from tests.support.command import COMMAND, Session, environment
 from tests.support.site import Reply, Site
 

@@ -45,7 +45,7 @@ async def measure(home, **variables):
     await host.add(folder)
     if host.app.settings.models.enabled:
         await host.app.indexer.embed_all()
-    finder, row = host.app.finder, []
+    finder, row = host.app.library_search.finder, []
     for language in LANGUAGES:
         cases = [
             (str(number), each["question"])

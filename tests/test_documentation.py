@@ -8,11 +8,11 @@ import pytest
 import local_websearch
 from local_websearch import testing
 from local_websearch.api.hooks import Hooks
-from local_websearch.config.profile import Domains, Intent, Profile
-from local_websearch.config.settings import Settings
-from local_websearch.config.variables import Variables
-from local_websearch.host.registry import KINDS, Registry
-from local_websearch.serve.schemas import tools
+from local_websearch.app.registry import KINDS, Registry
+from local_websearch.config.profiles import Domains, Intent, Profile
+from local_websearch.config.settings import Settings, Variables
+from local_websearch.serve.tools import declarations
+from local_websearch.supervision import Chain
 
 ROOT = Path(__file__).parent.parent
 
@@ -32,7 +32,7 @@ def test_hooks_and_the_plugin_api():
     hooks = [name for name in vars(Hooks) if name.startswith("register_")]
     facts = [name for kind in KINDS.values() for name in public(kind)]
     names = [*hooks, *facts, *local_websearch.__all__, *testing.__all__]
-    assert undocumented(names, "plugins.md", "library-plugins.md") == set()
+    assert undocumented(names, "plugins.md", "library-plugins.md", "serving-plugins.md") == set()
 
 
 def test_settings():
@@ -60,7 +60,7 @@ def test_profile_keys():
 def test_tool_arguments():
     names = [
         name
-        for tool in tools(online=True)
+        for tool in declarations(online=True, plugins=Chain([]))
         for name in (tool["name"], *tool["inputSchema"]["properties"])
     ]
     assert undocumented(names, "tools.md") == set()

@@ -4,10 +4,13 @@ from local_websearch.api.context import (
     Browser,
     Context,
     Http,
+    Installation,
     Library,
     ModelKind,
     Models,
     Setting,
+    Tools,
+    Trial,
     Workers,
 )
 from local_websearch.api.documents import (
@@ -72,6 +75,7 @@ from local_websearch.api.rendering import (
     Visit,
 )
 from local_websearch.api.search import Query, SearchResult, SearchResults, TimeRange
+from local_websearch.api.serving import Command, Route, Tool
 from local_websearch.api.sources import (
     DEFAULT_MAX_PAGES,
     HeldPage,
@@ -116,6 +120,7 @@ __all__ = [
     "Catalog",
     "CatalogEntry",
     "Classifier",
+    "Command",
     "Confidence",
     "Context",
     "Converter",
@@ -133,6 +138,7 @@ __all__ = [
     "Image",
     "Inspection",
     "Inspector",
+    "Installation",
     "LanguagePack",
     "Launch",
     "Library",
@@ -159,6 +165,7 @@ __all__ = [
     "Request",
     "Reranker",
     "Response",
+    "Route",
     "RunningBrowser",
     "SavedPage",
     "Scorer",
@@ -179,7 +186,10 @@ __all__ = [
     "Summary",
     "SwitchedOffError",
     "TimeRange",
+    "Tool",
+    "Tools",
     "Translator",
+    "Trial",
     "UnavailableError",
     "UnreachableError",
     "UnreadableError",

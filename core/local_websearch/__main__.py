@@ -7,12 +7,12 @@ import sys
 def main() -> None:
     # An MCP client's start is timed, so it does not pay for the command-line parser.
     if sys.argv[1:] in ([], ["serve"]):
-        from local_websearch.serve.server import serve
+        from local_websearch.cli.serve import serve
 
         serve()
     # What is imported is no garbage, and scanning it would be a tenth of a short command's time.
     gc.disable()
-    from local_websearch.serve.cli.commands import cli
+    from local_websearch.cli.commands import cli
 
     gc.freeze()
     gc.enable()

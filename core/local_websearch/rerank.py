@@ -13,8 +13,8 @@ from local_websearch.api.errors import NotReadyError, SwitchedOffError, WebSearc
 from local_websearch.api.lexical import is_stop_word
 from local_websearch.api.plugins import Reranker
 from local_websearch.api.text import words
-from local_websearch.flow.backoff import Backoff
 from local_websearch.supervision import Chain
+from local_websearch.timing import Backoff
 
 # Each step may take this share of the time that is left, so that the next still has some.
 _SHARE_OF_TIME = 0.8

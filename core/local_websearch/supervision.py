@@ -4,19 +4,23 @@ import io
 import logging
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from datetime import date
+from functools import cached_property
 from typing import Generic, TypeVar
 
 from local_websearch.api.errors import WebSearchError
-from local_websearch.api.plugins import Plugin
+from local_websearch.api.plugins import LanguagePack, Plugin
 
 P = TypeVar("P", bound=Plugin)
 
 _KEPT_FAULTS = 5  # They are all shown in `server_status`, which should stay short.
 _log = logging.getLogger(__name__)
 _running: ContextVar[tuple["Faults", str] | None] = ContextVar("running_plugin", default=None)
+
+_T = TypeVar("_T")
 
 
 class PluginError(WebSearchError):
@@ -51,17 +55,24 @@ class Faults:
 
     @contextmanager
     def watch(
-        self, culprit: Plugin | type[Plugin] | str, *, action: str = "raised"
+        self,
+        culprit: Plugin | type[Plugin] | str,
+        *,
+        action: str = "raised",
+        passing: tuple[type[BaseException], ...] = (),
     ) -> Iterator[None]:
-        """Record what a plugin or entry point prints, and turn its bugs into `PluginError`."""
+        """Record what a plugin or entry point prints, and turn its bugs into `PluginError`.
+
+        Errors of the API, and those in `passing`, are no bugs.
+        """
         if not isinstance(culprit, str):
             culprit = self.entry_point(culprit)
         token = _running.set((self, culprit))
         try:
             yield
-        except WebSearchError:
-            raise
         except BaseException as error:
+            if isinstance(error, (WebSearchError, *passing)):
+                raise
             if not isinstance(error, Exception | SystemExit) and not _is_stray_cancellation(error):
                 raise
             fault = f"{action} {type(error).__name__}: {error}"[:300]
@@ -115,3 +126,36 @@ class StrayOutput(io.TextIOWrapper):
         with suppress(OSError):
             super().write(text)
         return len(text)
+
+
+class Languages:
+    """Asks the language packs, in the order of their names. The first that knows wins."""
+
+    def __init__(self, packs: Chain[LanguagePack]) -> None:
+        self._packs = packs
+
+    @cached_property
+    def page_words(self) -> Mapping[str, str]:
+        return {word: meaning for pack in self._packs for word, meaning in pack.page_words.items()}
+
+    def locale(self, name: str) -> tuple[str, str | None] | None:
+        return self._first(lambda pack: pack.locale(name))
+
+    def detect(self, query: str) -> str | None:
+        return self._first(lambda pack: pack.detect(query))
+
+    def find_date(self, text: str, today: date) -> date | None:
+        return self._first(lambda pack: pack.find_date(text, today))
+
+    def same_question(self, query: str, other: str) -> bool:
+        return bool(self._first(lambda pack: pack.same_question(query, other)))
+
+    def gist(self, query: str) -> str:
+        return self._first(lambda pack: pack.gist(query)) or query
+
+    def _first(self, ask: Callable[[LanguagePack], _T | None]) -> _T | None:
+        for pack in self._packs:
+            with suppress(WebSearchError), self._packs.watch(pack):
+                if answer := ask(pack):
+                    return answer
+        return None

@@ -5,21 +5,37 @@ results = search(MyProvider, "tide tables", reply(Path("results.html")))
 
 import asyncio
 import gzip
+import io
 import mimetypes
 from collections.abc import Mapping, Sequence
-from contextlib import AbstractContextManager, aclosing, nullcontext
+from contextlib import (
+    AbstractContextManager,
+    aclosing,
+    nullcontext,
+    redirect_stderr,
+    redirect_stdout,
+)
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, NoReturn, TypeVar
 
-from local_websearch.api.context import Context, Library, ModelKind, Models
+from local_websearch.api.context import (
+    Absent,
+    Context,
+    Installation,
+    Library,
+    ModelKind,
+    Models,
+    Tools,
+)
 from local_websearch.api.documents import Document, Source
-from local_websearch.api.errors import NotReadyError, UnreachableError
+from local_websearch.api.errors import NotReadyError, UnreachableError, WebSearchError
 from local_websearch.api.http import Readiness, Request, Response
 from local_websearch.api.plugins import Extractor, Fetcher, Plugin, Provider, Reranker
 from local_websearch.api.quoting import Quoter, Quotes
 from local_websearch.api.rendering import Renderer
 from local_websearch.api.search import Query, SearchResult
+from local_websearch.api.serving import Command, Route, Tool
 from local_websearch.api.sources import (
     HeldPage,
     LibrarySource,
@@ -29,11 +45,26 @@ from local_websearch.api.sources import (
 )
 from local_websearch.quoting import Quoting
 from local_websearch.rerank import Rerankers
-from local_websearch.supervision import Chain
+from local_websearch.supervision import Chain, Faults
 
-__all__ = ["Replay", "add", "build", "extract", "fetch", "quote", "render", "reply", "search"]
+__all__ = [
+    "Replay",
+    "ToolReplies",
+    "add",
+    "build",
+    "call_tool",
+    "extract",
+    "fetch",
+    "quote",
+    "render",
+    "reply",
+    "request_route",
+    "run_command",
+    "search",
+]
 
 _P = TypeVar("_P", bound=Plugin)
+_NOT_SUPPLIED = "this test supplies no such service"
 _RENDER_SECONDS = 30  # As in a fetch.
 
 
@@ -80,6 +111,21 @@ class Replay:
         return await self.send(request)
 
 
+class ToolReplies:
+    """Stands in for `context.tools`. Each keyword is a tool's name, with its reply or its error."""
+
+    def __init__(self, **replies: dict[str, Any] | WebSearchError) -> None:
+        self._replies = replies
+        self.calls: list[tuple[str, dict[str, Any]]] = []
+
+    async def call(self, name: str, /, **arguments: Any) -> dict[str, Any]:
+        self.calls.append((name, arguments))
+        answer = self._replies.get(name, NotReadyError(f"this test supplies no reply of {name}"))
+        if isinstance(answer, WebSearchError):
+            raise answer
+        return answer
+
+
 class _Absent:
     """Stands in for a service that the test did not supply."""
 
@@ -92,7 +138,7 @@ class _Absent:
         """There is nothing to load."""
 
     async def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
-        raise NotReadyError("this test supplies no such service")
+        raise NotReadyError(_NOT_SUPPLIED)
 
     embed = compare_words = cross_encode = files = render = search = _refuse
 
@@ -104,6 +150,8 @@ def build(
     browser: Replay | None = None,
     models: Models | None = None,
     library: Library | None = None,
+    tools: Tools | None = None,
+    installation: Installation | None = None,
     settings: Mapping[str, str] | None = None,
     options: Mapping[str, Any] | None = None,
     data_dir: Path = Path("plugin-data"),
@@ -116,6 +164,8 @@ def build(
             browser=browser or _Absent(),
             models=models or _Absent(),
             library=library or _Absent(),
+            tools=tools or ToolReplies(),
+            installation=installation or Absent(_NOT_SUPPLIED),
             settings={**defaults, **(settings or {})},
             options=options or {},
             data_dir=data_dir,
@@ -246,3 +296,65 @@ def add(
         return [item for source in sources async for item in plugin.read(source, job)]
 
     return asyncio.run(run())
+
+
+def call_tool(tool: type[Tool], arguments: Mapping[str, Any], **context: Any) -> str:
+    """Call a tool as a client would: return its reply, or raise its error.
+
+    Keywords go to `build`.
+    """
+    from local_websearch.serve.tools import Tools as Runner
+
+    runner = Runner(built_in=(), plugins=Chain([build(tool, **context)]))
+    answer = asyncio.run(runner.reply(tool.name, arguments))
+    if answer.error:
+        raise answer.error
+    return answer.text
+
+
+def run_command(command: type[Command], *words: str, **context: Any) -> tuple[int, str]:
+    """Run a command on the words of a command line. Returns its exit status, and what it printed.
+
+    Keywords go to `build`.
+    """
+    from local_websearch.cli.plugin_commands import as_typer_command, run_plugin
+    from local_websearch.cli.terminal import exit_status
+
+    faults, printed, made = Faults(), io.StringIO(), build(command, **context)
+
+    def run(_: object, arguments: dict[str, Any]) -> int:
+        return exit_status(lambda: run_plugin(made, arguments, faults), str)
+
+    try:
+        with redirect_stdout(printed), redirect_stderr(printed):
+            as_typer_command(command, run, faults).main(list(words), prog_name=command.name)
+    except SystemExit as ended:
+        return int(ended.code or 0), printed.getvalue()
+    raise AssertionError("Typer always exits")
+
+
+def request_route(route: type[Route], request: Request, **context: Any) -> Response:
+    """Return a route's reply to a request whose `url` is a path. Keywords go to `build`."""
+    import httpx2
+    from starlette.applications import Starlette
+
+    from local_websearch.serve.http import mounted
+
+    async def send() -> httpx2.Response:
+        app = Starlette(routes=mounted(Chain([build(route, **context)]), str, ["localhost"]))
+        transport = httpx2.ASGITransport(app)
+        async with httpx2.AsyncClient(transport=transport, base_url="http://localhost") as client:
+            return await client.request(
+                request.method,
+                request.url,
+                params=dict(request.params) or None,
+                headers=dict(request.headers),
+                content=request.body,
+                data=request.form,
+                json=request.json,
+            )
+
+    sent = asyncio.run(send())
+    return Response(
+        url=request.url, status=sent.status_code, headers=dict(sent.headers), body=sent.content
+    )

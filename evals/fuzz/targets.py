@@ -10,22 +10,28 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 
+from local_websearch.fetch.finding import matches
+
 from evals.fuzz.mutation import mutate, vocabulary
 from evals.material import ROOT, material, read
 from local_websearch import Document, Source, WebSearchError
-from local_websearch.host.registry import Registry
-from local_websearch.languages import Languages
+from local_websearch.app.registry import Registry
+from local_websearch.fetch.in_worker import (
+    Described,
+    Parsed,
+    Parsing,
+    Task,
+    WorkerPlugins,
+    finish,
+    pack_plugins,
+)
 from local_websearch.markdown import sections
-from local_websearch.net.address import Address
-from local_websearch.read.finishing import Parsed, finish
-from local_websearch.read.parsing import Parsing, Task
-from local_websearch.read.views.matches import matches
-from local_websearch.read.worker_plugins import Described, WorkerPlugins, pack_plugins
-from local_websearch.search.screening import to_hits
+from local_websearch.net.urls import Address
+from local_websearch.search.attempt import to_hits
 from local_websearch.serve.arguments import Arguments
-from local_websearch.serve.fetch_arguments import fetch_call
-from local_websearch.serve.search_arguments import search_request
-from local_websearch.supervision import Chain, Faults
+from local_websearch.serve.fetch_tool import fetch_call
+from local_websearch.serve.search_tool import search_request
+from local_websearch.supervision import Chain, Faults, Languages
 from local_websearch.testing import Replay, build, reply
 from local_websearch_plugins.html.in_markdown import visible_markdown
 from local_websearch_plugins.quoting.units import units
@@ -144,7 +150,7 @@ def check_markdown(name, body):
 def check_results(name, body):
     provider = installed("providers")[name.partition(".")[0]]
     response = replace(reply(body, url="https://example.com/search"), headers={})
-    to_hits(provider.parse(response), provider, languages(), TODAY)
+    to_hits(provider.parse(response), provider.name, languages(), TODAY)
 
 
 def check_fast_path(name, body):

@@ -8,7 +8,7 @@ from importlib.metadata import EntryPoint
 import pytest
 
 from local_websearch import Document, Provider, Request, SearchResult, Setting
-from local_websearch.host.registry import Registry
+from local_websearch.app.registry import Registry
 from local_websearch.testing import reply, search
 from tests.support.command import environment, run
 

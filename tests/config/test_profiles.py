@@ -1,7 +1,6 @@
 import pytest
 
-from local_websearch.config.profile_file import ProfileError
-from local_websearch.config.profiles import Profiles
+from local_websearch.config.profiles import ProfileError, Profiles
 from local_websearch_profiles import register_profiles
 
 MINE = """\

@@ -1,7 +1,6 @@
 import pytest
 
-from local_websearch.config.settings import Settings
-from local_websearch.config.variables import Variables
+from local_websearch.config.settings import Settings, Variables
 
 CLEAN = "# mine\nSEARCH_PROVIDERS=bing,brave\nFORCE_PLAYWRIGHT=true\nCACHE_DB_PATH=/data/şey.db\n"
 

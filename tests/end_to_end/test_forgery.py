@@ -98,12 +98,22 @@ def test_views(served, arguments):
 
 
 @pytest.mark.parametrize(
-    "path", ["/frame", "/type", "/port", "/scheme", "/bracket", "/refresh", "/refused"]
+    ("path", "cause"),
+    [
+        ("/frame", "but frames http"),
+        ("/type", "a binary file"),
+        ("/port", "malformed URL"),
+        ("/scheme", "only http and https are allowed"),
+        ("/bracket", "malformed URL"),
+        ("/refresh", "malformed URL"),
+        ("/refused", "HTTP 403"),
+    ],
 )
-def test_errors(served, path):
+def test_errors(served, path, cause):
     session, site = served
     for name, value in (("url", site.url + path), ("urls", [site.url + path, f"{site.url}/text"])):
         text = session.call("fetch_content", **{name: value}).text
+        assert cause in text
         assert_contained(text)
 
 

@@ -5,7 +5,7 @@ import httpx2
 from mcp import Client
 
 from local_websearch.serve.http import http_app
-from local_websearch.serve.protocol import build_server
+from local_websearch.serve.mcp import build_server
 from tests.support.command import environment, run
 from tests.support.http_server import HEADERS, http_server, request
 from tests.support.pages import article
@@ -30,8 +30,10 @@ async def test_it_is_stateless_and_checks_host_and_origin(tmp_path, site):
 async def test_a_ping_overtakes_a_burst_of_calls(host):
     """In one event loop, so that the order of the answers does not depend on the machine."""
     app, answered = host().app, []
-    server = build_server(app)
-    transport = httpx2.ASGITransport(http_app(server, app.settings, "127.0.0.1"))
+    server = build_server(lambda: app.tools, app.plugins.tools, online=True)
+    transport = httpx2.ASGITransport(
+        http_app(server, app.plugins.routes, str, app.settings, "127.0.0.1")
+    )
 
     async def ask(method, **params):
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}

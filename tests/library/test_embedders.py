@@ -5,8 +5,7 @@ import asyncio
 import pytest
 
 from local_websearch import Query
-from local_websearch.config.settings import ModelSettings
-from local_websearch.config.variables import Variables
+from local_websearch.config.settings import ModelSettings, Variables
 from local_websearch.library.index import Finder, Indexer
 from local_websearch.models.files import Location
 from local_websearch.models.service import Embedder

@@ -110,9 +110,7 @@ async def test_a_page_stays_until_its_last_source_is_removed(host, folder):
     await server.add(folder / "knots.txt")
     await server.app.store.upkeep.clear()
     for source, left in ((folder, 1), (folder / "knots.txt", 0)):
-        await server.app.use_cases.library.remove(
-            await server.app.use_cases.library.find(str(source))
-        )
+        await server.app.library.remove(await server.app.library.find(str(source)))
         assert len(urls(await server.search("bowline oars"))) == left
 
 
@@ -212,7 +210,7 @@ async def test_a_crawl_stops_at_max_pages_and_passes_the_guard(host, docs):
 
 async def test_a_crawl_resumes_where_it_stopped_and_a_refresh_asks_conditionally(host, docs):
     server, start = host(), f"{docs.url}/docs/"
-    library = server.app.use_cases.library
+    library = server.app.library
     job = library.job(options=SourceOptions(crawl=True), delay=0)
     interrupted = library.add("site", NewSource(location=start), start, job)
     assert [(await anext(interrupted)).result for _ in range(2)] == ["added", "added"]

@@ -104,8 +104,8 @@ async def test_names_are_unique_and_last(host, tmp_path):
     server = host()
     for name in ("a/docs", "b/docs", "web"):
         await server.add(write(tmp_path / name, {"x.md": KEYS}))
-    library = server.app.use_cases.library
-    await server.app.use_cases.library.remove(await library.find("DOCS"))
+    library = server.app.library
+    await server.app.library.remove(await library.find("DOCS"))
     names = [source.name for source in await server.app.store.sources.all()]
     assert names == ["b/docs", f"{tmp_path.name}/web"]
     for name, cause in [("B/Docs", "is taken"), ("All", "cannot be a name"), ("a\nb", "one line")]:

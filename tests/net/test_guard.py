@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from local_websearch.api.errors import FetchError, GuardError, LimitError, WebSearchError
 from local_websearch.config.settings import NetworkSettings
-from local_websearch.net.egress import Egress
-from local_websearch.net.guard import Guard, is_public
+from local_websearch.net.guard import Egress, Guard, is_public
 from local_websearch.net.network import Network
 from local_websearch.net.urls import Url
 

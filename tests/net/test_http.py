@@ -238,10 +238,10 @@ async def test_with_the_network_off_nothing_is_sent(site):
 async def test_construction_loads_no_library_and_needs_no_loop():
     script = """
 import sys
-from local_websearch.net.network import Network, NetworkSettings, Route
+from local_websearch.net.network import Network, NetworkSettings, Routing
 from local_websearch.net.robots import Robots
 network = Network(NetworkSettings())
-Robots(network.client(Route(impersonate="chrome"))), network.browser(), network.describe()
+Robots(network.client(Routing(impersonate="chrome"))), network.browser(), network.describe()
 network.check("https://a.example/")
 print({"aiohttp", "curl_cffi", "playwright", "protego", "truststore", "yarl"} & set(sys.modules))
 """

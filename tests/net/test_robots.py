@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from local_websearch.api.errors import UnreachableError
+from local_websearch.net.client import Routing
 from local_websearch.net.robots import Robots
-from local_websearch.net.route import Route
 from tests.support.networks import named
 from tests.support.site import Reply
 
@@ -73,7 +73,7 @@ async def test_a_failure_is_kept_briefly_and_rules_for_an_hour(network, site):
 
 
 async def test_the_least_recently_used_origin_is_forgotten(network, site):
-    robots = Robots(network.client(Route(base_url=site.url)))
+    robots = Robots(network.client(Routing(base_url=site.url)))
     for number in (*range(257), 256, 0):
         await robots.allows(f"https://host{number}.example/")
     assert site.hits("/robots.txt") == 258

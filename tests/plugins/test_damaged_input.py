@@ -3,7 +3,7 @@
 import pytest
 
 from local_websearch import UnreadableError, UnrecognisedError
-from local_websearch.net.address import Address
+from local_websearch.net.urls import Address
 from local_websearch.testing import extract, reply, search
 from local_websearch_plugins.extractors.feed import Feed
 from local_websearch_plugins.extractors.mail import Mail

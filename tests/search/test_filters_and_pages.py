@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from local_websearch.net.address import Address
-from local_websearch.search.filters import Filters, Site, without_site_operators
+from local_websearch.net.urls import Address
+from local_websearch.search.model import Filters, Site, without_site_operators
 from tests.support.command import engines_at
 from tests.support.engines import wall
 from tests.support.host import outcomes, urls

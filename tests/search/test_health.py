@@ -1,9 +1,10 @@
 import pytest
 
-from local_websearch.flow.pacing import Pace
+from local_websearch.rests import Rests
 from local_websearch.search.health import Health
 from local_websearch.search.model import Attempt, Outcome
-from local_websearch.store.store import Store
+from local_websearch.store.store import Rest, Store
+from local_websearch.timing import Pace
 
 
 class Engine:
@@ -12,7 +13,7 @@ class Engine:
     def __init__(self):
         self.now = 1000.0
         self.health = Health(
-            Store(":memory:").rests, {"e": Pace(0)}, {"e": "e"}, rest=180, clock=lambda: self.now
+            Rests(Store(":memory:").rests, 180, lambda: self.now), {"e": Pace(0)}, {"e": "e"}
         )
 
     async def rest_after(self, outcome, **facts):
@@ -67,3 +68,11 @@ async def test_refusals_of_requests_that_were_under_way_count_once():
     for _ in range(4):
         await engine.health.record(Attempt(provider="e", outcome=Outcome.BLOCKED))
     assert engine.health.standing("e").rest_seconds == 180
+
+
+async def test_a_stored_rest_that_is_longer_than_any_is_void():
+    stored = Store(":memory:").rests
+    for key, until in (("a", 86400), ("b", 90000)):
+        await stored.put(key, Rest(until, 1, "HTTP 429"))
+    await (rests := Rests(stored, 180, lambda: 0)).refresh()
+    assert (rests.left("a"), rests.left("b")) == (86400, 0)

@@ -5,10 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from local_websearch.config.profiles import Profiles
-from local_websearch.net.address import Address
-from local_websearch.search.fusion import fuse
+from local_websearch.net.urls import Address
 from local_websearch.search.model import Hit
-from local_websearch.search.planner import ProviderNames, plan
+from local_websearch.search.order import fuse
+from local_websearch.search.plan import ProviderNames, make_plan
 from local_websearch_profiles import register_profiles
 
 PROFILES = Profiles({file.stem: file for file in register_profiles()}, Path("absent"))
@@ -39,18 +39,20 @@ def on_domain(url, domain):
     ],
 )
 def test_v1_is_the_typescript_routing_table(intent, execution, primaries, secondaries):
-    made = plan("auto", intent, V1, ORIGINAL)
+    made = make_plan("auto", intent, V1, ORIGINAL)
     assert made.execution == execution
     assert (" ".join(made.primaries), " ".join(made.secondaries)) == (primaries, secondaries)
 
 
 def test_an_engine_of_your_own_leads_every_intent():
     providers = ProviderNames(("searxng", *ORIGINAL.all))
-    assert {plan("auto", each, V1, providers).primaries[0] for each in V1.intents} == {"searxng"}
+    assert {make_plan("auto", each, V1, providers).primaries[0] for each in V1.intents} == {
+        "searxng"
+    }
 
 
 def test_a_resting_provider_takes_no_primary_slot():
-    made = plan("auto", "technical", V1, ORIGINAL, resting={"brave"})
+    made = make_plan("auto", "technical", V1, ORIGINAL, resting={"brave"})
     assert (made.primaries, made.resting) == (("google", "bing"), ("brave",))
 
 
@@ -63,7 +65,7 @@ def test_a_resting_provider_takes_no_primary_slot():
 )
 def test_any_plan_keeps_to_the_allowlist(strategy, intent, profile, names, resting):
     providers = ProviderNames(tuple(names), frozenset(profile.specialists))
-    made = plan(strategy, intent if strategy == "auto" else None, profile, providers, resting)
+    made = make_plan(strategy, intent if strategy == "auto" else None, profile, providers, resting)
     asked = made.primaries + made.secondaries
     assert len(set(asked)) == len(asked)
     assert set(asked) <= set(names) - resting

@@ -5,18 +5,18 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from local_websearch.languages import Languages
 from local_websearch.search.model import SearchRequest
-from local_websearch.serve import schemas
 from local_websearch.serve.arguments import ArgumentError, Arguments
-from local_websearch.serve.fetch_arguments import fetch_call
-from local_websearch.serve.search_arguments import search_request
-from local_websearch.supervision import Chain
+from local_websearch.serve.fetch_tool import fetch_call
+from local_websearch.serve.mcp import instructions
+from local_websearch.serve.search_tool import search_request
+from local_websearch.serve.tools import declarations
+from local_websearch.supervision import Chain, Languages
 from local_websearch.testing import build
 from local_websearch_plugins.languages import Common
 
 LANGUAGES = Languages(Chain([build(Common)]))
-TOOLS = schemas.tools(online=True)
+TOOLS = declarations(online=True, plugins=Chain([]))
 OPTIONAL = [name for name in TOOLS[0]["inputSchema"]["properties"] if name != "query"]
 
 
@@ -223,5 +223,5 @@ def test_the_schemas_are_portable_and_small():
 
 def test_offline_nothing_promises_the_web():
     for online in (True, False):
-        said = f"{schemas.instructions(online=online)} {schemas.tools(online=online)}"
+        said = f"{instructions(online=online)} {declarations(online=online, plugins=Chain([]))}"
         assert ("the web" in said) == online

@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from local_websearch.serve.result_list import is_stale
+from local_websearch.serve.search_tool import is_stale
 
 TODAY = date(2026, 5, 31)
 

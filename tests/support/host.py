@@ -1,10 +1,11 @@
 """The whole application in the test's own process: everything but the pipe."""
 
+from dataclasses import replace
+
 from local_websearch import SourceOptions
+from local_websearch.app.application import Application
+from local_websearch.app.configuration import Configuration
 from local_websearch.config.settings import WorkerSettings
-from local_websearch.host.application import Application
-from local_websearch.host.configuration import Configuration
-from local_websearch.serve.tools import Tools
 from local_websearch.workers.pool import ParserWorkers
 from tests.support.command import Result, environment
 
@@ -30,10 +31,10 @@ class Host:
 
     def allow(self, seconds):
         """The time for each call from now on. Keep it short only for a call that must run out."""
-        self._tools = Tools(self.app, seconds=seconds)
+        self._tools = replace(self.app.tools, seconds=seconds)
 
     async def call(self, tool, **arguments):
-        reply = await self._tools.call(tool, arguments)
+        reply = await self._tools.reply(tool, arguments)
         return Result(reply.text, reply.error is not None)
 
     async def search(self, query="tide tables", **arguments):
@@ -46,13 +47,13 @@ class Host:
         return (await self.call("server_status")).json
 
     async def add(self, source, *, max_pages=50, delay=0, **options):
-        library, given = self.app.use_cases.library, str(source)
+        library, given = self.app.library, str(source)
         job = library.job(options=SourceOptions(max_pages=max_pages, **options), delay=delay)
         kind, found = await library.locate(given, job)
         return [step for new in found async for step in library.add(kind, new, given, job)]
 
     async def refresh(self, *, force=False):
-        library = self.app.use_cases.library
+        library = self.app.library
         job = library.job(purpose="refresh", delay=0, force=force)
         sources = await self.app.store.sources.all()
         return [step for source in sources async for step in library.refresh(source, job)]

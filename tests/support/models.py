@@ -8,8 +8,7 @@ from dataclasses import replace
 
 import psutil
 
-from local_websearch.config.settings import ModelSettings, NetworkSettings
-from local_websearch.config.variables import Variables
+from local_websearch.config.settings import ModelSettings, NetworkSettings, Variables
 from local_websearch.models.service import LocalModels
 from local_websearch.quoting import Quoting
 from local_websearch.rerank import Rerankers

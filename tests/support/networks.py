@@ -4,8 +4,8 @@ from contextlib import aclosing
 
 from local_websearch import Request
 from local_websearch.config.settings import NetworkSettings
+from local_websearch.net.client import Routing
 from local_websearch.net.network import Network
-from local_websearch.net.route import Route
 from local_websearch.supervision import Chain
 from local_websearch.testing import build
 from local_websearch_plugins.renderers.playwright import Playwright
@@ -34,8 +34,8 @@ def named(site, path="/", name="site.test"):
 def sender(network, client, **route):
     """A function that sends a request through one of `CLIENTS`."""
     if client == "browser":
-        deliver = network.browser(Route(**route)).render
+        deliver = network.browser(Routing(**route)).render
     else:
         profile = "chrome131" if client == "curl" else None
-        deliver = network.client(Route(**{"impersonate": profile} | route)).send
+        deliver = network.client(Routing(**{"impersonate": profile} | route)).send
     return lambda url, **details: deliver(Request(url=url, **{"timeout": 60} | details))

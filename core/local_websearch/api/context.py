@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeVar, TypeVarTuple
 
+from local_websearch.api.errors import NotReadyError
+
 if TYPE_CHECKING:
     from pathlib import Path
 
@@ -13,6 +15,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from local_websearch.api.http import Readiness, Request, Response
+    from local_websearch.api.plugins import Fetcher, Plugin, Provider
     from local_websearch.api.search import Query, SearchResult
 
 ModelKind = Literal["embedder", "cross_encoder"]
@@ -83,6 +86,62 @@ class Workers(Protocol):
         """Call a module-level function there. Its arguments and result are pickled."""
 
 
+class Tools(Protocol):
+    """The server's tools, the built-in ones and the plugins'."""
+
+    async def call(self, name: str, /, **arguments: Any) -> dict[str, Any]:
+        """Return a tool's JSON reply, within its limits, or raise its `WebSearchError`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Trial:
+    """How one provider or fast path did when it was asked alone."""
+
+    worked: bool
+    outcome: str
+    """An attempt's outcome, such as `ok` or `blocked`."""
+    detail: str
+    """What it gave, or why it failed."""
+    ms: int
+    fix: str = ""
+    reply: Response | None = None
+    """The last reply that its service sent, as UTF-8 and without secrets."""
+
+
+class Installation(Protocol):
+    """What `server_status` cannot tell of the installation, because finding out takes work."""
+
+    def plugins(self) -> Sequence[Plugin]:
+        """List the plugins that were made. `server_status` says which are passed over now."""
+
+    def absent_plugins(self) -> list[str]:
+        """Say where the profile names a plugin that it cannot have. Raises if it is invalid."""
+
+    async def damage(self) -> Mapping[str, str]:
+        """Read the files through, and name what is damaged: `store`, a model's role or `caFile`."""
+
+    async def diagnose(self, plugin: Plugin) -> str | None:
+        """Run a plugin's own `diagnose`."""
+
+    async def try_provider(self, provider: Provider, query: str) -> Trial:
+        """Search with one provider, whatever its pace or rest, and store nothing."""
+
+    async def try_fetcher(self, fetcher: Fetcher, url: str) -> Trial:
+        """Read a URL with one fast path, and store nothing."""
+
+
+class Absent:
+    """Stands in for a service that a context lacks, as in a worker or a test."""
+
+    def __init__(self, cause: str = "this context has no such service") -> None:
+        self._cause = cause
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        raise NotReadyError(self._cause)
+
+
 class InThread:
     """Stands in for the workers where there is no host, as in a plugin's tests."""
 
@@ -115,6 +174,8 @@ class Context:
     models: Models
     library: Library
     workers: Workers = field(default_factory=InThread)
+    tools: Tools = field(default_factory=Absent)
+    installation: Installation = field(default_factory=Absent)
     settings: Mapping[str, str]
     """The plugin's declared settings that have a value."""
     options: Mapping[str, Any]

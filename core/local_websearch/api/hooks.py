@@ -20,6 +20,7 @@ from local_websearch.api.plugins import (
 )
 from local_websearch.api.quoting import Quoter
 from local_websearch.api.rendering import Renderer
+from local_websearch.api.serving import Command, Route, Tool
 from local_websearch.api.sources import SourceKind
 
 GROUP = "local_websearch"
@@ -85,6 +86,18 @@ class Hooks(Protocol):
     @hookspec
     def register_archives(self) -> Iterable[type[Archive]]:
         """Readers of large files that have their own index."""
+
+    @hookspec
+    def register_tools(self) -> Iterable[type[Tool]]:
+        """MCP tools."""
+
+    @hookspec
+    def register_commands(self) -> Iterable[type[Command]]:
+        """Commands of the command line."""
+
+    @hookspec
+    def register_routes(self) -> Iterable[type[Route]]:
+        """Paths that `serve --http` answers."""
 
     @hookspec
     def register_profiles(self) -> Iterable[Traversable]:

@@ -17,6 +17,7 @@ from local_websearch.api.errors import BlockedError
 from local_websearch.api.http import ArchivedCopy, Request, Response
 from local_websearch.api.search import Query, SearchResult, TimeRange
 
+_TUPLES = ("suffixes", "signatures", "time_ranges", "translated_intents", "required", "methods")
 _REFUSALS = frozenset({401, 402, 403, 429})
 
 
@@ -30,7 +31,7 @@ class Plugin:
     def __init_subclass__(cls, **keywords: Any) -> None:
         """Make tuples of what is evidently meant as one: `[".a"]`, and `(".a")` with no comma."""
         super().__init_subclass__(**keywords)
-        for name in ("suffixes", "signatures", "time_ranges", "translated_intents"):
+        for name in _TUPLES:
             declared = vars(cls).get(name)
             if isinstance(declared, str | bytes):
                 setattr(cls, name, (declared,))

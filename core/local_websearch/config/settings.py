@@ -1,26 +1,156 @@
-"""The host's settings, parsed. No bad value stops start-up."""
+"""The host's settings, from the environment or else `settings.env` in the configuration folder.
 
+No bad value stops start-up. One that says who may see a query switches the network off.
+"""
+
+import io
 import math
+import os
 import re
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from pathlib import Path
 from string import ascii_letters
 from typing import Self, TypeVar
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import platformdirs
 
 from local_websearch.api.rendering import WaitUntil
 from local_websearch.config.limits import LIBRARY_ADD_BYTES, STORE_BYTES, WORKER_BYTES
-from local_websearch.config.variables import APP_NAME, Variables, expand_home
 
 _T = TypeVar("_T")
+APP_NAME = "local-websearch-mcp"
+ANY_SETTING = "*"
+
+_CREDENTIALS = re.compile(r"(?:(?<=://)|^(?!\w+://)).*@")
+
+_USERINFO = re.compile(r"(?<=://)[^\s/?#]*@|(?<=[\s\"'=])[\w.%+-]+:[^\s/?#]+@(?=[\w.:-]+/)")
+_PASSWORD = re.compile(r"(://[^\s/?#:@]*:)[^\s/?#]+@")
+
 _BOOLEANS = {
     **dict.fromkeys(("true", "1", "yes", "on"), True),
     **dict.fromkeys(("false", "0", "no", "off"), False),
 }
 _LOG_LEVELS = ("debug", "info", "warning", "error", "critical")
 _PROXY_SCHEMES = ("http", "https", "socks", "socks4", "socks4a", "socks5", "socks5h")
+
+_CHOICES = ("SEARCH_PROFILE", "SEARCH_PROVIDERS", "DISABLED_PLUGINS")
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+_NOWHERE = ("none", "off", "offline", "local")
+_ALIKE = 0.8
+"""By difflib's measure: a letter or two dropped, added or swapped, in a name of six or more."""
+
+
+def settings_file() -> Path:
+    return platformdirs.user_config_path(APP_NAME, appauthor=False) / "settings.env"
+
+
+def expand_home(path: str) -> Path:
+    """`Path.expanduser` would raise for a name that merely starts with `~`."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def hide_credentials(url: str) -> str:
+    """Hide all that may be credentials in one URL, even a malformed one."""
+    return _CREDENTIALS.sub("***@", url)
+
+
+def hide_passwords(text: str) -> str:
+    """Hide the password of each URL in a text, such as a pasted error message."""
+    return _PASSWORD.sub(r"\1***@", text)
+
+
+class Variables:
+    """Named values in any letter case. It remembers what it could not understand."""
+
+    def __init__(self, environment: Mapping[str, str], file: Path | None = None) -> None:
+        self.problems: list[str] = []
+        self.unread: list[tuple[str, str]] = []
+        """Each setting or line that could not be used: what it names, and its problem."""
+        self._secrets: set[str] = set()
+        self._origins: dict[str, str] = {}
+        self._values = self._read(file) if file else {}
+        # Upper case sorts first, so it is applied last: `HTTP_PROXY` beats `http_proxy`.
+        for name, value in sorted(environment.items(), reverse=True):
+            if cleaned := _clean(value):
+                self._values[name.upper()] = cleaned
+                self._origins.pop(name.upper(), None)
+
+    def get(self, name: str, *, secret: bool = False) -> str | None:
+        value = self._values.get(name.upper())
+        if value and secret:
+            self._secrets.add(value)
+        elif (
+            value
+            and name.endswith(("_PROXY", "_URL"))
+            and (credentials := _CREDENTIALS.search(value))
+        ):
+            password = credentials[0].removesuffix("@").partition(":")[2]
+            self._secrets.update(filter(None, (password, unquote(password))))
+        return value
+
+    def parse(self, name: str, parser: Callable[[str], _T], default: _T) -> _T:
+        """Parse a value. After a `ValueError` that says what is expected, use the default."""
+        value = self.get(name)
+        if value is None:
+            return default
+        try:
+            return parser(value)
+        except ValueError as error:
+            self.unread.append((name, self.report(name, f"{error}; using the default")))
+            return default
+
+    def report(self, name: str, problem: str) -> str:
+        shown = hide_credentials(self._values.get(name, ""))
+        message = f"{self._origins.get(name, '')}{name}={shown}: {problem}"
+        if message not in self.problems:
+            self.problems.append(message)
+        return message
+
+    def in_file(self) -> list[str]:
+        """Return the names whose values come from the file."""
+        return list(self._origins)
+
+    def redact(self, text: str) -> str:
+        """Hide every secret that has been read so far, and the credentials in any URL."""
+        text = _USERINFO.sub("***@", text) if "@" in text else text
+        for secret in sorted(self._secrets, key=len, reverse=True):
+            text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "***", text)
+        return text
+
+    def _read(self, file: Path) -> dict[str, str]:
+        if not file.exists():
+            return {}
+        from dotenv.parser import parse_stream
+
+        from local_websearch.api.text import decode
+
+        try:
+            text = decode(file.read_bytes(), "text/plain", None)
+        except OSError as error:
+            self.problems.append(f"{file}: {error.strerror}")
+            self.unread.append((ANY_SETTING, self.problems[-1]))
+            return {}
+        values = {}
+        for binding in parse_stream(io.StringIO(text, newline=None)):
+            source = binding.original.string
+            blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
+            origin = f"{file}, line {binding.original.line + blank_lines}: "
+            if binding.error or (binding.key and binding.value is None):
+                self.problems.append(f"{origin}expected NAME=value; the line is ignored")
+                self.unread.append((source, self.problems[-1]))
+            elif binding.key and (value := _clean(binding.value or "")):
+                values[binding.key.upper()] = value
+                self._origins[binding.key.upper()] = origin
+        return values
+
+
+def _clean(value: str) -> str:
+    value = value.strip()
+    quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
+    return value[1:-1].strip() if quoted else value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -252,3 +382,34 @@ def _proxy(value: str) -> str:
     if not understood:
         raise ValueError("expected a URL such as http://host:port or socks5://host:port")
     return url
+
+
+def unsafe_mistakes(
+    variables: Variables, unknown_providers: Collection[str], own_providers: Collection[str]
+) -> list[str]:
+    """Return the problem with each setting that says who may see a query, and was misread.
+
+    `unknown_providers` are the names in SEARCH_PROVIDERS, if none of them is installed.
+    `own_providers` are those that keep a query on the user's own machines.
+    """
+    found = [problem for named, problem in variables.unread if _says_where(named)]
+    for name in variables.in_file():
+        meant = get_close_matches(name, _CHOICES + _PROXIES, n=1, cutoff=_ALIKE)
+        if (variables.get(name) or "").lower() == "offline":
+            meant = ["SEARCH_PROFILE"]
+        if meant and name not in (*meant, "NO_PROXY", "FTP_PROXY"):
+            found.append(variables.report(name, f"unknown; did you mean {meant[0]}?"))
+    at_home = [*own_providers, *_NOWHERE]
+    if any(get_close_matches(name, at_home, cutoff=_ALIKE) for name in unknown_providers):
+        problem = f"no provider is named {', '.join(unknown_providers)}"
+        found.append(variables.report("SEARCH_PROVIDERS", problem))
+    return found
+
+
+def _says_where(line: str) -> bool:
+    return line == ANY_SETTING or any(
+        word == "OFFLINE"
+        or word.endswith("_BASE_URL")
+        or get_close_matches(word, _CHOICES + _PROXIES, cutoff=_ALIKE)
+        for word in re.findall(r"[\w-]+", line.upper())
+    )

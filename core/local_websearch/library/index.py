@@ -11,8 +11,6 @@ from local_websearch.api.errors import NotReadyError, SwitchedOffError, WebSearc
 from local_websearch.api.lexical import UNMARKED_LANGUAGE, coverage, index_terms, query_words
 from local_websearch.api.search import Query
 from local_websearch.api.stemming import ENGLISH, language_of
-from local_websearch.flow.deadline import Deadline
-from local_websearch.flow.tasks import cancel
 from local_websearch.markdown import plain_text, sections
 from local_websearch.models.service import Embedder, Question
 from local_websearch.store.index import (
@@ -26,6 +24,8 @@ from local_websearch.store.index import (
     WaitingPage,
 )
 from local_websearch.store.store import Store
+from local_websearch.tasks import cancel
+from local_websearch.timing import Deadline
 
 _EMBEDDED_TOGETHER = 32
 """A fraction of a second's work, so an interruption loses little."""

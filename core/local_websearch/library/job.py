@@ -22,19 +22,18 @@ from local_websearch.api.sources import (
     WebPage,
 )
 from local_websearch.config.limits import CALL_SECONDS
-from local_websearch.flow.deadline import Deadline
-from local_websearch.net.address import Address
+from local_websearch.fetch.archives import Archives
+from local_websearch.fetch.model import PageRequest, source_of
+from local_websearch.fetch.parser import Parser, pages_held, read_more_pages
+from local_websearch.fetch.sitemap import Discovery
+from local_websearch.fetch.views import links_of, recorded_links
+from local_websearch.fetch.web import Web
 from local_websearch.net.robots import Robots
-from local_websearch.read import portions
-from local_websearch.read.archives import Archives
-from local_websearch.read.discovery import Discovery
-from local_websearch.read.parser import Parser
-from local_websearch.read.request import NewPage, PageRequest, source_of
-from local_websearch.read.views.links import links_of, recorded_links
-from local_websearch.read.web import Web
+from local_websearch.net.urls import Address
 from local_websearch.store.pages import Page
 from local_websearch.store.store import Store
 from local_websearch.supervision import Chain
+from local_websearch.timing import Deadline
 
 FILE_SECONDS = 1800
 """Nobody waits for a reply, so this only ends a parser that is stuck."""
@@ -174,17 +173,13 @@ class Site:
         self._pause = Deadline(max(self._delay, await self._robots.crawl_delay(url) or 0))
 
 
-async def read_whole(parser: Parser, new: NewPage) -> Page:
+async def read_whole(parser: Parser, page: Page) -> Page:
     """Read a long file to its end, since it may not be there later. A note says if that failed."""
-    page, cause = new.page, None
-    if new.original:
-        page, cause = await portions.read_on(
-            parser, page, new.original, math.inf, Deadline(FILE_SECONDS)
-        )
-    if cause:
-        note = f"Only {portions.describe(page)} could be read: {cause}."
-        page = replace(page, document=replace(page.document, notes=(*page.document.notes, note)))
-    return page
+    if not page.original:
+        return page
+    original, page = page.original, replace(page, original=None)
+    page, cause = await read_more_pages(parser, page, original, math.inf, Deadline(FILE_SECONDS))
+    return page.with_note(f"Only {pages_held(page)} could be read: {cause}.") if cause else page
 
 
 def describe_progress(unit: str, done: int, total: int | None) -> str:

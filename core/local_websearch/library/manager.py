@@ -11,15 +11,13 @@ from local_websearch.api.errors import StalledError, UnreachableError, WebSearch
 from local_websearch.api.library import Catalog, CatalogEntry
 from local_websearch.api.sources import LibrarySource, NewSource, SourceKind, SourceOptions, Step
 from local_websearch.config.limits import CALL_SECONDS
-from local_websearch.flow.tasks import cancel, outcome_of
+from local_websearch.fetch.archives import missing
 from local_websearch.library.index import Indexer
 from local_websearch.library.job import FILE_SECONDS, Job, Services
 from local_websearch.library.reading import Reading, check_kept, missing_kind
-from local_websearch.net.address import Address
 from local_websearch.net.locations import local_path
 from local_websearch.net.logins import Logins
-from local_websearch.read.archives import missing
-from local_websearch.read.lines import one_line
+from local_websearch.net.urls import Address
 from local_websearch.store.sources import (
     Addition,
     SourceRemovedError,
@@ -29,6 +27,8 @@ from local_websearch.store.sources import (
     named,
 )
 from local_websearch.supervision import Chain, PluginError
+from local_websearch.tasks import cancel, outcome_of
+from local_websearch.text import one_line
 
 _NAME_CHARACTERS = 60  # Room for the longest of Kiwix's names, and short enough to type.
 _WAITING_SECONDS = 0.2  # Between two looks at a source that someone else is reading.

@@ -19,15 +19,15 @@ from local_websearch.api.sources import (
     Step,
     Summary,
 )
-from local_websearch.flow.deadline import Deadline
-from local_websearch.flow.tasks import cancel
+from local_websearch.fetch.parser import first_portion, new_page
 from local_websearch.library.index import Indexer
 from local_websearch.library.job import FILE_SECONDS, Job, read_whole
 from local_websearch.net.locations import local_path, page_key
-from local_websearch.read.portions import first_portion
-from local_websearch.read.request import NewPage
+from local_websearch.net.urls import Address
 from local_websearch.store.pages import Page
 from local_websearch.supervision import Chain
+from local_websearch.tasks import cancel
+from local_websearch.timing import Deadline
 
 SILENT_SECONDS = 2 * FILE_SECONDS
 """A plugin that neither yields nor shows progress for longer than a parser may take is stuck."""
@@ -155,17 +155,8 @@ class Reading:
             return replace(content.record, url=key, document=content.document)
         else:
             parsed = await parser.finish(content.document, deadline)
-        new = Page(
-            url=key,
-            final_url=key,
-            document=parsed.document,
-            links=parsed.links,
-            via="library",
-            extractor=parsed.extractor,
-            fetched_at=time.time(),
-            expires_at=_NEVER,
-        )
-        return await read_whole(parser, NewPage(new, original))
+        new = new_page(Address(key, key), parsed, key, "library")
+        return await read_whole(parser, replace(new, expires_at=_NEVER, original=original))
 
     async def _sum_up(self, summary: Summary) -> None:
         self._is_checked = summary.is_checked

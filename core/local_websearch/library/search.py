@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import pairwise
@@ -13,16 +13,16 @@ from local_websearch.api.lexical import coverage, terms
 from local_websearch.api.search import Query, SearchResult, SearchResults
 from local_websearch.api.sources import LibrarySource
 from local_websearch.config.limits import QUOTATION_CHARACTERS
-from local_websearch.flow.tasks import outcome_of
+from local_websearch.fetch.archives import Archives
+from local_websearch.fetch.views import span
 from local_websearch.library.index import Finder
 from local_websearch.markdown import plain_text
-from local_websearch.net.address import Address
-from local_websearch.read.archives import Archives
-from local_websearch.read.views.section import span
+from local_websearch.net.urls import Address
 from local_websearch.store.index import Scope, StoredSection
 from local_websearch.store.pages import Pages
 from local_websearch.store.sources import WHOLE_SOURCES
 from local_websearch.store.store import Store
+from local_websearch.tasks import outcome_of
 
 # Users report seconds for one search of a 100 GB archive. A provider is allowed 15 s, but beside
 # the web an archive should not take longer than an engine does.
@@ -52,9 +52,13 @@ class LibrarySearch:
     store: Store
     finder: Finder
     archives: Archives
+    has_engines: Callable[[], bool]
+    on_searched: Callable[[], None]
 
-    async def search(self, query: Query, *, strict: bool) -> SearchResults:
-        """Search the library. `strict` keeps only clear matches, to stand beside the web's."""
+    async def search(self, query: Query) -> SearchResults:
+        """Search what `query.source` names. This is also the plugins' `context.library`."""
+        # Pages that compete with the web's, or stand in for them, must be clear matches.
+        strict = self.has_engines() if query.source is None else query.source == "all"
         sources = await self.store.sources.all()
         scope = Scope(domain=query.domain, library_only=query.source is not None)
         if query.source is None:
@@ -74,6 +78,7 @@ class LibrarySearch:
         notes = [note for each in lists for note in each.notes]
         if copies and not strict:
             notes.append(f"Left out, as near copies of other results: {copies}.")
+        self.on_searched()
         return SearchResults(results, notes=notes)
 
     async def _stored(self, query: Query, scope: Scope, *, strict: bool) -> SearchResults:

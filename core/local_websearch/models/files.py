@@ -14,8 +14,7 @@ from functools import partial
 from pathlib import Path
 
 from local_websearch.api.plugins import Converter
-from local_websearch.config.settings import MODEL_REVISIONS
-from local_websearch.config.variables import expand_home
+from local_websearch.config.settings import MODEL_REVISIONS, expand_home
 
 SAFETENSORS = "model.safetensors"
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json")

@@ -12,9 +12,9 @@ from typing import Literal, TypeVar
 from local_websearch.api.context import ModelKind
 from local_websearch.api.plugins import Converter
 from local_websearch.config.settings import NetworkSettings
-from local_websearch.flow.backoff import Backoff
 from local_websearch.models import files, runner
 from local_websearch.models.files import Installed, Location
+from local_websearch.timing import Backoff
 from local_websearch.workers.pool import Pool
 from local_websearch.workers.process import ChildEndedError, ChildError, Process
 

@@ -30,15 +30,13 @@ from local_websearch.api.text import HTML_TYPES
 from local_websearch.config import limits
 from local_websearch.config.settings import NetworkSettings
 from local_websearch.net import failures
-from local_websearch.net.egress import Egress
+from local_websearch.net.client import Routing, cookie_text, outgoing
 from local_websearch.net.gateway import Gateway
-from local_websearch.net.guard import blocked_redirect
-from local_websearch.net.headers import cookie_text, outgoing
-from local_websearch.net.hop import Reception
-from local_websearch.net.on_demand import OnDemand
-from local_websearch.net.route import Route
+from local_websearch.net.guard import Egress, blocked_redirect
+from local_websearch.net.transport import Reception
 from local_websearch.net.urls import Url
 from local_websearch.supervision import Chain, PluginError
+from local_websearch.tasks import OnDemand
 
 _PAGES_AT_ONCE = 4
 """Each page is a process of 100 MB or more."""
@@ -75,7 +73,7 @@ class Browsers:
         return any(each.running for each in self._started.values())
 
     async def render(
-        self, request: Request, route: Route, ready: Readiness | None
+        self, request: Request, route: Routing, ready: Readiness | None
     ) -> Response | None:
         """Return the rendered page, or None if the reply is not one that a browser renders."""
         order = _Order(request, route, ready, self._settings.wait_until)
@@ -87,7 +85,7 @@ class Browsers:
     ) -> tuple[Response, Screenshot] | None:
         """Return the page and its picture from `top` pixels down, or None if it has none."""
         # Always until the network is idle, since pictures come last.
-        result = await self._render(_Order(request, Route(), ready, "networkidle", top))
+        result = await self._render(_Order(request, Routing(), ready, "networkidle", top))
         if result is None:
             return None
         response, picture = result
@@ -199,7 +197,7 @@ class RoutedBrowser:
     """The browser as the host and plugins use it: along one route, and with HTTP for files."""
 
     browsers: Browsers
-    route: Route
+    route: Routing
     http: Http
 
     async def render(self, request: Request, *, ready: Readiness | None = None) -> Response:
@@ -216,7 +214,7 @@ class _Order:
     """What a caller wants rendered, whichever renderer does it."""
 
     request: Request
-    route: Route
+    route: Routing
     ready: Readiness | None
     wait_until: WaitUntil
     screenshot_from: int | None = None

@@ -1,6 +1,6 @@
 """A proxy on loopback that is a page's only way out.
 
-Route hooks miss redirects, WebSockets and workers. A proxy sees every connection, and makes it
+Routing hooks miss redirects, WebSockets and workers. A proxy sees every connection, and makes it
 itself, to an address that the guard has admitted.
 """
 
@@ -15,9 +15,9 @@ from typing import Self
 
 from local_websearch.api.errors import FetchError, WebSearchError
 from local_websearch.net import failures
-from local_websearch.net.egress import Egress
-from local_websearch.net.proxies import Proxy
-from local_websearch.net.route import Route
+from local_websearch.net.client import Routing
+from local_websearch.net.guard import Egress
+from local_websearch.net.proxies import Proxy, socks_arguments
 from local_websearch.net.urls import Url, bracketed
 
 _Streams = tuple[StreamReader, StreamWriter]
@@ -33,7 +33,7 @@ class Gateway:
     """Carries one page's connections. It refuses everything until it is given a route."""
 
     def __init__(self, egress: Egress) -> None:
-        self.route: Route | None = None
+        self.route: Routing | None = None
         self.reached: set[tuple[str, int]] = set()
         self.refusals: dict[tuple[str, int], WebSearchError] = {}
         self.address = ""
@@ -133,8 +133,6 @@ async def _connect_through(egress: Egress, proxy: Proxy, url: Url, *, tunnel: bo
     """Connect by the user's proxy. Without `tunnel`, an HTTP proxy awaits a request's head."""
     import python_socks
     from python_socks.async_.asyncio.v2 import Proxy as SocksClient
-
-    from local_websearch.net.transports.socks import socks_arguments
 
     try:
         if proxy.is_socks:

@@ -1,10 +1,22 @@
-"""The private-address guard: only global unicast is contacted, unless the user lists a host."""
+"""The private-address guard, and the way out that all clients share.
 
-from collections.abc import Iterable, Sequence
+Only global unicast is contacted, unless the user lists a host. A name is resolved once, here, and
+clients connect only to the addresses that were judged.
+"""
+
+import asyncio
+import socket
+import threading
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from concurrent.futures import Future
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 
 from local_websearch.api.errors import GuardError
-from local_websearch.net.hostlist import HostList, as_address
+from local_websearch.config.settings import NetworkSettings
+from local_websearch.net import failures
+from local_websearch.net.proxies import HostList, Proxies, as_address
+from local_websearch.net.trust import Trust
+from local_websearch.net.urls import Url
 
 # VPN clients with fake-IP DNS answer every name from this range, and route it themselves.
 _FAKE_IP = IPv4Network("198.18.0.0/15")
@@ -20,6 +32,9 @@ _SPECIAL = (
 )
 _LOOPBACK_NAMES = (".localhost", ".localhost6", ".ip6-localhost", ".ip6-loopback")
 _LOCAL_DOMAINS = (".local", ".localdomain", ".localdomain6", ".internal", ".lan", ".home.arpa")
+
+Resolver = Callable[[str], Awaitable[Sequence[str]]]
+"""Gives a name's IP addresses, best first. For an unknown name: none, or an `OSError`."""
 
 
 def is_public(address: IPv4Address | IPv6Address) -> bool:
@@ -100,3 +115,43 @@ def _refusal(reason: str, host: str) -> GuardError:
     return GuardError(
         f"URL blocked for security reasons ({reason}; FETCH_ALLOW_HOSTS can allow it): {host}"
     )
+
+
+async def system_resolver(host: str) -> Sequence[str]:
+    answers: Future[Sequence[str]] = Future()
+
+    def look_up() -> None:
+        if answers.set_running_or_notify_cancel():
+            try:
+                found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+                answers.set_result([str(address[0]) for *_, address in found])
+            except (OSError, UnicodeError):
+                answers.set_result([])
+
+    # A look-up cannot be interrupted. In the shared pool, a dead DNS server would hold up
+    # extraction and exit.
+    threading.Thread(target=look_up, name="resolver", daemon=True).start()
+    return await asyncio.wrap_future(answers)
+
+
+class Egress:
+    def __init__(self, settings: NetworkSettings, resolver: Resolver) -> None:
+        self.guard = Guard(settings.allow_hosts)
+        self.proxies = Proxies(settings)
+        self.trust = Trust(settings.ca_file)
+        self._resolver = resolver
+
+    def check(self, url: Url) -> None:
+        self.guard.check(url.host, url.port, proxied=self.proxies.carrying(url) is not None)
+
+    async def addresses(self, host: str, port: int, *, trusted: bool) -> list[str]:
+        """The only addresses that a client may connect to for a host that passed `check`."""
+        if as_address(host):
+            return [host]
+        try:
+            answers = ["127.0.0.1", "::1"] if is_loopback_name(host) else await self._resolver(host)
+        except OSError as error:
+            raise failures.unknown_name(host) from error
+        if not answers:
+            raise failures.unknown_name(host)
+        return list(answers) if trusted else self.guard.admit(host, port, answers)

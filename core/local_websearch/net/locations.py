@@ -8,8 +8,8 @@ from pathlib import Path
 from urllib.parse import urljoin, urlsplit
 
 from local_websearch.api.errors import WebSearchError
-from local_websearch.config.variables import expand_home
-from local_websearch.net.address import Address
+from local_websearch.config.settings import expand_home
+from local_websearch.net.urls import Address
 
 _ASSET = re.compile(
     r"\.(?:png|jpe?g|gif|webp|avif|svg|ico|css|js|map|woff2?|ttf|zip|gz|tgz|bz2|xz|tar|whl|exe|dmg"

@@ -11,8 +11,8 @@ import platformdirs
 from local_websearch.api.context import Http
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.http import Request, Response
-from local_websearch.config.variables import APP_NAME
-from local_websearch.net.address import Address
+from local_websearch.config.settings import APP_NAME
+from local_websearch.net.urls import Address
 
 
 class Logins:

@@ -13,23 +13,20 @@ from local_websearch.api.context import Browser, Http
 from local_websearch.api.errors import UnreachableError
 from local_websearch.api.http import Request, Response
 from local_websearch.api.rendering import Renderer
-from local_websearch.config.settings import NetworkSettings
-from local_websearch.config.variables import hide_credentials
+from local_websearch.config.settings import NetworkSettings, hide_credentials
 from local_websearch.net.browser import Browsers, RoutedBrowser
-from local_websearch.net.client import Client
-from local_websearch.net.egress import Egress
-from local_websearch.net.hop import Transport
-from local_websearch.net.on_demand import OnDemand
-from local_websearch.net.resolver import Resolver, system_resolver
-from local_websearch.net.route import Route
+from local_websearch.net.client import Client, Routing
+from local_websearch.net.guard import Egress, Resolver, system_resolver
+from local_websearch.net.transport import Transport
 from local_websearch.net.urls import Url
 from local_websearch.supervision import Chain
+from local_websearch.tasks import OnDemand
 
 if TYPE_CHECKING:
-    from local_websearch.net.transports.impersonated import Curls
-    from local_websearch.net.transports.plain import Plain
+    from local_websearch.net.aiohttp import Plain
+    from local_websearch.net.curl import Curls
 
-_DIRECT = Route()
+_DIRECT = Routing()
 _IDLE_SECONDS = 300.0  # Outlasts the pauses of a conversation, then gives Chromium's memory back.
 
 
@@ -51,17 +48,17 @@ class Network:
         self._curls = OnDemand(self._start_curls, idle_seconds)
         self.browsers = Browsers(settings, self._egress, renderers, idle_seconds)
 
-    def client(self, route: Route = _DIRECT) -> Http:
+    def client(self, routing: Routing = _DIRECT) -> Http:
         if not self._enabled:
             return _SwitchedOff()
-        if route.impersonate:
-            return Client(self._egress, route, partial(self._impersonated, route.impersonate))
-        return Client(self._egress, route, self._plain.use)
+        if routing.impersonate:
+            return Client(self._egress, routing, partial(self._impersonated, routing.impersonate))
+        return Client(self._egress, routing, self._plain.use)
 
-    def browser(self, route: Route = _DIRECT) -> Browser:
+    def browser(self, routing: Routing = _DIRECT) -> Browser:
         if not self._enabled:
             return _SwitchedOff()
-        return RoutedBrowser(self.browsers, route, self.client(route))
+        return RoutedBrowser(self.browsers, routing, self.client(routing))
 
     def check(self, url: str) -> None:
         """Refuse a URL that is plainly not allowed. A name is judged when it is connected to."""
@@ -85,14 +82,14 @@ class Network:
         await asyncio.gather(self.browsers.aclose(), self._plain.aclose(), self._curls.aclose())
 
     async def _start_plain(self) -> Plain:
-        await asyncio.to_thread(import_module, "local_websearch.net.transports.plain")
-        from local_websearch.net.transports.plain import Plain
+        await asyncio.to_thread(import_module, "local_websearch.net.aiohttp")
+        from local_websearch.net.aiohttp import Plain
 
         return Plain(self._egress)
 
     async def _start_curls(self) -> Curls:
-        await asyncio.to_thread(import_module, "local_websearch.net.transports.impersonated")
-        from local_websearch.net.transports.impersonated import Curls
+        await asyncio.to_thread(import_module, "local_websearch.net.curl")
+        from local_websearch.net.curl import Curls
 
         return await asyncio.to_thread(Curls, self._egress)
 

@@ -13,7 +13,7 @@ from local_websearch.api.context import Http
 from local_websearch.api.errors import LimitError
 from local_websearch.api.http import Request
 from local_websearch.api.text import decode
-from local_websearch.net.identity import PRODUCT
+from local_websearch.net.client import PRODUCT
 from local_websearch.net.urls import Url
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from datetime import date
 
 from local_websearch.api.context import Models
 from local_websearch.api.errors import WebSearchError
-from local_websearch.languages import Languages
 from local_websearch.search.model import Hit, Results
 from local_websearch.store.store import Queries, StoredQuery
+from local_websearch.supervision import Languages
 
 _EMBEDDING_SECONDS = 10
 """Enough to load the embedder."""

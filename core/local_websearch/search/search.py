@@ -1,184 +1,262 @@
-"""A search from end to end: understand, plan, ask, rank and, if it is deep, read and quote."""
+"""A search, from top to bottom. Each method adds one thing to the one below it.
+
+run                         orders the lists, cuts the page, and quotes if the search is deep
+  _each_query               lets one of several queries fail alone
+    _one_query              understands it, and chooses the library or the web
+      _web_and_library      searches the library meanwhile, for clear matches
+        _cached_or_fresh    reuses a stored list
+          _fresh_or_stand_in  asks the engines, and gives what is stored if none answers
+  _until_enough             asks on, if filters or paging leave too few results
+"""
 
 import asyncio
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from local_websearch.api.errors import WebSearchError
-from local_websearch.config.profile import Profile
-from local_websearch.flow.deadline import Deadline
-from local_websearch.flow.rate_limit import Permit, RateLimit, RateLimitError
-from local_websearch.flow.steps import step
-from local_websearch.flow.tasks import cancel, outcome_of
-from local_websearch.read.lines import one_line
+from local_websearch.config.limits import RECENT_SECONDS
+from local_websearch.config.profiles import Profile
+from local_websearch.logs import step
 from local_websearch.rerank import Rerankers
-from local_websearch.search import explanations, planner
+from local_websearch.search import notes
+from local_websearch.search.attempt import LIBRARY
+from local_websearch.search.cache import Cached, QueryCache, scope_of
 from local_websearch.search.deep import DeepSearch
-from local_websearch.search.federation import Federation
-from local_websearch.search.lists import Lists, ResultList
+from local_websearch.search.engines import Engines, FirstRound
 from local_websearch.search.model import (
     Answer,
     Attempt,
     CacheUse,
     Hit,
+    Plan,
     Question,
     Results,
     SearchError,
     SearchReport,
     SearchRequest,
 )
-from local_websearch.search.ordering import ResultOrder
-from local_websearch.search.own_library import OwnLibrary, beside, origin_notes
-from local_websearch.search.understanding import Understanding
+from local_websearch.search.order import ResultOrder
+from local_websearch.search.plan import ProviderNames, Understanding, make_plan
+from local_websearch.search.stored import StoredPages, with_library_matches
+from local_websearch.tasks import SharedCalls, cancel, outcome_of
+from local_websearch.timing import Deadline, Permit, RateLimit, RateLimitError, describe_duration
 
-_FURTHER_ROUNDS = 10
+_LATER_ROUNDS = 10
 """The last page of the longest list is at most the tenth of an engine's."""
+_LATER_SECONDS = 12
+"""There are results in hand by now, so more are not waited for long."""
 _LEAST_SHARE = 1 / 3
 """Of a reply's quotations, for one of several questions: less would not hold a whole entry."""
-_FURTHER_SECONDS = 12
-"""There are results in hand by now, so more are not waited for long."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Found:
+    """One query's list, and what is needed to extend it."""
+
+    question: Question
+    plan: Plan
+    permit: Permit
+    results: Results = field(default_factory=Results)
+    passing_notes: tuple[str, ...] = ()
+    """About this call, and not to be stored with the results."""
+    stored_as: str | None = None
+    """The query under which the cache has it."""
+    library_matches: tuple[Attempt, ...] = ()
+    """They join the results last, so that they are never cached with the web's."""
+
+    @property
+    def text(self) -> str:
+        return self.question.query.text
 
 
 @dataclass(frozen=True, kw_only=True)
 class Search:
     understanding: Understanding
-    federation: Federation
-    lists: Lists
-    library: OwnLibrary
+    cache: QueryCache
+    engines: Engines
+    stored: StoredPages
     rerankers: Rerankers
-    ordering: ResultOrder
+    order: ResultOrder
     deep: DeepSearch
     profile: Profile
     limit: RateLimit
+    identities: Mapping[str, str]
+    """Each provider's name with a digest of its settings."""
+    crosslingual: bool
+    _in_flight: SharedCalls[FirstRound] = field(default_factory=SharedCalls)
 
     async def run(self, request: SearchRequest, deadline: Deadline) -> SearchReport:
-        (self.deep if request.deep else self.rerankers).warm()
-        size, wanted = request.max_results, request.page * request.max_results
-        source, about_source = await self.library.resolve(request.source)
+        """Search, or raise `SearchError` if nobody answered and nothing stored can stand in."""
+        if request.deep:
+            self.deep.warm()
+        self.rerankers.warm()
+        source, source_notes = await self.stored.resolve(request.source)
         request = replace(request, source=source)
-        found, failures = await self._ask_all(request, deadline)
-        limited: list[str] = []
+        size, wanted = request.max_results, request.page * request.max_results
+
+        found, failures = await self._each_query(request, deadline)
+        limit_notes: list[str] = []
         if request.page > 1 or request.filters:
-            found, limited = await self._extend(found, wanted, deadline)
-        # Only now, so that the library's hits are never stored with the web's.
-        found = [replace(f, results=beside(f.results, f.beside, size)) for f in found]
+            found, limit_notes = await self._until_enough(found, wanted, deadline)
+        found = [
+            replace(each, results=with_library_matches(each.results, each.library_matches, size))
+            for each in found
+        ]
 
-        lists = [(each.text, each.results.hits) for each in found]
-        ranked = await self.ordering.rank(lists, wanted, deadline)
-        hits = self.ordering.cut(
-            replace(request, page=1, deep=False), ranked.hits, request.page, size
-        )
+        ranked = await self.order.rank([(f.text, f.results.hits) for f in found], wanted, deadline)
+        same_search = replace(request, page=1, deep=False)
+        hits = self.order.cut(same_search, ranked.hits, request.page, size)
+        answers = await self._answers(request, found, ranked.by_query, hits, deadline)
 
-        answers = await self._answer(request, found, ranked.by_query, hits, deadline)
-        matched = (attempt for each in found for attempt in each.beside)
+        first_rank = wanted - size + 1
+        matches = [attempt for each in found for attempt in each.library_matches]
         return SearchReport(
             query=request.query,
             plan=found[0].plan,
             results=Results(
-                hits=tuple(hits[:size]), attempts=_attempts(found), cache=_cache(found)
+                hits=tuple(hits[:size]), attempts=_attempts(found), cache=_cache_use(found)
             ),
             reranker=ranked.reranker,
-            first_rank=wanted - size + 1,
+            first_rank=first_rank,
             answers=answers,
             notes=(
-                *about_source,
+                *source_notes,
                 *failures,
-                *explanations.by_query({each.text: self.lists.notes(each) for each in found}),
-                *(limited or self._shortage(request, found, len(ranked.hits))),
-                *origin_notes(hits[:size], matched, None if answers else wanted - size + 1),
+                *notes.by_query({each.text: self._notes(each) for each in found}),
+                *(limit_notes or self._shortage(request, found, len(ranked.hits))),
+                *notes.from_library(hits[:size], matches, None if answers else first_rank),
                 *ranked.notes,
-                *explanations.by_query({text: each.notes for text, each in answers.items()}),
+                *notes.by_query({text: each.notes for text, each in answers.items()}),
             ),
         )
 
-    async def _ask_all(
+    async def _each_query(
         self, request: SearchRequest, deadline: Deadline
-    ) -> tuple[list[ResultList], list[str]]:
-        """A query that fails costs only itself, unless all do."""
+    ) -> tuple[list[_Found], list[str]]:
+        """Search for all the queries at once. Returns their lists, and notes on any that failed."""
         texts = request.query, *request.more_queries
-        outcomes = await asyncio.gather(
-            *(outcome_of(self._ask(t, request, deadline)) for t in texts)
-        )
-        failed = {
-            t: e for t, e in zip(texts, outcomes, strict=True) if isinstance(e, WebSearchError)
-        }
+        searches = (outcome_of(self._one_query(text, request, deadline)) for text in texts)
+        outcomes = dict(zip(texts, await asyncio.gather(*searches), strict=True))
+        failed = {text: each for text, each in outcomes.items() if isinstance(each, WebSearchError)}
         if len(failed) == len(texts):
             raise failed[request.query]
-        notes = [
-            f'"{one_line(t, 80)}" was not searched. {one_line(str(e), 300)}'
-            for t, e in failed.items()
-        ]
-        return [each for each in outcomes if isinstance(each, ResultList)], notes
+        found = [each for each in outcomes.values() if isinstance(each, _Found)]
+        return found, [notes.not_searched(text, error) for text, error in failed.items()]
 
-    async def _ask(self, text: str, request: SearchRequest, deadline: Deadline) -> ResultList:
+    async def _one_query(self, text: str, request: SearchRequest, deadline: Deadline) -> _Found:
         question = await self.understanding.understand(text, request)
-        if request.is_for_library:
-            plan = planner.plan(request.strategy, None, self.profile, planner.ProviderNames(()))
-            results = await self.library.alone(question, request, deadline)
-            if not any(attempt.outcome.answered for attempt in results.attempts):
-                raise SearchError(
-                    explanations.library_failed(results.attempts), plan, results.attempts
-                )
-            return ResultList(
-                question=question, plan=plan, permit=Permit(self.limit), results=results
-            )
-        # A profile that names the library's provider has chosen its place already.
-        if request.source == "web" or any(each.stands_in for each in self.federation.providers):
-            return await self._ask_web(question, request, deadline)
-        matching = asyncio.create_task(self.library.clear_matches(question, deadline))
+        if not request.is_for_library:
+            return await self._web_and_library(question, request, deadline)
+        plan = make_plan(request.strategy, None, self.profile, ProviderNames(()))
+        results = await self.stored.library_only(question, request, deadline)
+        if not any(attempt.outcome.answered for attempt in results.attempts):
+            raise SearchError(notes.library_failed(results.attempts), plan, results.attempts)
+        return _Found(question=question, plan=plan, permit=Permit(self.limit), results=results)
+
+    async def _web_and_library(
+        self, question: Question, request: SearchRequest, deadline: Deadline
+    ) -> _Found:
+        plan = await self.engines.plan(question, request)
+        if not (any(plan.usual) or plan.reserves):
+            offline = not self.profile.network and request.source == "web"
+            raise SearchError(notes.NO_WEB if offline else notes.NO_PROVIDER, plan)
+        found = _Found(question=question, plan=plan, permit=Permit(self.limit))
+        # A profile that lists stored pages among its providers has chosen their place already.
+        listed = any(each.stands_in or each.name == LIBRARY for each in self.engines.providers)
+        if request.source == "web" or listed:
+            return await self._cached_or_fresh(found, deadline)
+        matching = asyncio.create_task(self.stored.clear_matches(question, deadline))
         try:
-            found = await self._ask_web(question, request, deadline)
-            return replace(found, beside=tuple(await matching))
+            found = await self._cached_or_fresh(found, deadline)
+            return replace(found, library_matches=tuple(await matching))
         finally:
             await cancel([matching])
 
-    async def _ask_web(
-        self, question: Question, request: SearchRequest, deadline: Deadline
-    ) -> ResultList:
-        health, names = self.federation.health, self.federation.names(local=request.source != "web")
-        with step("plan") as facts:
-            await health.refresh()
-            resting = [name for name in names.all if health.why_resting(name)]
-            plan = planner.plan(request.strategy, question.intent, self.profile, names, resting)
-            facts.update(execution=plan.execution, primaries=plan.primaries, resting=plan.resting)
-        if not (names.all or names.reserves):
-            offline = not self.profile.network and request.source == "web"
-            raise SearchError(explanations.NO_WEB if offline else explanations.NO_PROVIDER, plan)
-        return await self.lists.get(question, plan, Permit(self.limit), deadline)
+    async def _cached_or_fresh(self, found: _Found, deadline: Deadline) -> _Found:
+        scope, text = self._scope(found), found.text
+        with step("cache", query=text) as facts:
+            same = await self.cache.exact(scope, text)
+            if same and not same.expired:
+                note = f"Results stored {describe_duration(same.age)} ago."
+                age = (note,) if same.age > RECENT_SECONDS else ()
+                results = replace(same.results, cache="exact")
+                return replace(found, results=results, passing_notes=age, stored_as=text)
+            if near := await self.cache.reworded(scope, text):
+                note = f'Results stored {describe_duration(near.age)} ago for "{near.query}".'
+                results = replace(near.results, cache="semantic")
+                return replace(found, results=results, passing_notes=(note,), stored_as=near.query)
+            facts["outcome"] = "miss"
+        return await self._fresh_or_stand_in(found, same, deadline)
 
-    async def _extend(
-        self, found: list[ResultList], wanted: int, deadline: Deadline
-    ) -> tuple[list[ResultList], list[str]]:
-        """Ask on until there are enough results. Also a note, if the rate limit prevented it."""
-        patience = Deadline(deadline.allow(_FURTHER_SECONDS, share=0.5))
-        for _ in range(_FURTHER_ROUNDS):
+    async def _fresh_or_stand_in(
+        self, found: _Found, expired: Cached | None, deadline: Deadline
+    ) -> _Found:
+        question, plan, scope = found.question, found.plan, self._scope(found)
+
+        async def ask_and_store() -> FirstRound:
+            fresh = await self.engines.first_round(plan, question, deadline)
+            if self._is_worth_storing(fresh.results):
+                await self.cache.put(scope, found.text, fresh.results, fresh.ttl)
+            return fresh
+
+        key, names = (scope, found.text), plan.primaries + plan.secondaries + plan.reserves
+        if key not in self._in_flight and any(map(self.engines.uses_network, names)):
+            await found.permit.acquire()
+        fresh = await self._in_flight.run(key, ask_and_store)
+        results, attempts = fresh.results, fresh.results.attempts
+        if not fresh.answered:
+            old = await self.stored.stand_in(question, expired, deadline.remaining / 2)
+            if old is None:
+                raise SearchError(notes.outage(self._online(attempts) or attempts), plan, attempts)
+            results = replace(old, attempts=attempts, notes=old.notes + results.notes)
+        stored_as = found.text if self._is_worth_storing(fresh.results) else None
+        return replace(
+            found, results=results, passing_notes=fresh.passing_notes, stored_as=stored_as
+        )
+
+    async def _until_enough(
+        self, found: list[_Found], wanted: int, deadline: Deadline
+    ) -> tuple[list[_Found], list[str]]:
+        """Extend the lists. Returns them, and a note if the rate limit stopped that."""
+        patience = Deadline(deadline.allow(_LATER_SECONDS, share=0.5))
+        for _ in range(_LATER_ROUNDS):
             pages = {hit.address.merge_key for each in found for hit in each.results.hits}
-            if (
-                len(pages) >= wanted
-                or not patience.remaining
-                or not any(map(self.lists.can_extend, found))
-            ):
+            if len(pages) >= wanted or not patience.remaining or not any(map(self._next, found)):
                 break
-            outcomes = await asyncio.gather(
-                *(outcome_of(self.lists.extend(f, patience)) for f in found)
-            )
+            rounds = (outcome_of(self._one_more_round(each, patience)) for each in found)
+            outcomes = await asyncio.gather(*rounds)
             found = [
-                n if isinstance(n, ResultList) else o for o, n in zip(found, outcomes, strict=True)
+                new if isinstance(new, _Found) else old
+                for old, new in zip(found, outcomes, strict=True)
             ]
             for error in outcomes:
                 if isinstance(error, RateLimitError):
                     return found, [f"More results were not asked for. {error}"]
         return found, []
 
-    async def _answer(
+    async def _one_more_round(self, found: _Found, deadline: Deadline) -> _Found:
+        if not (names := self._next(found)):
+            return found
+        if any(map(self.engines.uses_network, names)):
+            await found.permit.acquire()
+        results = await self.engines.next_round(found.plan, found.question, found.results, deadline)
+        if not self._is_worth_storing(results):
+            return replace(found, results=results)
+        if found.stored_as:
+            await self.cache.extend(self._scope(found), found.stored_as, results)
+        else:
+            await self.cache.put(self._scope(found), found.text, results, found.plan.cache_ttl)
+        return replace(found, results=results, stored_as=found.stored_as or found.text)
+
+    async def _answers(
         self,
         request: SearchRequest,
-        found: list[ResultList],
+        found: list[_Found],
         by_query: list[list[Hit]],
         hits: Sequence[Hit],
         deadline: Deadline,
     ) -> dict[str, Answer]:
-        """Each question from its own best results, less those of earlier pages."""
+        """Answer each question from its own best results, less those of earlier pages."""
         if not request.deep:
             return {}
         current = {hit.address.merge_key for hit in hits}
@@ -198,22 +276,57 @@ class Search:
         texts = (each.text for each in found)
         return dict(zip(texts, await asyncio.gather(*answering), strict=True))
 
-    def _shortage(self, request: SearchRequest, found: list[ResultList], total: int) -> list[str]:
-        """A plain first page may be short without remark, since no more was looked for."""
-        if (
-            not (request.page > 1 or request.filters)
-            or not 0 < total < request.page * request.max_results
-        ):
+    def _next(self, found: _Found) -> list[str]:
+        """Name the providers to ask for more. A list that only stands in cannot be extended."""
+        is_stand_in = found.results.cache == "stale"
+        return [] if is_stand_in else self.engines.next_to_ask(found.plan, found.results)
+
+    def _scope(self, found: _Found) -> str:
+        """Name all but the words that a cached list must share with this search."""
+        question, plan = found.question, found.plan
+        query, (primaries, secondaries) = question.query, plan.usual
+        given = (query.language, query.region) if question.language_was_given else None
+        return scope_of(
+            (plan.strategy, plan.execution, len(primaries), plan.cache_ttl),
+            [self.identities[name] for name in primaries + secondaries],
+            (query.domain, query.time_range, query.market, given),
+            (self.profile.domains.block, self.crosslingual),
+            # Without filters, the scope is the one that stores have had from the first release.
+            *([question.filters] if question.filters else []),
+        )
+
+    def _is_worth_storing(self, results: Results) -> bool:
+        """Say whether all hits are the web's. What is local changes, and is quick to ask again."""
+        names = [name for hit in results.hits for name in hit.providers]
+        return bool(names) and all(map(self.engines.uses_network, names))
+
+    def _online(self, attempts: Sequence[Attempt]) -> list[Attempt]:
+        return [each for each in attempts if self.engines.uses_network(each.provider)]
+
+    def _notes(self, found: _Found) -> tuple[str, ...]:
+        results, nothing = found.results, []
+        if not results.hits:
+            online = bool(self._online(results.attempts))
+            nothing = [notes.nothing_found(found.question, results.attempts, online=online)]
+        # That the results are another wording's matters more than how they came about.
+        lasting, passing = results.notes, found.passing_notes
+        own = passing + lasting if results.cache == "semantic" else lasting + passing
+        return *nothing, *own, *found.question.notes
+
+    def _shortage(self, request: SearchRequest, found: list[_Found], total: int) -> list[str]:
+        """Say so if a list is shorter than was asked for, though more was looked for."""
+        looked_further = request.page > 1 or request.filters
+        if not looked_further or not 0 < total < request.page * request.max_results:
             return []
-        run_out = all(map(self.lists.has_run_out, found))
-        return [explanations.shortage(total, _attempts(found), run_out=run_out)]
+        run_out = not any(self.engines.with_more(each.plan, each.results) for each in found)
+        return [notes.shortage(total, _attempts(found), run_out=run_out)]
 
 
-def _attempts(found: list[ResultList]) -> tuple[Attempt, ...]:
+def _attempts(found: list[_Found]) -> tuple[Attempt, ...]:
     return tuple(attempt for each in found for attempt in each.results.attempts)
 
 
-def _cache(found: list[ResultList]) -> CacheUse:
-    """The one that the caller most needs to know of."""
+def _cache_use(found: list[_Found]) -> CacheUse:
+    """Choose, of the lists' uses of the cache, the one that the caller most needs to know of."""
     order: tuple[CacheUse, ...] = ("stale", "miss", "semantic", "exact")
     return min((each.results.cache for each in found), key=order.index)

@@ -1,1 +1,1 @@
-"""The ways in: MCP tools and the command line, and the rendering of their replies."""
+"""The tools, with their arguments and replies, and the protocols that carry them."""

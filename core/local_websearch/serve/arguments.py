@@ -1,6 +1,11 @@
-"""Reads tool arguments for their evident meaning, as models really send them."""
+"""Declares tools' arguments, and reads them for their evident meaning, as models send them.
+
+Schemas keep to the subset that every model provider accepts: flat, with one type a property. Some
+clients must send every argument, so each has a value that means "no choice".
+"""
 
 import json
+import math
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
@@ -8,11 +13,13 @@ from typing import Any, TypeVar
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.config.limits import QUERY_CHARACTERS
-from local_websearch.config.variables import hide_credentials
-from local_websearch.read.lines import one_line
-from local_websearch.serve.schemas import FORMATS
+from local_websearch.config.settings import boolean, hide_credentials
+from local_websearch.text import one_line
+
+FORMATS = ("text", "json")
 
 _T = TypeVar("_T")
+_SCALARS = ("string", "integer", "number", "boolean")
 _NOTHING = ("", "null", "none", "undefined")
 _AT_HOME = re.compile(r"(only|use)?(offline|local|library|cached?|sou?r?ces?)(only|name|id)?")
 _NAMED_IN_A_NOTE = 10
@@ -30,12 +37,12 @@ class Arguments:
     An argument goes by its name and then its aliases, in any case and with or without `_`.
     """
 
-    def __init__(self, given: Mapping[str, Any]) -> None:
+    def __init__(self, given: Mapping[str, Any], *, has_format: bool = True) -> None:
         self._given = {_loosely(name): value for name, value in given.items()}
         self._unread = {_loosely(name): name for name in given}
         self.problems: list[str] = []
         self.notes: list[str] = []
-        self.as_json = self.one(("format",), choice(FORMATS), "text") == "json"
+        self.as_json = has_format and self.one(("format",), choice(FORMATS), "text") == "json"
 
     def raw(self, name: str) -> Any:
         self._unread.pop(_loosely(name), None)
@@ -73,6 +80,32 @@ class Arguments:
         if value != asked:
             self.notes.append(f"{names[0]} was clamped to {value}.")
         return value
+
+    def by_schema(
+        self, schemas: Mapping[str, Mapping[str, Any]], required: Sequence[str]
+    ) -> dict[str, Any]:
+        """Read the arguments that JSON Schemas declare, each as its type, with their defaults."""
+        values = {}
+        for name, schema in schemas.items():
+            problems = len(self.problems)
+            if (value := self._as_declared(name, schema)) is not None:
+                values[name] = value
+            elif "default" in schema:
+                values[name] = schema["default"]
+            elif name in required and len(self.problems) == problems:
+                self.problems.append(f"{name}: required, and must not be empty")
+        return values
+
+    def _as_declared(self, name: str, schema: Mapping[str, Any]) -> Any:
+        items = schema.get("items", {}) if schema["type"] == "array" else schema
+        if items.get("type") not in _SCALARS:  # Nested data is the tool's own to read.
+            return self.raw(name)
+        if schema["type"] == "array":
+            return [self.parse(name, each, _scalar(items)) for each in self.many((name,))] or None
+        given = self.raw(name)
+        if schema["type"] == "string" and "enum" not in schema and isinstance(given, str):
+            return given or None  # Free text keeps its spaces, and may be the word "null".
+        return self.one((name,), _scalar(schema), None)
 
     def parse(self, name: str, text: str | None, parser: Callable[[str], _T]) -> _T | None:
         try:
@@ -147,6 +180,32 @@ def choice(options: Sequence[Any]) -> Callable[[str], Any]:
     return parse
 
 
+def _scalar(schema: Mapping[str, Any]) -> Callable[[str], Any]:
+    """Make a parser for a schema's type, choices and bounds."""
+
+    def parse(text: str) -> Any:
+        if options := {str(each).lower(): each for each in schema.get("enum", ())}:
+            return options[choice(list(options))(text)]
+        parsers: dict[str, Callable[[str], Any]] = {
+            "integer": count(None), "number": _number, "boolean": boolean
+        }  # fmt: skip
+        value = parsers.get(schema["type"], str)(text)
+        if "minimum" in schema and value < schema["minimum"]:
+            raise ValueError(f"expected at least {schema['minimum']}")
+        if "maximum" in schema and value > schema["maximum"]:
+            raise ValueError(f"expected at most {schema['maximum']}")
+        return value
+
+    return parse
+
+
+def _number(text: str) -> float:
+    with suppress(ValueError):
+        if math.isfinite(value := float(text)):
+            return value
+    raise ValueError("expected a number")
+
+
 def count(least: int | None) -> Callable[[str], int]:
     def parse(text: str) -> int:
         whole = re.fullmatch(r"[+-]?\d{1,30}(\.0*|(\.\d+)?e\+\d\d)?", text)
@@ -157,3 +216,45 @@ def count(least: int | None) -> Callable[[str], int]:
         return int(float(text))
 
     return parse
+
+
+def declare_tool(
+    name: str,
+    description: str,
+    properties: dict[str, Any],
+    *,
+    required: Sequence[str] = (),
+    open_world: bool,
+    read_only: bool = True,
+) -> dict[str, Any]:
+    """Declare a tool as `tools/list` gives it."""
+    schema: dict[str, Any] = {"type": "object", "properties": properties}
+    return {
+        "name": name,
+        "description": description,
+        "inputSchema": {**schema, "required": list(required)} if required else schema,
+        "annotations": {"readOnlyHint": read_only, "openWorldHint": open_world}
+        | ({} if read_only else {"destructiveHint": False}),
+    }
+
+
+def text_argument(description: str) -> dict[str, Any]:
+    return {"type": "string", "description": description}
+
+
+def texts_argument(description: str) -> dict[str, Any]:
+    return {"type": "array", "items": {"type": "string"}, "description": description}
+
+
+def flag_argument(description: str) -> dict[str, Any]:
+    return {"type": "boolean", "description": description, "default": False}
+
+
+def choice_argument(description: str, options: tuple[str, ...]) -> dict[str, Any]:
+    """Declare a choice, of which the first option is the default."""
+    return {**text_argument(description), "enum": list(options), "default": options[0]}
+
+
+def number_argument(description: str, least: int, most: int | None, default: int) -> dict[str, Any]:
+    bounds = {"minimum": least} | ({} if most is None else {"maximum": most})
+    return {"type": "integer", "description": description, **bounds, "default": default}

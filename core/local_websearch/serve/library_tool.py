@@ -1,53 +1,104 @@
-"""The `library` tool: its arguments, and its replies as text and as JSON."""
+"""The `library` tool: its schema, its actions and their replies."""
+
+from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.sources import DEFAULT_MAX_PAGES, describe_size
-from local_websearch.flow.durations import describe_duration
-from local_websearch.host.application import Application
-from local_websearch.library.manager import Offer, SourceStatus
-from local_websearch.read.lines import one_line
-from local_websearch.serve.arguments import Arguments, choice, query_text
-from local_websearch.serve.schemas import LIBRARY_ACTIONS
-from local_websearch.serve.untrusted import label
+from local_websearch.serve.arguments import (
+    choice,
+    choice_argument,
+    declare_tool,
+    query_text,
+    text_argument,
+)
+from local_websearch.serve.replies import Call, Reply, as_json, label, remarks
 from local_websearch.store.sources import is_web
+from local_websearch.text import one_line
+from local_websearch.timing import describe_duration
+
+if TYPE_CHECKING:
+    from local_websearch.library.manager import (
+        BackgroundAdditions,
+        LibraryManager,
+        Offer,
+        SourceStatus,
+    )
+
 
 Answer = tuple[str, dict[str, Any], list[str]]
 """The text, the same facts for JSON, and notes."""
+
+LIBRARY_ACTIONS = ("list", "add", "catalog")
 
 _MOST_SOURCES = 60  # About 6,000 characters.
 _LINE_CHARACTERS = 400
 
 
-async def call(app: Application, arguments: Arguments) -> Answer:
-    action = arguments.one(("action",), choice(LIBRARY_ACTIONS), "list")
-    source = arguments.one(("source", "url", "query", "name"), query_text, "")
-    if action != "list" and not source and not arguments.problems:
-        wanted = "a site's URL or devdocs:SLUG" if action == "add" else "the words to look for"
-        arguments.problems.append(f"source: required for {action}: {wanted}")
-    arguments.finish()
-    if action == "add":
-        return await _add(app, source)
-    if action == "catalog":
-        return await _catalog(app, source)
-    return await _list(app, source)
+def declaration(*, online: bool) -> dict[str, Any]:
+    description = (
+        "List or add to the offline library, which web_search's source searches. For a library's "
+        "or language's docs in an exact version, find them with catalog, then add."
+    )
+    properties = {
+        "action": choice_argument(
+            "list: sources and progress. add: in the background. catalog: what can be added.",
+            LIBRARY_ACTIONS,
+        ),
+        "source": text_argument("For add, a site's URL or devdocs:SLUG. For catalog, words."),
+    }
+    return declare_tool(
+        LibraryTool.name, description, properties, open_world=online, read_only=False
+    )
 
 
-async def _list(app: Application, words: str) -> Answer:
+@dataclass(frozen=True)
+class LibraryTool:
+    name: ClassVar[str] = "library"
+    failure: ClassVar[str] = "The library is unavailable"
+
+    library: LibraryManager
+    additions: BackgroundAdditions | None
+    """None if the tool may not add."""
+
+    async def call(self, call: Call) -> Reply:
+        arguments = call.arguments
+        action = arguments.one(("action",), choice(LIBRARY_ACTIONS), "list")
+        source = arguments.one(("source", "url", "query", "name"), query_text, "")
+        if action != "list" and not source and not arguments.problems:
+            wanted = "a site's URL or devdocs:SLUG" if action == "add" else "the words to look for"
+            arguments.problems.append(f"source: required for {action}: {wanted}")
+        arguments.finish()
+        if action == "add":
+            text, facts, notes = await _add(self.additions, source)
+        elif action == "catalog":
+            text, facts, notes = await _catalog(self.library, source)
+        else:
+            text, facts, notes = await _list(self.library, self.additions, source)
+        notes = call.notes(*notes)
+        if arguments.as_json:
+            return Reply(as_json(call.without_secrets(facts) | {"notes": notes}))
+        return Reply("\n".join([call.redact(text), *remarks(notes)]))
+
+
+async def _list(
+    library: LibraryManager, additions: BackgroundAdditions | None, words: str
+) -> Answer:
     """List the sources. `words` narrow a long list."""
-    if app.library_add_allowed:
-        await app.use_cases.additions.resume()
-    every = await app.use_cases.library.overview()
+    if additions:
+        await additions.resume()
+    every = await library.overview()
     wanted = [
         s for s in every if words.casefold() in f"{s.source.name} {s.source.location}".casefold()
     ]
     shown = (wanted or every)[:_MOST_SOURCES]
     facts = {"sources": list(map(_source_as_json, shown))}
     if not shown:
-        how = " action=add takes a site's URL or devdocs:SLUG." if app.library_add_allowed else ""
+        how = " action=add takes a site's URL or devdocs:SLUG." if additions else ""
         return f"The library is empty.{how}", facts, []
     notes = [] if wanted else ["No source matches source, so all are listed."]
     if left := len(wanted or every) - len(shown):
@@ -56,13 +107,13 @@ async def _list(app: Application, words: str) -> Answer:
     return f"To search one, give its name as web_search's source.\n{label(lines)}", facts, notes
 
 
-async def _add(app: Application, given: str) -> Answer:
+async def _add(additions: BackgroundAdditions | None, given: str) -> Answer:
     try:
-        if not app.library_add_allowed:
+        if not additions:
             raise WebSearchError(
                 "adding is switched off; the operator can set ENABLE_LIBRARY_ADD=true"
             )
-        source, begun = await app.use_cases.additions.add(given)
+        source, begun = await additions.add(given)
     except WebSearchError as error:
         raise WebSearchError(f"Could not add it: {one_line(str(error), 600)}.") from error
     most = source.max_pages or DEFAULT_MAX_PAGES
@@ -75,9 +126,9 @@ async def _add(app: Application, given: str) -> Answer:
     return text, {"name": source.name, "location": source.location, "state": "adding"}, []
 
 
-async def _catalog(app: Application, words: str) -> Answer:
+async def _catalog(library: LibraryManager, words: str) -> Answer:
     try:
-        offers = await app.use_cases.library.offers(words)
+        offers = await library.offers(words)
         check_offers(offers)
     except WebSearchError as error:
         raise WebSearchError(f"Could not read the catalogues: {error}.") from error

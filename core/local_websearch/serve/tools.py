@@ -1,160 +1,179 @@
-"""Turns a tool call into a request, and its result or failure into a reply."""
+"""Lists the tools, and runs a call of one: within its deadline, and with any failure as a reply."""
 
 import asyncio
 import json
 import logging
-import sys
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from typing import Any
+from typing import Any, ClassVar, Protocol
 
-from local_websearch.api.documents import Image
-from local_websearch.api.errors import WebSearchError
-from local_websearch.config.limits import CALL_SECONDS
-from local_websearch.flow.deadline import Deadline
-from local_websearch.flow.steps import begin_call, step
-from local_websearch.host.application import Application
-from local_websearch.read.fetch import Fetched
-from local_websearch.read.lines import one_line
-from local_websearch.read.views.choosing import PastTheEndError
-from local_websearch.search.model import SearchError
-from local_websearch.search.own_library import UnknownSourceError
-from local_websearch.serve import batch_reply, library_tool, page_reply, search_reply
-from local_websearch.serve.arguments import ArgumentError, Arguments
-from local_websearch.serve.fetch_arguments import FetchCall, fetch_call
-from local_websearch.serve.search_arguments import search_request
-from local_websearch.serve.status import status
-from local_websearch.serve.untrusted import own_words, remarks
+from local_websearch.api.errors import LimitError, WebSearchError
+from local_websearch.api.serving import Tool
+from local_websearch.config.limits import CALL_SECONDS, PART_CHARACTERS
+from local_websearch.logs import begin_call, step
+from local_websearch.serve import fetch_tool, library_tool, search_tool
+from local_websearch.serve.arguments import Arguments, declare_tool
+from local_websearch.serve.replies import Call, Reply, label, remarks
+from local_websearch.supervision import Chain
+from local_websearch.text import one_line
+from local_websearch.timing import Deadline
 
-_FAILED = {"fetch_content": "Could not fetch the page", "library": "The library is unavailable"}
+_DEEPEST = 4
+"""Of tools that call tools. Deeper than this, one is calling itself."""
+_depth: ContextVar[int] = ContextVar("depth_of_tool_calls", default=0)
 
 
-@dataclass(frozen=True)
-class Reply:
-    text: str
-    error: Exception | None = None
-    images: tuple[Image, ...] = ()
+def declarations(*, online: bool, plugins: Chain[Tool]) -> list[dict[str, Any]]:
+    """Declare every tool, as `tools/list` gives them."""
+    return [
+        search_tool.declaration(online=online),
+        fetch_tool.declaration(online=online),
+        StatusTool.declaration,
+        library_tool.declaration(online=online),
+        *(PluginTool(each, plugins).declaration(online=online) for each in plugins),
+    ]
+
+
+class Callee(Protocol):
+    """A tool as `Tools` calls it."""
 
     @property
-    def is_wrong_usage(self) -> bool:
-        return isinstance(self.error, ArgumentError | PastTheEndError | UnknownSourceError)
+    def name(self) -> str: ...
+
+    @property
+    def failure(self) -> str:
+        """How its reply begins when it runs out of time."""
+
+    async def call(self, call: Call) -> Reply: ...
 
 
+@dataclass(frozen=True, kw_only=True)
 class Tools:
-    """`whole_pages` lifts the limit on a part's length, for the command line."""
+    """Runs the built-in tools and the plugins'. It is also the plugins' `context.tools`."""
 
-    def __init__(
-        self, app: Application, *, whole_pages: bool = False, seconds: float = CALL_SECONDS
-    ) -> None:
-        self._app = app
-        self._lengths = {"longest": sys.maxsize, "length": sys.maxsize} if whole_pages else {}
-        self._seconds = seconds
-        self._redact = app.configuration.variables.redact
-        self._tools = {
-            "web_search": self._search,
-            "fetch_content": self._fetch,
-            "server_status": self._status,
-            "library": self._library,
-        }
+    built_in: Sequence[Callee]
+    plugins: Chain[Tool]
+    redact: Callable[[str], str] = str
+    standing_notes: Callable[[], Sequence[str]] = tuple
+    """What the next reply should say, whatever was asked."""
+    seconds: float = CALL_SECONDS
 
-    async def call(self, name: str, given: Mapping[str, Any]) -> Reply:
-        arguments = Arguments(given)
-        begin_call()
+    async def reply(
+        self, name: str, given: Mapping[str, Any], *, whole_pages: bool = False
+    ) -> Reply:
+        """Run one call. `whole_pages` lifts the limit on a part's length, for the command line."""
+        tools: dict[str, Callee] = {each.name: each for each in self.built_in}
+        tools |= {each.name: PluginTool(each, self.plugins) for each in self.plugins}
+        call = Call(
+            arguments=Arguments(given, has_format=not isinstance(tools.get(name), PluginTool)),
+            deadline=Deadline(self.seconds - 1),
+            whole_pages=whole_pages,
+            redact=self.redact,
+            standing_notes=self.standing_notes,
+        )
+        if not _depth.get():
+            begin_call()
         try:
-            if name not in self._tools:
-                tools = ", ".join(self._tools)
-                raise WebSearchError(f"Unknown tool: {one_line(name, 60)}. Use one of {tools}.")
+            if name not in tools:
+                known = ", ".join(tools)
+                raise WebSearchError(f"Unknown tool: {one_line(name, 60)}. Use one of {known}.")
             # Each step keeps to the deadline by itself; this is for one that does not.
-            async with asyncio.timeout(self._seconds - 0.5):
+            async with asyncio.timeout(self.seconds - 0.5):
                 with step("call", tool=name) as facts:
-                    reply = await self._tools[name](arguments, Deadline(self._seconds - 1))
+                    reply = await tools[name].call(call)
                     facts["outcome"] = type(reply.error).__name__ if reply.error else "ok"
-        except TimeoutError as error:
-            what = _FAILED.get(name, "Search is unavailable")
-            message = f"{what}: nothing was ready within the limit of {self._seconds:.0f} s."
-            reply = self._failure(message, error, arguments)
+        except TimeoutError:
+            late = f"nothing was ready within the limit of {self.seconds:.0f} s"
+            reply = call.failure(LimitError(f"{tools[name].failure}: {late}."))
         except WebSearchError as error:
-            reply = self._failure(str(error), error, arguments)
+            reply = call.failure(error)
         except Exception as error:
             logging.getLogger(__name__).exception("tool call failed", extra={"tool": name})
-            message = f"Internal error: {one_line(f'{type(error).__name__}: {error}', 300)}"
-            reply = self._failure(message, error, arguments)
+            cause = one_line(f"{type(error).__name__}: {error}", 300)
+            reply = call.failure(WebSearchError(f"Internal error: {cause}"))
         # A lone surrogate cannot be encoded, and would end a stdio server.
         return replace(reply, text=reply.text.encode(errors="replace").decode())
 
-    async def _search(self, arguments: Arguments, deadline: Deadline) -> Reply:
-        report = await self._app.use_cases.search.run(
-            search_request(arguments, self._app.languages), deadline
+    async def call(self, name: str, /, **arguments: Any) -> dict[str, Any]:
+        """Run one call for a plugin: return its JSON reply, or raise its error."""
+        if _depth.get() >= _DEEPEST:
+            raise LimitError(f"tools call each other more than {_DEEPEST} deep")
+        if any(each.name == name for each in self.built_in):
+            arguments["format"] = "json"
+        token = _depth.set(_depth.get() + 1)
+        try:
+            reply = await self.reply(name, arguments)
+        finally:
+            _depth.reset(token)
+        if reply.error:
+            raise reply.error
+        with suppress(ValueError):
+            if isinstance(facts := json.loads(reply.text), dict):
+                return facts
+        return {"text": reply.text}
+
+
+@dataclass(frozen=True)
+class StatusTool:
+    """`server_status`. Its facts are gathered in `app/status.py`."""
+
+    name: ClassVar[str] = "server_status"
+    failure: ClassVar[str] = "The status is unavailable"
+    declaration: ClassVar[dict[str, Any]] = declare_tool(
+        name,
+        "Engine health, cache, models, plugins and settings. Use it when searches or fetches fail.",
+        {},
+        open_world=False,
+    )
+
+    report: Callable[[], Awaitable[dict[str, Any]]]
+
+    async def call(self, call: Call) -> Reply:
+        call.arguments.finish()
+        facts = await self.report()
+        if call.arguments.notes:
+            facts["notes"] = call.arguments.notes
+        return Reply(json.dumps(call.without_secrets(facts), indent=2, ensure_ascii=False))
+
+
+@dataclass(frozen=True)
+class PluginTool:
+    """Gives a `Tool` plugin what the built-in tools have: read arguments, notes and limits."""
+
+    tool: Tool
+    plugins: Chain[Tool]
+
+    @property
+    def name(self) -> str:
+        return self.tool.name
+
+    @property
+    def failure(self) -> str:
+        return f"{self.name} failed"
+
+    def declaration(self, *, online: bool) -> dict[str, Any]:
+        tool = self.tool
+        declared = declare_tool(
+            tool.name,
+            tool.description,
+            {name: dict(schema) for name, schema in tool.parameters.items()},
+            required=tool.required,
+            open_world=online,
         )
-        notes, today = self._notes(arguments, *report.notes), datetime.now(UTC).date()
-        if arguments.as_json:
-            return Reply(_json(search_reply.as_json(report, notes, today, self._redact)))
-        return Reply(search_reply.as_text(report, notes, today))
+        declared["annotations"]["readOnlyHint"] = tool.read_only
+        return declared
 
-    async def _fetch(self, arguments: Arguments, deadline: Deadline) -> Reply:
-        call = fetch_call(arguments, **self._lengths)
-        outcomes = await self._app.use_cases.fetch.run(call.request, deadline)
-        images = tuple(o.view.image for o in outcomes if isinstance(o, Fetched) and o.view.image)
-        if call.batch is not None:
-            return replace(self._batch(arguments, call, outcomes), images=images)
-        (fetched,) = outcomes
-        if isinstance(fetched, WebSearchError):
-            return self._failure(page_reply.failure(fetched), fetched, arguments)
-        notes = self._notes(arguments, *fetched.notes)
-        if arguments.as_json:
-            return Reply(_json(page_reply.as_json(fetched, notes)), images=images)
-        return Reply(page_reply.as_text(fetched, call.request.wanted, notes), images=images)
-
-    def _batch(
-        self, arguments: Arguments, call: FetchCall, outcomes: list[Fetched | WebSearchError]
-    ) -> Reply:
-        read, notes = iter(outcomes), self._notes(arguments)
-        pages = [(url, refusal or next(read)) for url, refusal in call.batch or ()]
-        error = WebSearchError(message) if (message := batch_reply.failure(pages)) else None
-        if arguments.as_json:
-            return Reply(_json(batch_reply.as_json(pages, notes, self._tidy)), error)
-        return Reply(batch_reply.as_text(pages, call.request.wanted, notes, self._tidy), error)
-
-    async def _status(self, arguments: Arguments, deadline: Deadline) -> Reply:
-        arguments.finish()
-        facts = await status(self._app) | ({"notes": arguments.notes} if arguments.notes else {})
-        return Reply(json.dumps(self._without_secrets(facts), indent=2, ensure_ascii=False))
-
-    async def _library(self, arguments: Arguments, deadline: Deadline) -> Reply:
-        text, facts, own_notes = await library_tool.call(self._app, arguments)
-        notes = self._notes(arguments, *own_notes)
-        if arguments.as_json:
-            return Reply(_json(self._without_secrets(facts) | {"notes": notes}))
-        return Reply("\n".join([self._redact(text), *remarks(notes)]))
-
-    def _failure(self, message: str, error: Exception, arguments: Arguments) -> Reply:
-        message, notes = self._redact(message), self._notes(arguments)
-        if not arguments.as_json:
-            return Reply("\n".join([own_words(message), *remarks(notes)]), error)
-        payload: dict[str, Any] = {"error": message, "notes": notes}
-        if isinstance(error, SearchError):
-            payload |= search_reply.diagnosis(error.plan, error.attempts, self._redact)
-        return Reply(_json(payload), error)
-
-    def _notes(self, arguments: Arguments, *notes: str) -> list[str]:
-        held = [
-            f"Nothing is sent anywhere until this setting is corrected: {problem}"
-            for problem in self._app.configuration.unsafe_mistakes
-        ]
-        every = [*held, *arguments.notes, *notes, *self._app.store.database.new_notes()]
-        return list(map(self._tidy, dict.fromkeys(every)))
-
-    def _tidy(self, note: str) -> str:
-        return one_line(self._redact(note), 1000)
-
-    def _without_secrets(self, value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: self._without_secrets(each) for key, each in value.items()}
-        if isinstance(value, list | tuple):
-            return [self._without_secrets(each) for each in value]
-        return self._redact(value) if isinstance(value, str) else value
-
-
-def _json(payload: dict[str, Any]) -> str:
-    return json.dumps(payload, ensure_ascii=False, separators=(",", ":"))
+    async def call(self, call: Call) -> Reply:
+        arguments = call.arguments.by_schema(self.tool.parameters, self.tool.required)
+        call.arguments.finish()
+        with self.plugins.watch(self.tool):
+            text = await self.tool.call(arguments)
+            if not isinstance(text, str):
+                raise TypeError(f"call must return a str, not {type(text).__name__}")
+        text, notes = call.redact(text), call.notes()
+        if len(text) > PART_CHARACTERS:
+            notes.append(f"The reply was cut at {PART_CHARACTERS:,} of {len(text):,} characters.")
+            text = text[:PART_CHARACTERS]
+        return Reply("\n".join([label(text) if self.tool.untrusted else text, *remarks(notes)]))

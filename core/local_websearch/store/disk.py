@@ -9,7 +9,7 @@ from pathlib import Path
 
 import apsw
 
-from local_websearch.config.variables import APP_NAME
+from local_websearch.config.settings import APP_NAME
 
 NO_ROOM = (apsw.FullError, apsw.IOError)
 """A quota, or a limit on a file's size, comes as an I/O error."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from local_websearch.api.documents import Document, Heading, Image, PageRange, Source
+from local_websearch.config.limits import LEAST_FRESH_SECONDS
 from local_websearch.store.database import Database
 from local_websearch.store.privacy import Privacy
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 # What a page takes in the file, with its sections and index, against the size of its text.
 _INDEXED_SIZE = 3
 _ROW_BYTES = 2_000
+_LINKS_NOT_STORED = "null"
+"""What a migration wrote in the `links` of pages from before links were kept."""
 _UNWRITTEN_BYTES = 60_000_000
 """Room in memory for the largest file that is downloaded, and some pages."""
 _SAME_COPY = "url = :url and mode = :mode and in_library = :in_library and first_page = :first_page"
@@ -49,11 +52,18 @@ class Page:
     """The credentials in the address that opened it. Such a copy is cached only in memory."""
     needs: str | None = None
     """From `Privacy.needs`: what a server must have to be given a cached copy."""
+    lacks_links: bool = False
+    """It is a web page that an early release stored without its `links`."""
+    original: Source | None = field(default=None, repr=False, compare=False)
+    """The file, on a portion of it that was just read. `Pages.original` loads it later."""
 
-    @property
-    def lacks_links(self) -> bool:
-        """Release 1.0 stored a web page without them."""
-        return self.links == "null"
+    def with_note(self, note: str) -> Page:
+        return replace(self, document=replace(self.document, notes=(*self.document.notes, note)))
+
+    def provisional(self) -> Page:
+        """Mark a copy that will do until a better one: it expires soon, and is never confirmed."""
+        soon = min(self.expires_at, self.fetched_at + LEAST_FRESH_SECONDS)
+        return replace(self, expires_at=soon, etag=None, last_modified=None)
 
     @property
     def first_page(self) -> int:
@@ -76,7 +86,7 @@ class Pages:
     def __init__(self, database: Database, privacy: Privacy) -> None:
         self._database = database
         self._privacy = privacy
-        self._unwritten: dict[tuple[object, ...], tuple[Page, Source | None]] = {}
+        self._unwritten: dict[tuple[object, ...], Page] = {}
         self.bytes_written = 0
 
     async def copies(self, url: str, *modes: str, userinfo: str = "") -> list[Page]:
@@ -89,7 +99,7 @@ class Pages:
             return [page for page in stored if page.in_library or self._privacy.meets(page.needs)]
         opened = [
             page
-            for page, _ in reversed(self._unwritten.values())
+            for page in reversed(self._unwritten.values())
             if (page.url, page.userinfo) == (url, userinfo) and page.mode in modes
         ]
         # The library's may have been read as someone else, so it only stands in.
@@ -100,18 +110,18 @@ class Pages:
         rows = await self._database.rows("select distinct needs from pages where needs not null")
         return tuple(needs for (needs,) in rows if not self._privacy.meets(needs))
 
-    async def put(self, page: Page, original: Source | None = None) -> None:
-        """`original` is the file, which is kept for as long as the copy is a portion of it."""
+    async def put(self, page: Page) -> None:
+        """Cache a copy. Its file is kept for as long as the copy is only a portion of it."""
         if page.userinfo:
-            self._keep_in_memory(page, original)
+            self._keep_in_memory(page)
             return
         needs = page.needs or self._privacy.needs((page.url, page.final_url), page.via)
-        await self._database.write(lambda db: save(db, replace(page, needs=needs), original))
-        self.bytes_written += len(page.document.content) + len(original.body if original else b"")
+        await self._database.write(lambda db: save(db, replace(page, needs=needs)))
+        self.bytes_written += _size(page)
 
     async def original(self, page: Page) -> Source | None:
         if page.userinfo:
-            return self._unwritten.get(_key_in_memory(page), (page, None))[1]
+            return page.original
         rows = await self._database.rows(
             "select media_type, charset, body from originals"
             f" where digest = (select original from pages where {_SAME_COPY})",
@@ -123,36 +133,32 @@ class Pages:
 
     async def mark_shown(self, page: Page, now: float) -> None:
         if page.userinfo:
-            self._keep_in_memory(replace(page, shown_at=now), await self.original(page))
+            self._keep_in_memory(replace(page, shown_at=now))
             return
         await self._database.change(
             f"update pages set shown_at = :now where {_SAME_COPY}", {**_identity(page), "now": now}
         )
 
-    def _keep_in_memory(self, page: Page, original: Source | None) -> None:
-        kept = self._unwritten
-        _, earlier = kept.pop(key := _key_in_memory(page), (page, None))
-        kept[key] = page, (original or earlier) if page.is_portion else None
-        while len(kept) > 1 and sum(_size(*each) for each in kept.values()) > _UNWRITTEN_BYTES:
+    def _keep_in_memory(self, page: Page) -> None:
+        kept, key = self._unwritten, (page.userinfo, *_identity(page).values())
+        kept.pop(key, None)  # So that it becomes the newest.
+        kept[key] = page if page.is_portion else replace(page, original=None)
+        while len(kept) > 1 and sum(map(_size, kept.values())) > _UNWRITTEN_BYTES:
             del kept[next(iter(kept))]
 
 
-def _key_in_memory(page: Page) -> tuple[object, ...]:
-    return page.userinfo, *_identity(page).values()
-
-
-def _size(page: Page, original: Source | None) -> int:
-    image = page.document.image
+def _size(page: Page) -> int:
+    original, image = page.original, page.document.image
     files = (original.body if original else b"", image.data if image else b"")
     return _ROW_BYTES + len(page.document.content) + sum(map(len, files))
 
 
-def save(db: Connection, page: Page, original: Source | None = None) -> int:
+def save(db: Connection, page: Page) -> int:
     """Insert or replace a copy, and queue it for indexing unless its text is unchanged."""
     row = _row(page)
     if not page.is_portion:
         row["original"] = None
-    elif original:
+    elif original := page.original:
         row["original"] = hashlib.sha256(original.body).hexdigest()
         row["footprint"] += len(original.body)
         db.execute(
@@ -182,7 +188,7 @@ def _identity(page: Page) -> dict[str, Any]:
 
 
 _PLAIN = (
-    "url", "mode", "final_url", "links", "via", "extractor", "etag", "last_modified",
+    "url", "mode", "final_url", "via", "extractor", "etag", "last_modified",
     "fetched_at", "expires_at", "shown_at",
 )  # fmt: skip
 """The fields of a page that are stored as they are."""
@@ -207,6 +213,7 @@ def _row(page: Page) -> dict[str, Any]:
         "title": document.title,
         "published": document.published and document.published.isoformat(),
         "footprint": _ROW_BYTES + text_bytes * _INDEXED_SIZE + sum(map(len, unindexed)),
+        "links": _LINKS_NOT_STORED if page.lacks_links else page.links,
         "needs": None if page.in_library else page.needs,
         "metadata": json.dumps(dict(document.metadata)),
         "notes": json.dumps(document.notes),
@@ -255,5 +262,12 @@ def _page(row: dict[str, Any]) -> Page:
         complete=bool(row["complete"]),
         notes=tuple(json.loads(row["notes"])),
     )
-    plain = {name: row[name] for name in _PLAIN}
-    return Page(document=document, in_library=bool(row["in_library"]), needs=row["needs"], **plain)
+    lacks_links = row["links"] == _LINKS_NOT_STORED
+    return Page(
+        document=document,
+        in_library=bool(row["in_library"]),
+        links=None if lacks_links else row["links"],
+        lacks_links=lacks_links,
+        needs=row["needs"],
+        **{name: row[name] for name in _PLAIN},
+    )

@@ -20,14 +20,13 @@ import apsw
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.config.limits import CALL_SECONDS
-from local_websearch.flow.backoff import Backoff
-from local_websearch.flow.deadline import Deadline
-from local_websearch.net.address import Address
 from local_websearch.net.logins import Logins
+from local_websearch.net.urls import Address
 from local_websearch.store import disk
 from local_websearch.store.index import byte_offsets, pack_if_due
 from local_websearch.store.privacy import Privacy
 from local_websearch.store.schema import APPLICATION_ID
+from local_websearch.timing import Backoff, Deadline
 
 BUSY_SECONDS = 10
 """Longer than any of our own transactions, and well within a call."""

@@ -88,7 +88,7 @@ class Rest:
     reason: str
 
 
-class Rests:
+class StoredRests:
     """Engines' rests, stored so that restarts and other servers respect them."""
 
     def __init__(self, database: Database) -> None:
@@ -120,7 +120,7 @@ class Store:
         self.database = database = Database(path)
         self.pages = Pages(database, privacy or Privacy())
         self.queries = Queries(database)
-        self.rests = Rests(database)
+        self.rests = StoredRests(database)
         self.sections = Sections(database)
         self.vectors = Vectors(database)
         self.sources = Sources(database)

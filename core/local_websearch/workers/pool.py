@@ -19,7 +19,7 @@ from typing import Any, Generic, TypeVar, TypeVarTuple
 from local_websearch.api.errors import UnreadableError
 from local_websearch.config.limits import CALL_SECONDS
 from local_websearch.config.settings import WorkerSettings
-from local_websearch.flow.durations import describe_duration
+from local_websearch.timing import describe_duration
 from local_websearch.workers.process import ChildEndedError, Process
 
 _T = TypeVar("_T")

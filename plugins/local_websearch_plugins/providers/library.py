@@ -1,4 +1,4 @@
-"""The pages in the store: what was added with `library add`, and whatever has been read."""
+"""Lets a profile list the stored pages among its providers, as `offline` does."""
 
 from local_websearch import Provider, Query, SearchResult, hookimpl
 
@@ -7,7 +7,6 @@ class StoredPages(Provider):
     name = "library"
     rate_per_min = 0
     uses_network = False
-    stands_in = True
 
     async def search(self, query: Query) -> list[SearchResult]:
         return await self.context.library.search(query)

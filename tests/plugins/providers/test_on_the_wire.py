@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from local_websearch import BlockedError, Query
-from local_websearch.net.route import Route
+from local_websearch.net.client import Routing
 from local_websearch.testing import build
 from local_websearch_plugins.providers.bing import Bing
 from local_websearch_plugins.providers.brave import Brave
@@ -19,7 +19,7 @@ ROW = ("Tides", "https://a.example/", "Twice a day")
 
 
 async def links(provider, site):
-    route = Route(base_url=site.url, impersonate=provider.impersonate, keep_cookies=True)
+    route = Routing(base_url=site.url, impersonate=provider.impersonate, keep_cookies=True)
     async with network_with() as network:
         plugin = provider(replace(build(provider).context, http=network.client(route)))
         results = await plugin.search(Query(text="çay & tides", language="tr", region="TR"))

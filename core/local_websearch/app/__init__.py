@@ -1,0 +1,1 @@
+"""Loads the plugins, and builds every part of a server or a command."""

@@ -1,1 +1,0 @@
-"""Deadlines, pacing and shared calls: the control of work in time."""

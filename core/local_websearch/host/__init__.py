@@ -1,1 +1,0 @@
-"""Loads the plugins and builds the application from its parts."""

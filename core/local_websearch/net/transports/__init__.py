@@ -1,1 +1,0 @@
-"""What puts one request on the wire. Each module loads its library, so import it late."""

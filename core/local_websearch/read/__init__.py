@@ -1,1 +1,0 @@
-"""From a URL to Markdown: fast paths, HTTP, extraction, the browser, parts."""

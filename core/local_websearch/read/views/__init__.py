@@ -1,1 +1,0 @@
-"""What one `fetch_content` call shows of a stored page."""

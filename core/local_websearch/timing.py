@@ -1,0 +1,168 @@
+"""Time: deadlines, durations, pauses after failures, engines' paces and callers' rate limits."""
+
+import asyncio
+import math
+import re
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+
+from local_websearch.api.errors import WebSearchError
+
+_UNITS = {
+    "ms": 0.001,
+    **dict.fromkeys(("", "s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hr", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), 86400),
+}
+
+_WAITED_SECONDS = 5
+"""A shorter wait costs the caller less than an error and another call would."""
+
+
+class Deadline:
+    """A moment by which work must end, shared out among its steps."""
+
+    def __init__(self, seconds: float) -> None:
+        self._end = time.monotonic() + seconds
+
+    @property
+    def remaining(self) -> float:
+        return max(0.0, self._end - time.monotonic())
+
+    def allow(self, seconds: float, *, share: float = 0.9) -> float:
+        """How long one step may take: `seconds`, but leaving time for the steps after it."""
+        return min(seconds, self.remaining * share)
+
+
+def parse_duration(text: str) -> float:
+    match = re.fullmatch(r"(\d{0,9}\.?\d{1,9}) *([a-z]*)", text.strip().lower())
+    if not match or match[2] not in _UNITS:
+        raise ValueError("expected a duration such as 500ms, 2.5s, 15m, 24h or 7d")
+    return float(match[1]) * _UNITS[match[2]]
+
+
+def describe_duration(seconds: float) -> str:
+    for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
+        if seconds >= 2 * size:
+            return f"{round(seconds / size)} {unit}"
+    return f"{max(0, math.ceil(seconds))} s"
+
+
+class Backoff:
+    """The last failure, and a pause that doubles with each one in a row."""
+
+    def __init__(self, clock: Callable[[], float], first: float = 15, longest: float = 900) -> None:
+        """By default, soon enough to notice a network that returns, and no burden to a hub."""
+        self._first, self._longest = first, longest
+        self._clock = clock
+        self._pause = 0.0
+        self._until = 0.0
+        self.cause: str | None = None
+
+    @property
+    def pausing(self) -> bool:
+        return self.cause is not None and self._clock() < self._until
+
+    def record(self, cause: str) -> None:
+        self._pause = min(2 * self._pause or self._first, self._longest)
+        self._until = self._clock() + self._pause
+        self.cause = cause
+
+    def clear(self) -> None:
+        self.cause, self._pause = None, 0.0
+
+
+class Pace:
+    """`burst` calls at once, then evenly spaced, and never more than the rate in any minute.
+
+    A rate of 0 is no limit. A high rate allows a second's worth at once.
+    """
+
+    def __init__(
+        self, per_minute: float, burst: int = 1, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._gap = 60 / per_minute if per_minute else 0.0
+        self._ceiling = max(1.0, per_minute // 1)
+        self._burst = min(self._ceiling, max(1, burst, per_minute // 60))
+        self._clock = clock
+        self._due = -math.inf
+        """When the next call would be due if all had been evenly spaced."""
+        self._past_minute: deque[float] = deque()
+
+    def wait(self) -> float:
+        """Seconds until a call is allowed."""
+        if not self._gap:
+            return 0.0
+        now = self._clock()
+        while self._past_minute and self._past_minute[0] + 60 <= now:
+            self._past_minute.popleft()
+        free_at = self._due - (self._burst - 1) * self._gap
+        if len(self._past_minute) >= self._ceiling:
+            free_at = max(free_at, self._past_minute[0] + 60)
+        return max(0.0, round(free_at - now, 6))  # Sums of gaps are not exact.
+
+    def take(self) -> float:
+        """Count a call and return 0, or return the wait for one."""
+        wait = self.wait()
+        if self._gap and not wait:
+            self._past_minute.append(now := self._clock())
+            self._due = max(self._due, now) + self._gap
+        return wait
+
+
+class RateLimitError(WebSearchError):
+    """A tool has been called too often."""
+
+    def __init__(self, message: str, retry_after: float) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class RateLimit:
+    """Holds a minute's allowance, starts full and refills evenly. A rate of 0 is no limit."""
+
+    def __init__(
+        self,
+        tool: str,
+        per_minute: float,
+        clock: Callable[[], float] = time.monotonic,
+        sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
+    ) -> None:
+        self._tool = tool
+        self._per_minute = self._tokens = per_minute
+        self._clock = clock
+        self._sleep = sleep
+        self._counted_at = clock()
+
+    async def take(self) -> None:
+        if not self._per_minute:
+            return
+        now = self._clock()
+        refill = (now - self._counted_at) * self._per_minute / 60
+        self._tokens, self._counted_at = min(self._per_minute, self._tokens + refill), now
+        wait = (1 - self._tokens) * 60 / self._per_minute
+        if wait >= _WAITED_SECONDS:
+            raise RateLimitError(
+                f"Rate limit exceeded: {self._tool} allows {self._per_minute:.0f} calls "
+                f"per minute. Retry in {math.ceil(wait)} seconds.",
+                wait,
+            )
+        self._tokens -= 1
+        if wait > 0:
+            await self._sleep(wait)
+
+
+class Permit:
+    """One call's leave to use the network: it counts once, however many requests it makes."""
+
+    def __init__(self, limit: RateLimit | None = None) -> None:
+        self._limit = limit
+        self._turn = asyncio.Lock()
+
+    async def acquire(self) -> None:
+        async with self._turn:
+            if self._limit:
+                await self._limit.take()
+            self._limit = None
