@@ -21,13 +21,13 @@ call_id: ContextVar[int | None] = ContextVar("call_id", default=None)
 
 
 def begin_call() -> None:
-    """Whatever this task and its children log from now on bears a new id."""
+    """Give a new id to whatever this task and its children log from now on."""
     call_id.set(next(_numbers))
 
 
 @contextmanager
 def step(name: str, /, **facts: object) -> Iterator[dict[str, object]]:
-    """Logs when the block ends. It may add facts, and set `outcome`."""
+    """Log a step when its block ends. The block may add facts, and set `outcome`."""
     started = time.perf_counter()
     try:
         yield facts
@@ -44,7 +44,7 @@ def step(name: str, /, **facts: object) -> Iterator[dict[str, object]]:
 
 @cache
 def _logger() -> Any:
-    """structlog is imported for the first record, since most runs log nothing."""
+    """Make the logger. structlog is imported only now, since most runs log nothing."""
     import structlog
 
     return structlog.wrap_logger(_log, [structlog.stdlib.ProcessorFormatter.wrap_for_formatter])

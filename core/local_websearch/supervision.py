@@ -84,7 +84,7 @@ class Faults:
 
 
 def _is_stray_cancellation(error: BaseException) -> bool:
-    """Whether a `CancelledError` has leaked from a task of the plugin's own."""
+    """Say whether a `CancelledError` has leaked from a task of the plugin's own."""
     import asyncio  # Workers use this module too, and start sooner without it.
 
     with suppress(RuntimeError):  # In a thread there is no task.

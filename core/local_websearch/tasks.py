@@ -21,7 +21,7 @@ async def cancel(tasks: Iterable[asyncio.Task[Any]]) -> None:
 
 
 async def outcome_of(work: Awaitable[_T]) -> _T | WebSearchError:
-    """For one of several jobs, whose failure must not end the others."""
+    """Return a job's result or its error, so that its failure does not end other jobs."""
     try:
         return await work
     except WebSearchError as error:

@@ -76,7 +76,7 @@ def reply(
     headers: Mapping[str, str] | None = None,
     url: str = "",
 ) -> Response:
-    """A saved reply: text, bytes or a file (gzipped or not), whose name suggests its type.
+    """Make a reply of text, bytes or a file (gzipped or not), whose name suggests its type.
 
     Without `url`, it comes from wherever it is asked for.
     """

@@ -57,7 +57,7 @@ def one_line(text: str, most: int) -> str:
 
 
 def strip_invisible(text: str) -> str:
-    """Without hidden characters. The joiners and marks that scripts and emoji need are kept."""
+    """Remove hidden characters, but not the joiners and marks that scripts and emoji need."""
     return _RUN.sub(_replacement, text)
 
 

@@ -32,7 +32,7 @@ class Deadline:
         return max(0.0, self._end - time.monotonic())
 
     def allow(self, seconds: float, *, share: float = 0.9) -> float:
-        """How long one step may take: `seconds`, but leaving time for the steps after it."""
+        """Return how long one step may take: `seconds`, but leaving time for those after it."""
         return min(seconds, self.remaining * share)
 
 
@@ -54,7 +54,7 @@ class Backoff:
     """The last failure, and a pause that doubles with each one in a row."""
 
     def __init__(self, clock: Callable[[], float], first: float = 15, longest: float = 900) -> None:
-        """By default, soon enough to notice a network that returns, and no burden to a hub."""
+        """Set the pauses. The defaults notice a network that returns, and burden no hub."""
         self._first, self._longest = first, longest
         self._clock = clock
         self._pause = 0.0
@@ -92,7 +92,7 @@ class Pace:
         self._past_minute: deque[float] = deque()
 
     def wait(self) -> float:
-        """Seconds until a call is allowed."""
+        """Return the seconds until a call is allowed."""
         if not self._gap:
             return 0.0
         now = self._clock()

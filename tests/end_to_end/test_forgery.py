@@ -100,7 +100,7 @@ def test_views(served, arguments):
 @pytest.mark.parametrize(
     ("path", "cause"),
     [
-        ("/frame", "but frames http"),
+        ("/frame", "may be in a frame"),
         ("/type", "a binary file"),
         ("/port", "malformed URL"),
         ("/scheme", "only http and https are allowed"),

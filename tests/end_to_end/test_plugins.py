@@ -160,4 +160,5 @@ def test_the_command_line_reports_them_too(tmp_path, variables, site):
     doctor = run("doctor", env=env)
     assert doctor.returncode == 1
     assert "fix: upgrade third-party, or add broken to DISABLED_PLUGINS" in doctor.stdout
+    assert doctor.stdout.startswith("ok    settings")
     assert run("fetch", site.add("/a", article()), "--json", env=env).stdout.startswith('{"url"')

@@ -50,7 +50,7 @@ class Count(Command):
 
 class Odd(Command):
     name = "odd"
-    def run(self, value: dict[str, int]): ...
+    def run(self, value: "Undefined"): ...
 
 class Find(Route):
     name, path = "find", "/find"

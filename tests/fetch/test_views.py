@@ -5,11 +5,10 @@ import io
 from base64 import b64decode
 
 import pytest
-from local_websearch.fetch.finding import matches
 from PIL import Image
 
 from local_websearch import Document, Heading
-from local_websearch.fetch.views import span
+from local_websearch.fetch.views import matches, span
 from local_websearch_plugins.renderers.playwright.install import find_browser
 from tests.support.command import environment, run
 from tests.support.documents import pdf

@@ -14,6 +14,7 @@ from local_websearch.library.index import Indexer
 from local_websearch.store.database import Database
 from local_websearch.store.index import Scope
 from local_websearch.store.pages import Page, Pages
+from local_websearch.store.privacy import Privacy
 from local_websearch.store.recovery import connect
 from local_websearch.store.schema import MIGRATIONS
 from local_websearch.store.store import Queries, Store
@@ -198,7 +199,7 @@ async def test_a_full_disk_means_memory_with_the_library_still_there(open_store)
 async def test_when_the_disk_has_room_again_the_file_gets_what_it_missed(open_store, tmp_path):
     now = [1000.0]
     database = Database(str(tmp_path / "store.db"), clock=lambda: now[0])
-    pages, queries = Pages(database), Queries(database)
+    pages, queries = Pages(database, Privacy()), Queries(database)
     await pages.put(page("before"))
     await database.read(lambda db: db.pragma("max_page_count", 1))
     await pages.put(large := page("large", "x" * 100_000, at=now[0]))

@@ -30,7 +30,7 @@ class Housekeeping:
         self._embedding = BackgroundTask(self._embed)
 
     def start(self) -> None:
-        """For a server: keep the clean-up interval for as long as it runs."""
+        """Clean up at the set interval, for as long as the server runs."""
         self._cleaning.start()
 
     def page_stored(self) -> None:

@@ -160,7 +160,7 @@ class Registry:
 def _describe(
     found: Iterable[metadata.EntryPoint], disabled: Collection[str]
 ) -> list[tuple[EntryPoint, metadata.EntryPoint]]:
-    """The built-ins first and the rest by name, so that a clash never depends on chance."""
+    """Describe the entry points: built-ins first, then by name, so no clash depends on chance."""
     packages: dict[object, tuple[str, str]] = {None: ("unknown", "")}
     described = []
     for loadable in found:
@@ -185,7 +185,7 @@ def _checked_name(offered: Any, base: type[Plugin]) -> str:
 
 
 def _mistakes(plugin: type[Plugin]) -> Iterator[str]:
-    """What would otherwise pass as sound, and then fail on first use or do nothing."""
+    """Yield what would otherwise pass as sound, and then fail on first use or do nothing."""
     if missing := sorted(getattr(plugin, "__abstractmethods__", ())):
         yield f" must define {' and '.join(missing)}"
     if isinstance(plugin.settings, Setting | str):
@@ -235,7 +235,7 @@ def _serving_mistakes(plugin: type[Plugin]) -> Iterator[str]:
 
 
 def _tool_mistakes(plugin: type[Tool]) -> Iterator[str]:
-    """A client that cannot read one tool's schema drops all of the server's."""
+    """Yield a tool's mistakes. A client that cannot read one schema drops all of our tools."""
     if not isinstance(getattr(plugin, "description", None), str):
         yield ".description must say what it does"
     if not inspect.iscoroutinefunction(plugin.call):
@@ -250,7 +250,7 @@ def _tool_mistakes(plugin: type[Tool]) -> Iterator[str]:
 
 
 def _oversights(plugin: type[Plugin]) -> Iterator[str]:
-    """What a plugin declares in vain. The rest of it works, so it is loaded all the same."""
+    """Yield what a plugin declares in vain. The rest of it works, so it is still loaded."""
     if issubclass(plugin, Provider) and plugin.stands_in and plugin.uses_network:
         yield "stands_in needs uses_network = False: a search of the library sends nothing"
 

@@ -188,6 +188,7 @@ def _plugins(registry: Registry) -> dict[str, Any]:
         "loaded": {package: ", ".join(names) for package, names in loaded.items()},
         "disabled": [entry.name for entry in registry.entry_points if entry.disabled],
         "problems": {name: problems for name, problems in faults.items() if problems},
+        "packages": {e.name: e.distribution for e in registry.entry_points if faults[e.name]},
     }
 
 

@@ -2,8 +2,10 @@
 
 import asyncio
 import inspect
-from collections.abc import Awaitable, Callable
-from contextlib import redirect_stdout
+import os
+import sys
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, redirect_stdout
 from functools import cached_property
 from typing import Any, get_type_hints
 
@@ -43,12 +45,12 @@ class WithPluginCommands(TyperGroup):
 
     @cached_property
     def _configuration(self) -> Configuration:
-        with redirect_stdout(StrayOutput()):  # A plugin may print as it is imported.
+        with _stdout_to_stderr():
             return Configuration()
 
     def _run(self, plugin: type[Command], arguments: dict[str, Any]) -> int:
         configuration = self._configuration
-        with redirect_stdout(StrayOutput()):
+        with _stdout_to_stderr():
             app = Application(
                 configuration, download_models=False, waits_for_models=True, needs_profile=False
             )
@@ -120,3 +122,17 @@ def _command(name: str, call: Callable[..., None], about: str | None, **options:
     one = typer.Typer(add_completion=False, rich_markup_mode=None)
     one.command(name.replace("_", "-"), help=about, **options)(call)
     return typer.main.get_command(one)
+
+
+@contextmanager
+def _stdout_to_stderr() -> Iterator[None]:
+    """Keep what plugins print as they load out of a command's output, even their children's."""
+    sys.stdout.flush()
+    own = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        with redirect_stdout(StrayOutput()):
+            yield
+    finally:
+        os.dup2(own, 1)
+        os.close(own)

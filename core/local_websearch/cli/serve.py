@@ -73,13 +73,13 @@ def _fail(error: WebSearchError) -> NoReturn:
 
 
 def _exit(status: int) -> NoReturn:
-    """Without waiting for threads: a plugin's may be deep in a page that nobody wants any more."""
+    """Exit without waiting for threads: a plugin's may be deep in a page that nobody wants."""
     sys.stderr.flush()
     os._exit(status)
 
 
 def claim_stdout() -> BinaryIO:
-    """From here on, whatever a library, plugin or child process prints goes to stderr."""
+    """Take standard output for ourselves. Whatever else prints from now on goes to stderr."""
     sys.stdout.flush()
     private = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
@@ -88,7 +88,7 @@ def claim_stdout() -> BinaryIO:
 
 
 def claim_stdin() -> BinaryIO:
-    """From here on, nothing else can take a message meant for us."""
+    """Take standard input for ourselves, so that nothing else can read a message of ours."""
     private = os.fdopen(os.dup(0), "rb")
     nothing = os.open(os.devnull, os.O_RDONLY)
     os.dup2(nothing, 0)

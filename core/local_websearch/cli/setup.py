@@ -30,7 +30,7 @@ _FOR_EXTRA = re.compile(r"""(?:;| and) extra == ["'](.+)["']$""")
 
 
 async def setup(app: Application, terminal: Terminal, extras: Sequence[str] = ()) -> int:
-    """Fails for want of an extra, a model or a browser. What others need is only a warning."""
+    """Install extras, models and a browser, or fail. What other plugins lack is a warning."""
     if not app.profile.network:
         raise WebSearchError(
             f"The profile {app.profile.name} has `network: false`, so nothing is downloaded. "
@@ -92,7 +92,7 @@ def extras() -> list[str]:
 
 
 def install_extra(name: str) -> None:
-    """Asks for the extra's own requirements: on an index, our name may be a stranger's."""
+    """Install an extra by its own requirements: on an index, our name may be a stranger's."""
     own = _requirements(name)
     # Naming what the server needs keeps the installer from moving it out of its bounds.
     command = [*_installer(own), "--quiet", "--only-binary", ":all:", *own, *_requirements(None)]
@@ -107,7 +107,7 @@ def install_extra(name: str) -> None:
 
 
 def _requirements(extra: str | None) -> list[str]:
-    """Those of an extra, or with None those of the server itself."""
+    """List an extra's requirements, or with None the server's own."""
     return [
         _FOR_EXTRA.sub("", line)
         for line in metadata.requires(APP_NAME) or []

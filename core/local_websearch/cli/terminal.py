@@ -50,7 +50,7 @@ class Terminal:
         self._out = io.TextIOWrapper(claim_stdout(), "utf-8", "replace", newline="")
 
     def show(self, text: str) -> None:
-        """A tool's reply: in a pipe, exactly as it is."""
+        """Print a tool's reply: styled in a terminal, and exactly as it is in a pipe."""
         if self._out.isatty():
             from rich.text import Text
 
@@ -86,13 +86,13 @@ class Terminal:
 
     @contextmanager
     def progress(self) -> Iterator[Callable[[str, int, int | None], None]]:
-        """Gives a function of a unit, the amount done and the total, shown on stderr."""
+        """Show progress on stderr, through a function of a unit, the amount done and the total."""
         with self._progress_bar() if sys.stderr.isatty() else self._progress_lines() as show:
             yield show
 
     @contextmanager
     def _progress_lines(self) -> Iterator[Callable[[str, int, int | None], None]]:
-        """From a thread, so that one long file is no cause for silence."""
+        """Print progress from a thread, so that one long file is no cause for silence."""
         latest, ended, began = ["starting"], threading.Event(), time.monotonic()
 
         def report() -> None:

@@ -49,7 +49,7 @@ _SUFFIXES = (".yaml", ".yml")
 
 
 def normalise_domain(value: str) -> str:
-    """The host in a domain or URL, in ASCII and lower case, without `www.`."""
+    """Return the host in a domain or URL, in ASCII and lower case, without `www.`."""
     text = value.strip().lower().removeprefix("site:").removeprefix("*.").lstrip(".")
     try:
         host = (urlsplit(text if "://" in text else f"//{text}").hostname or "").rstrip(".")
@@ -66,7 +66,7 @@ def _lower(value: Any) -> Any:
 
 
 def _listed(value: Any) -> Any:
-    """`a, b` without brackets is evidently a list."""
+    """Read `a, b` without brackets as the list that it evidently is."""
     return [each for each in value.split(",") if each.strip()] if isinstance(value, str) else value
 
 
@@ -262,7 +262,7 @@ class Profiles:
         return Profile.model_validate(data)
 
     def lineage(self, reference: str) -> list[ProfileFile]:
-        """The profile's file, then the one it extends, and so on to the base."""
+        """Read the profile's file, then the one that it extends, and so on to the base."""
         lineage = [read_profile_file(self._find(reference, Path()))]
         while (child := lineage[-1]).file != self._registered.get(BASE_PROFILE):
             folder = child.file.parent if isinstance(child.file, Path) else Path()
@@ -291,7 +291,7 @@ class Profiles:
 
 
 def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
-    """Mappings merge key by key; anything else, a list included, is replaced."""
+    """Merge mappings key by key. Anything else, a list included, is replaced."""
     merged = dict(base)
     for key, value in changes.items():
         mergeable = isinstance(value, dict) and isinstance(base.get(key), dict)

@@ -48,7 +48,7 @@ def settings_file() -> Path:
 
 
 def expand_home(path: str) -> Path:
-    """`Path.expanduser` would raise for a name that merely starts with `~`."""
+    """Expand `~`. `Path.expanduser` would raise for a name that merely starts with it."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
@@ -304,7 +304,7 @@ def rate(value: str) -> float:
 
 
 def _rate_limit(variables: Variables, name: str, default: int) -> int:
-    """The TypeScript server's rule: leading digits count, and anything else means no limit."""
+    """Read a limit as the TypeScript server did: by its leading digits, or else as none."""
     value = variables.get(name)
     if value is None:
         return default
@@ -351,7 +351,7 @@ def _megabytes(value: str) -> int:
 
 
 def _hours(variables: Variables, name: str, default: float) -> float:
-    """The TypeScript server's rule: whatever follows the number is ignored."""
+    """Read hours as the TypeScript server did, ignoring whatever follows the number."""
     if unit := re.fullmatch(r"([\d.]+)\s*[a-gi-z][a-z]*", variables.get(name) or "", re.IGNORECASE):
         variables.report(name, f"read as {unit[1]} hours")
     return variables.parse(name, lambda text: _positive(text.rstrip(f"{ascii_letters} ")), default)

@@ -50,7 +50,7 @@ class Archives:
     async def read(
         self, address: Address, deadline: Deadline, problems: list[str]
     ) -> tuple[LibrarySource, SavedPage] | None:
-        """From the newest archive that has the page. `problems` gets what went wrong."""
+        """Read a page from the newest archive that has it. `problems` gets what went wrong."""
         holders = {
             source: source.archive
             for source in await self._sources.archives()
@@ -89,7 +89,7 @@ def missing(path: Path) -> str:
 
 
 def _covers(file: ArchiveFile, address: Address) -> bool:
-    """A site is the same under http and https."""
+    """Say whether an archive may have an address. A site is the same under http and https."""
     if not address.is_web:
         return address.key.startswith(Address.lenient(f"{file.path.as_uri()}/").key)
     base = urlsplit(file.base_url)

@@ -50,7 +50,7 @@ class FastPaths:
     async def ask(
         self, request: PageRequest, *, local: bool, failures: list[Failure] | None = None
     ) -> AsyncIterator[tuple[str, Parsed | Response]]:
-        """The name and answer of each fetcher that has one: the local ones, or the others."""
+        """Yield the name and answer of each fetcher that has one: the local ones, or the others."""
         for fetcher in self.fetchers.all:
             if fetcher.uses_network == local or self.fetchers.unavailable(fetcher):
                 continue
@@ -78,7 +78,7 @@ class FastPaths:
     async def recover(
         self, fetcher: Fetcher, request: PageRequest
     ) -> ArchivedCopy | Failure | None:
-        """A fetcher's copy of a page that is gone."""
+        """Ask a fetcher for its copy of a page that is gone."""
         seconds = request.deadline.allow(_ARCHIVE_SECONDS, share=0.8)
         with self._rests.noting_services() as services:
             try:
@@ -105,7 +105,7 @@ class FastPaths:
     async def _failure(
         self, fetcher: Fetcher, error: Exception, seconds: float, services: list[str]
     ) -> Failure:
-        """A refusal rests the service that was contacted last."""
+        """Word a fetcher's failure. If it was refused, rest the service that it contacted last."""
         if isinstance(error, TimeoutError):
             error = StalledError(f"no answer in {seconds:.0f} s")
         cause = one_line(str(error), _CAUSE_CHARACTERS)

@@ -68,7 +68,7 @@ class Fetch:
     async def run(
         self, request: FetchRequest, deadline: Deadline
     ) -> list[Fetched | WebSearchError]:
-        """An outcome for each address, in order."""
+        """Fetch the addresses, and return an outcome for each, in order."""
         outcomes = await self._load_all(request, deadline)
         pages = [each for each in outcomes if isinstance(each, _Unviewed)]
         views = iter(await self._views(request, pages, deadline))
@@ -97,7 +97,7 @@ class Fetch:
         return [slow if task.cancelled() else task.result() for task in tasks]
 
     async def _load(self, address: Address, request: FetchRequest, deadline: Deadline) -> _Unviewed:
-        """Each page that uses the network counts against the rate limit."""
+        """Load as much of one page as its view needs. Using the network counts as one fetch."""
         permit, wanted, refresh = Permit(self.limit), request.wanted, request.force_refresh
         continuing = wanted.start_index > 0
         if wanted.view == "image":
@@ -188,7 +188,7 @@ def _fetched(page: _Unviewed, view: View | WebSearchError) -> Fetched | WebSearc
 
 
 def _reach(request: FetchRequest, page: _Unviewed) -> float:
-    """How many characters of a long file the view needs."""
+    """Work out how many characters of a long file the view needs."""
     wanted, document, fragment = request.wanted, page.loaded.page.document, _fragment(page)
     number, pages = page_in_fragment(fragment), document.pages
     is_unread = number and pages and pages.last < number <= pages.total
@@ -198,7 +198,7 @@ def _reach(request: FetchRequest, page: _Unviewed) -> float:
 
 
 def _fragment(page: _Unviewed) -> str:
-    """The caller's, or else the one that a redirect led to."""
+    """Return the caller's fragment, or else the one that a redirect led to."""
     document, asked = page.loaded.page.document, page.address.fragment
     if document.pages and (number := page_in_fragment(asked)):
         return f"page={number}"
@@ -207,7 +207,7 @@ def _fragment(page: _Unviewed) -> str:
 
 
 def shares(needs: Sequence[int], budget: int) -> list[int]:
-    """Equal shares, except that what a short page does not need goes to the longer ones."""
+    """Share a budget equally, but give what a short page does not need to the longer ones."""
     given = [0] * len(needs)
     for served, index in enumerate(sorted(range(len(needs)), key=needs.__getitem__)):
         given[index] = min(needs[index], max(1, budget // (len(needs) - served)))

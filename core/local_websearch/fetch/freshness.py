@@ -67,7 +67,7 @@ def bounded(seconds: float, headers: Mapping[str, str]) -> float:
 
 
 def _moment(date: str) -> float:
-    """An HTTP date as a timestamp. One that cannot be read, such as `-1`, is long past."""
+    """Read an HTTP date as a timestamp. One that makes no sense, such as `-1`, is long past."""
     try:
         return mktime_tz(parsed) if (parsed := parsedate_tz(date)) else 0
     except (ValueError, OverflowError):

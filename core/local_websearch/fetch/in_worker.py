@@ -60,7 +60,7 @@ class Parsed:
 
 
 def finish(document: Document) -> Parsed:
-    """Without invisible characters, and with an outline."""
+    """Make any plugin's document fit to store: no invisible characters, and an outline."""
     cleaned = clean(document)
     finished = replace(
         cleaned,
@@ -135,7 +135,7 @@ class Described:
         return any(fnmatchcase(media_type, pattern) for pattern in self.media_types)
 
     def make(self) -> Any:
-        """Only for the child."""
+        """Return the plugin's instance in this worker, making it on first use."""
         key = repr((self.path, self.settings, self.options, self.data_dir))
         if key not in _made:
             if not isinstance(sys.stdout, StrayOutput):
@@ -174,7 +174,7 @@ def unpack_plugins(packed: bytes) -> WorkerPlugins:
 
 
 def _by_type(extractor: Extractor, declared: object, kind: type[_T]) -> dict[_T, str]:
-    """A plain list stands for the extractor's first type."""
+    """Map suffixes or signatures to types. A plain list means the extractor's first type."""
     if isinstance(declared, tuple | list | set | frozenset) and extractor.media_types:
         declared = dict.fromkeys(declared, extractor.media_types[0])
     pairs = declared.items() if isinstance(declared, Mapping) else ()
@@ -226,7 +226,7 @@ class Task:
 def perform(
     action: Callable[[Parsing], _T], task: Task
 ) -> tuple[_T | WebSearchError, list[tuple[str, str]]]:
-    """The outcome, and the plugins' faults on the way to it."""
+    """Run an action in the worker. Returns its outcome, and the plugins' faults on the way."""
     faults = Faults()
     try:
         return action(Parsing(task, faults)), faults.all()
@@ -262,7 +262,7 @@ class Parsing:
         return parsed
 
     def inspect(self) -> Inspection | None:
-        """For a reply that will not be extracted."""
+        """Judge a reply that will not be extracted, such as an error page."""
         with suppress(LimitError):
             self._ask(lambda inspector: inspector.check(self._source))
             return self._inspection
@@ -308,7 +308,10 @@ class Parsing:
         return None
 
     def _candidates(self) -> list[tuple[Described, Source]]:
-        """An extractor that declares nothing but its types is offered whatever claims one."""
+        """List the extractors to try, in order, each with the source as it should see it.
+
+        One that declares nothing but its types is offered whatever claims to be of one.
+        """
         declared, source = self._task.source, self._source
         found = [(extractor, source) for extractor in self._readers(source.media_type)]
         claimants = [each for each in self._plugins.extractors if each.reads(declared.media_type)]
@@ -398,7 +401,7 @@ class Parsing:
         return Parsed(document=document, media_type=source.media_type)
 
     def _real_page(self) -> Inspection | None:
-        """Raises if something stands in front of it."""
+        """Return the page's inspection, or raise if something stands in front of it."""
         page = self._inspection
         if page and page.challenge:
             raise WallError
@@ -440,7 +443,7 @@ class Parsing:
         return self._ask(lambda inspector: inspector.inspect(self._source))
 
     def _ask(self, question: Callable[[Any], _T | None]) -> _T | None:
-        """The first inspector's answer."""
+        """Put a question to the inspectors, and return the first answer."""
         for inspector in self._inspectors:
             with suppress(PluginError), self._faults.watch(inspector.entry_point):
                 if (answer := question(inspector.make())) is not None:

@@ -70,8 +70,9 @@ class Loader:
         continuing: bool = False,
         stored_only: bool = False,
     ) -> Loaded:
-        """`continuing` keeps to the copy that the earlier parts came from, whatever its age.
+        """Return an address's page from the first source that has it.
 
+        `continuing` keeps to the copy that the earlier parts came from, whatever its age.
         `stored_only` sends nothing anywhere.
         """
         online = self.online and not stored_only
@@ -161,7 +162,7 @@ class Loader:
         return Loaded(page, cached=best is not None and page.document is best.document)
 
     async def _from_archive(self, request: PageRequest, problems: list[str]) -> Loaded | None:
-        """It is nearly as quick as the store, so it is not cached."""
+        """Read the page from a library's archive. That is quick, so it is not cached."""
         if not (found := await self.archives.read(request.address, request.deadline, problems)):
             return None
         source, saved = found
@@ -183,7 +184,7 @@ class Loader:
         return page
 
     async def _from_stored_file(self, request: PageRequest, stored: list[Page]) -> Page | None:
-        """Another portion of a long file needs no second download."""
+        """Read another portion of a long file that is stored, with no second download."""
         for copy in stored:
             current = self._is_fresh(copy) or not self.online
             if current and (original := await self.pages.original(copy)):
@@ -193,7 +194,7 @@ class Loader:
         return None
 
     async def _from_local_source(self, request: PageRequest) -> Page | None:
-        """It is as quick as the store, and may change, so it is not cached."""
+        """Read the page from a local fetcher. It is quick and may change, so is not cached."""
         async for name, found in self.fast_paths.ask(request, local=True):
             if isinstance(found, Response):
                 found.raise_for_status()
@@ -206,7 +207,7 @@ class Loader:
         return None
 
     async def _from_web(self, request: PageRequest, permit: Permit, *, stored: bool) -> Page:
-        """Callers that want the same share one read, but none is held to another's deadline."""
+        """Download the page. Callers that want the same share one read, but not a deadline."""
         if not self.online:
             missing = "" if stored else ", and this page is not stored"
             raise UnreachableError(f"the profile has `network: false`{missing}")
@@ -242,7 +243,10 @@ class Loader:
     async def _stand_in(
         self, request: PageRequest, stored: list[Page], error: WebSearchError
     ) -> Loaded:
-        """The library's copy outlives the page; a cached one only bridges an outage."""
+        """Give an old copy of a page that cannot be had, or else an archive's, or raise.
+
+        The library's copy outlives the page. A cached one only bridges an outage.
+        """
         able = [copy for copy in stored if copy.in_library or _is_down(error)]
         if not able and request.mode == "auto" and _is_down(error):
             able = await self.copies(request.address, *OTHER_MODES)
@@ -266,7 +270,7 @@ def _is_down(error: WebSearchError) -> bool:
 def choose_copy(
     copies: Sequence[Page], page_number: int | None, *, continuing: bool, online: bool
 ) -> Page | None:
-    """`copies` are newest first. Offsets hold only within one copy, so paging keeps to it."""
+    """Choose among copies, newest first. Offsets hold only within one, so paging keeps to it."""
     if page_number is not None:
         holders = [copy for copy in copies if _holds(copy, page_number)]
         copies = [copy for copy in holders if copy.first_page == max(c.first_page for c in holders)]
@@ -280,14 +284,14 @@ def choose_copy(
 
 
 def file_keys(key: str) -> list[str]:
-    """What a link between a folder's pages may mean, as a web server would read it."""
+    """List what a link between a folder's pages may mean, as a web server would read it."""
     path = key.partition("%3F")[0].rstrip("/")  # In a file's key, a query's `?` is escaped.
     endings = ("", "/index.html", ".html", ".md", "/index.md", "/README.md")
     return list(dict.fromkeys([key, *(path + ending for ending in endings)]))
 
 
 def _holds(copy: Page, page_number: int) -> bool:
-    """Or can tell that there is no such page."""
+    """Say whether a copy has this page of its file, or can tell that there is no such page."""
     pages = copy.document.pages
     if pages is None or page_number > pages.total:
         return copy.first_page == 1

@@ -31,7 +31,7 @@ class KnownTypes:
     sniffers: Sequence[Callable[[Source], str | None]]
 
     def of(self, source: Source) -> str:
-        """`source.media_type` is the declared one, which may be empty or wrong."""
+        """Decide a body's real type. Its declared one may be empty or wrong."""
         is_binary = _is_binary(source.body[:_SAMPLE_BYTES])
         claimed = self._claimed(source, is_binary)
         claim = replace(source, media_type=claimed)
@@ -75,7 +75,7 @@ def is_text(media_type: str) -> bool:
 
 
 def _family(media_type: str) -> str:
-    """The general type of a text that no extractor lists by its own."""
+    """Return the general type of a text that no extractor lists by its own."""
     for syntax in ("json", "xml"):
         if media_type.endswith((f"/{syntax}", f"+{syntax}")):
             return f"application/{syntax}"

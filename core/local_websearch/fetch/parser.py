@@ -77,12 +77,12 @@ class Parser:
         }
 
     def suffixes(self) -> list[str]:
-        """Of the files that can be read."""
+        """List the suffixes of the files that can be read."""
         described = (self._described[each] for each in self._extractors)
         return sorted({suffix for each in described for suffix in each.suffixes})
 
     def symbol_lists(self, root: str, links: Sequence[str]) -> list[str]:
-        """Where the manual at `root` may list its symbols."""
+        """List the URLs at which the manual at `root` may list its symbols."""
         urls: list[str] = []
         for extractor in self._extractors:
             with suppress(WebSearchError), self._extractors.watch(extractor):
@@ -93,7 +93,7 @@ class Parser:
         return any(each.name == extractor and each.lists_symbols for each in self._extractors.all)
 
     def reads(self, media_type: str) -> bool:
-        """False for media that no extractor takes. Any other declared type may well be wrong."""
+        """Say whether a declared type is worth downloading. Only media are believed."""
         is_media = media_type.startswith(("image/", "audio/", "video/"))
         return not is_media or any(self._described[e].reads(media_type) for e in self._extractors)
 
@@ -129,7 +129,7 @@ class Parser:
         return parsed
 
     async def parse_file(self, source: Source, deadline: Deadline, mode: str = "auto") -> Parsed:
-        """For bytes that lead nowhere else: a file, or further pages of one."""
+        """Make a document of bytes that cannot redirect: a file, or further pages of one."""
         parsed = await self.parse(source, deadline, mode=mode)
         assert isinstance(parsed, Parsed)
         return parsed
@@ -142,7 +142,7 @@ class Parser:
         return replace(parsed, document=replace(parsed.document, title=title))
 
     async def inspect(self, source: Source, deadline: Deadline) -> Inspection | None:
-        """None if nothing can be said."""
+        """Ask the inspectors about a page. None if they can say nothing."""
         try:
             return await self._perform(Parsing.inspect, self._task(source), deadline)
         except WebSearchError:
@@ -158,7 +158,7 @@ class Parser:
         return drawn
 
     async def finish(self, document: Document, deadline: Deadline) -> Parsed:
-        """For a document that no extractor made."""
+        """Make a document that no extractor made fit to store."""
         return await self.workers.run(finish, _plain(document), seconds=deadline.remaining)
 
     def close(self) -> None:
@@ -228,7 +228,7 @@ def _extract(extractor: Extractor, source: Source) -> Document | None:
 
 
 def _plain(document: Document) -> Document:
-    """A plugin may use classes of its own for these, which a worker could not take."""
+    """Copy a document into plain types: a worker could not load a plugin's own classes."""
     values: dict[str, Any] = {each.name: getattr(document, each.name) for each in fields(Document)}
     values |= {name: dict(values[name]) for name in ("metadata", "anchors", "anchor_ends")}
     values |= {name: str.__str__(values[name]) for name in ("content", "title")}
@@ -237,12 +237,12 @@ def _plain(document: Document) -> Document:
 
 
 def page_in_fragment(fragment: str) -> int | None:
-    """Of `#page=N`, which viewers combine with other parameters."""
+    """Return the N of `#page=N`, which viewers combine with other parameters."""
     return max(1, int(found[1])) if (found := _PAGE.search(fragment)) else None
 
 
 def first_page_for(page: int | None) -> int:
-    """Where to begin reading: at the top, unless the page lies beyond the first portion."""
+    """Choose where to begin reading: at the top, unless the page is past the first portion."""
     return page if page and page > _PORTION else 1
 
 
@@ -272,7 +272,7 @@ async def read_more_pages(
 
 
 def pages_held(page: Page) -> str | None:
-    """Which pages a copy holds, unless it has all."""
+    """Say which of its file's pages a copy holds, unless it has all."""
     if (pages := page.document.pages) and page.is_portion:
         return f"pages {pages.first} to {pages.last} of {pages.total}"
     return None

@@ -167,7 +167,7 @@ class Sitemaps:
     async def _start_page(
         self, address: Address, permit: Permit, deadline: Deadline
     ) -> tuple[Page | None, WebSearchError | None]:
-        """A folder may have no page of its own, and still have pages under it."""
+        """Load the page at the address, or return why not. A folder may have none of its own."""
         try:
             if not await self.robots.allows(address.url):
                 return None, FetchError("the site's robots.txt disallows it")
@@ -225,7 +225,7 @@ class Sitemaps:
 
 
 def _under(url: str, start: Page | None, listed: list[Link]) -> list[Link]:
-    """Each page under the path once, with a title if any list gave one."""
+    """List each page under the path once, with a title if any list gave one."""
     frontier, found = Frontier(url), dict[str, Link]()
     linked = (
         replace(link, url=page)

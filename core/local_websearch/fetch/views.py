@@ -108,7 +108,7 @@ class Wanted:
 
 
 def view_of(page: Page, fragment: str, wanted: Wanted, max_length: int) -> View:
-    """Any view but excerpts and pictures."""
+    """Make the view that is wanted, if it is neither excerpts nor a picture."""
     document, start_index = page.document, wanted.start_index
     if wanted.view in ("links", "sitemap"):
         # A site's list was put in order as it was made, and may have 50,000 links.
@@ -153,7 +153,7 @@ def _outline(
 
 
 def _narrowed(items: Sequence[_T], wanted: Wanted, text_of: Callable[[_T], str]) -> list[_T]:
-    """Those that hold `find`, and share words with `query`, best first."""
+    """Keep the items that hold `find` and share words with `query`, best first."""
     if wanted.find:
         items = [each for each in items if wanted.find.casefold() in text_of(each).casefold()]
     if not wanted.query:
@@ -183,7 +183,7 @@ def part(document: Document, *, start_index: int, fragment: str, max_length: int
 
 
 def part_end(content: str, start: int, max_length: int) -> int:
-    """Where the part from `start` ends: between blocks, else lines, else words."""
+    """Find where the part from `start` ends: between blocks, else lines, else words."""
     limit = start + max_length
     if limit >= len(content):
         return len(content)
@@ -205,7 +205,7 @@ def part_end(content: str, start: int, max_length: int) -> int:
 
 
 def locate(document: Document, fragment: str) -> tuple[int, int | None] | None:
-    """Where a fragment starts and, for a range of lines such as `L10-L20`, where it ends."""
+    """Find where a fragment starts and, for a range of lines such as `L10-L20`, where it ends."""
     for name in (fragment, f"user-content-{fragment}"):
         if name in document.anchors:
             return document.anchors[name], None
@@ -242,7 +242,7 @@ def span(document: Document, fragment: str) -> tuple[int, int] | None:
 
 
 def section(document: Document, start: int, end: int, *, start_index: int, max_length: int) -> View:
-    """`start_index` is an offset in the page, as in any other view of its text."""
+    """Show the text between two offsets. `start_index` is an offset in the whole page."""
     start = min(max(start, start_index), end)
     stop = end if end - start <= max_length else part_end(document.content, start, max_length)
     text = document.content[start:stop]
@@ -255,7 +255,10 @@ def section(document: Document, start: int, end: int, *, start_index: int, max_l
 
 
 def _end_by_structure(document: Document, start: int) -> int:
-    """A heading's section ends at the next of its rank. A block takes what is indented under it."""
+    """Find where the thing that starts here ends.
+
+    A heading's section ends at the next of its rank. A block takes what is indented under it.
+    """
     content = document.content
     later = [each for each in document.outline or () if each.start_index >= start]
     if later and not content[start : later[0].start_index].strip():
@@ -307,7 +310,7 @@ def as_lines(headings: Sequence[Heading]) -> str:
 
 
 def shorten(outline: Sequence[Heading], most: int) -> list[Heading]:
-    """The highest levels that fit, then an even spread of the next level to fill what is left."""
+    """Keep the highest levels that fit, and fill up with an even spread of the next level."""
     kept: list[Heading] = []
     for level in sorted({heading.level for heading in outline}):
         peers = [heading for heading in outline if heading.level == level]
@@ -333,7 +336,7 @@ def recorded_links(packed: str | None) -> list[Link] | None:
 
 
 def links_of(page: Page) -> list[Link]:
-    """Absolute, each once, and with the next and previous pages first. None to the page itself."""
+    """List a page's links to other pages: absolute, each once, with next and previous first."""
     if (given := recorded_links(page.links)) is None:
         given = markdown_links(page.document.content)
     found: dict[tuple[Address, str], Link] = {}
@@ -351,7 +354,7 @@ def links_of(page: Page) -> list[Link]:
 
 
 def listing(name: ViewName, links: Sequence[Link], *, start_index: int, max_length: int) -> View:
-    """Offsets count the characters of the whole list."""
+    """Show a part of a list of links. Offsets count the characters of the whole list."""
     shown, lines, offset, following = list[Link](), list[str](), 0, None
     for link in links:
         line = _line(link)
@@ -389,7 +392,7 @@ def _line(link: Link) -> str:
 def matches(
     document: Document, text: str, *, is_markdown: bool, start_index: int, max_length: int
 ) -> View:
-    """All are counted. Those from `start_index` on are listed, as far as they fit."""
+    """Count the places where a text stands, and list those from `start_index` on that fit."""
     content, outline = document.content, document.outline or ()
     starts = [heading.start_index for heading in outline]
     listed: list[Match] = []
@@ -416,7 +419,7 @@ def matches(
 
 
 def _pattern(text: str, is_markdown: bool) -> re.Pattern[str]:
-    """The text as a reader sees it. Our own marks and line breaks must not hide it."""
+    """Compile a text as a reader sees it: our own marks and line breaks must not hide it."""
     pieces, last = list[str](), ""
     text = unicodedata.normalize("NFC", text)
     for token in _TOKEN.findall(_OPTIONAL.sub("", text) or text):
@@ -436,13 +439,13 @@ def _pattern(text: str, is_markdown: bool) -> re.Pattern[str]:
 
 
 def _any_form(character: str) -> str:
-    """A pattern for a character, composed or not, and for the variants that look the same."""
+    """Make a pattern for a character, composed or not, and the variants that look the same."""
     forms = [character, unicodedata.normalize("NFD", character), *variants_of(character)]
     return f"(?:{'|'.join(map(re.escape, dict.fromkeys(forms)))})"
 
 
 def _in_context(content: str, start: int, end: int) -> str:
-    """Within its line, and from word to word."""
+    """Return a match with the words round it, within its line."""
     first = max(0, start - _CONTEXT)
     before, after = content[first:start], content[end : end + _CONTEXT]
     if "\n" in before or not first:

@@ -150,7 +150,7 @@ class Web:
     """Its credentials go to its origin."""
 
     def as_crawler(self) -> "Web":
-        """A crawler says who it is, in the browser too, and never asks again as someone else."""
+        """Return a `Web` that says who it is, in the browser too, and takes a refusal as final."""
         name = {"User-Agent": self.crawler_name}
         return replace(self, http=self.crawler, refusals=None, browser_headers=name)
 
@@ -195,7 +195,7 @@ class Web:
     async def download(
         self, request: PageRequest, accept: str = _ACCEPT_HTML, received: Response | None = None
     ) -> Page:
-        """The page itself, without the fast paths. `received` is its reply to our own name."""
+        """Get the page itself, without fast paths. `received` is its reply to our own name."""
         url, headers = request.address.url, {"Accept": accept, **_conditions(request.known)}
 
         async def read(web: Web, response: Response | None = None) -> Page:
@@ -212,7 +212,7 @@ class Web:
         return await self.refusals.read(Url.parse(url).origin, ways, request.deadline)
 
     async def recover(self, request: PageRequest, error: WebSearchError) -> Page:
-        """An archive's copy, if the error means that the page is gone. Otherwise it is raised."""
+        """Return an archive's copy if the error means that the page is gone. Otherwise raise it."""
         is_gone = isinstance(error, failures.UnknownNameError) or (
             isinstance(error, StatusError) and error.status in (404, 410)
         )
@@ -244,7 +244,7 @@ class Web:
         return response
 
     def readiness(self, deadline: Deadline) -> Readiness:
-        """For the browser, which asks from a thread whether a page has its content yet."""
+        """Make the test by which the browser, from a thread, learns that a page has its content."""
         loop = asyncio.get_running_loop()
 
         def has_content(response: Response) -> bool:
@@ -383,7 +383,7 @@ class Web:
 
 
 def _is_redirected(request: PageRequest, response: Response) -> bool:
-    """Whether the reply is another page's, and not the same under https or with a slash."""
+    """Say whether the reply is another page's, and not the same one under https or a slash."""
     return Address.lenient(response.url).merge_key != request.address.merge_key
 
 
@@ -402,6 +402,6 @@ def is_refusal(error: WebSearchError) -> bool:
 
 
 def _is_mishap(error: WebSearchError) -> bool:
-    """One way failed to get an answer at all. Any answer but a refusal is the site's last word."""
+    """Say whether a way of asking got no answer at all. Any answer but a refusal is final."""
     final = StatusError | GuardError | SignInError | BrowserRefusedError
     return isinstance(error, FetchError | NotReadyError) and not isinstance(error, final)

@@ -77,7 +77,7 @@ class Plain:
             await session.close()
 
     def _session(self, hop: Hop) -> aiohttp.ClientSession:
-        """Pooled connections skip the resolver, so trusted and guarded ones are kept apart."""
+        """Return a session. Its pool skips the resolver, so trusted hosts get their own."""
         key = hop.proxy, hop.trusted
         if key not in self._sessions:
             connector: aiohttp.TCPConnector
@@ -147,7 +147,7 @@ class _Resolver(AbstractResolver):
         ]
 
     async def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing: there is nothing to release."""
 
 
 async def _note_connection(_session: object, trace: SimpleNamespace, _event: object) -> None:

@@ -66,14 +66,14 @@ class Routing:
         return [Url.parse(base) for base in (self.base_url, *self.origins.values()) if base]
 
     def base_for(self, url: Url) -> Url | None:
-        """The trusted base that receives requests for `url`, if there is one."""
+        """Return the trusted base that receives requests for `url`, if there is one."""
         for origin, base in self.origins.items():
             if Url.parse(origin).origin == url.origin:
                 return Url.parse(base)
         return Url.parse(self.base_url) if self.base_url else None
 
     def destination(self, url: Url) -> Url | None:
-        """Where a request for `url` is sent instead, if a base covers it."""
+        """Return where a request for `url` is sent instead, if a base covers it."""
         base = self.base_for(url)
         if base is None:
             return None
@@ -81,7 +81,7 @@ class Routing:
         return replace(base, path=path, query=url.query, fragment="")
 
     def follow(self, url: Url, location: str) -> Url:
-        """The URL that a redirect means. A base's link to itself stays on the origin it serves."""
+        """Resolve a redirect. A base's link to itself stays on the origin that it serves."""
         base, destination = self.base_for(url), self.destination(url)
         if base and destination and not _is_under(url, base):
             target = destination.join(location)
@@ -97,7 +97,7 @@ def _is_under(url: Url, base: Url) -> bool:
 
 
 def outgoing(request: Request, jar: Sequence[str] = (), *, same_site: bool) -> dict[str, str]:
-    """The request's headers and cookies for one hop, with the jar's cookies."""
+    """Make the headers of one hop: the request's that are meant for it, and the cookies."""
     headers = {
         name.title(): value
         for name, value in request.headers.items()
@@ -146,7 +146,7 @@ class Jar:
         self._cookies.extract_cookies(reply, Request(str(url)))  # type: ignore[arg-type]
 
     def pairs_for(self, url: Url) -> list[str]:
-        """Each cookie to send, as `name=value`."""
+        """List the cookies to send, as `name=value`."""
         if self._cookies is None:
             return []
         from urllib.request import Request

@@ -38,7 +38,7 @@ class Curls:
         return Impersonated(self, profile)
 
     def pool(self, profile: str, *, trusted: bool) -> AsyncCurl:
-        """A pool keeps connections and addresses, so trusted and guarded ones are kept apart."""
+        """Return a pool. It keeps connections and addresses, so trusted hosts have their own."""
         if not self.alive:
             raise failures.closed()
         if (profile, trusted) not in self._pools:

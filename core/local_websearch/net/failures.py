@@ -17,7 +17,7 @@ class UnknownNameError(UnreachableError):
 
 
 def reason(error: BaseException) -> str:
-    """The operating system's words for an error, without the addresses that asyncio adds."""
+    """Return the operating system's words for an error, without asyncio's addresses."""
     if isinstance(error, ConnectionRefusedError):
         return "connection refused"
     number = getattr(error, "errno", None)

@@ -77,7 +77,7 @@ class Guard:
             raise _refusal("a local name", host)
 
     def admit(self, host: str, port: int, answers: Sequence[str]) -> list[str]:
-        """Those of a name's addresses that may be connected to. With none, refuse."""
+        """Return those of a name's addresses that may be connected to. With none, refuse."""
         is_listed = self.allowed.has(host, port)
         admitted = [answer for answer in answers if is_listed or self._admits(host, port, answer)]
         if not admitted:
@@ -94,7 +94,7 @@ class Guard:
         return self._private_names.get(host, host if is_local else None)
 
     def allows_private(self, host: str, port: int, address: str) -> bool:
-        """Whether this guard makes an exception for what `private_address` gave."""
+        """Say whether this guard makes an exception for what `private_address` gave."""
         return self.allowed.has(host, port) or self.allowed.has(address, port)
 
     def _admits(self, host: str, port: int, answer: str) -> bool:
@@ -145,7 +145,7 @@ class Egress:
         self.guard.check(url.host, url.port, proxied=self.proxies.carrying(url) is not None)
 
     async def addresses(self, host: str, port: int, *, trusted: bool) -> list[str]:
-        """The only addresses that a client may connect to for a host that passed `check`."""
+        """Resolve a host that passed `check`, to the only addresses that may be connected to."""
         if as_address(host):
             return [host]
         try:

@@ -40,7 +40,7 @@ class HostList:
                 self.not_understood.append(entry)
 
     def has(self, host: str, port: int) -> bool:
-        """Whether a canonical name or address is listed."""
+        """Say whether a canonical name or address is listed."""
         host = host.removesuffix(".")
         return any(
             (host == listed or (subdomains and host.endswith(f".{listed}")))

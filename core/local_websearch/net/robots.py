@@ -50,7 +50,7 @@ class Robots:
         return page.path == "/robots.txt" or (await self._rules(url)).can_fetch(str(page), PRODUCT)
 
     async def checker(self, url: str) -> Callable[[str], bool]:
-        """`allows` for many URLs of this one's site."""
+        """Return a quick `allows` for many URLs of this one's site."""
         rules = await self._rules(url)
         return lambda page: rules.can_fetch(page, PRODUCT)
 
@@ -93,7 +93,7 @@ def _parse(content: bytes) -> Protego:
 
 
 def _with_whole_token(line: str) -> str:
-    """Protego would take a group for `local` to mean us. The RFC matches the whole token."""
+    """Rename a group that is not for us. Protego would take one for `local` to mean us."""
     if named := _AGENT_LINE.match(line):
         token = named[1].lower()
         return f"User-agent: {token if token in ('*', PRODUCT) else 'another'}"

@@ -114,7 +114,7 @@ class Reception:
             raise failures.too_large(self._kind, self._limit)
 
     def _spill(self, chunk: bytes) -> None:
-        """A large body waits on disk, so that one that ends up refused never fills memory."""
+        """Move a large body to disk, so that one that ends up refused never fills memory."""
         import tempfile
 
         try:

@@ -32,7 +32,7 @@ class Trust:
         return self._context or await asyncio.to_thread(self._load_context)
 
     def certificates(self) -> list[bytes]:
-        """Every authority that is kept in a file, as DER. This reads those files."""
+        """Read every authority that is kept in a file, as DER."""
         return list(dict.fromkeys([*_read(_system_bundle()), *self.extra()]))
 
     def refusal(self, host: str, cause: str) -> FetchError:
@@ -78,7 +78,7 @@ def _add(context: ssl.SSLContext, certificate: bytes) -> bool:
 
 
 def _system_bundle() -> Path:
-    """Not OpenSSL's current default, which SSL_CERT_FILE replaces instead of adding to."""
+    """Find the system's authorities. OpenSSL's default will not do: SSL_CERT_FILE replaces it."""
     for name in (*_SYSTEM_BUNDLES, ssl.get_default_verify_paths().openssl_cafile):
         if Path(name).is_file():
             return Path(name)

@@ -103,7 +103,7 @@ class Url:
         return replace(self, query="&".join(filter(None, (self.query, added))))
 
     def join(self, location: str) -> Self:
-        """Where a `Location` header leads. Credentials last only within the origin."""
+        """Resolve a `Location` header. Credentials last only within the origin."""
         try:
             url = self.parse(urljoin(str(self), _with_forward_slashes(location)))
         except ValueError as error:
@@ -112,19 +112,19 @@ class Url:
         return replace(url, fragment=url.fragment or self.fragment, userinfo=userinfo)
 
     def shares_secrets_with(self, other: Self) -> bool:
-        """Whether what was meant for this URL may follow a redirect to `other`."""
+        """Say whether what was meant for this URL may follow a redirect to `other`."""
         upgraded = (self.port, other.port, other.scheme) == (80, 443, "https")
         same_service = upgraded or (self.scheme, self.port) == (other.scheme, other.port)
         return same_service and f".{other.host}".endswith(f".{self.host.removeprefix('www.')}")
 
 
 def _cause(error: ValueError) -> str:
-    """Without the part of the URL that Python quotes, which a page may have written."""
+    """Word an error without the part of the URL that Python quotes: a page may have written it."""
     return ascii(_QUOTED.sub("it", str(error)))[1:-1][:200]
 
 
 def canonical_host(host: str) -> str:
-    """A host as a browser reads it: IDNA for names, and one spelling for each address."""
+    """Spell a host as a browser reads it: IDNA for names, and one form for each address."""
     if ":" in host:
         return str(ipaddress.IPv6Address(host.partition("%")[0]))
     host = unquote(host).lower()
@@ -148,7 +148,7 @@ def basic_authorization(userinfo: str) -> str:
 
 
 def _dotted_quad(labels: list[str]) -> str:
-    """Up to four decimal, octal or hexadecimal numbers, of which the last fills what is left."""
+    """Read up to four decimal, octal or hexadecimal numbers. The last fills what is left."""
     if len(labels) <= 4 and all(map(_NUMBER.fullmatch, labels)):
         *leading, last = map(_number, labels)
         room = 4 - len(leading)
@@ -218,7 +218,7 @@ class Address:
 
     @classmethod
     def lenient(cls, text: str) -> Self:
-        """For a URL from an engine or a page. A malformed one has no host, and equals itself."""
+        """Read a URL from an engine or a page. A malformed one has no host, and equals itself."""
         try:
             return cls.parse(text)
         except ValueError:
@@ -258,7 +258,7 @@ def _normal_origin(origin: str) -> Url | None:
 
 
 def _unwrapped(text: str) -> str:
-    """Without the quotes or brackets round it. A lone apostrophe at the end is the URL's own."""
+    """Strip the quotes or brackets round a URL. A lone apostrophe at the end is its own."""
     return (text.strip("<>\"'`") if text.startswith(tuple("<\"'`")) else text.rstrip('>"`')).strip()
 
 

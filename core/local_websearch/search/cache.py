@@ -31,7 +31,7 @@ class Cached:
 
 
 def scope_of(*conditions: object) -> str:
-    """One name for everything besides the words that changes a search's answer."""
+    """Make one name of everything besides the words that changes a search's answer."""
     return hashlib.sha256(repr(conditions).encode()).hexdigest()[:32]
 
 
@@ -60,12 +60,12 @@ class QueryCache:
             await self._queries.set_answer(scope, _key(query), _dump(results))
 
     async def exact(self, scope: str, query: str) -> Cached | None:
-        """Expired or not."""
+        """Return the results stored for these very words, even if they have expired."""
         stored = await self._queries.exact(scope, _key(query))
         return self._cached(stored) if stored else None
 
     async def reworded(self, scope: str, query: str) -> Cached | None:
-        """A fresh search for the same question: near in meaning, and passed by the guard.
+        """Find fresh results for the same question in other words, by meaning and by the guard.
 
         The guard is cheap and the embedder is not, so the guard also looks first: the model is
         loaded, and vectors are made, only once a hit is possible.

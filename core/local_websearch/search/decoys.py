@@ -44,7 +44,7 @@ _WORD_PAIR = re.compile("[\u30a0-\u30ff\u3400-\u9fff\uac00-\ud7af]{2}")
 
 
 async def is_decoy(query: str, results: Sequence[SearchResult], rerankers: Chain[Reranker]) -> bool:
-    """Whether the results, taken together, ignore all of the query but its beginning."""
+    """Say whether the results, taken together, ignore all of the query but its beginning."""
     query, results = _OPERATOR.sub(" ", query)[:_JUDGED_CHARACTERS], results[:_JUDGED_RESULTS]
     found = support(query, results)
     if found >= _PLAINLY_REAL:
@@ -56,7 +56,7 @@ async def is_decoy(query: str, results: Sequence[SearchResult], rerankers: Chain
 
 
 def support(query: str, results: Sequence[SearchResult]) -> float:
-    """From 0 to 1, how much of the query after its first word the best results hold."""
+    """Rate, from 0 to 1, how much of the query after its first word the best results hold."""
     asked, later = words(query), _later_terms(query)
     if not later or len(results) < _FEWEST_RESULTS:
         return 1.0
@@ -78,7 +78,7 @@ def support(query: str, results: Sequence[SearchResult]) -> float:
 async def _count_answers(
     query: str, results: Sequence[SearchResult], rerankers: Chain[Reranker]
 ) -> int | None:
-    """None without a loaded reranker that can tell an answer from the best of a bad lot."""
+    """Count the results that a loaded reranker takes for answers. None if none can tell."""
     texts = [f"{result.title}. {result.snippet}" for result in results]
     for reranker in rerankers:
         if (threshold := reranker.answers_above) is not None:
@@ -108,7 +108,7 @@ def _weight(term: str) -> int:
 
 
 def _credit(asked: list[str], forms: dict[str, set[str]], text: list[str]) -> dict[str, float]:
-    """How surely, from 0 to 1, one result has each word of the query."""
+    """Rate, from 0 to 1, how surely one result has each word of the query."""
     present, neighbours = set(text), set(pairwise(text))
     has = {term: not forms[term].isdisjoint(present) for term in asked}
     credit = {term: has[term] * _credit_alone(term) for term in asked}
@@ -137,7 +137,7 @@ def _words_of(result: SearchResult) -> list[str]:
 
 
 def _forms(term: str, vocabulary: Iterable[str]) -> set[str]:
-    """The results' words that stand for the term, or else for what the engine corrected it to."""
+    """Find the results' words that stand for a term, or for what the engine corrected it to."""
     forms = {word for word in vocabulary if _same(term, word)}
     if forms or len(term) < _STEM:
         return forms

@@ -129,7 +129,7 @@ async def read_results(
     deadline: Deadline,
     seconds: float = _READING_SECONDS,
 ) -> ResultPages:
-    """The next result replaces one that fails or is slow.
+    """Read the best results' pages at once. The next result replaces one that fails or lags.
 
     `load` has the whole call's deadline, since a fetch may join its read and outlast this one.
     """

@@ -40,7 +40,7 @@ class Site:
         return self.host + self.path
 
     def covers(self, other: "Site") -> bool:
-        """By whole steps, so that `/3` is not `/3.12`."""
+        """Say whether another site lies within this one, by whole steps: `/3` is not `/3.12`."""
         on_host = f".{other.host}".endswith(f".{self.host}")
         return on_host and f"{other.path}/".startswith(f"{self.path}/")
 
@@ -56,7 +56,7 @@ class Filters:
         return bool(self.included or self.excluded or self.has_dates)
 
     def __str__(self) -> str:
-        """The names of the arguments that are set."""
+        """Name the arguments that are set."""
         given = self.included, self.excluded, self.start_date, self.end_date
         names = "include_domains", "exclude_domains", "start_date", "end_date"
         return ", ".join(name for name, value in zip(names, given, strict=True) if value)
@@ -66,7 +66,7 @@ class Filters:
         return bool(self.start_date or self.end_date)
 
     def allow(self, address: Address, published: date | None) -> bool:
-        """A result with no date may lie in the range, so it stays."""
+        """Say whether a result passes. One with no date may lie in the range, so it does."""
         site = Site(address.host, _comparable(urlsplit(address.key).path))
         return (
             (not self.included or any(each.covers(site) for each in self.included))
@@ -76,7 +76,7 @@ class Filters:
         )
 
     def tell(self, query: Query) -> Query:
-        """The query with as much of the filters as engines take: hosts, but not paths."""
+        """Add to a query as much of the filters as engines take: hosts, but not paths."""
         hosts = tuple(dict.fromkeys(site.host for site in self.included))
         within = [Site(host) for host in hosts or filter(None, [query.domain])]
         excluded = [
@@ -95,14 +95,14 @@ class Filters:
 
 
 def without_site_operators(text: str) -> tuple[str, list[str]]:
-    """The text, and what its `site:` operators named. A quoted one is only a phrase."""
+    """Split a text from what its `site:` operators name. A quoted one is only a phrase."""
     named = [found[1] for found in _SITE_OPERATOR.finditer(text) if found[1]]
     rest = _SITE_OPERATOR.sub(lambda found: "" if found[1] else found[0], text)
     return " ".join(rest.split()), named
 
 
 def _comparable(path: str) -> str:
-    """People type paths without their escapes or capitals."""
+    """Spell a path as people type it, without its escapes or capitals."""
     return unquote(path).casefold().rstrip("/")
 
 

@@ -18,14 +18,14 @@ def library_failed(attempts: Sequence[Attempt]) -> str:
 
 
 def shortfalls(attempts: Sequence[Attempt], *, one_is_enough: bool) -> list[str]:
-    """One note on the providers that added nothing. A rest is not news if it cost nothing."""
+    """Word one note on the providers that added nothing. A rest is no news if it cost none."""
     quiet = (Outcome.OK, Outcome.RESTING) if one_is_enough else (Outcome.OK,)
     missing = dict.fromkeys(str(each) for each in attempts if each.outcome not in quiet)
     return [f"No results from {'; '.join(missing)}."] if missing else []
 
 
 def reserve(attempts: Sequence[Attempt]) -> list[str]:
-    """Names the reserve that answered, since a further party has seen the query."""
+    """Name the reserve that answered, since a further party has seen the query."""
     answered = [attempt.provider for attempt in attempts if attempt.outcome.answered]
     return [f"No usual engine answered, so the reserve {name} was asked." for name in answered]
 
@@ -73,7 +73,7 @@ def shortage(total: int, attempts: Sequence[Attempt], *, run_out: bool) -> str:
 
 
 def by_query(notes: Mapping[str, Sequence[str]]) -> list[str]:
-    """A note names its query, unless it holds for all of them."""
+    """List the queries' notes. Each names its query, unless it holds for all of them."""
     return [
         note
         if all(note in each for each in notes.values())

@@ -41,7 +41,7 @@ class ResultOrder:
     async def rank(
         self, lists: Sequence[tuple[str, Sequence[Hit]]], wanted: int, deadline: Deadline
     ) -> Ranked:
-        """Batch by batch, so that a list that has grown keeps the order of its beginning."""
+        """Rerank and merge the lists by batches, so that one that has grown keeps its beginning."""
         deadline = Deadline(deadline.allow(_RERANKING_SECONDS, share=0.5))
         by_query: list[list[Hit]] = [[] for _ in lists]
         merged: dict[str, Hit] = {}
@@ -63,7 +63,7 @@ class ResultOrder:
         return Ranked(by_query, list(merged.values()), next(iter(rerankers), None), notes)
 
     def cut(self, search: Hashable, hits: Sequence[Hit], page: int, size: int) -> list[Hit]:
-        """The hits from this page on.
+        """Return the hits from this page on.
 
         What earlier pages showed is remembered, since the order can change between calls: a model
         finishes loading, or the stored list expires.
@@ -101,7 +101,7 @@ class ResultOrder:
 
 
 def _merged(lists: list[list[Hit]]) -> list[Hit]:
-    """Each query's best comes first: agreement alone would crowd out a sub-question's answer."""
+    """Merge the queries' lists, each one's best first, so that no sub-question is crowded out."""
     if len(lists) == 1:
         return lists[0]
     best = {hits[0].address.merge_key for hits in lists if hits}
@@ -109,7 +109,7 @@ def _merged(lists: list[list[Hit]]) -> list[Hit]:
 
 
 def fuse(lists: Iterable[Sequence[Hit]]) -> list[Hit]:
-    """Each list adds 1 / (60 + rank), once a page. Ties keep the order first seen."""
+    """Merge lists by reciprocal rank: each adds 1 / (60 + rank). Ties keep their first order."""
     fused: dict[str, Hit] = {}
     for hits in lists:
         unique: dict[str, Hit] = {}

@@ -66,7 +66,7 @@ class Understanding:
         )
 
     async def in_english(self, question: Question) -> tuple[Query | None, list[str]]:
-        """The query to ask as well, if there should be one, and notes."""
+        """Translate the query, if it should be asked in English too. Returns that, and notes."""
         query = question.query
         if not self.translated_intents or (language := query.language) in (None, "en"):
             return None, []
@@ -86,7 +86,7 @@ class Understanding:
         return (self.languages.locale(language) or (language, None)) if language else (None, None)
 
     async def _intent(self, query: str) -> tuple[str, list[str]]:
-        """The intent, and notes."""
+        """Classify a query. Returns its intent, and notes."""
 
         async def classify(classifier: Classifier) -> str | None:
             intent = await classifier.classify(query)
@@ -99,7 +99,10 @@ class Understanding:
 
 
 def _reconciled(text: str, request: SearchRequest) -> tuple[str, Filters, list[str]]:
-    """A `site:` in the text, beside one of ours, would ask for a page that is on both sites."""
+    """Move the text's `site:` operators into the filters, where the two would conflict.
+
+    Returns the text, the filters and notes.
+    """
     filters = request.filters
     allowed = filters.included or ((Site(request.domain),) if request.domain else ())
     rest, named = without_site_operators(text)

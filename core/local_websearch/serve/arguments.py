@@ -59,7 +59,7 @@ class Arguments:
         return default if value is None else value
 
     def many(self, names: Sequence[str], separator: re.Pattern[str] | None = None) -> list[str]:
-        """The texts under all of these names. Each may be a list, a list as JSON, or one text."""
+        """Read the texts under all these names. Each may be a list, a list as JSON, or one text."""
         texts: list[str] = []
         for name in names:
             value = self.raw(name)
@@ -74,7 +74,7 @@ class Arguments:
         return [text for text in texts if text]
 
     def clamped(self, names: Sequence[str], least: int | None, most: int, default: int) -> int:
-        """With no `least`, a value under 1 is an error."""
+        """Read a number, and clamp it with a note. With no `least`, one under 1 is an error."""
         asked = self.one(names, count(1 if least is None else None), default)
         value = min(max(asked, least or 1), most)
         if value != asked:
@@ -135,12 +135,12 @@ class Arguments:
 
 
 def means_nothing(text: str | None) -> bool:
-    """How models spell an optional argument that they meant to leave out."""
+    """Say whether this is how models spell an argument that they meant to leave out."""
     return text is not None and text.lower().strip("[]\"'") in _NOTHING
 
 
 def _asks_to_stay_home(name: str, value: str | None) -> bool:
-    """Whether an unknown argument seems to forbid the network, so that it must not be ignored."""
+    """Say whether an unknown argument seems to forbid the network, and must not be ignored."""
     said = "several" if value is None else value.lower()
     if name in ("network", "online", "web", "usenetwork"):
         return said in ("false", "0", "no", "off")
@@ -153,7 +153,7 @@ def _loosely(name: str) -> str:
 
 
 def _as_text(value: Any) -> str | None:
-    """None for what cannot be one value."""
+    """Return a value as text, or None if it cannot be one value."""
     if isinstance(value, list) and len(value) <= 1:
         value = value[0] if value and not means_nothing(str(value[0])) else None
     if isinstance(value, list | dict):

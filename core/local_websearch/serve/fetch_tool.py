@@ -184,13 +184,13 @@ def _addresses(
 
 
 def _shown(url: str) -> str:
-    """A URL as it was given, less any credentials."""
+    """Return a URL as it was given, less any credentials."""
     address = Address.lenient(url)
     return hide_credentials(url) if address.userinfo or not address.host else url
 
 
 def _wanted(arguments: Arguments, addresses: list[Address]) -> Wanted:
-    """Of two arguments that cannot both be heeded, one is dropped with a note."""
+    """Read what is to be shown. Of two arguments that conflict, one is dropped with a note."""
     view: ViewName = arguments.one(("view",), choice(get_args(ViewName)), "page")
     words = " ".join(arguments.many(("query", "queries")))
     query = arguments.parse("query", words, query_text) if words else None
@@ -218,7 +218,7 @@ def _wanted(arguments: Arguments, addresses: list[Address]) -> Wanted:
 
 
 def _find(arguments: Arguments) -> str | None:
-    """Its spaces count, and "null" is a text to find unless other arguments say so too."""
+    """Read `find`. Its spaces count, and "null" is a text unless other arguments say so too."""
     given = arguments.raw("find")
     if not isinstance(given, str):
         return arguments.one(("find",), query_text, None)
@@ -241,7 +241,7 @@ def _page_failure(error: WebSearchError) -> str:
 
 
 def _page_as_text(fetched: Fetched, wanted: Wanted, notes: list[str], *, alone: bool = True) -> str:
-    """Beside other pages, a page's title stands inside the label, and it gets no outline."""
+    """Word a page. Beside others, its title stands inside the label, and it has no outline."""
     page, view = fetched.loaded.page, fetched.view
     if view.matches is not None and not view.count:
         return "\n".join([_no_match(page, wanted), *remarks(notes)])
@@ -333,7 +333,7 @@ def _place(heading: str, start_index: int) -> str:
 
 
 def _no_match(page: Page, wanted: Wanted) -> str:
-    """It says what was searched, since absence from that is all that it proves."""
+    """Say that nothing was found, and in what: absence from that is all that it proves."""
     text, document = wanted.find or "", page.document
     extent = "all" if page.complete else "the readable"
     where = f"{extent} {len(document.content)} characters of the page"
@@ -347,7 +347,7 @@ def _no_match(page: Page, wanted: Wanted) -> str:
 
 
 def _without_title(content: str, document: Document) -> str:
-    """The reply shows the title itself, so the page's own heading for it would be a repeat."""
+    """Drop the page's own heading for its title, which the reply shows already."""
     for heading in (document.outline or ())[:3]:
         start = heading.start_index
         if content.startswith("#", start) and words(heading.title) == words(document.title):
@@ -356,7 +356,7 @@ def _without_title(content: str, document: Document) -> str:
 
 
 def _position(view: View, page: Page, wanted: Wanted, *, alone: bool) -> str:
-    """How much of the whole this is, and the arguments that give the rest."""
+    """Say how much of the whole this is, and which arguments give the rest."""
     total, so_far = len(page.document.content), " so far" if page.has_more_pages else ""
     same = _same_again(view, page, wanted, alone=alone)
     onward = view.next_start_index and f" Continue with start_index={view.next_start_index}{same}"
@@ -394,7 +394,7 @@ def _position(view: View, page: Page, wanted: Wanted, *, alone: bool) -> str:
 
 
 def _same_again(view: View, page: Page, wanted: Wanted, *, alone: bool) -> str:
-    """The arguments without which an offset would mean another place."""
+    """Name the arguments without which an offset would mean another place."""
     same = [
         f"view={view.name}" if view.name != "page" else "",
         f"mode={page.mode}" if page.mode in MODES[1:] else "",
@@ -451,6 +451,6 @@ def _batch_as_json(outcomes: Outcomes, notes: list[str], tidy: Tidy) -> dict[str
 
 
 def _batch_failure(outcomes: Outcomes) -> str:
-    """Empty unless every page failed."""
+    """Return the call's error if every page failed, and otherwise nothing."""
     failed = all(isinstance(outcome, WebSearchError) for _, outcome in outcomes)
     return "Could not fetch any of the pages." if failed else ""

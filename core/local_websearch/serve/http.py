@@ -145,7 +145,7 @@ def _is_loopback(host: str) -> bool:
 
 
 def _security(hosts: Sequence[str]) -> TransportSecuritySettings:
-    """A name without a port is allowed on any, and on none, as behind a reverse proxy."""
+    """Allow these hosts. One without a port is allowed on any, and on none, as behind a proxy."""
     names = [host.rpartition("://")[2].rstrip("/").removesuffix(":*") for host in hosts]
     allowed = [*names, *(f"{name}:*" for name in names)]
     return TransportSecuritySettings(

@@ -84,7 +84,7 @@ def build_server(
 
 
 async def _report_progress(context: ServerRequestContext[Any], tool: str) -> None:
-    """Sends nothing unless the client asked. Some clients extend their timeout on progress."""
+    """Report progress each second, if the client asked. Some then extend their timeout."""
     with suppress(Exception):  # The client may have gone; the call finds that out for itself.
         for seconds in itertools.count(_PROGRESS_SECONDS, _PROGRESS_SECONDS):
             await asyncio.sleep(_PROGRESS_SECONDS)
@@ -124,7 +124,7 @@ class _Wire:
         self._outgoing.put(text)
 
     async def flush(self) -> None:
-        """The writing thread flushes every message."""
+        """Do nothing: the writing thread flushes every message."""
 
     def hang_up(self) -> None:
         self._deliver(b"")

@@ -95,28 +95,28 @@ def as_json(payload: dict[str, Any]) -> str:
 
 
 def without_marks(text: str) -> str:
-    """So that quoted text cannot end its quotation, or name a source, in our own form."""
+    """Alter quoted text where it could end its quotation, or name a source, in our own form."""
     text = _replace(_OFFSET, "\n".join(text.splitlines()), " ")
     return _replace(_OUR_LINE, _replace(_BRACKETED, text, "(", ")"), " -")
 
 
 def result_text(text: str) -> str:
-    """A title or a snippet, which must not pass for a result with another address."""
+    """Alter a title or a snippet where it could pass for a result with another address."""
     return _replace(_RESULT_ADDRESS, without_marks(text), ", ")
 
 
 def result_address(url: str) -> str:
-    """It leads to the same page."""
+    """Escape what in a URL could pass for a source's mark. It leads to the same page."""
     return _replace(_BRACKETED, url, "%5B", "%5D")
 
 
 def without_facts(text: str) -> str:
-    """We end a page with its date and its address after redirects. It may not end so itself."""
+    """Alter a page that ends as our reply does, with a date or an address after redirects."""
     return _replace(_PAGE_FACT, text, " -")
 
 
 def defuse(text: str) -> str:
-    """So that the text can neither close the label nor open one."""
+    """Alter a text where it could close the label, or open one."""
     return _replace(_IMITATION, text, "&lt;")
 
 
@@ -126,7 +126,7 @@ def label(text: str, what: str = "third-party text") -> str:
 
 
 def own_words(text: str) -> str:
-    """A note or an error, which may repeat a service's own message."""
+    """Make a note or an error safe to show: it may repeat a service's own message."""
     return defuse(without_marks(text))
 
 
@@ -135,7 +135,7 @@ def remarks(notes: list[str]) -> list[str]:
 
 
 def _replace(pattern: re.Pattern[str], text: str, *replacements: str) -> str:
-    """The pattern sees look-alikes as ASCII. All else in the text stays as it was written."""
+    """Replace a pattern's groups. It sees look-alikes as ASCII, and the rest stays as written."""
     pieces, done = [], 0
     for found in pattern.finditer(text if text.isascii() else text.translate(_LOOKALIKES)):
         for group, replacement in enumerate(replacements, 1):

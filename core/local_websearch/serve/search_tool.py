@@ -234,7 +234,7 @@ def _dates(arguments: Arguments) -> tuple[TimeRange | None, date | None, date | 
 
 
 def _date(text: str, *, last: bool) -> date:
-    """A year or a month stands for its first day, or its last."""
+    """Read a date. A year or a month stands for its first day, or its last."""
     try:
         year, month, day = found.groups() if (found := _DATE.fullmatch(text)) else ("",) * 3
         year, month = int(year), int(month or (12 if last else 1))
@@ -257,7 +257,7 @@ def _source(text: str) -> str:
 
 
 def _page(text: str) -> int:
-    """Some count from 0, and a client that must send a number sends that for none."""
+    """Read a page's number. 0 is the first too: a client that must send a number sends that."""
     if (page := count(0)(text)) > limits.RESULT_PAGES:
         raise ValueError(f"the limit is {limits.RESULT_PAGES}; try other words or a filter instead")
     return max(1, page)
@@ -290,7 +290,7 @@ def _as_text(report: SearchReport, notes: list[str], today: date) -> str:
 
 
 def _several_answers(report: SearchReport, today: date) -> str:
-    """Each question has its own quotations, and the results that none quoted follow once."""
+    """Word each question's quotations, and then once the results that none of them quoted."""
     answered = sum(answer.answered for answer in report.answers.values())
     parts = [
         f"Answer: quoted for {answered} of {len(report.answers)} questions."
@@ -431,6 +431,6 @@ def _listing(hits: Sequence[Hit], today: date, first_rank: int = 1) -> str:
 
 
 def is_stale(day: date | None, today: date) -> bool:
-    """More than two years back, as the TypeScript server judged it."""
+    """Say whether a date is more than two years back, as the TypeScript server judged it."""
     anniversary = today.month, min(today.day, 28) if today.month == 2 else today.day
     return day is not None and (day.year + 2, day.month, day.day) < (today.year, *anniversary)

@@ -38,7 +38,7 @@ class Privacy:
         return json.dumps(list(dict.fromkeys(needed))) if needed else None
 
     def meets(self, needs: str | None) -> bool:
-        """Whether this server has all that `needs` names."""
+        """Say whether this server has all that `needs` names."""
         return needs is None or all(
             self.guard.allows_private(*need) if kind == "host" else self._digest(need[0]) == need[1]
             for kind, *need in json.loads(needs)

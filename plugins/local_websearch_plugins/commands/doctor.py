@@ -169,7 +169,7 @@ def _profile(status: Status, absent: list[str]) -> Iterator[Finding]:
 
 def _plugins(status: Status) -> Iterator[Finding]:
     for name, faults in status["plugins"]["problems"].items():
-        fix = f"upgrade its package, which `plugins` names, or add {name} to DISABLED_PLUGINS"
+        fix = f"upgrade {status['plugins']['packages'][name]}, or add {name} to DISABLED_PLUGINS"
         yield from (Finding("fail", f"plugin {name}", fault, fix) for fault in faults)
     loaded = sum(len(names.split(",")) for names in status["plugins"]["loaded"].values())
     yield Finding("ok", "plugins", f"{loaded} loaded")
