@@ -1,4 +1,4 @@
-"""Five research tasks, each scripted with the arguments of release 1.0 and with today's.
+"""Five research tasks, each scripted with only `url`, `query` and paging, and with every argument.
 
 python -m evals.research
 
@@ -12,9 +12,8 @@ import tempfile
 import time
 
 from evals.material import material
-from evals.release import release_command
 from evals.table import print_table
-from tests.support.command import COMMAND, Session, engines_at, environment
+from tests.support.command import Session, engines_at, environment
 from tests.support.pages import article
 from tests.support.site import Reply, Site
 from tests.support.web import engine
@@ -58,17 +57,15 @@ def main():
     with Site(saved_pages()) as site, Site({"*": engine(results_for)}) as searxng:
         for task in (compare, gather, prove_absent, follow, read_entry):
             counts = []
-            for command, is_new in ((release_command(), False), (COMMAND, True)):
+            for is_direct in (False, True):
                 with tempfile.TemporaryDirectory() as home:
-                    with Session(
-                        environment(home, **engines_at(searxng=searxng)), [command]
-                    ) as session:
-                        task(call := Assistant(session), site.url, is_new)
+                    with Session(environment(home, **engines_at(searxng=searxng))) as session:
+                        task(call := Assistant(session), site.url, is_direct)
                     counts += call.calls, call.characters
             totals = [total + count for total, count in zip(totals, counts, strict=True)]
             rows.append((task.__doc__, *described(counts)))
         rows.append(("All five", *described(totals)))
-        print_table(("Task", "Calls: 1.0; now", "Characters: 1.0; now", "Ratios"), rows)
+        print_table(("Task", "Calls: plain; all arguments", "Characters: the same", "Ratios"), rows)
         print(f"\nTen pages that each take 1 s, on a new server: {ten_slow_pages(site):.2f} s")
 
 
@@ -97,19 +94,19 @@ def results_for(query):
     ]
 
 
-def compare(call, base, is_new):
+def compare(call, base, is_direct):
     """Compare five pages"""
     urls = [f"{base}/{path}" for path in COMPARED]
-    if is_new:
+    if is_direct:
         text = call("fetch_content", urls=urls)
     else:
         text = "".join(call("fetch_content", url=url, max_length=2_000) for url in urls)
     assert text.count("Source code:") == len(urls)
 
 
-def gather(call, base, is_new):
+def gather(call, base, is_direct):
     """Gather ten results from three wordings, without one site"""
-    if is_new:
+    if is_direct:
         text = call(
             "web_search",
             query=WORDINGS[0],
@@ -122,38 +119,38 @@ def gather(call, base, is_new):
     assert len(set(re.findall(r"https://site\S+", text))) >= 9
 
 
-def prove_absent(call, base, is_new):
+def prove_absent(call, base, is_direct):
     """Prove that a page does not mention a name"""
     url, name = f"{base}/{LONG_PAGE}", "add_subcommand"
-    if is_new:
+    if is_direct:
         assert call("fetch_content", url=url, find=name).startswith("No match")
     else:
         assert name not in call.read_all(url)
 
 
-def follow(call, base, is_new):
+def follow(call, base, is_direct):
     """Follow a manual through three chapters, and read how each opens"""
     urls = [f"{base}/{FIRST_CHAPTER}"]
     while len(urls) < 3:
-        if is_new:
+        if is_direct:
             links = call("fetch_content", url=urls[-1], view="links", max_length=300)
             urls.append(re.search(r"- \(next\) .*: (\S+)", links)[1])
         else:  # The link is in the navigation, which mode auto leaves out.
             page = call("fetch_content", url=urls[-1], mode="full", max_length=2_000)
             urls.append(re.search(r"\[Next\]\((\S+?)[ )]", page)[1])
-    if is_new:
+    if is_direct:
         text = call("fetch_content", urls=urls, max_length=6_000)
     else:  # The openings of the first two were read on the way.
         text = call("fetch_content", url=urls[-1], max_length=2_000)
     assert "Write Ahead Log" in text
 
 
-def read_entry(call, base, is_new):
+def read_entry(call, base, is_direct):
     """Read one entry of a long reference"""
     text = call(
         "fetch_content",
         url=f"{base}/{REFERENCE}#{ENTRY}",
-        **({"view": "section"} if is_new else {}),
+        **({"view": "section"} if is_direct else {}),
     )
     assert "The default is 1 GB" in text
 

@@ -7,7 +7,6 @@ The abstracts (ODC-By 1.0) and the claims with their labels (CC BY 4.0) are by W
 """
 
 import argparse
-import os
 import resource
 import tempfile
 import time
@@ -16,9 +15,8 @@ from statistics import mean, stdev
 
 from evals.material import material
 from evals.ranking import gain, json_lines
-from evals.release import release_command
 from evals.table import print_table
-from tests.support.command import COMMAND, Session, environment, run
+from tests.support.command import Session, environment, run
 from tests.support.models import MODEL_CACHE_DIR
 
 
@@ -40,16 +38,14 @@ def main():
 
 
 def quality(home, abstracts, claims):
-    add(COMMAND, write(abstracts, home / "abstracts"), variables(home))
+    add(write(abstracts, home / "abstracts"), variables(home))
     rows = []
-    for name, target, models in (("Words alone", 0.68, False), ("As shipped", 0.73, True)):
+    for name, models in (("Words alone", False), ("As shipped", True)):
         with Session(variables(home, ENABLE_MODELS=models)) as session:
             scores = [score(session, **claim) for claim in claims]
         error = stdev(scores) / len(scores) ** 0.5
-        rows.append(
-            (name, len(abstracts), len(claims), target, f"{mean(scores):.3f} ± {error:.3f}")
-        )
-    print_table(("Search", "Abstracts", "Claims", "Target", "nDCG@10, standard error"), rows)
+        rows.append((name, len(abstracts), len(claims), f"{mean(scores):.3f} ± {error:.3f}"))
+    print_table(("Search", "Abstracts", "Claims", "nDCG@10, standard error"), rows)
 
 
 def score(session, query, relevant):
@@ -65,32 +61,19 @@ def score(session, query, relevant):
 
 def speed(home, abstracts):
     folder = write(abstracts, home / "abstracts")
-    # Release 1.0 converts a model of its own, since today's converter writes a faster one.
-    old = variables(home / "old", MODEL_CACHE_DIR=Path(release_command()).parents[1] / "models")
-    install_release_models(old["MODEL_CACHE_DIR"])
-    before = add(release_command(), folder, old)
-    now = add(COMMAND, folder, variables(home / "new"))
-    rows = [
-        (name, len(abstracts), f"{a:.0f}", f"{b:.0f}", target, f"{a / b:.2f}")
-        for name, target, a, b in zip(("Wall", "CPU"), (2.5, ""), before, now, strict=True)
-    ]
-    print_table(("`library add`", "Abstracts", "1.0, s", "Now, s", "Target", "Times as fast"), rows)
+    wall, processor = add(folder, variables(home))
+    rows = [(len(abstracts), f"{wall:.0f}", f"{processor:.0f}")]
+    print_table(("Abstracts added, with vectors", "Seconds", "CPU seconds"), rows)
 
 
-def install_release_models(cache):
-    chosen = {"MODEL_CACHE_DIR": cache, "ENABLE_BROWSER": "false", "XDG_DATA_HOME": cache}
-    ran = run("setup", env=os.environ | chosen, command=release_command())
-    assert ran.returncode == 0, ran.stdout + ran.stderr
-
-
-def add(command, folder, env):
+def add(folder, env):
     """Seconds by the clock, and of CPU time."""
 
     def now():
         return time.monotonic(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
     began = now()
-    added = run("library", "add", folder, env=env, command=command)
+    added = run("library", "add", folder, env=env)
     assert added.returncode == 0, added.stderr
     assert "words only" not in added.stdout, added.stdout
     return [end - start for start, end in zip(began, now(), strict=True)]

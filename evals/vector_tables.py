@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from evals.table import print_table
-from local_websearch.store import signs
+from local_websearch.store import arrays
 from local_websearch.store.recovery import connect
 from local_websearch.store.schema import MIGRATIONS
 
@@ -36,19 +36,21 @@ def main():
         with db:
             rows = enumerate(map(np.ndarray.tobytes, stored))
             db.executemany("insert into vectors values (?, 1, ?, x'')", rows)
-            signs.repack(db)
+            arrays.repack(db)
             db.execute(
                 f"create virtual table bits using vec0 (signs bit[{DIMENSIONS}]);"
                 "insert into bits (rowid, signs) select section, vec_bit(signs) from vectors"
             )
         everything = np.ones(VECTORS, bool)
         ways = {
-            "An index on a plain table": lambda v, k: db.execute(PLAIN, (signs.signs_of(v), k)).get,
-            "`vec0`": lambda v, k: db.execute(VEC0, (signs.signs_of(v), k)).get,
-            "Packed blocks, read from the file": lambda v, k: (
-                signs._read.cache_clear() or signs.closest(db, 1, v, everything, k)
+            "An index on a plain table": lambda v, k: (
+                db.execute(PLAIN, (arrays.signs_of(v), k)).get
             ),
-            "Packed blocks, remembered": lambda v, k: signs.closest(db, 1, v, everything, k),
+            "`vec0`": lambda v, k: db.execute(VEC0, (arrays.signs_of(v), k)).get,
+            "Packed blocks, read from the file": lambda v, k: (
+                arrays._read.cache_clear() or arrays.closest(db, 1, v, everything, k)
+            ),
+            "Packed blocks, remembered": lambda v, k: arrays.closest(db, 1, v, everything, k),
         }
         rows = [
             (name, *(milliseconds(way, size, asked, stored) for size in SHORTLISTS))
@@ -64,7 +66,7 @@ def milliseconds(way, size, asked, stored):
         began = time.process_time()
         found = way(vector, size)
         times.append((time.process_time() - began) * 1000)
-        apart = np.bitwise_count(stored ^ np.frombuffer(signs.signs_of(vector), np.uint8)).sum(1)
+        apart = np.bitwise_count(stored ^ np.frombuffer(arrays.signs_of(vector), np.uint8)).sum(1)
         assert sorted(apart[found]) == np.sort(apart)[:size].tolist()
     return f"{statistics.median(times):.0f}"
 

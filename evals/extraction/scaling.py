@@ -76,8 +76,8 @@ def peak_mib(session, running):
 
 def large_pages():
     for kind in KINDS:
-        with serving() as server:
-            small = median(timed_fetch(*server, page_of(kind, MEGABYTE))[0] for _ in range(3))
+        with serving() as (site, session):
+            small = median(timed_fetch(site, session, page_of(kind, MEGABYTE))[0] for _ in range(3))
         with serving() as (site, session), ThreadPoolExecutor(1) as thread:
             running = thread.submit(timed_fetch, site, session, page_of(kind, 10 * MEGABYTE))
             peak = peak_mib(session, running)

@@ -125,7 +125,9 @@ def test_commands(tmp_path, variables):
     assert run("hello", "Ada", env=broken).stdout == "Hello, Ada\n"
     refused = run("count-results", "tides", env=broken)
     assert (refused.returncode, "no profile is named missing" in refused.stderr) == (1, True)
-    assert run("doctor", "--live", env=broken).stderr.endswith("doctor is disabled by DISABLED_PLUGINS\n")
+    assert run("doctor", "--live", env=broken).stderr.endswith(
+        "doctor is disabled by DISABLED_PLUGINS\n"
+    )
 
 
 def test_routes(tmp_path, variables):

@@ -235,9 +235,9 @@ class Pictures:
                 continue
             original = None if page.document.image else await loader.pages.original(page)
             if original and (drawn := await self._draw(address, original, deadline)):
-                return loader.stored(page), drawn
+                return loader.unchecked(page), drawn
             if page.document.image:
-                return loader.stored(page), _view(page.document.image)
+                return loader.unchecked(page), _view(page.document.image)
         if not online:
             raise UnreachableError("only text is stored, and a picture needs the network")
 

@@ -75,47 +75,48 @@ class Loader:
         `continuing` keeps to the copy that the earlier parts came from, whatever its age.
         `stored_only` sends nothing anywhere.
         """
-        online = self.online and not stored_only
+        may_download = self.online and address.is_web and not stored_only
         page_number = page_in_fragment(address.fragment)
-        is_file = address.url.startswith("file:")
         with step("store", url=address.url) as facts:
-            stored = await self.copies(address, mode)
-            best = choose_copy(stored, page_number, continuing=continuing, online=online)
-            best = best or (stored[0] if stored and is_file else None)
-            any_age = continuing or stored_only
-            usable = best and (is_file or (not refresh and (any_age or self._is_fresh(best))))
-            facts["outcome"] = "hit" if usable else "expired" if best else "miss"
-        if best and usable:
-            return self.stored(await self._shown(best, stored))
+            copies = await self.copies(address, mode)
+            copy = choose_copy(copies, page_number, continuing=continuing, online=may_download)
+            if address.url.startswith("file:"):  # The library's copy is all that there is.
+                copy, will_do = copy or next(iter(copies), None), True
+            else:
+                any_age = continuing or stored_only
+                will_do = not refresh and (any_age or bool(copy and self._is_fresh(copy)))
+            facts["outcome"] = "miss" if copy is None else "hit" if will_do else "expired"
+        if copy and will_do:
+            await self._remember_for_paging(copy, copies)
+            return self.unchecked(copy)
 
+        # An incomplete copy of the library's is not worth confirming: it has no file to read on in.
+        can_confirm = copy and not refresh and (copy.complete or not copy.in_library)
         request = PageRequest(
             address=address,
             deadline=deadline,
             mode=mode,
             first_page=first_page_for(page_number),
-            # The library keeps no file to read further pages from.
-            known=None if refresh or (best and best.in_library and not best.complete) else best,
+            known=copy if can_confirm else None,
         )
-        if not (best or refresh) and (page := await self._from_stored_file(request, stored)):
-            return self.stored(page)
+        if not (copy or refresh) and (portion := await self._from_stored_file(request, copies)):
+            return self.unchecked(portion)
         problems: list[str] = []
-        live = online and address.is_web and (refresh or mode == "render")
-        if not live and (archived := await self._from_archive(request, problems)):
+        wants_the_site = may_download and (refresh or mode == "render")
+        if not wants_the_site and (archived := await self._from_archive(request, problems)):
             return archived
         try:
-            loaded = await self._from_fetchers_or_web(
-                request, permit, stored, best, stored_only=stored_only
-            )
+            loaded = await self._from_fetchers_or_web(request, permit, copies, stored_only)
         except WebSearchError as error:
-            raise error.extended("".join(f". {each[:-1]}" for each in problems)) from error
+            more = "".join(f". {each.removesuffix('.')}" for each in problems)
+            raise error.extended(more) from error
         return replace(loaded, notes=(*problems, *loaded.notes))
 
-    def stored(self, page: Page) -> Loaded:
-        """Hand over a copy that was not checked just now."""
-        seconds = self.clock() - page.fetched_at
-        return Loaded(
-            page, cached=True, age=describe_duration(seconds) if seconds > RECENT_SECONDS else None
-        )
+    def unchecked(self, copy: Page) -> Loaded:
+        """Hand over a stored copy that the site was not asked about, with its age if it is old."""
+        seconds = self.clock() - copy.fetched_at
+        age = describe_duration(seconds) if seconds > RECENT_SECONDS else None
+        return Loaded(copy, cached=True, age=age)
 
     async def read_on(self, loaded: Loaded, characters: float, deadline: Deadline) -> Loaded:
         """Read further pages of a long file, until the copy has more than so many characters."""
@@ -139,14 +140,9 @@ class Loader:
         return []
 
     async def _from_fetchers_or_web(
-        self,
-        request: PageRequest,
-        permit: Permit,
-        stored: list[Page],
-        best: Page | None,
-        *,
-        stored_only: bool,
+        self, request: PageRequest, permit: Permit, copies: list[Page], stored_only: bool
     ) -> Loaded:
+        """Read the page anew. If the web fails, give an old copy, or a fetcher's recovered one."""
         if local := await self._from_local_source(request):
             return Loaded(local, cached=False)
         if request.address.url.startswith("file:"):  # No tool ever reads the disk.
@@ -156,10 +152,14 @@ class Loader:
         if stored_only:
             raise UnreachableError("it is no longer in the library")
         try:
-            page = await self._from_web(request, permit, stored=bool(best))
+            page = await self._from_web(request, permit, is_stored=bool(copies))
         except WebSearchError as error:
-            return await self._stand_in(request, stored, error)
-        return Loaded(page, cached=best is not None and page.document is best.document)
+            if old := await self._stand_in(request, copies, error):
+                return old
+            page = await self._store(await self.web.recover_or_raise(request, error))
+        # After HTTP 304, the page still has the very document of the copy that was confirmed.
+        confirmed = request.known is not None and page.document is request.known.document
+        return Loaded(page, cached=confirmed)
 
     async def _from_archive(self, request: PageRequest, problems: list[str]) -> Loaded | None:
         """Read the page from a library's archive. That is quick, so it is not cached."""
@@ -168,8 +168,8 @@ class Loader:
         source, saved = found
         parsed = await self.parser.parse_saved(saved, request.deadline, request.mode)
         made = f" of {source.archive.made}" if source.archive and source.archive.made else ""
-        live = self.online and request.address.is_web
-        advice = "; force_refresh=true reads the site" if live else ""
+        has_site = self.online and request.address.is_web
+        advice = "; force_refresh=true reads the site" if has_site else ""
         note = f"From the archive {source.name}{made}{advice}."
         page = new_page(request.address, parsed, saved.source.url, "archive", mode=request.mode)
         return Loaded(page, cached=True, notes=(note,))
@@ -177,15 +177,15 @@ class Loader:
     def _is_fresh(self, page: Page) -> bool:
         return page.expires_at > self.clock()
 
-    async def _shown(self, page: Page, stored: list[Page]) -> Page:
-        if any(other is not page and other.shown_at >= page.shown_at for other in stored):
+    async def _remember_for_paging(self, page: Page, copies: list[Page]) -> None:
+        """Record which of several copies a reply began with, so that later parts come from it."""
+        if any(other is not page and other.shown_at >= page.shown_at for other in copies):
             with suppress(WebSearchError):  # A store that is locked must not cost us the page.
                 await self.pages.mark_shown(page, self.clock())
-        return page
 
-    async def _from_stored_file(self, request: PageRequest, stored: list[Page]) -> Page | None:
+    async def _from_stored_file(self, request: PageRequest, copies: list[Page]) -> Page | None:
         """Read another portion of a long file that is stored, with no second download."""
-        for copy in stored:
+        for copy in copies:
             current = self._is_fresh(copy) or not self.online
             if current and (original := await self.pages.original(copy)):
                 source = first_portion(original, request.first_page, request.deadline)
@@ -206,17 +206,17 @@ class Loader:
             return new_page(request.address, parsed, request.address.url, name, mode=request.mode)
         return None
 
-    async def _from_web(self, request: PageRequest, permit: Permit, *, stored: bool) -> Page:
+    async def _from_web(self, request: PageRequest, permit: Permit, *, is_stored: bool) -> Page:
         """Download the page. Callers that want the same share one read, but not a deadline."""
         if not self.online:
-            missing = "" if stored else ", and this page is not stored"
+            missing = "" if is_stored else ", and this page is not stored"
             raise UnreachableError(f"the profile has `network: false`{missing}")
         self.check_url(request.address.url)
         key = request.address, request.mode, request.first_page
         if key not in self._in_flight:
             await permit.acquire()
         while True:
-            outcome = await self._in_flight.run(key, lambda: self._download(request))
+            outcome = await self._in_flight.run(key, lambda: self._download_and_store(request))
             if isinstance(outcome, Page):
                 return outcome
             error, its_deadline = outcome
@@ -224,7 +224,10 @@ class Loader:
             if more_time < _LATE_SECONDS or not isinstance(error, StalledError | TooSlowError):
                 raise error
 
-    async def _download(self, request: PageRequest) -> Page | tuple[WebSearchError, Deadline]:
+    async def _download_and_store(
+        self, request: PageRequest
+    ) -> Page | tuple[WebSearchError, Deadline]:
+        """Return the page, or the error with its deadline: a later caller may have more time."""
         try:
             new = await self.web.signed_in(request.address).get(request)
         except WebSearchError as error:
@@ -232,6 +235,7 @@ class Loader:
         return await self._store(replace(new, shown_at=self.clock()))
 
     async def _store(self, page: Page) -> Page:
+        """Cache a page and return it, with a note if that failed."""
         try:
             with step("save"):
                 await self.pages.put(page)
@@ -241,24 +245,25 @@ class Loader:
         return page
 
     async def _stand_in(
-        self, request: PageRequest, stored: list[Page], error: WebSearchError
-    ) -> Loaded:
-        """Give an old copy of a page that cannot be had, or else an archive's, or raise.
+        self, request: PageRequest, copies: list[Page], error: WebSearchError
+    ) -> Loaded | None:
+        """Give an old copy of a page that cannot be had, if one may stand in.
 
         The library's copy outlives the page. A cached one only bridges an outage.
         """
-        able = [copy for copy in stored if copy.in_library or _is_down(error)]
+        able = [copy for copy in copies if copy.in_library or _is_down(error)]
         if not able and request.mode == "auto" and _is_down(error):
             able = await self.copies(request.address, *OTHER_MODES)
         page_number = page_in_fragment(request.address.fragment)
         page = choose_copy(able, page_number, continuing=False, online=self.online)
         page = page or choose_copy(able, None, continuing=False, online=self.online)
         if page is None:
-            return Loaded(await self._store(await self.web.recover(request, error)), cached=False)
+            return None
+        await self._remember_for_paging(page, copies)
         age = describe_duration(self.clock() - page.fetched_at)
         cause = error if self.online else "the profile has `network: false`"
         note = f"This is a stored copy from {age} ago, as the page was not to be had: {cause}"
-        return Loaded(await self._shown(page, stored), cached=True, notes=(note,))
+        return Loaded(page, cached=True, notes=(note,))
 
 
 def _is_down(error: WebSearchError) -> bool:

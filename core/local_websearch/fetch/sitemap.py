@@ -141,7 +141,7 @@ class Sitemaps:
             self.loader.check_url(address.url)
         for page in await self.loader.copies(address, _MODE) if address.is_web else ():
             if not online or (not refresh and (continuing or page.expires_at > self.clock())):
-                return self.loader.stored(page)
+                return self.loader.unchecked(page)
         if not online:
             stored = await self.loader.load(address, permit, deadline)
             note = "With no network, these are only the links of the stored page."

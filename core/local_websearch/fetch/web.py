@@ -211,8 +211,8 @@ class Web:
             ways[Way.BROWSER] = partial(self._render, request, url)
         return await self.refusals.read(Url.parse(url).origin, ways, request.deadline)
 
-    async def recover(self, request: PageRequest, error: WebSearchError) -> Page:
-        """Return an archive's copy if the error means that the page is gone. Otherwise raise it."""
+    async def recover_or_raise(self, request: PageRequest, error: WebSearchError) -> Page:
+        """Ask the fetchers, such as the Internet Archive's, for a page that is gone, or raise."""
         is_gone = isinstance(error, failures.UnknownNameError) or (
             isinstance(error, StatusError) and error.status in (404, 410)
         )

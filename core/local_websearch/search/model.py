@@ -21,6 +21,7 @@ _EXCLUSIONS_SENT = 5
 _SITE_OPERATOR = re.compile(r'"[^"]*"|(?<!\S)\(?site:(\S+?)\)?(?:\s+OR)?(?!\S)', re.IGNORECASE)
 
 CacheUse = Literal["miss", "exact", "semantic", "stale"]
+"""`stale`: no engine answered, so an expired list or stored pages stand in."""
 
 
 @dataclass(frozen=True, order=True)

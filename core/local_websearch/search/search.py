@@ -1,4 +1,4 @@
-"""A search, from top to bottom. Each method adds one thing to the one below it.
+"""A search, from top to bottom. In this tree, each method adds one thing to the one that it calls.
 
 run                         orders the lists, cuts the page, and quotes if the search is deep
   _each_query               lets one of several queries fail alone
@@ -7,6 +7,7 @@ run                         orders the lists, cuts the page, and quotes if the s
         _cached_or_fresh    reuses a stored list
           _fresh_or_stand_in  asks the engines, and gives what is stored if none answers
   _until_enough             asks on, if filters or paging leave too few results
+  _answers                  has `deep.py` read the best pages and quote them
 """
 
 import asyncio
@@ -56,6 +57,7 @@ class _Found:
     question: Question
     plan: Plan
     permit: Permit
+    """Counts the query against the rate limit once, on its first use of the network."""
     results: Results = field(default_factory=Results)
     passing_notes: tuple[str, ...] = ()
     """About this call, and not to be stored with the results."""
@@ -161,9 +163,10 @@ class Search:
             offline = not self.profile.network and request.source == "web"
             raise SearchError(notes.NO_WEB if offline else notes.NO_PROVIDER, plan)
         found = _Found(question=question, plan=plan, permit=Permit(self.limit))
-        # A profile that lists stored pages among its providers has chosen their place already.
-        listed = any(each.stands_in or each.name == LIBRARY for each in self.engines.providers)
-        if request.source == "web" or listed:
+        # A profile may list the library, or another provider of stored pages, among its engines.
+        # It has then chosen their place in the results already.
+        is_in_plan = any(each.name == LIBRARY or each.stands_in for each in self.engines.providers)
+        if request.source == "web" or is_in_plan:
             return await self._cached_or_fresh(found, deadline)
         matching = asyncio.create_task(self.stored.clear_matches(question, deadline))
         try:
@@ -186,11 +189,12 @@ class Search:
                 results = replace(near.results, cache="semantic")
                 return replace(found, results=results, passing_notes=(note,), stored_as=near.query)
             facts["outcome"] = "miss"
-        return await self._fresh_or_stand_in(found, same, deadline)
+        return await self._fresh_or_stand_in(found, deadline, expired=same)
 
     async def _fresh_or_stand_in(
-        self, found: _Found, expired: Cached | None, deadline: Deadline
+        self, found: _Found, deadline: Deadline, *, expired: Cached | None
     ) -> _Found:
+        """Ask the engines. If none answers, give the expired list, or else stored pages."""
         question, plan, scope = found.question, found.plan, self._scope(found)
 
         async def ask_and_store() -> FirstRound:
@@ -205,7 +209,8 @@ class Search:
         fresh = await self._in_flight.run(key, ask_and_store)
         results, attempts = fresh.results, fresh.results.attempts
         if not fresh.answered:
-            old = await self.stored.stand_in(question, expired, deadline.remaining / 2)
+            seconds = deadline.remaining / 2
+            old = _with_age(expired) if expired else await self.stored.stand_in(question, seconds)
             if old is None:
                 raise SearchError(notes.outage(self._online(attempts) or attempts), plan, attempts)
             results = replace(old, attempts=attempts, notes=old.notes + results.notes)
@@ -221,7 +226,11 @@ class Search:
         patience = Deadline(deadline.allow(_LATER_SECONDS, share=0.5))
         for _ in range(_LATER_ROUNDS):
             pages = {hit.address.merge_key for each in found for hit in each.results.hits}
-            if len(pages) >= wanted or not patience.remaining or not any(map(self._next, found)):
+            if (
+                len(pages) >= wanted
+                or not patience.remaining
+                or not any(map(self._providers_with_more, found))
+            ):
                 break
             rounds = (outcome_of(self._one_more_round(each, patience)) for each in found)
             outcomes = await asyncio.gather(*rounds)
@@ -235,7 +244,7 @@ class Search:
         return found, []
 
     async def _one_more_round(self, found: _Found, deadline: Deadline) -> _Found:
-        if not (names := self._next(found)):
+        if not (names := self._providers_with_more(found)):
             return found
         if any(map(self.engines.uses_network, names)):
             await found.permit.acquire()
@@ -276,7 +285,7 @@ class Search:
         texts = (each.text for each in found)
         return dict(zip(texts, await asyncio.gather(*answering), strict=True))
 
-    def _next(self, found: _Found) -> list[str]:
+    def _providers_with_more(self, found: _Found) -> list[str]:
         """Name the providers to ask for more. A list that only stands in cannot be extended."""
         is_stand_in = found.results.cache == "stale"
         return [] if is_stand_in else self.engines.next_to_ask(found.plan, found.results)
@@ -320,6 +329,11 @@ class Search:
             return []
         run_out = not any(self.engines.with_more(each.plan, each.results) for each in found)
         return [notes.shortage(total, _attempts(found), run_out=run_out)]
+
+
+def _with_age(expired: Cached) -> Results:
+    note = f"No engine answered: these results were stored {describe_duration(expired.age)} ago."
+    return replace(expired.results, notes=(note, *expired.results.notes), cache="stale")
 
 
 def _attempts(found: list[_Found]) -> tuple[Attempt, ...]:

@@ -15,7 +15,6 @@ from local_websearch.api.plugins import Provider
 from local_websearch.config.limits import RESULT_PAGES, RESULTS
 from local_websearch.library.search import LibrarySearch
 from local_websearch.search.attempt import Attempts, filtered
-from local_websearch.search.cache import Cached
 from local_websearch.search.model import (
     Attempt,
     Question,
@@ -90,14 +89,8 @@ class StoredPages:
             return []
         return await self._search(question, "all", RESULTS, deadline.allow(_BESIDE_SECONDS))
 
-    async def stand_in(
-        self, question: Question, expired: Cached | None, seconds: float
-    ) -> Results | None:
-        """Return the same search's old results, or else any stored pages that match."""
-        if expired:
-            age = describe_duration(expired.age)
-            note = f"No engine answered: these results were stored {age} ago."
-            return replace(expired.results, notes=(note, *expired.results.notes), cache="stale")
+    async def stand_in(self, question: Question, seconds: float) -> Results | None:
+        """Find any stored pages that match, for when no engine has answered."""
         if question.source == "web":
             return None
         attempts = await self._search(question, None, RESULTS, seconds)
