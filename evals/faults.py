@@ -158,7 +158,9 @@ def burst():
     rows = [("A burst of searches: answered", f"{answered} of {BURST}", "", True)]
     for name, (most, seconds) in LIMITS.items():
         peak = counted[name].peak(seconds)
-        rows.append((f"A burst: most requests to {name} in {seconds} s", peak, most, peak <= most))
+        rows.append(
+            (f"A burst: most requests to {name} in {seconds} s", f"{peak}", f"{most}", peak <= most)
+        )
     return rows
 
 

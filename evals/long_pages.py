@@ -5,12 +5,11 @@ The questions are model-written and model-labelled.
 
 import asyncio
 
-from local_websearch.fetch.finding import excerpts
-
 from evals.material import ROOT, labelled_pages
 from evals.ranking import json_lines
 from evals.table import print_table
 from local_websearch import Source, words
+from local_websearch.fetch.fetch import excerpts
 from local_websearch.markdown import plain_text
 from local_websearch.testing import build
 from local_websearch_plugins.extractors.blocks import Blocks

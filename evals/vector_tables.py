@@ -48,7 +48,7 @@ def main():
             ),
             "`vec0`": lambda v, k: db.execute(VEC0, (arrays.signs_of(v), k)).get,
             "Packed blocks, read from the file": lambda v, k: (
-                arrays._read.cache_clear() or arrays.closest(db, 1, v, everything, k)
+                arrays._read_block.cache_clear() or arrays.closest(db, 1, v, everything, k)
             ),
             "Packed blocks, remembered": lambda v, k: arrays.closest(db, 1, v, everything, k),
         }

@@ -30,6 +30,7 @@ def _liteparse():
 @cache
 def scorer():
     spec = importlib.util.spec_from_file_location("score", material("documents") / "score.py")
+    assert spec
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

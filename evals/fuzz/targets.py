@@ -10,8 +10,6 @@ from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
 
-from local_websearch.fetch.finding import matches
-
 from evals.fuzz.mutation import mutate, vocabulary
 from evals.material import ROOT, material, read
 from local_websearch import Document, Source, WebSearchError
@@ -25,6 +23,7 @@ from local_websearch.fetch.in_worker import (
     finish,
     pack_plugins,
 )
+from local_websearch.fetch.views import matches
 from local_websearch.markdown import sections
 from local_websearch.net.urls import Address
 from local_websearch.search.attempt import to_hits

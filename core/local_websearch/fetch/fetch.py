@@ -132,7 +132,7 @@ class Fetch:
             return [each.view for each in pages if each.view]
         if wanted.view == "page" and wanted.query and not wanted.find:
             try:
-                views = await _excerpts(
+                views = await excerpts(
                     [each.loaded.page.document for each in pages],
                     wanted.query,
                     self.quoting,
@@ -301,7 +301,7 @@ def _view(image: Image) -> View:
     return View(name="image", content="", start_index=0, next_start_index=None, image=image)
 
 
-async def _excerpts(
+async def excerpts(
     documents: Sequence[Document], query: str, quoting: Quoting, *, max_length: int, seconds: float
 ) -> list[View]:
     """Make a view of each document with its share of the best passages, which fill `max_length`."""
