@@ -49,7 +49,7 @@ def server_megabytes(pages):
 
             for query in (IN_TURKISH, "Wie groß ist der Speicherpool?", "zebra crossing rules"):
                 assert not session.call("web_search", query=query, deep=True).is_error
-            assert len(model_processes(server.pid)) == 2
+            assert len(model_processes(server.pid)) == 1
             loaded = megabytes()
             psutil.wait_procs(server.children(), timeout=60)
             return loaded, megabytes()
@@ -74,7 +74,7 @@ def searches():
 async def reranking(chosen, name):
     """Seconds for 20 results: through the ranker, and on fastembed in this very process."""
     installed = Location(name, MODEL_CACHE_DIR).installed()
-    score = load_cross_encoder(installed.folder, installed.onnx_file)
+    score = load_cross_encoder(installed.folder, installed.onnx_file).run
 
     async def bare(query, texts):
         return [score(query, text) for text in texts]

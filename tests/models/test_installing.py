@@ -82,11 +82,11 @@ async def test_a_failed_download_is_tried_again_after_a_pause(hub, make):
 
 async def test_an_interrupted_or_damaged_model_is_installed_again(hub, make, tmp_path):
     hub.flowing.clear()
-    interrupted = make()
+    others, interrupted = {*model_processes()}, make()
     interrupted.warm("embedder")
     await until(lambda: "model.safetensors" in hub.downloads)
     await interrupted.aclose()
-    assert model_processes() == []
+    assert {*model_processes()} <= others
     assert not interrupted.is_on_disk("embedder")
     assert [path.suffix for path in (tmp_path / "cache").iterdir()] == [".lock"]
 
@@ -230,14 +230,14 @@ async def test_files_come_through_the_proxy_and_authority_of_the_settings(
     ],
 )
 async def test_nothing_is_sent_when_offline_or_switched_off(hub, make, keywords, error, shown):
-    models = make(**keywords)
+    others, models = {*model_processes()}, make(**keywords)
     models.warm("embedder")
     for call in (models.embed(["a"]), models.cross_encode("a", ["b"]), models.files(NAME, ["c"])):
         with pytest.raises(error):
             await call
     with pytest.raises(error):
         models.install("embedder")
-    assert (state(models), hub.requests, model_processes()) == (shown, [], [])
+    assert (state(models), hub.requests, {*model_processes()} - others) == (shown, [], set())
 
 
 async def test_a_folder_is_converted_offline_and_left_as_it_was(hub, make, tmp_path):

@@ -1,16 +1,19 @@
 import asyncio
 import math
+import os
+import shutil
+import signal
 import subprocess
 import sys
 
 import numpy as np
-import psutil
 import pytest
 from tokenizers import Tokenizer
 
 from local_websearch import NotReadyError
 from tests.support.hub import WORDS, save, tiny_model, tiny_weights
 from tests.support.models import local_models, model_processes, until
+from tests.support.processes import still_running
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +27,12 @@ def tiny(tmp_path_factory):
     for kind in ("embedder", "cross_encoder"):
         local_models(**settings).install(kind)
     return settings
+
+
+@pytest.fixture
+def alone(tiny, tmp_path):
+    """The same models in another folder, so that no other test's client keeps them loaded."""
+    return {**tiny, "cache_dir": shutil.copytree(tiny["cache_dir"], tmp_path / "cache")}
 
 
 @pytest.fixture(scope="module")
@@ -120,27 +129,30 @@ async def test_a_long_batch_neither_starves_a_search_nor_outlives_its_cancellati
     assert np.array_equal(await models.embed(["harbour"]), before)
 
 
-async def test_a_crashed_child_is_replaced(models):
-    before = await models.embed(["tide"])
-    for child in model_processes():
-        child.kill()
-    assert np.array_equal(await models.embed(["tide"]), before)
+async def test_a_killed_process_is_replaced_for_all_its_clients(alone):
+    others, clients = {*model_processes()}, [local_models(**alone) for _ in range(2)]
+    before = [await each.embed(["tide"]) for each in clients]
+    (shared,) = {*model_processes()} - others
+    shared.kill()
+    assert np.array_equal(await asyncio.gather(*(each.embed(["tide"]) for each in clients)), before)
+    assert len({*model_processes()} - others) == 1
+    await asyncio.gather(*(each.aclose() for each in clients))
 
 
-async def test_an_idle_model_is_unloaded_and_comes_back(tiny):
-    others = model_processes()
-    models = local_models(**tiny, idle_seconds=0.2)
+async def test_an_idle_model_is_unloaded_and_comes_back(alone):
+    others = {*model_processes()}
+    models = local_models(**alone, idle_seconds=0.2)
     models.warm("embedder")
     assert models.states()["embedder"]["state"] == "loading"
     await models.embed(["tide"])
     assert models.states()["embedder"]["state"] == "loaded"
     await until(lambda: models.states()["embedder"]["state"] == "on disk")
-    assert model_processes() == others
+    await until(lambda: {*model_processes()} <= others)
     await models.embed(["tide"])
     await models.aclose()
     with pytest.raises(NotReadyError, match="stopping"):
         await models.embed(["tide"])
-    assert model_processes() == others
+    await until(lambda: {*model_processes()} <= others)
 
 
 async def test_an_embedder_set_as_the_reranker_is_refused(tiny):
@@ -159,27 +171,28 @@ settings = ModelSettings(cache_dir=pathlib.Path(sys.argv[1]), embedding_model=sy
 models = LocalModels(settings, NetworkSettings())
 asyncio.run(models.embed(["tide"]))
 print(input(), flush=True)
-input()
+asyncio.run(models.embed(["tide tables"] * 1_000_000))
 """
 
 
-async def test_a_child_leaves_the_streams_alone_and_ends_with_a_killed_parent(tiny):
-    command = [sys.executable, "-c", PARENT, tiny["cache_dir"], tiny["embedding_model"]]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
-        parent.stdin.write(b"for the parent\n")
-        parent.stdin.flush()
-        assert parent.stdout.readline().strip() == b"for the parent"
-        child, *_ = model_processes(parent.pid)
-        parent.kill()
-        assert parent.stdout.read() == b""
-
-    def ended():
-        try:
-            return child.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    await until(ended, 5)
+async def test_servers_share_a_model_until_the_last_has_gone(alone):
+    command = [sys.executable, "-c", PARENT, alone["cache_dir"], alone["embedding_model"]]
+    streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen(command, **streams, process_group=0) as first:
+        first.stdin.write(b"for the parent\n")
+        first.stdin.flush()
+        assert first.stdout.readline().strip() == b"for the parent"
+        (shared,), running = model_processes(first.pid), {*model_processes()}
+        second = local_models(**alone)
+        before = await asyncio.wait_for(second.embed(["harbour"]), 20)
+        assert first.poll() is None
+        assert {*model_processes()} <= running
+        os.killpg(first.pid, signal.SIGKILL)
+        assert first.stdout.read() == b""
+    assert np.array_equal(await second.embed(["harbour"]), before)
+    assert still_running([shared])
+    await second.aclose()
+    await until(lambda: not still_running([shared]), 5)
 
 
 async def test_an_embedder_with_too_few_words_gives_no_word_vectors_and_still_embeds(models):

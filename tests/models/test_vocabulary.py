@@ -3,8 +3,10 @@ import io
 import pytest
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from tokenizers import Regex, Tokenizer, models, normalizers, pre_tokenizers
+from tokenizers.models import WordLevel
 
 from local_websearch.models.files import shrink_tokenizer, text_splitter
+from local_websearch.models.runner import share_vocabulary
 
 TEXT = "High tide is at Noon in the Harbour, and low tide is at Dusk"
 
@@ -31,3 +33,13 @@ def test_a_tokenizer_is_rewritten_only_if_its_tokens_stay_the_same(tmp_path, low
     assert shrink_tokenizer(tmp_path, tmp_path / "pieces") != lower_cases
     now = Tokenizer.from_file(str(tmp_path / "tokenizer.json"))
     assert now.encode(text_splitter(tmp_path)(TEXT)).ids == original.encode(TEXT).ids
+
+
+def test_only_an_equal_vocabulary_is_shared():
+    def tokenizer(words, unknown="a"):
+        return Tokenizer(WordLevel({word: place for place, word in enumerate(words)}, unknown))
+
+    own, same = tokenizer("ab"), tokenizer("ab")
+    share_vocabulary(own, [tokenizer("ba"), tokenizer("abc"), tokenizer("ab", "b"), same])
+    same.model.unk_token = "a mark"
+    assert own.model.unk_token == "a mark"

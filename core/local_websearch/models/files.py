@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from local_websearch.api.plugins import Converter
@@ -63,8 +63,15 @@ class Installed:
 
     folder: Path
     onnx_file: str
+    modified: int
+    """The ONNX file's time, which tells new weights from those that a process has loaded."""
     checksums: Mapping[str, int] = field(default_factory=dict)
     """By file. It is empty for a user's own ONNX file, and for what release 1.0 installed."""
+
+    @property
+    def vocabulary(self) -> int | None:
+        """What models have in common that split text alike, if their vocabulary was shrunk."""
+        return self.checksums.get(SPLITTER_FILE)
 
     def damaged_file(self) -> str | None:
         """Return a file that has changed. Reading them all takes a tenth of a second."""
@@ -140,13 +147,14 @@ class Location:
         if own := self.own_folder:
             files = files_in(own)
             if ready := int8_file(files) or float_file(files):
-                return Installed(own, ready)
+                return Installed(own, ready, (own / ready).stat().st_mtime_ns)
         folder = self.cache_folder
         try:
             manifest = json.loads((folder / _MANIFEST).read_bytes())
             sizes = manifest["sizes"].items()
             whole = all((folder / name).stat().st_size == size for name, size in sizes)
-            found = Installed(folder, manifest["onnx_file"], manifest.get("checksums", {}))
+            onnx_file, checksums = manifest["onnx_file"], manifest.get("checksums", {})
+            found = Installed(folder, onnx_file, (folder / onnx_file).stat().st_mtime_ns, checksums)
         except (OSError, ValueError, KeyError, TypeError):
             return None
         return found if whole else None
@@ -351,7 +359,7 @@ def shrink_tokenizer(folder: Path, pieces: Path) -> bool:
     }
     rewritten = json.dumps(description)
     before, after = Tokenizer.from_file(str(path)), Tokenizer.from_str(rewritten)
-    split = _splitter(pieces)
+    split = _splitter(pieces.read_bytes())
     if any(before.encode(text).ids != after.encode(split(text)).ids for text in _TRIALS):
         return False
     path.write_text(rewritten, encoding="utf-8")
@@ -361,11 +369,13 @@ def shrink_tokenizer(folder: Path, pieces: Path) -> bool:
 
 def text_splitter(folder: Path) -> Callable[[str], str]:
     """Return what must be done to a text before the folder's tokenizer reads it."""
-    return _splitter(folder / SPLITTER_FILE) if (folder / SPLITTER_FILE).is_file() else str
+    pieces = folder / SPLITTER_FILE
+    return _splitter(pieces.read_bytes()) if pieces.is_file() else str
 
 
-def _splitter(pieces: Path) -> Callable[[str], str]:
+@cache  # It takes 40 MB, and the default models all have the same.
+def _splitter(pieces: bytes) -> Callable[[str], str]:
     from sentencepiece import SentencePieceProcessor
 
-    processor = SentencePieceProcessor(model_proto=pieces.read_bytes())
+    processor = SentencePieceProcessor(model_proto=pieces)
     return lambda text: " ".join(processor.encode(text, out_type=str))

@@ -7,9 +7,11 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import closing, suppress
+from functools import partial
 from typing import Literal, TypeVar
 
 from local_websearch.api.context import ModelKind
+from local_websearch.api.errors import NotReadyError
 from local_websearch.api.plugins import Converter
 from local_websearch.config.settings import NetworkSettings
 from local_websearch.models import files, runner
@@ -25,7 +27,7 @@ _STUCK_SECONDS = 120.0
 
 
 class LoadedModel:
-    """Keeps one model loaded in a process for as long as it is in use.
+    """Keeps one model loaded while it is in use, in a process that the user's servers share.
 
     Only the end of a process gives all of a model's memory back.
     """
@@ -36,9 +38,8 @@ class LoadedModel:
         self._location = location
         self.backoff = Backoff(clock)
         self._kind = kind
-        self._pool = Pool(f"model {kind}", idle_seconds=idle_seconds)
+        self._pool = Pool("model runner", idle_seconds=idle_seconds, process=_shared_process)
         self._holder: Process | None = None
-        self._held: Installed | None = None
 
     @property
     def state(self) -> Literal["loading", "loaded"] | None:
@@ -46,48 +47,49 @@ class LoadedModel:
             return "loaded"
         return "loading" if self._pool.in_use and not self.backoff.pausing else None
 
-    def submit(self, model: Installed, work: Callable[[], _T]) -> Future[_T]:
-        """Load `model` if need be, then do `work` there. A job cancelled in time never runs."""
-        return self._pool.submit(
-            lambda process: self._run(process, model, work), _STUCK_SECONDS
-        ).future
+    def submit(self, work: Callable[..., _T], model: Installed, *arguments: object) -> Future[_T]:
+        """Call one of `runner`'s functions on the model. A job cancelled in time never runs."""
+        call = partial(work, self._kind, model, *arguments)
+        return self._pool.submit(partial(self._run, model, call), _STUCK_SECONDS).future
 
     def close(self) -> None:
         self._pool.close()
 
-    def _run(self, process: Process, model: Installed, work: Callable[[], _T]) -> _T:
-        """Do the work. A child that died since its last job, or during this one, is replaced."""
-        if process is self._holder and model != self._held:
-            process.close()  # The model was installed anew, and a process loads only once.
-        if process is self._holder and process.running:
-            try:
-                return process.call(work)
-            except ChildEndedError as error:
-                if error.ending != "crash":
-                    raise
+    def _run(self, model: Installed, call: Callable[[], _T], process: Process) -> _T:
+        """Make the call, unless the model has just failed to load or has ended its process."""
         if self.backoff.pausing:
             raise ChildError(self.backoff.cause)
+        # Most of a multilingual model's memory is its vocabulary, so those with the same share.
+        process.holding(str(model.vocabulary or model))
         try:
-            self._holder = None
-            self._load(process, model)
-            self.backoff.clear()
-            self._holder, self._held = process, model
-            return process.call(work)
-        except ChildError as error:
+            result = _call_again_after_a_crash(process, call)
+        except (NotReadyError, ChildEndedError) as error:
             process.close()
-            self.backoff.record(str(error))
-            raise
+            cause = self._with_remedy(error, model)
+            self.backoff.record(cause)
+            raise ChildError(cause) from error
+        self.backoff.clear()
+        self._holder = process
+        return result
 
-    def _load(self, process: Process, model: Installed) -> None:
-        try:
-            process.call(runner.load, self._kind, model)
-        except ChildError as error:
-            if isinstance(error, ChildEndedError) and error.ending != "crash":
-                raise
-            remedy = "`local-websearch-mcp setup` installs it again"
-            if model.folder == self._location.own_folder:
-                remedy = f"check the files in {model.folder}"
-            raise ChildError(f"{str(error).rstrip('.')} ({remedy})") from error
+    def _with_remedy(self, error: Exception, model: Installed) -> str:
+        crashed = isinstance(error, ChildEndedError) and error.ending == "crash"
+        if not (crashed or isinstance(error, runner.BadModelError)):
+            return str(error)
+        remedy = "`local-websearch-mcp setup` installs it again"
+        if model.folder == self._location.own_folder:
+            remedy = f"check the files in {model.folder}"
+        return f"{str(error).rstrip('.')} ({remedy})"
+
+
+def _call_again_after_a_crash(process: Process, call: Callable[[], _T]) -> _T:
+    """Make a call, and once more if the process ends: it may have been killed from outside."""
+    try:
+        return process.call(call)
+    except ChildEndedError as error:
+        if error.ending != "crash":
+            raise
+    return process.call(call)
 
 
 class Installation:
@@ -164,6 +166,12 @@ class Installation:
             child = Process("model installer", environment, show_stderr=show_progress)
             self._children.add(child)
         return child
+
+
+def _shared_process(role: str) -> Process:
+    from local_websearch.workers.shared import SharedProcess  # Start-up needs none of it.
+
+    return SharedProcess(role)
 
 
 def _environment(network: NetworkSettings) -> dict[str, str]:

@@ -111,7 +111,7 @@ class LocalModels:
 
     def warm(self, kind: ModelKind) -> None:
         with suppress(NotReadyError):
-            self._workers[kind].submit(self._locate(kind), partial(runner.run, "", ()))
+            self._workers[kind].submit(runner.run, self._locate(kind), "", ())
 
     def warm_words(self) -> None:
         """Start loading what `compare_words` needs."""
@@ -213,7 +213,7 @@ class LocalModels:
         try:
             if model.checksums:
                 return not self.is_damaged(role)
-            self._workers[role].submit(model, partial(runner.run, "", ())).result()
+            self._workers[role].submit(runner.run, model, "", ()).result()
         except ChildError as error:
             if model.folder == self._models[role].location.own_folder:
                 raise NotReadyError(f"{_TITLES[role]} failed: {error}") from error
@@ -228,7 +228,7 @@ class LocalModels:
         results: list[Any] = []
         for first in range(0, len(texts), _TURN):
             turn = [_readable(text) for text in texts[first : first + _TURN]]
-            job = self._workers[role].submit(model, partial(runner.run, _readable(query), turn))
+            job = self._workers[role].submit(runner.run, model, _readable(query), turn)
             results += await _result(role, job)
         return results
 
@@ -240,8 +240,7 @@ class LocalModels:
             saved = self._models["embedder"].location.word_vectors_file(model)
         except OSError as error:
             raise NotReadyError(f"{_TITLES['embedder']} cannot be read") from error
-        work = partial(runner.compare_words, saved, texts, words)
-        return self._workers["embedder"].submit(model, work)
+        return self._workers["embedder"].submit(runner.compare_words, model, saved, texts, words)
 
     def _locate(self, role: Role) -> Installed:
         """Find the model. If it is absent or superseded, its download begins."""
@@ -289,9 +288,8 @@ class LocalModels:
         return self._allow_download or download.location.own_folder is not None
 
     def _installation(self, name: str) -> Installation:
-        return Installation(
-            Location(name, self._settings.cache_dir), self._network, self._converters, self._clock
-        )
+        location = Location(name, self._settings.cache_dir.absolute())
+        return Installation(location, self._network, self._converters, self._clock)
 
     def _check_enabled(self) -> None:
         if not self._settings.enabled:

@@ -5,6 +5,7 @@ takes those rows close to what the whole model makes of them. A word is the sum 
 """
 
 import os
+import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -41,14 +42,17 @@ class WordVectors:
         self._onnx_file = onnx_file
         self._prepare = prepare
         self._tried = False
+        self._loading = threading.Lock()
         self._pieces = lru_cache(_REMEMBERED_WORDS)(self._split)
         self._table: NDArray[np.float16] | None = None
 
     def load(self, saved: Path) -> bool:
         """Read the saved vectors or else distil them, once. Returns whether it tried to distil."""
-        if self._tried:
-            return False
-        self._tried = True
+        with self._loading:
+            tried, self._tried = self._tried, True
+            return not tried and self._read_or_distil(saved)
+
+    def _read_or_distil(self, saved: Path) -> bool:
         with suppress(OSError, ValueError, EOFError):
             self._table = np.asarray(np.load(saved, mmap_mode="r"))
             return False

@@ -79,10 +79,12 @@ class Pool:
         size: int = 1,
         most: int = 1,
         memory_bytes: float = math.inf,
+        process: Callable[[str], Process] = Process,
     ) -> None:
         self.memory_bytes = memory_bytes
         self.prepare: Callable[[Process], object] = lambda process: None
         self._role = role
+        self._new_process = process
         self._idle_seconds = min(idle_seconds, threading.TIMEOUT_MAX / 2)
         self._size = size
         self._most = most
@@ -154,7 +156,7 @@ class Pool:
             threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
 
     def _add_worker(self) -> None:
-        worker = _Worker(Process(self._role))
+        worker = _Worker(self._new_process(self._role))
         thread = threading.Thread(target=self._work, args=(worker,), name=self._role, daemon=True)
         self._threads[worker] = thread
         self._starting[worker] = Job(self.prepare, _START_SECONDS, started_at=time.monotonic())

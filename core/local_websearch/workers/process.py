@@ -18,6 +18,7 @@ READY = b"\0ready\n"
 """The child's first word. Start-up hooks of the interpreter may print before it."""
 
 _LENGTH_BYTES = 8
+_LONGEST_CAUSE = 200
 
 _T = TypeVar("_T")
 _Arguments = TypeVarTuple("_Arguments")
@@ -33,6 +34,11 @@ _QUIET_LIBRARIES = {
 
 class ChildError(Exception):
     """The child could not do what was asked."""
+
+
+def first_line(error: Exception) -> str:
+    """Shorten an error's message for a note, which should stay one line."""
+    return (str(error).strip().partition("\n")[0] or type(error).__name__)[:_LONGEST_CAUSE]
 
 
 def pack(message: Any) -> bytes:
@@ -58,13 +64,31 @@ class ChildEndedError(ChildError):
 
     def __init__(self, ending: Ending, status: int | None = None) -> None:
         causes = {
-            "crash": f"its process ended with status {status}",
+            "crash": "its process ended" + ("" if status is None else f" with status {status}"),
             "time": "it took too long",
             "memory": "it needed too much memory",
             "shutdown": "the server is stopping",
         }
         super().__init__(causes[ending])
         self.ending = ending
+
+
+def start_python(
+    module: str, role: str, environment: Mapping[str, str], **options: Any
+) -> subprocess.Popen[bytes]:
+    """Run a module in a new interpreter, with pipes to and from it."""
+    level = str(logging.getLogger().getEffectiveLevel())
+    try:
+        return subprocess.Popen(
+            # -P: no imports from the working directory.
+            [sys.executable, "-P", "-m", module, level, role],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env={**environment, **_QUIET_LIBRARIES},
+            **options,
+        )
+    except OSError as error:
+        raise ChildError(f"no process could be started: {error.strerror}") from error
 
 
 class Process:
@@ -80,6 +104,7 @@ class Process:
         self.seconds: float | None = None
         """How long a call may take, for a child that has lost its parent."""
         self._role = role
+        self._contents = ""
         self._environment = environment
         self._show_stderr = show_stderr
         self._child: subprocess.Popen[bytes] | None = None
@@ -89,22 +114,15 @@ class Process:
     def running(self) -> bool:
         return self._child is not None and self._child.poll() is None
 
+    def holding(self, contents: str) -> None:
+        """Say what the process is to keep loaded. For other contents, it is another process."""
+        if contents != self._contents:
+            self.close()
+            self._contents = contents
+
     def call(self, function: Callable[[*_Arguments], _T], *arguments: *_Arguments) -> _T:
         """Call a module-level function in the child, which is started if need be."""
-        request = pack((function, arguments, self.seconds))
-        is_new = not self.running
-        child = self._start() if is_new else self._child
-        assert child is not None
-        assert child.stdin is not None
-        assert child.stdout is not None
-        try:
-            if is_new and not any(line.endswith(READY) for line in child.stdout):
-                raise EOFError
-            send(child.stdin, request)
-            reply = receive(child.stdout)
-        except (OSError, EOFError) as error:
-            self.close()
-            raise ChildEndedError(self._ending, child.returncode) from error
+        reply = self._exchange(function, arguments)
         result: _T
         result, failure, records = pickle.loads(reply)
         for name, level, message in records:
@@ -141,22 +159,31 @@ class Process:
                 with suppress(OSError):
                     pipe.close()
 
+    def _exchange(self, function: object, arguments: object) -> bytes:
+        request = pack((function, arguments, self.seconds))
+        is_new = not self.running
+        child = self._start() if is_new else self._child
+        assert child is not None
+        assert child.stdin is not None
+        assert child.stdout is not None
+        try:
+            if is_new and not any(line.endswith(READY) for line in child.stdout):
+                raise EOFError
+            send(child.stdin, request)
+            return receive(child.stdout)
+        except (OSError, EOFError) as error:
+            self.close()
+            raise ChildEndedError(self._ending, child.returncode) from error
+
     def _start(self) -> subprocess.Popen[bytes]:
         self.close()
         if self._ending == "shutdown":
             raise ChildEndedError("shutdown")
-        level = str(logging.getLogger().getEffectiveLevel())
-        try:
-            self._child = subprocess.Popen(
-                # -P: no imports from the working directory.
-                [sys.executable, "-P", "-m", "local_websearch.workers.child", level, self._role],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=None if self._show_stderr else subprocess.DEVNULL,
-                env={**self._environment, **_QUIET_LIBRARIES},
-            )
-        except OSError as error:
-            raise ChildError(f"no process could be started: {error.strerror}") from error
+        module, stderr = (
+            "local_websearch.workers.child",
+            None if self._show_stderr else subprocess.DEVNULL,
+        )
+        self._child = start_python(module, self._role, self._environment, stderr=stderr)
         return self._child
 
     def _family(self) -> list[psutil.Process]:

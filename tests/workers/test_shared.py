@@ -1,0 +1,104 @@
+"""Workers that a user's processes share."""
+
+import os
+import sys
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing import AuthenticationError
+from multiprocessing.connection import Client
+from pathlib import Path
+
+import psutil
+import pytest
+
+from local_websearch.workers.process import ChildEndedError
+from local_websearch.workers.shared import SharedProcess
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it is about Unix's files")
+
+
+@pytest.fixture
+def folder():
+    with tempfile.TemporaryDirectory() as short:  # The path of a socket has a limit.
+        yield Path(short, "workers")
+
+
+@pytest.fixture
+def client(folder):
+    made = []
+
+    def make(contents="a model"):
+        made.append(SharedProcess("test", folder))
+        made[-1].holding(contents)
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.close()
+
+
+def ends(pid):
+    give_up = time.monotonic() + 10
+    while psutil.pid_exists(pid) and time.monotonic() < give_up:
+        time.sleep(0.01)
+    return not psutil.pid_exists(pid)
+
+
+def test_clients_that_come_at_once_get_one_worker_which_ends_with_the_last(client):
+    *early, last = clients = [client() for _ in range(5)]
+    with ThreadPoolExecutor(5) as threads:
+        (pid,) = set(threads.map(lambda each: each.call(os.getpid), clients))
+    assert client("another model").call(os.getpid) != pid
+    for each in early:
+        each.close()
+    assert last.call(os.getpid) == pid
+    last.close()
+    assert ends(pid)
+
+
+def test_clients_of_a_killed_worker_meet_again_in_another(client):
+    first, second = client(), client()
+    killed = first.call(os.getpid)
+    assert second.call(os.getpid) == killed
+    with pytest.raises(ChildEndedError, match="its process ended"):
+        first.call(os._exit, 1)
+    assert ends(killed)
+    assert not second.running
+    assert second.call(os.getpid) == first.call(os.getpid) != killed
+
+
+def test_a_long_call_holds_up_nobody_and_does_not_outlast_its_client(client):
+    slow, quick = client(), client()
+    pid = slow.call(os.getpid)
+    with ThreadPoolExecutor(1) as thread:
+        sleeping = thread.submit(slow.call, time.sleep, 600)
+        assert quick.call(os.getpid) == pid
+        slow.end("shutdown")
+        with pytest.raises(ChildEndedError, match="stopping"):
+            sleeping.result()
+    assert quick.call(os.getpid) == pid
+    quick.close()
+    assert ends(pid)
+
+
+@posix_only
+def test_only_the_holder_of_the_key_gets_in(client, folder):
+    pid = (owner := client()).call(os.getpid)
+    assert [path.stat().st_mode & 0o077 for path in (folder, folder / "key")] == [0, 0]
+    (socket,) = filter(Path.is_socket, folder.iterdir())
+    with pytest.raises(AuthenticationError):
+        Client(str(socket), authkey=b"a guess")
+    with Client(str(socket)):  # One that never answers is no client, and is in nobody's way.
+        (second := client()).call(os.getpid)
+        second.close()
+        owner.close()
+        assert ends(pid)
+
+
+@posix_only
+def test_a_folder_that_others_can_use_is_left_alone(client, folder):
+    folder.mkdir()
+    folder.chmod(0o777)
+    assert client().call(os.getpid) != client().call(os.getpid)
+    assert list(folder.iterdir()) == []
