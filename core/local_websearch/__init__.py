@@ -74,6 +74,7 @@ from local_websearch.api.rendering import (
     Screenshot,
     Visit,
 )
+from local_websearch.api.result_pages import results_by_structure
 from local_websearch.api.search import Query, SearchResult, SearchResults, TimeRange
 from local_websearch.api.serving import Command, Route, Tool
 from local_websearch.api.sources import (
@@ -213,6 +214,7 @@ __all__ = [
     "page_key",
     "plain_text",
     "readable_text",
+    "results_by_structure",
     "terms",
     "under_headings",
     "web_url",

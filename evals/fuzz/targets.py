@@ -12,7 +12,7 @@ from functools import cache
 
 from evals.fuzz.mutation import mutate, vocabulary
 from evals.material import ROOT, material, read
-from local_websearch import Document, Source, WebSearchError
+from local_websearch import Document, Source, WebSearchError, results_by_structure
 from local_websearch.app.registry import Registry
 from local_websearch.fetch.in_worker import (
     Described,
@@ -150,6 +150,13 @@ def check_results(name, body):
     provider = installed("providers")[name.partition(".")[0]]
     response = replace(reply(body, url="https://example.com/search"), headers={})
     to_hits(provider.parse(response), provider.name, languages(), TODAY)
+
+
+def check_structure(name, body):
+    response = replace(reply(body, url="https://example.com/search"), headers={})
+    for result in results_by_structure(response):
+        assert result.title
+        assert result.url.lower().startswith(("http://", "https://"))
 
 
 def check_fast_path(name, body):
@@ -302,6 +309,9 @@ TARGETS = {
         lambda: recordings("providers", "serp", "replies"),
         check_results,
         (f"{PLUGINS}/providers/*.py",),
+    ),
+    "result-structure": Target(
+        lambda: files("*.html", under="serp"), check_structure, (f"{CORE}/api/result_pages.py",)
     ),
     "fast-paths": Target(
         lambda: [e for e in recordings("fetchers", "replies") if not e[0].startswith("wayback")],

@@ -89,8 +89,18 @@ class SearchResult:
 
 
 class SearchResults(list[SearchResult]):
-    """A list of results, with remarks for the reader on what failed or was left out."""
+    """A list of results, with remarks for the reader on what failed or was left out.
 
-    def __init__(self, results: Iterable[SearchResult] = (), *, notes: Iterable[str] = ()) -> None:
+    `by_structure` says that the provider's own selectors failed, so that it needs mending.
+    """
+
+    def __init__(
+        self,
+        results: Iterable[SearchResult] = (),
+        *,
+        notes: Iterable[str] = (),
+        by_structure: bool = False,
+    ) -> None:
         super().__init__(results)
         self.notes = tuple(notes)
+        self.by_structure = by_structure

@@ -19,13 +19,13 @@ from local_websearch import (
 )
 from local_websearch_plugins.fetchers.layout import details, name_list
 from local_websearch_plugins.shared.markup import parse_strict_xml
+from local_websearch_plugins.shared.pubmed_api import ORIGIN, PUBMED, date_in, text_in
 from local_websearch_plugins.shared.services import Spacing, check_throttling
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
-_ORIGIN = "https://eutils.ncbi.nlm.nih.gov"
-_PUBMED, _PMC = "https://pubmed.ncbi.nlm.nih.gov/", "https://pmc.ncbi.nlm.nih.gov/articles/"
+_PMC = "https://pmc.ncbi.nlm.nih.gov/articles/"
 _URL = re.compile(
     r"https?://(?:(?:pubmed\.ncbi\.nlm\.nih\.gov|(?:www\.)?ncbi\.nlm\.nih\.gov/pubmed)"
     r"/(?P<pubmed>\d{1,10})"
@@ -35,7 +35,6 @@ _URL = re.compile(
 )
 # NCBI allows three calls a second. The patience covers the ten addresses of one tool call.
 _SPACING_SECONDS, _PATIENCE_SECONDS = 0.35, 4
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _CORRECTIONS = {
     "RetractionIn": "RETRACTED in",
     "ExpressionOfConcernIn": "Expression of concern",
@@ -62,8 +61,8 @@ _TEX_DOCUMENT = re.compile(r"\\begin\{document\}(.*)\\end\{document\}", re.DOTAL
 
 class PubMed(Fetcher):
     name = "pubmed"
-    origins = MappingProxyType({"PUBMED_BASE_URL": _ORIGIN})
-    example = f"{_PUBMED}31588070/"
+    origins = MappingProxyType({"PUBMED_BASE_URL": ORIGIN})
+    example = f"{PUBMED}31588070/"
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
@@ -77,7 +76,7 @@ class PubMed(Fetcher):
         params = {"db": database, "id": match[database], "retmode": "xml"}
         await self._spacing.wait_turn()
         response = await self.context.http.send(
-            Request(url=f"{_ORIGIN}/entrez/eutils/efetch.fcgi", params=params)
+            Request(url=f"{ORIGIN}/entrez/eutils/efetch.fcgi", params=params)
         )
         check_throttling(response)
         return await self.context.workers.run(_document, response.body, url)
@@ -98,32 +97,33 @@ def _document(reply: bytes, url: str) -> Document | None:
 
 def _pubmed_record(record: Element, url: str) -> Document:
     article = record.find("MedlineCitation/Article")
-    if article is None or not (title := _text(article, "ArticleTitle", "VernacularTitle")):
+    if article is None or not (title := text_in(article, "ArticleTitle", "VernacularTitle")):
         raise UnrecognisedError("NCBI's reply is not an article")
-    issued = _date(article.find("Journal/JournalIssue/PubDate"))
-    published = _date(article.find("ArticleDate")) or issued
-    pmc = _text(record, "PubmedData/ArticleIdList/ArticleId[@IdType='pmc']")
+    issued = date_in(article.find("Journal/JournalIssue/PubDate"))
+    published = date_in(article.find("ArticleDate")) or issued
+    pmc = text_in(record, "PubmedData/ArticleIdList/ArticleId[@IdType='pmc']")
     warnings = {
-        label: _text(record, f".//CommentsCorrections[@RefType='{kind}']/RefSource")
+        label: text_in(record, f".//CommentsCorrections[@RefType='{kind}']/RefSource")
         for kind, label in _CORRECTIONS.items()
     }
     authors = [
-        _text(each, "CollectiveName") or f"{_text(each, 'ForeName')} {_text(each, 'LastName')}"
+        text_in(each, "CollectiveName")
+        or f"{text_in(each, 'ForeName')} {text_in(each, 'LastName')}"
         for each in article.findall("AuthorList/Author")
     ]
     known = {
         **warnings,
         "Authors": name_list([author.strip() for author in authors]),
         "Journal": _citation(
-            _text(article, "Journal/ISOAbbreviation", "Journal/Title"),
-            _text(article, ".//PubDate/Year", ".//PubDate/MedlineDate"),
-            _text(article, "Journal/JournalIssue/Volume"),
-            _text(article, "Journal/JournalIssue/Issue"),
-            _text(article, "Pagination/MedlinePgn"),
+            text_in(article, "Journal/ISOAbbreviation", "Journal/Title"),
+            text_in(article, ".//PubDate/Year", ".//PubDate/MedlineDate"),
+            text_in(article, "Journal/JournalIssue/Volume"),
+            text_in(article, "Journal/JournalIssue/Issue"),
+            text_in(article, "Pagination/MedlinePgn"),
         ),
-        "Type": ", ".join(map(_text, article.findall("PublicationTypeList/PublicationType"))),
-        "Keywords": ", ".join(map(_text, record.findall("MedlineCitation/KeywordList/Keyword"))),
-        "DOI": _text(record, "PubmedData/ArticleIdList/ArticleId[@IdType='doi']"),
+        "Type": ", ".join(map(text_in, article.findall("PublicationTypeList/PublicationType"))),
+        "Keywords": ", ".join(map(text_in, record.findall("MedlineCitation/KeywordList/Keyword"))),
+        "DOI": text_in(record, "PubmedData/ArticleIdList/ArticleId[@IdType='doi']"),
         "Full text": pmc and f"{_PMC}{pmc}/",
     }
     abstract = "".join(
@@ -137,32 +137,33 @@ def _pubmed_record(record: Element, url: str) -> Document:
 
 def _pmc_article(article: Element, url: str) -> Document:
     meta = article.find("front/article-meta")
-    if meta is None or not (title := _text(meta, "title-group/article-title")):
+    if meta is None or not (title := text_in(meta, "title-group/article-title")):
         raise UnrecognisedError("NCBI's reply is not an article")
     authors = [
-        _text(each, "collab") or f"{_text(each, './/given-names')} {_text(each, './/surname')}"
+        text_in(each, "collab")
+        or f"{text_in(each, './/given-names')} {text_in(each, './/surname')}"
         for each in meta.findall("contrib-group/contrib")
         if each.get("contrib-type", "author") == "author"
     ]
-    pubmed = _text(meta, "article-id[@pub-id-type='pmid']")
+    pubmed = text_in(meta, "article-id[@pub-id-type='pmid']")
     retraction = meta.find("related-article[@related-article-type='retraction-forward']")
     known = {
         "RETRACTED": retraction is not None and "see the notice on the article's page",
         "Authors": name_list([author.strip() for author in authors]),
         "Journal": _citation(
-            _text(article, "front/journal-meta//journal-title"),
-            _text(meta, "pub-date/year"),
-            _text(meta, "volume"),
-            _text(meta, "issue"),
-            _text(meta, "fpage", "elocation-id"),
+            text_in(article, "front/journal-meta//journal-title"),
+            text_in(meta, "pub-date/year"),
+            text_in(meta, "volume"),
+            text_in(meta, "issue"),
+            text_in(meta, "fpage", "elocation-id"),
         ),
-        "DOI": _text(meta, "article-id[@pub-id-type='doi']"),
-        "PubMed": pubmed and f"{_PUBMED}{pubmed}/",
+        "DOI": text_in(meta, "article-id[@pub-id-type='doi']"),
+        "PubMed": pubmed and f"{PUBMED}{pubmed}/",
     }
     parts = [*meta.findall("abstract"), *(part for part in article if part.tag != "front")]
-    whole = bool(_text(article, "body"))
+    whole = bool(text_in(article, "body"))
     notes = () if whole else ("The API gives no full text for this article; try mode=full.",)
-    published = min(filter(None, map(_date, meta.findall("pub-date"))), default=None)
+    published = min(filter(None, map(date_in, meta.findall("pub-date"))), default=None)
     _raise_note_marks(article)
     markup = "".join(map(_html, parts))
     return _assemble(title, published, details(known), markup, url, notes, complete=whole)
@@ -224,7 +225,7 @@ def _html(element: Element, level: int = 1, *, in_formula: bool = False) -> str:
     if tag in ("sec", "app", "sub-article", *_SECTIONS):
         named = [child for child in children if child.tag in ("label", "title")]
         children = [child for child in children if child not in named]
-        if title := " ".join(map(_text, named)).strip() or _SECTIONS.get(tag):
+        if title := " ".join(map(text_in, named)).strip() or _SECTIONS.get(tag):
             level = min(level + 1, 6)
             heading = f"<h{level}>{escape(title)}</h{level}>"
     in_formula = in_formula or tag == "math"
@@ -249,28 +250,9 @@ def _html(element: Element, level: int = 1, *, in_formula: bool = False) -> str:
     return f"<{name}{''.join(kept)}>{heading}{inner}</{name}>"
 
 
-def _text(element: Element, *paths: str) -> str:
-    """The text of the first path that has any, or with no path the element's own."""
-    found = (element.find(path) for path in paths or (".",))
-    texts = (" ".join("".join(each.itertext()).split()) for each in found if each is not None)
-    return next(filter(None, texts), "")
-
-
 def _citation(journal: str, year: str, volume: str, issue: str, pages: str) -> str:
     place = volume + (issue and f"({issue})") + (pages and f":{pages}")
     return " ".join(filter(None, (journal, year))) + (place and f";{place}")
-
-
-def _date(element: Element | None) -> date | None:
-    """Reads a whole date. A year alone would pass for its first of January."""
-    if element is None:
-        return None
-    year, month, day = (_text(element, part, part.lower()) for part in ("Year", "Month", "Day"))
-    try:
-        number = int(month) if month.isdecimal() else _MONTHS.index(month[:3].lower()) + 1
-        return date(int(year), number, int(day))
-    except (ValueError, OverflowError):
-        return None
 
 
 @hookimpl

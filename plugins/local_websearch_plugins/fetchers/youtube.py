@@ -12,6 +12,7 @@ from local_websearch import (
     Fetcher,
     Heading,
     Request,
+    Setting,
     UnavailableError,
     UnreadableError,
     UnrecognisedError,
@@ -24,7 +25,6 @@ from local_websearch_plugins.shared.services import Record, cause_of, check_thro
 from local_websearch_plugins.shared.urls import is_web_link, parameter, split
 
 _ORIGIN = "https://www.youtube.com"
-_CLIENT = {"clientName": "ANDROID", "clientVersion": "20.10.38"}
 _URL = re.compile(
     r"https?://(?:youtu\.be/|(?:(?:www|m|music)\.)?youtube(?:-nocookie)?\.com/"
     r"(?:(?:shorts|embed|live|v)/|watch/?\?(?:[^#]*?&)?v=))(?!videoseries)([\w-]{11})(?:[/?&#].*)?",
@@ -48,6 +48,13 @@ class YouTube(Fetcher):
     name = "youtube"
     origins = MappingProxyType({"YOUTUBE_BASE_URL": _ORIGIN})
     example = "https://www.youtube.com/watch?v=jNQXAC9IVRw"
+    settings = (
+        Setting(
+            "YOUTUBE_CLIENT_VERSION",
+            "The version of YouTube's Android app that we name. Old ones are retired.",
+            default="20.10.38",
+        ),
+    )
 
     async def fetch(self, url: str) -> Document | None:
         match = _URL.fullmatch(url)
@@ -79,12 +86,19 @@ class YouTube(Fetcher):
         return next(filter(_LANGUAGE.fullmatch, asked), "")
 
     async def _player(self, video: str) -> Record:
+        version = self.context.settings["YOUTUBE_CLIENT_VERSION"]
+        client = {"clientName": "ANDROID", "clientVersion": version}
         request = Request(
             url=f"{_ORIGIN}/youtubei/v1/player",
             method="POST",
-            json={"context": {"client": _CLIENT}, "videoId": video},
+            json={"context": {"client": client}, "videoId": video},
         )
         response = await self.context.http.send(request)
+        if response.status == 400:
+            raise WebSearchError(
+                f"YouTube may have retired client version {version} (HTTP 400)",
+                fix="set YOUTUBE_CLIENT_VERSION to that of its current Android app",
+            )
         check_throttling(response)
         player = Record(response.json())
         playability = player.child("playabilityStatus")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING
 
 from local_websearch import (
@@ -15,7 +14,7 @@ from local_websearch import (
     WebSearchError,
     hookimpl,
 )
-from local_websearch_plugins.providers.wording import date_range, keywords
+from local_websearch_plugins.providers.wording import date_range, paper_keywords
 from local_websearch_plugins.shared import arxiv_api
 from local_websearch_plugins.shared.dates import iso_date
 from local_websearch_plugins.shared.markup import href_of, shorten, text_of
@@ -23,10 +22,6 @@ from local_websearch_plugins.shared.services import readable
 
 if TYPE_CHECKING:
     from bs4 import Tag
-
-# They say what kind of page is wanted, and a paper seldom says so of itself.
-_ABOUT_PAPERS = frozenset({"arxiv", "paper", "papers", "preprint", "preprints", "pdf"})
-_MOST_TERMS = 12  # Each must match, so more would only make sure that nothing does.
 
 
 class Arxiv(Provider):
@@ -43,12 +38,9 @@ class Arxiv(Provider):
         )
 
     def build_request(self, query: Query) -> Request:
-        terms = keywords(query.text)
-        terms = [term for term in terms if term.lower() not in _ABOUT_PAPERS] or terms
-        # Bare words would be ORed, and punctuation would be read as syntax.
-        phrases = filter(None, (" ".join(re.findall(r"\w+(?:\.\w+)*", term)) for term in terms))
+        # Bare words would be ORed.
+        phrases = paper_keywords(query.text)
         clauses = [f'all:"{each}"' if " " in each else f"all:{each}" for each in phrases]
-        clauses = clauses[:_MOST_TERMS]
         if days := date_range(query):
             clauses.append("submittedDate:[{:%Y%m%d}0000 TO {:%Y%m%d}2359]".format(*days))
         elif query.since:

@@ -96,6 +96,9 @@ class Bing(Scraper):
                 snippet=first_text(card, ".b_caption p", "p"),
             )
 
+    def target(self, href: str) -> str:
+        return _target(href)
+
     def wall(self, page: Tag, response: Response) -> str | None:
         return CAPTCHA if page.select_one(CHALLENGE) else None
 

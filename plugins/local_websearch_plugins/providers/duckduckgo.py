@@ -7,7 +7,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from local_websearch import Context, Provider, Query, Request, Response, SearchResult, hookimpl
+from local_websearch import (
+    Context,
+    Provider,
+    Query,
+    Request,
+    Response,
+    SearchResult,
+    UnrecognisedError,
+    hookimpl,
+)
 from local_websearch_plugins.providers.scraper import CAPTCHA, Scraper
 from local_websearch_plugins.providers.wording import date_range, within
 from local_websearch_plugins.shared.dates import iso_date
@@ -31,8 +40,8 @@ _COUNTRY_SPELLINGS = {"GB": "uk", "SA": "xa", "SI": "sl"}
 _WITHOUT_LATER_PAGES = ("cn-zh", "hk-tzh", "tw-tzh")  # Asking for one draws a 403.
 _FORMS_KEPT = 64  # A few pages of each recent search; a lost form costs a request.
 _BANG = re.compile(r"(?<!\S)(![^\s\"=]+)(?!\S)")
-# Long enough for the longest query, escaped. Cutting the form out spares a second whole parse.
-_PAGING_FORM = re.compile(r"""class=["'](?:nav-link|next_form)["'](.{0,9000}?)</form>""", re.DOTALL)
+# Long enough for the longest query, escaped. Cutting the forms out spares a second whole parse.
+_PAGING_FORM = re.compile(r"<form\b[^>]{0,300}>(.{0,9000}?)</form>", re.DOTALL)
 _NO_MATCH = re.compile(r"^\s*No\s+(?:more\s+)?results(?:\.| found)")
 
 
@@ -47,27 +56,42 @@ class DuckDuckGo(Scraper):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self._next_forms: dict[tuple[str, int], dict[str, str]] = {}
-        """By a search's first form and a page, the form on that page that leads to the next."""
+        """By a search's first fields and a page, the form on that page that leads to the next."""
+        self._posts = False
+        """Whether first pages are asked for with POST, since that worked when GET did not."""
 
     async def search(self, query: Query) -> list[SearchResult]:
         """A later page needs a token from the page before it; asking without draws a block."""
         if query.page > 1 and _region(query) in _WITHOUT_LATER_PAGES:
             return []
         request = self.build_request(query)
-        search = repr(request.form)
-        if query.page > 1:
+        search, form = repr(request.params), None
+        if query.page == 1:
+            response, results = await self._first_page(request)
+        else:
             if (search, query.page - 1) not in self._next_forms:
                 await self.search(replace(query, page=query.page - 1))
-            form = self._next_forms.get((search, query.page - 1))
-            if not form:
+            if not (form := self._next_forms.get((search, query.page - 1))):
                 return []
-            request = replace(request, form={**request.cookies, **form})
-        response = await self.context.http.send(request)
-        results = await self.parse_in_thread(response)
-        self._next_forms[search, query.page] = _next_form(response, request.form or {})
+            response, results = await self._ask(_posted(request, {**request.cookies, **form}))
+        self._next_forms[search, query.page] = _next_form(response, form or {})
         if len(self._next_forms) > _FORMS_KEPT:
             del self._next_forms[next(iter(self._next_forms))]
         return results
+
+    async def _first_page(self, request: Request) -> tuple[Response, list[SearchResult]]:
+        """Each method has failed at times while the other worked. A refusal still means stop."""
+        posts, posted = self._posts, _posted(request, {**request.params, "b": ""})
+        try:
+            return await self._ask(posted if posts else request)
+        except UnrecognisedError:
+            answer = await self._ask(request if posts else posted)
+        self._posts = not posts
+        return answer
+
+    async def _ask(self, request: Request) -> tuple[Response, list[SearchResult]]:
+        response = await self.context.http.send(request)
+        return response, await self.parse_in_thread(response)
 
     def build_request(self, query: Query) -> Request:
         # Unquoted, a word such as `!important` redirects to another site's search.
@@ -79,8 +103,7 @@ class DuckDuckGo(Scraper):
             filters["df"] = "{}..{}".format(*days)
         return Request(
             url=_URL,
-            method="POST",
-            form={"q": query.text_with_site, "b": "", **filters},
+            params={"q": query.text_with_site, **filters},
             cookies=filters,
             headers={
                 "Accept-Language": query.accept_language,
@@ -95,6 +118,9 @@ class DuckDuckGo(Scraper):
         for link in page.select("tr:not(.result-sponsored) > td > a.result-link"):
             yield _result(link, _rows_below(link))
 
+    def target(self, href: str) -> str:
+        return _target(href)
+
     def wall(self, page: Tag, response: Response) -> str | None:
         challenge = "#challenge-form, .anomaly-modal__title, form[action*='anomaly.js']"
         return CAPTCHA if response.status == 202 or page.select_one(challenge) else None
@@ -103,6 +129,10 @@ class DuckDuckGo(Scraper):
         return bool(page.select_one(".result--no-result, .no-results")) or any(
             _NO_MATCH.match(text_of(cell)) for cell in page.select("td")
         )
+
+
+def _posted(request: Request, form: Mapping[str, str]) -> Request:
+    return replace(request, method="POST", params={}, form=form)
 
 
 def _region(query: Query) -> str:

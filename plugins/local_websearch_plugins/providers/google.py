@@ -18,10 +18,12 @@ from local_websearch import (
     Request,
     Response,
     SearchResult,
+    SearchResults,
     StatusError,
     UnrecognisedError,
     WebSearchError,
     hookimpl,
+    results_by_structure,
 )
 from local_websearch_plugins.providers.scraper import CAPTCHA, CONSENT, Scraper
 from local_websearch_plugins.providers.wording import date_range
@@ -103,10 +105,13 @@ class Google(Scraper):
                 snippet=_snippet(_card(heading)),
             )
 
+    def target(self, href: str) -> str:
+        return _target(href)
+
     def wall(self, page: Tag, response: Response) -> str | None:
         if _is_captcha(response.url) or page.select_one("#captcha-form, .g-recaptcha"):
             return CAPTCHA
-        if page.select_one("#search"):
+        if page.select_one("#search") or results_by_structure(response, target=_target):
             return None  # A result page has the markers below too.
         if is_on(split(response.url), "consent.google.com") or page.select_one(
             "form[action*='//consent.google.']"
@@ -128,7 +133,8 @@ class Google(Scraper):
         failures = [each for each in outcomes if isinstance(each, WebSearchError)]
         if failures and not resolved:
             raise failures[0]
-        return resolved
+        by_structure = isinstance(results, SearchResults) and results.by_structure
+        return SearchResults(resolved, by_structure=by_structure)
 
     async def _resolve(self, result: SearchResult) -> SearchResult | WebSearchError:
         """An encrypted link gives up its target only in a redirect, which is not followed."""

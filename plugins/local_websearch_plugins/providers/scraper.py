@@ -6,7 +6,14 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from local_websearch import BlockedError, Provider, Response, SearchResult, UnrecognisedError
+from local_websearch import (
+    BlockedError,
+    Provider,
+    Response,
+    SearchResult,
+    UnrecognisedError,
+    results_by_structure,
+)
 from local_websearch_plugins.shared.markup import parse_html, text_of
 from local_websearch_plugins.shared.services import usable
 
@@ -32,6 +39,10 @@ class Scraper(Provider, ABC):
     def says_no_match(self, page: Tag) -> bool:
         """Whether the page has the engine's own "nothing found"."""
 
+    def target(self, href: str) -> str:
+        """The address that a result's link leads to, or "" for an advertisement."""
+        return href
+
     def check_status(self, response: Response) -> None:
         if response.status >= 300 and (kind := self.wall(parse_html(response.text), response)):
             raise BlockedError(f"{kind} (HTTP {response.status})", retry_after=response.retry_after)
@@ -47,4 +58,6 @@ class Scraper(Provider, ABC):
             return []
         if not text_of(page.body):
             raise BlockedError("blank page", retry_after=response.retry_after)
+        if results := results_by_structure(response, target=self.target):
+            return results
         raise UnrecognisedError

@@ -9,6 +9,9 @@ from local_websearch import Query, is_stop_word
 _TERM = re.compile(r'"[^"]+"|[^\s"]+')
 # Not stop words, but an engine would take them for operators or demand them of every result.
 _CONNECTIVES = ("about", "but", "if", "no", "not", "such", "then", "vs")
+# They say what kind of page is wanted, and a paper seldom says so of itself.
+_ABOUT_PAPERS = frozenset({"arxiv", "pubmed", "paper", "papers", "preprint", "preprints", "pdf"})
+_MOST_PAPER_TERMS = 12  # Each must match, so more would only make sure that nothing does.
 EPOCH = date(1970, 1, 1)
 
 
@@ -35,6 +38,22 @@ def keywords(text: str) -> list[str]:
     """The words and quoted phrases that matter, for an engine that demands every one."""
     terms = [term for found in _TERM.findall(text) if (term := found.rstrip("?!,;."))]
     return [term for term in terms if not _is_filler(term.strip("()"))] or terms
+
+
+def paper_keywords(text: str) -> list[str]:
+    """The words and phrases for an index of papers, without the punctuation that is its syntax."""
+    terms = keywords(text)
+    terms = [term for term in terms if term.lower() not in _ABOUT_PAPERS] or terms
+    phrases = filter(None, (" ".join(re.findall(r"\w+(?:\.\w+)*", term)) for term in terms))
+    return list(phrases)[:_MOST_PAPER_TERMS]
+
+
+def published_between(query: Query) -> tuple[date, date] | None:
+    """The first and last day that the dates or the time range allow. Papers go back before 1970."""
+    if not (query.start_date or query.end_date or query.since):
+        return None
+    starts = [query.start_date or date(1000, 1, 1), *([query.since.date()] if query.since else [])]
+    return max(starts), query.end_date or date(2999, 12, 31)
 
 
 def date_range(query: Query) -> tuple[date, date] | None:

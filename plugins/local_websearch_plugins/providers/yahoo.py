@@ -69,6 +69,9 @@ class Yahoo(Scraper):
                     snippet=first_text(card, ".compText"),
                 )
 
+    def target(self, href: str) -> str:
+        return _target(href)
+
     def wall(self, page: Tag, response: Response) -> str | None:
         url = split(response.url)
         if is_on(url, "consent.yahoo.com") or is_on(url, "guce.yahoo.com"):

@@ -28,6 +28,9 @@ class Record:
     def __contains__(self, name: str) -> bool:
         return self._fields.get(name) is not None
 
+    def names(self) -> list[str]:
+        return list(self._fields)
+
     def child(self, name: str) -> "Record":
         return Record(self._fields.get(name))
 

@@ -42,9 +42,22 @@ class Failing(Replay):
         return await super().send(request)
 
 
-def test_duckduckgo_posts_its_filters():
+def test_duckduckgo_is_asked_with_get():
     sent = request(DuckDuckGo, WEEK)
-    assert (sent.method, sent.form) == ("POST", {"q": "q", "b": "", "kl": "at-de", "df": "w"})
+    assert (sent.method, sent.params) == ("GET", {"q": "q", "kl": "at-de", "df": "w"})
+
+
+async def test_duckduckgo_tries_the_other_method_once_and_keeps_to_the_one_that_worked():
+    good, strange = reply(results_page("duckduckgo", [ROW])), reply("<p>Search the web.</p>")
+    http = Replay(strange, good, good, strange, strange, reply("Wait", status=202))
+    plugin = build(DuckDuckGo, http=http)
+    assert await plugin.search(Query(text="q")) == await plugin.search(Query(text="r")) == [TIDES]
+    with pytest.raises(UnrecognisedError):
+        await plugin.search(Query(text="s"))
+    with pytest.raises(BlockedError):
+        await plugin.search(Query(text="t"))
+    assert [sent.method for sent in http.requests] == ["GET", "POST", "POST", "POST", "GET", "POST"]
+    assert http.requests[1].form == {"q": "q", "kl": "us-en", "b": ""}
 
 
 @pytest.mark.parametrize(
@@ -62,7 +75,7 @@ def test_duckduckgo_posts_its_filters():
 )
 def test_duckduckgo_is_only_sent_a_region_that_it_has(language, region, code):
     sent = request(DuckDuckGo, Query(text="q", language=language, region=region))
-    assert sent.form["kl"] == sent.cookies["kl"] == code
+    assert sent.params["kl"] == sent.cookies["kl"] == code
 
 
 async def test_duckduckgo_pages_by_its_own_forms():
@@ -77,19 +90,19 @@ async def test_duckduckgo_pages_by_its_own_forms():
     plugin = build(DuckDuckGo, http=http)
     assert await plugin.search(Query(text="q", page=2)) == [TIDES]
     assert await plugin.search(Query(text="q", page=3)) == []
-    assert [sent.form.get("s") for sent in http.requests] == [None, "10"]
+    assert [sent.method for sent in http.requests] == ["GET", "POST"]
     assert http.requests[1].form == {"kl": "us-en", "s": "10", "vqd": "4-1"}
 
 
 def test_duckduckgo_quotes_a_bang():
-    assert request(DuckDuckGo, Query(text="css !important a != b")).form["q"] == (
+    assert request(DuckDuckGo, Query(text="css !important a != b")).params["q"] == (
         'css "!important" a != b'
     )
 
 
 @pytest.mark.parametrize("text", ["word " * 400, "語" * 2000])
 def test_duckduckgo_cuts_a_long_query_but_not_its_site(text):
-    sent = request(DuckDuckGo, Query(text=text, domain="a.example")).form["q"]
+    sent = request(DuckDuckGo, Query(text=text, domain="a.example")).params["q"]
     assert 490 < len(sent) <= 499
     assert sent.endswith(("word site:a.example", "語 site:a.example"))
 
@@ -97,7 +110,7 @@ def test_duckduckgo_cuts_a_long_query_but_not_its_site(text):
 def test_operators_that_would_crowd_out_the_words_are_left_to_the_host():
     hosts = tuple(f"host{number}.example" for number in range(40))
     query = Query(text="tide tables", domains=hosts[:2], excluded_domains=hosts)
-    assert request(DuckDuckGo, query).form["q"] == (
+    assert request(DuckDuckGo, query).params["q"] == (
         "tide tables (site:host0.example OR site:host1.example)"
     )
 

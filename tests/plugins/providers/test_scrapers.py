@@ -1,5 +1,6 @@
 """What holds for every engine that is read from its result page."""
 
+import re
 from typing import get_args
 
 import pytest
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from local_websearch import BlockedError, Query, StatusError, UnrecognisedError, WebSearchError
-from local_websearch.testing import build, reply
+from local_websearch.testing import build, reply, search
 from local_websearch_plugins.providers.bing import Bing
 from local_websearch_plugins.providers.brave import Brave
 from local_websearch_plugins.providers.duckduckgo import DuckDuckGo
@@ -109,3 +110,19 @@ def test_the_browser_profile_exists(provider):
 def test_any_text_survives_wrapping_and_unwrapping(provider, text):
     rows = [(text, f"https://a.example/{text}", text)]
     assert read(provider, results_page(provider.name, rows)) == rows
+
+
+@DEFAULTS
+def test_results_outlive_the_renaming_of_every_class_and_id(provider):
+    rows = [
+        (
+            f"Tides {n}",
+            f"https://{n}.example/a%2Bb?x=1",
+            f"The tide turns {n} times in these waters.",
+        )
+        for n in range(3)
+    ]
+    page = re.sub(r"\b(class|id|data-\w+)=", r"old-\1=", results_page(provider.name, rows))
+    found = search(provider, "tide tables", *[reply(page)] * 2)
+    assert [(each.title, each.url, each.snippet) for each in found] == rows
+    assert found.by_structure

@@ -15,12 +15,15 @@ from local_websearch_plugins.providers.bing_news import BingNews
 from local_websearch_plugins.providers.brave_api import BraveApi
 from local_websearch_plugins.providers.github import GitHub
 from local_websearch_plugins.providers.hackernews import HackerNews
+from local_websearch_plugins.providers.openalex import OpenAlex
+from local_websearch_plugins.providers.pubmed import PubMed
 from local_websearch_plugins.providers.searxng import Searxng
 from local_websearch_plugins.providers.stackexchange import StackExchange
 from local_websearch_plugins.providers.wikipedia import Wikipedia
 
 SETTINGS = {"BRAVE_API_KEY": "key", "SEARXNG_BASE_URL": "http://searx.example/in/"}
 URL, STAMP, DAY = "https://a.example/", "2024-02-03T04:05:06Z", date(2024, 2, 3)
+NO_END = "to_publication_date:2999-12-31"
 SINCE = datetime(2025, 1, 1, tzinfo=UTC)
 WEEK = Query(text="how to map tides?", language="ja", region="JP", time_range="week", since=SINCE)
 
@@ -64,6 +67,21 @@ APIS = {
             "pushed_at": STAMP,
         },
         ("a/b", URL, "(1,200 stars)"),
+    ),
+    OpenAlex: (
+        ["results"],
+        {
+            "display_name": "<i>Tides</i>",
+            "doi": "https://doi.org/10.1/a",
+            "ids": {},
+            "open_access": {"oa_url": URL},
+            "primary_location": {"source": {"display_name": "Nature"}},
+            "abstract_inverted_index": {"rise": [1], "They": [0, 2], "fall": [3]},
+            "cited_by_count": 2,
+            "is_retracted": True,
+            "publication_date": STAMP[:10],
+        },
+        ("Tides", URL, "RETRACTED. They rise They fall (Nature, 2 citations, doi:10.1/a)"),
     ),
     HackerNews: (
         ["hits"],
@@ -128,6 +146,8 @@ def test_a_field_of_any_type_never_crashes(provider, data):
         (StackExchange, {"site": "stackoverflow", "fromdate": "1735689600"}),
         (GitHub, {"q": "map tides pushed:>=2025-01-01"}),
         (HackerNews, {"query": "map tides", "numericFilters": "created_at_i>=1735689600"}),
+        (OpenAlex, {"search": "map tides", "filter": f"from_publication_date:2025-01-01,{NO_END}"}),
+        (PubMed, {"term": "map tides", "sort": "relevance", "mindate": "2025/01/01"}),
         (BingNews, {"format": "rss", "setmkt": "ja-JP", "qft": 'interval="8"'}),
     ],
 )
@@ -298,3 +318,43 @@ def test_bing_news_unwraps_links_and_names_the_source():
         SearchResult(title="Tides & moons", url=URL, snippet="High water (Coast)", published=DAY)
     ]
     assert run(BingNews, reply(feed.format(""))) == []
+
+
+def test_openalex_is_sent_no_syntax_and_gives_addresses_that_can_be_read():
+    sent = request(OpenAlex, Query(text='papers on "sea level" OR (tid* rise)?')).params
+    assert sent["search"] == '"sea level" tid rise'
+    works = [
+        {"display_name": "A", "doi": "https://doi.org/10.48550/arxiv.1706.03762"},
+        {"display_name": "B", "doi": URL, "ids": {"pmid": "https://pubmed.ncbi.nlm.nih.gov/7"}},
+    ]
+    assert [each.url for each in run(OpenAlex, listed(OpenAlex, works))] == [
+        "https://arxiv.org/abs/1706.03762",
+        "https://pubmed.ncbi.nlm.nih.gov/7/",
+    ]
+    with pytest.raises(BlockedError, match="set OPENALEX_API_KEY"):
+        run(OpenAlex, answer({}, status=429))
+
+
+def test_pubmed_gives_abstracts_in_the_order_of_its_search():
+    def article(number, more=""):
+        return (
+            f"<PubmedArticle><MedlineCitation><PMID>{number}</PMID><Article>"
+            f"<ArticleTitle>On <i>{number}</i></ArticleTitle><Journal><Title>Gut</Title></Journal>"
+            "<Abstract><AbstractText>Why.</AbstractText>"
+            "<AbstractText NlmCategory='CONCLUSIONS'>So.</AbstractText></Abstract>"
+            "<ArticleDate><Year>2024</Year><Month>02</Month><Day>03</Day></ArticleDate>"
+            f"</Article>{more}</MedlineCitation></PubmedArticle>"
+        )
+
+    retraction = "<CommentsCorrections RefType='RetractionIn'><PMID>9</PMID></CommentsCorrections>"
+    records = reply(f"<PubmedArticleSet>{article(1)}{article(2, retraction)}</PubmedArticleSet>")
+    found = search(PubMed, "q", answer({"esearchresult": {"idlist": ["2", "1"]}}), records)
+    assert [(each.title, each.url, each.snippet, each.published) for each in found] == [
+        ("On 2", "https://pubmed.ncbi.nlm.nih.gov/2/", "RETRACTED. So. Why. (Gut)", DAY),
+        ("On 1", "https://pubmed.ncbi.nlm.nih.gov/1/", "So. Why. (Gut)", DAY),
+    ]
+    assert run(PubMed, answer({"esearchresult": {"count": "0", "idlist": []}})) == []
+    with pytest.raises(UnrecognisedError):
+        run(PubMed, answer({"esearchresult": {}}))
+    with pytest.raises(WebSearchError, match="Search Backend failed"):
+        run(PubMed, answer({"esearchresult": {"ERROR": "Search Backend failed"}}))
