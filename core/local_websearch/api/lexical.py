@@ -53,12 +53,13 @@ _SIGNED = re.compile(
     r"(?<![^\s`'\"(\[])(?:([.$@#]|--)([a-z][a-z\d]*+)|([a-z][a-z\d]*+)(\+\+))", re.IGNORECASE
 )
 _SIGN_NAMES = {".": "dot", "$": "dollar", "@": "at", "#": "hash", "--": "dashes", "++": "pluses"}
-_JOINT = r"(?:-\r?\n[ \t]*+|::|[._/:\u2010-]|__)"
+_JOINT = r"(?:::|[._/:\u2010-]|__)"
 _LETTER = r"[^\W_\u2e80-\U0010ffff]"  # Chinese or Japanese around a name is no part of it.
 # Words joined by punctuation, or one with a capital inside.
 _COMPOUND = re.compile(
     rf"(?<!{_LETTER})(?:{_LETTER}++(?:{_JOINT}{_LETTER}++)++|{_LETTER}+?[A-Z]{_LETTER}*+)"
 )
+_WRAPPED = re.compile(r"-\r?\n[ \t]*+(?=\w)")
 _PART_BREAK = re.compile(r"[\W_]+")
 _HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _VERSION = re.compile(r"^v(\d+)$")
@@ -91,9 +92,13 @@ def index_terms(text: str, language: str | None) -> list[str]:
     """All the terms under which a text is found. `language` is what `language_of` made of it."""
     language = language or UNMARKED_LANGUAGE
     found = [term for word in _content_words(text) for term in _word_terms(word, language)]
-    for compound in _COMPOUND.findall(text):
+    # Most of a text is plain words, which need no closer look.
+    odd = " ".join(
+        word for word in _WRAPPED.sub("-", text).split() if not (word.isalpha() and word.islower())
+    )
+    for compound in _COMPOUND.findall(odd):
         found += _compound_terms(compound)
-    found += _signed_names(text)
+    found += _signed_names(odd)
     if not text.isascii():
         found += (MARK + each for each in _SYLLABLE.findall(fold(text)))
     return found

@@ -50,7 +50,6 @@ _SPELLINGS = re.compile(
     r"(?P<tr>[ığş])|(?P<de>[äß]|\bsch[lmnrw]|\w{4}(?:ung|keit|heit)(?:en)?\b)"
     r"|(?P<es>[ñ¿]|ción\b|ciones\b)|(?P<pt>[ãõ])|(?P<fr>[èêœ]|eaux?\b|ées?\b)|(?P<hu>[őű])"
 )
-_LETTERS = re.compile(r"[^\W\d_]+")
 
 LATIN_LANGUAGES = tuple(_FUNCTION_WORDS)
 
@@ -59,9 +58,9 @@ def language_of(text: str) -> str | None:
     """The code of the language that a text's Latin letters spell, or None if it does not show."""
     sample, votes = text[:_SAMPLE].lower(), dict.fromkeys(LATIN_LANGUAGES, 0.0)
     speakers = _speakers()
-    for word in _LETTERS.findall(sample):
-        for language in (languages := speakers.get(word, ())):
-            votes[language] += 1 / len(languages)
+    for word in filter(speakers.__contains__, sample.split()):
+        for language in speakers[word]:
+            votes[language] += 1 / len(speakers[word])
     if votes[ENGLISH] < 3:  # Names from any language occur in English.
         for found in _SPELLINGS.finditer(sample):
             votes[str(found.lastgroup)] += 0.75

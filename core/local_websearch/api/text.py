@@ -14,6 +14,7 @@ _UNSPACED = (
 )
 # The vowel signs of Indic scripts are part of a word, though not of `\w`.
 _WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
+_ASCII_WORD = re.compile("[a-z0-9]+")
 _WRAPPED = re.compile(rf"(?<=[{_UNSPACED}])[ \t]*+\r?\n[ \t]*+(?=[{_UNSPACED}])")
 
 OPTIONAL_MARKS = (
@@ -70,9 +71,10 @@ def fold(text: str) -> str:
 
 def words(text: str) -> list[str]:
     """The folded words of a text. Scripts without spaces give overlapping character pairs."""
+    if (folded := fold(text)).isascii():
+        return _ASCII_WORD.findall(folded)  # Several times as fast.
     found: list[str] = []
-    folded = fold(text)
-    for run, word in _WORD.findall(folded if folded.isascii() else _WRAPPED.sub("", folded)):
+    for run, word in _WORD.findall(_WRAPPED.sub("", folded)):
         if word:
             found.append(word)
         else:
