@@ -17,7 +17,7 @@ from evals.engines import installed_providers
 from evals.material import material, read
 from evals.table import print_table
 from local_websearch import Query, Request, Response, WebSearchError, results_by_structure
-from local_websearch.net.address import Address
+from local_websearch.net.urls import Address
 from local_websearch.testing import build
 
 DESIGNED_ON = {

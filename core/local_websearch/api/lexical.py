@@ -109,13 +109,14 @@ def count_words(found: Iterable[str]) -> int:
     return sum(MARK not in term for term in found)
 
 
-def query_words(query: str, languages: Iterable[str] = LATIN_LANGUAGES) -> list[QueryWord]:
+@lru_cache(maxsize=16)
+def query_words(query: str, languages: tuple[str, ...] = LATIN_LANGUAGES) -> tuple[QueryWord, ...]:
     """What to look for among `index_terms`, in texts of these languages."""
-    languages = [each for each in languages if each != ENGLISH]
+    foreign = [each for each in languages if each != ENGLISH]
     wanted = []
     for word in _content_words(query):
         own = language_of_script(word)
-        stems = (f"{each}{MARK}{stem(word, each)}" for each in ([own] if own else languages))
+        stems = (f"{each}{MARK}{stem(word, each)}" for each in ([own] if own else foreign))
         term = stem(word, ENGLISH)
         wanted.append(QueryWord(term, (MARK + term, *stems, *_VERSION.findall(word))))
     for compound in _COMPOUND.findall(query):
@@ -128,7 +129,7 @@ def query_words(query: str, languages: Iterable[str] = LATIN_LANGUAGES) -> list[
     unique: dict[str, QueryWord] = {}
     for each in wanted:
         unique.setdefault(each.term, each)
-    return list(unique.values())
+    return tuple(unique.values())
 
 
 def coverage(query: str, text: str) -> float:
@@ -149,7 +150,7 @@ def bm25(query: str, texts: Sequence[str]) -> list[float]:
         usual = language_of(" ".join(text[:200] for text in texts[:10]))
         split = [index_terms(text, language_of(text) or usual) for text in texts]
     else:  # It has only stop words.
-        wanted = list(map(QueryWord, dict.fromkeys(words(query))))
+        wanted = tuple(map(QueryWord, dict.fromkeys(words(query))))
         split = list(map(words, texts))
     counts, lengths = list(map(Counter, split)), list(map(count_words, split))
     mean_length = sum(lengths) / max(1, len(lengths)) or 1

@@ -139,7 +139,8 @@ def _snippet(query: str, section: StoredSection) -> str:
     """The section's text, after its file's path if that is where some of the words are."""
     text = plain_text(section.text)
     shown = f"{section.title}\n{text}"
-    by_path = section.path and coverage(query, f"{section.path}\n{shown}") > coverage(query, shown)
+    in_path = coverage(query, section.path)
+    by_path = in_path and coverage(query, f"{section.path}\n{shown}") > coverage(query, shown)
     return f"{section.path}: {text}" if by_path else text
 
 

@@ -218,9 +218,10 @@ class Sections:
 
         await self._database.write(work)
 
-    async def languages(self) -> list[str]:
+    async def languages(self) -> tuple[str, ...]:
         """The languages whose stems the index holds."""
-        return [code for (code,) in await self._database.rows("select code from index_languages")]
+        rows = await self._database.rows("select code from index_languages")
+        return tuple(code for (code,) in rows)
 
     async def scores(
         self, words: Sequence[QueryWord], scope: Scope, limit: int
