@@ -1,8 +1,10 @@
 """Searches over stdio against engines that fail now and then, are all blocked, or limit us.
 
-python -m evals.faults
+python -m evals.faults [--only flaky|blocked|burst]
 """
 
+import argparse
+import itertools
 import random
 import statistics
 import sys
@@ -23,16 +25,13 @@ from tests.support.site import Reply, Site
 SEARCHES = 600
 HEDGE_AFTER = 0.5
 RESERVE_SECONDS = 0.5
-BURST = 30
+BURST, SERVERS = 30, 5
 LIMITS = {
     "duckduckgo": (12, 15),
     "brave": (7, 60),
-    "keenable": (10, 1),
-    "exa": (2, 1),
-    "parallel": (9, 60),
 }
 """The most requests in so many seconds that each is reported to tolerate. For DuckDuckGo's "back to
-back" and Parallel's "burst", the seconds are our reading. Yahoo and Bing have no such report."""
+back", the seconds are our reading. Yahoo and Bing have no such report."""
 WORDS = "anchor beacon cargo dinghy estuary ferry galley harbour island jetty keel lagoon".split()  # noqa: SIM905
 
 
@@ -52,20 +51,27 @@ def serving(routes):
 
 
 @contextmanager
-def serving_by_default(routes):
-    """The default profile as it is, pacing included, with a stand-in for each service."""
+def serving_by_default(routes, servers=1):
+    """The default profile as it is, pacing included, with a stand-in for each service.
+
+    Gives a session for each server. They share a store.
+    """
     with ExitStack() as stack:
         home = stack.enter_context(tempfile.TemporaryDirectory())
         addresses = {
             f"{name.upper()}_BASE_URL": stack.enter_context(Site({"*": route})).url
             for name, route in routes.items()
         }
-        yield stack.enter_context(Session(environment(home, **addresses)))
+        yield [stack.enter_context(Session(environment(home, **addresses))) for _ in range(servers)]
 
 
 def main():
+    parts = {"flaky": flaky, "blocked": all_blocked, "burst": burst}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=parts)
+    only = parser.parse_args().only
     stay_on_loopback()
-    rows = [*flaky(), *all_blocked(), *burst()]
+    rows = [row for name, part in parts.items() if only in (None, name) for row in part()]
     print_table(("Measure", "Result", "Target"), [row[:3] for row in rows])
     sys.exit(not all(met for *_, met in rows))
 
@@ -124,7 +130,7 @@ def all_blocked():
     routes |= {name: reserve(name, RESERVE_SECONDS) for name in RESERVES}
     answered, times = 0, []
     for strategy in ("fallback", "aggregate", "auto") * 2:
-        with serving_by_default(routes) as session:
+        with serving_by_default(routes) as (session,):
             for word in WORDS[:5]:
                 began = time.perf_counter()
                 reply = search(session, f"how to read {word} tables", strategy)
@@ -147,15 +153,17 @@ def all_blocked():
 
 
 def burst():
-    """Half of the searches come at once, and the rest as fast as they are answered."""
+    """Five servers get half of the searches at once, and the rest as fast as they are answered."""
     routes = {name: FlakyEngine(name, links, share=0) for name in ENGINES}
     routes |= {name: lambda _, name=name: reserve(name) for name in RESERVES}
     counted = {name: CountedEngine(route) for name, route in routes.items()}
     queries = [f"{WORDS[n % len(WORDS)]} opening times {n}00" for n in range(BURST)]
-    with serving_by_default(counted) as session, ThreadPoolExecutor(BURST // 2) as pool:
-        replies = list(pool.map(lambda query: search(session, query), queries))
+    with serving_by_default(counted, SERVERS) as sessions, ThreadPoolExecutor(BURST // 2) as pool:
+        replies = list(pool.map(search, itertools.cycle(sessions), queries))
     answered = sum(bool(reply.get("results")) for reply in replies)
     rows = [("A burst of searches: answered", f"{answered} of {BURST}", "", True)]
+    to_reserves = sum(counted[name].peak(3600) for name in RESERVES)
+    rows.append(("A burst: requests to reserves", to_reserves, 0, not to_reserves))
     for name, (most, seconds) in LIMITS.items():
         peak = counted[name].peak(seconds)
         rows.append(

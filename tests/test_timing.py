@@ -5,27 +5,36 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from local_websearch.tasks import SharedCalls
-from local_websearch.timing import Pace, Permit, RateLimit, RateLimitError
+from local_websearch.timing import Pace, Permit, RateLimit, RateLimitError, Turns
+
+
+class Caller:
+    def __init__(self, *rule):
+        self.pace, self.turns, self.now = Pace(*rule), Turns(), 0
+
+    def take(self):
+        """Take a turn, or return the wait for one."""
+        wait = self.pace.wait(self.turns, self.now)
+        self.turns = self.pace.take(self.turns, self.now) or self.turns
+        return wait
 
 
 def test_a_pace_allows_a_small_burst_and_then_even_turns():
-    now = [0.0]
-    pace = Pace(6, 3, lambda: now[0])
-    assert [pace.take() for _ in range(4)] == [0, 0, 0, 10]
-    now[0] = 4
-    assert pace.take() == 6
-    now[0] = 10_000
-    assert [pace.take() for _ in range(4)] == [0, 0, 0, 10]
+    caller = Caller(6, 3)
+    assert [caller.take() for _ in range(4)] == [0, 0, 0, 10]
+    caller.now = 4
+    assert caller.take() == 6
+    for caller.now in (10_000, 5_000):  # The second is a clock that was set back.
+        assert [caller.take() for _ in range(4)] == [0, 0, 0, 10]
 
 
 @given(st.integers(1, 30), st.integers(1, 8), st.lists(st.integers(0, 9), min_size=40))
 def test_no_minute_holds_more_than_the_rate(rate, burst, pauses):
-    now, taken = [0], []
-    pace = Pace(rate, burst, lambda: now[0])
+    caller, taken = Caller(rate, burst), []
     for pause in pauses:
-        now[0] += pause
-        while not pace.take():
-            taken.append(now[0])
+        caller.now += pause
+        while not caller.take():
+            taken.append(caller.now)
     assert taken
     assert all(later - first >= 60 for first, later in zip(taken, taken[rate:], strict=False))
     assert all(later > first for first, later in zip(taken, taken[burst:], strict=False))

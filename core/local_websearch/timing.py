@@ -4,8 +4,8 @@ import asyncio
 import math
 import re
 import time
-from collections import deque
 from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
 from local_websearch.api.errors import WebSearchError
 
@@ -74,42 +74,44 @@ class Backoff:
         self.cause, self._pause = None, 0.0
 
 
+class Turns(NamedTuple):
+    """The calls that a pace has allowed lately."""
+
+    due: float = 0.0
+    """When the next call would be due if all had been evenly spaced."""
+    times: tuple[float, ...] = ()
+
+
 class Pace:
     """`burst` calls at once, then evenly spaced, and never more than the rate in any minute.
 
     A rate of 0 is no limit. A high rate allows a second's worth at once.
     """
 
-    def __init__(
-        self, per_minute: float, burst: int = 1, clock: Callable[[], float] = time.monotonic
-    ) -> None:
-        self._gap = 60 / per_minute if per_minute else 0.0
-        self._ceiling = max(1.0, per_minute // 1)
+    def __init__(self, per_minute: float, burst: int = 1) -> None:
+        self.gap = 60 / per_minute if per_minute else 0.0
+        self._ceiling = int(max(1, per_minute))
         self._burst = min(self._ceiling, max(1, burst, per_minute // 60))
-        self._clock = clock
-        self._due = -math.inf
-        """When the next call would be due if all had been evenly spaced."""
-        self._past_minute: deque[float] = deque()
 
-    def wait(self) -> float:
+    def wait(self, turns: Turns, now: float) -> float:
         """Return the seconds until a call is allowed."""
-        if not self._gap:
+        if not self.gap or not (turns := _unless_clock_went_back(turns, now)).times:
             return 0.0
-        now = self._clock()
-        while self._past_minute and self._past_minute[0] + 60 <= now:
-            self._past_minute.popleft()
-        free_at = self._due - (self._burst - 1) * self._gap
-        if len(self._past_minute) >= self._ceiling:
-            free_at = max(free_at, self._past_minute[0] + 60)
-        return max(0.0, round(free_at - now, 6))  # Sums of gaps are not exact.
+        free_at = turns.due - (self._burst - 1) * self.gap
+        if len(turns.times) >= self._ceiling:
+            free_at = max(free_at, turns.times[-self._ceiling] + 60)
+        return max(0.0, round(free_at - now, 4))  # Sums of gaps are not exact.
 
-    def take(self) -> float:
-        """Count a call and return 0, or return the wait for one."""
-        wait = self.wait()
-        if self._gap and not wait:
-            self._past_minute.append(now := self._clock())
-            self._due = max(self._due, now) + self._gap
-        return wait
+    def take(self, turns: Turns, now: float) -> Turns | None:
+        """Return the turns with one more call, or None if it must wait."""
+        if self.wait(turns, now):
+            return None
+        due, times = _unless_clock_went_back(turns, now)
+        return Turns(max(due, now) + self.gap, (*(each for each in times if each + 60 > now), now))
+
+
+def _unless_clock_went_back(turns: Turns, now: float) -> Turns:
+    return Turns() if turns.times and turns.times[-1] > now + 1 else turns
 
 
 class RateLimitError(WebSearchError):

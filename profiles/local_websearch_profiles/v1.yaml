@@ -5,6 +5,10 @@ description: The TypeScript server's routing; your own SearXNG or Brave key lead
 providers: [searxng, brave_api, duckduckgo, brave, yahoo, bing]
 specialists: []
 reserves: [keenable, exa, parallel]
+categories:
+  news: [bing_news]
+  papers: [openalex, pubmed, arxiv]
+  code: [stackexchange, github]
 hedge_after: 2.5s
 rest: 3m
 classifiers: [rules, embedding]

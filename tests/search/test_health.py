@@ -12,9 +12,9 @@ class Engine:
 
     def __init__(self):
         self.now = 1000.0
-        self.health = Health(
-            Rests(Store(":memory:").rests, 180, lambda: self.now), {"e": Pace(0)}, {"e": "e"}
-        )
+        store = Store(":memory:")
+        rests = Rests(store.rests, 180, lambda: self.now)
+        self.health = Health(rests, store.engines, {"e": Pace(0)}, {"e": "e"})
 
     async def rest_after(self, outcome, **facts):
         self.now += self.health.standing("e").rest_seconds

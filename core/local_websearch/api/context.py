@@ -104,6 +104,8 @@ class Trial:
     """What it gave, or why it failed."""
     ms: int
     fix: str = ""
+    needs_mending: bool = False
+    """It worked only because its page was read by structure."""
     reply: Response | None = None
     """The last reply that its service sent, as UTF-8 and without secrets."""
 

@@ -236,13 +236,14 @@ class Application:
             providers=plugins.providers,
             specialists=plugins.specialists,
             reserves=plugins.reserves,
+            on_request=plugins.on_request,
             attempts=Attempts(
                 faults=self.configuration.registry.faults,
                 languages=self.languages,
                 rerankers=plugins.rerankers,
                 blocked_domains=self.profile.domains.block,
             ),
-            health=Health(self._rests, plugins.paces, plugins.identities),
+            health=Health(self._rests, self.store.engines, plugins.paces, plugins.identities),
             understanding=Understanding(
                 classifiers=plugins.classifiers,
                 translators=plugins.translators,

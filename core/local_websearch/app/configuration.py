@@ -85,5 +85,7 @@ def _named(profile: Profile) -> Iterator[tuple[str, KeyPath, tuple[str, ...]]]:
         yield kind, (kind,), getattr(profile, kind)
     yield "providers", ("specialists",), profile.specialists
     yield "providers", ("reserves",), profile.reserves
+    for category, names in profile.categories.items():
+        yield "providers", ("categories", category), names
     for name, intent in profile.intents.items():
         yield "providers", ("intents", name, "prefer"), intent.prefer

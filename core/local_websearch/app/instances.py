@@ -64,7 +64,7 @@ class Instances:
         self._chains: dict[str, Chain[Any]] = {}
         self._absent: dict[str, str] = {}
 
-        self.providers, self.specialists, self.reserves = self._providers(settings.providers)
+        self.providers = self._providers(settings.providers)
         self.paces = {provider.name: self._pace(provider) for provider in self.providers.all}
         self.stand_ins = self._stand_ins()
         self.fetchers: Chain[Fetcher] = self._chain("fetchers", profile.fetchers)
@@ -109,20 +109,20 @@ class Instances:
         self._chains[kind] = Chain(plugins, self._registry.faults)
         return self._chains[kind]
 
-    def _providers(
-        self, allowed: Sequence[str]
-    ) -> tuple[Chain[Provider], frozenset[str], frozenset[str]]:
-        """Make the providers, in configured order. Also names the specialists and the reserves."""
-        specialists = self._names("providers", self.profile.specialists)
-        own = list(dict.fromkeys(self._names("providers", self.profile.providers) + specialists))
+    def _providers(self, allowed: Sequence[str]) -> Chain[Provider]:
+        """Make the providers, in configured order, and note the roles of those that have one."""
+        profile = self.profile
+        specialists = self._names("providers", profile.specialists)
+        own = list(dict.fromkeys(self._names("providers", profile.providers) + specialists))
+        reserves = [name for name in self._names("providers", profile.reserves) if name not in own]
+        by_category = [name for names in profile.categories.values() for name in names]
+        on_request = [name for name in dict.fromkeys(by_category) if name not in own + reserves]
         if allowed:
-            names, reserves = self._allowed(allowed, own), []
-        else:
-            reserves = [
-                name for name in self._names("providers", self.profile.reserves) if name not in own
-            ]
-            names = own + reserves
-        return self._chain("providers", names), frozenset(specialists), frozenset(reserves)
+            own, reserves, on_request = self._allowed(allowed, own), [], []
+        self.specialists = frozenset(specialists + on_request)
+        self.reserves = frozenset(reserves)
+        self.on_request = frozenset(on_request)
+        return self._chain("providers", own + reserves + on_request)
 
     def _stand_ins(self) -> Chain[Provider]:
         """Make the providers of stored pages, whether or not the profile names them."""

@@ -28,6 +28,7 @@ from local_websearch.net.trust import Trust
 from local_websearch.net.urls import Address
 from local_websearch.rests import ServiceRests
 from local_websearch.search.engines import Engines
+from local_websearch.search.health import Standing
 from local_websearch.store.store import Store
 from local_websearch.timing import Deadline
 
@@ -51,8 +52,10 @@ class Status:
         await self.engines.health.refresh()
         counts, database = await self.store.upkeep.counts(), self.store.database
         settings, names = self.configuration.settings, self.engines.names()
+        standing = self.engines.health.standing
+        asked = [name for name in names.on_request if standing(name) != Standing()]
         return {
-            "providers": [self._provider(name) for name in names.all + names.reserves],
+            "providers": [self._provider(name) for name in (*names.all, *names.reserves, *asked)],
             "restingFastPaths": [
                 {
                     "name": each.fetcher,
@@ -79,6 +82,10 @@ class Status:
             "config": {
                 "searchProviders": names.all,
                 "reserves": names.reserves,
+                "categories": {
+                    each: names.of_category(each, self.instances.profile)
+                    for each in self.instances.profile.categories
+                },
                 "allowedProviders": settings.providers,
                 "enableBrowser": settings.network.enable_browser,
                 "searchStrategyDefault": "fallback",
@@ -108,6 +115,7 @@ class Status:
             "successRate": round(standing.successes / attempts, 2) if attempts else None,
             "backoffRemainingMs": math.ceil(standing.rest_seconds * 1000),
             **({"reason": standing.rest_reason} if standing.rest_reason else {}),
+            **({"needsMending": True} if standing.by_structure else {}),
         }
 
     # The methods of `Installation`, which documents them.
@@ -144,6 +152,7 @@ class Status:
             detail=self.configuration.variables.redact(detail),
             ms=attempt.ms,
             fix=attempt.fix,
+            needs_mending=attempt.by_structure,
             reply=self._last_reply(replies),
         )
 

@@ -83,6 +83,7 @@ Seconds = Annotated[
     PlainSerializer(lambda seconds: f"{seconds:.10g}s"),
 ]
 Execution = Literal["fallback", "aggregate"]
+Category = Literal["news", "papers", "code"]
 Strategy = Literal["fallback", "aggregate", "auto"]
 
 
@@ -114,6 +115,7 @@ class Profile(_Section):
     providers: Names = ()
     specialists: Names = ()
     reserves: Names = ()
+    categories: dict[Annotated[Category, BeforeValidator(_lower)], Names] = {}
     hedge_after: Seconds = 2.5
     rest: Seconds = 180.0
     classifiers: Names = ()
@@ -256,8 +258,10 @@ class Profiles:
     def load(self, reference: str) -> Profile:
         data: dict[str, Any] = {}
         for each in reversed(self.lineage(reference)):
-            # Whoever chose their own providers is sent to no reserve that they did not name.
-            unset: dict[str, Any] = {"reserves": []} if "providers" in each.data else {}
+            # Whoever chose their own providers is sent to no other that they did not name.
+            unset: dict[str, Any] = (
+                {"reserves": [], "categories": {}} if "providers" in each.data else {}
+            )
             data = _merge({**data, "description": "", "extends": None, **unset}, each.data)
         return Profile.model_validate(data)
 

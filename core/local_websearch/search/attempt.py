@@ -35,6 +35,7 @@ LIBRARY = "library"
 
 _WEB_SNIPPET_CHARACTERS = 400
 """Engines' own snippets are shorter. An API's abstract is cut to their size."""
+_BY_STRUCTURE = "read by structure, since its markup has changed"
 _DETAIL_CHARACTERS = 200  # A cause and its fix. Every engine may have a line in one reply.
 
 
@@ -69,13 +70,16 @@ class Attempts:
                 results = SearchResults(given, notes=getattr(given, "notes", ()))
                 if provider.serves_decoys and await is_decoy(query.text, results, self.rerankers):
                     raise _DecoyError("decoy results about something else")
-                return self._judge(
+                attempt = self._judge(
                     provider.name,
                     query,
                     results,
                     is_local=not provider.uses_network,
                     applies_time_range=query.time_range in provider.time_ranges,
                 )
+            if getattr(given, "by_structure", False):
+                return replace(attempt, by_structure=True, detail=attempt.detail or _BY_STRUCTURE)
+            return attempt
 
         own = [s.name for s in provider.settings if s.required and "_BASE_URL" in s.name]
         fix = f"start it, or correct {own[0]}" if own else ""

@@ -1,6 +1,6 @@
 """Gets fresh results from the providers, in rounds.
 
-The first round carries out the plan, and turns to the reserves if no engine answers. Later rounds
+The first round carries out the plan, and turns to the reserves if engines fail. Later rounds
 ask for more, when a filter has left too few results or a later page is wanted.
 """
 
@@ -30,8 +30,8 @@ _PLAN_SECONDS = 30
 _PLAN_SHARE = 0.7
 _ATTEMPT_SECONDS = 15
 """Room for an engine that needs the browser."""
-_PATIENCE_SECONDS = 8
-"""For a paced engine's turn, when none is left to pass to: two turns at 15 searches a minute."""
+_PATIENCE_SECONDS = 20
+"""For a paced engine's turn, when none is free. It leaves a deep search half of the call."""
 _INCOMPLETE_TTL = 300
 """The translator, or the engine that failed, may be ready by then."""
 _MOST_BARREN_PAGES = 3
@@ -56,6 +56,8 @@ class Engines:
     providers: Chain[Provider]
     specialists: frozenset[str]
     reserves: frozenset[str]
+    on_request: frozenset[str]
+    """The specialists that only a `category` asks."""
     attempts: Attempts
     health: Health
     understanding: Understanding
@@ -68,9 +70,10 @@ class Engines:
         """Name the providers that can be used now. `local` includes those that need no network."""
         names = [each.name for each in self.providers if local or each.uses_network]
         return ProviderNames(
-            tuple(name for name in names if name not in self.reserves),
+            tuple(name for name in names if name not in self.reserves | self.on_request),
             self.specialists,
             tuple(name for name in names if name in self.reserves),
+            tuple(name for name in names if name in self.on_request),
         )
 
     def uses_network(self, name: str) -> bool:
@@ -81,8 +84,12 @@ class Engines:
         names = self.names(local=request.source != "web")
         with step("plan") as facts:
             await self.health.refresh()
-            resting = [name for name in names.all if self.health.why_resting(name)]
-            plan = make_plan(request.strategy, question.intent, self.profile, names, resting)
+            resting = [
+                name for name in names.all + names.on_request if self.health.why_resting(name)
+            ]
+            plan = make_plan(
+                request.strategy, question.intent, self.profile, names, resting, request.category
+            )
             facts.update(execution=plan.execution, primaries=plan.primaries, resting=plan.resting)
         return plan
 
@@ -101,7 +108,7 @@ class Engines:
         """Carry out the plan, then ask the reserves if need be, and fuse the lists."""
         plan_time = Deadline(deadline.allow(_PLAN_SECONDS, share=_PLAN_SHARE))
         given, remarks, is_whole = await self._as_typed_and_in_english(plan, question, plan_time)
-        if plan.reserves and not self.answered(given):
+        if plan.reserves and not self.answered(given) and not self._only_paced(given):
             reserve_time = Deadline(deadline.remaining * _PLAN_SHARE)
             reserves = await self._reserves_in_turn(plan, question.query, reserve_time)
             given, remarks, is_whole = given + reserves, remarks + notes.reserve(reserves), False
@@ -213,8 +220,6 @@ class Engines:
             if attempt.ms >= hedge_after * 1000:
                 await self.health.record(attempt)
         resting = [_resting(name, self.health.why_resting(name) or "") for name in plan.resting]
-        if any(self.health.next_turn(name) == 0 for name in plan.reserves):
-            return resting + race.attempts
         return await self._wait_for_paced(resting + race.attempts, query, deadline)
 
     async def _reserves_in_turn(
@@ -233,7 +238,7 @@ class Engines:
         self, attempts: list[Attempt], query: Query, deadline: Deadline
     ) -> list[Attempt]:
         """Wait a little for a paced engine's turn, if nothing has come of the attempts."""
-        patience = Deadline(deadline.allow(_PATIENCE_SECONDS, share=0.5))
+        patience = Deadline(deadline.allow(_PATIENCE_SECONDS, share=_PLAN_SHARE))
         while not self.answered(attempts):
             paced = [each.provider for each in attempts if each.outcome is Outcome.RESTING]
             name = min(paced, key=self.health.next_turn, default=None)
@@ -246,12 +251,24 @@ class Engines:
 
     async def _if_admitted(self, name: str, query: Query, deadline: Deadline) -> Attempt:
         """Make one attempt, unless the provider is resting or paced, and record how it went."""
-        if reason := self.health.admit(name):
+        if reason := await self.health.admit(name):
             return _resting(name, reason)
         seconds = deadline.allow(_ATTEMPT_SECONDS, share=1)
         attempt = await self.attempts.of_provider(self._by_name[name], query, seconds)
         await self.health.record(attempt)
         return attempt
+
+    def _only_paced(self, attempts: Sequence[Attempt]) -> bool:
+        """Say whether no engine has failed, and all only wait their turn. That is no outage."""
+        engines = [
+            each
+            for each in attempts
+            if self.uses_network(each.provider) and each.provider not in self.specialists
+        ]
+        return bool(engines) and all(
+            each.outcome is Outcome.RESTING and not self.health.standing(each.provider).rest_seconds
+            for each in engines
+        )
 
     def _caveats(self, question: Question, attempts: Sequence[Attempt]) -> list[str]:
         """Word what the providers that gave hits could not apply."""

@@ -13,7 +13,7 @@ from local_websearch.api.documents import Document
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.quoting import Quotes
 from local_websearch.api.search import Query, TimeRange
-from local_websearch.config.profiles import Execution, Strategy, normalise_domain
+from local_websearch.config.profiles import Category, Execution, Strategy, normalise_domain
 from local_websearch.net.urls import Address
 
 _EXCLUSIONS_SENT = 5
@@ -117,6 +117,7 @@ class SearchRequest:
     filters: Filters = field(default_factory=Filters)
     max_results: int = 5
     strategy: Strategy = "fallback"
+    category: Category | None = None
     domain: str | None = None
     deep: bool = False
     time_range: TimeRange | None = None
@@ -179,6 +180,8 @@ class Attempt:
     """What the user can do about a failure, with which `detail` ends."""
     unreachable: bool = False
     """No connection could be made, which may be our network's fault and not the engine's."""
+    by_structure: bool = False
+    """The provider's own selectors found nothing, and the shared reader did."""
 
     def __str__(self) -> str:
         return f"{self.provider}: {self.outcome}" + (f" ({self.detail})" if self.detail else "")
@@ -213,6 +216,7 @@ class Plan:
     usual: tuple[tuple[str, ...], tuple[str, ...]]
     """The primaries and secondaries when none is resting, under which results are stored."""
     cache_ttl: float
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

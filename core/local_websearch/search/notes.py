@@ -30,6 +30,12 @@ def reserve(attempts: Sequence[Attempt]) -> list[str]:
     return [f"No usual engine answered, so the reserve {name} was asked." for name in answered]
 
 
+def no_specialist(category: str) -> str:
+    return (
+        f"category={category} had no effect: SEARCH_PROVIDERS or the profile allows no specialist."
+    )
+
+
 def language_ignored(providers: Iterable[Provider]) -> list[str]:
     names = dict.fromkeys(each.name for each in providers if not each.applies_language)
     return [f"language was not applied by {', '.join(names)}."] if names else []

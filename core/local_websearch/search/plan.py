@@ -10,7 +10,7 @@ from local_websearch.api.errors import SwitchedOffError, WebSearchError
 from local_websearch.api.plugins import Classifier, Translator
 from local_websearch.api.search import Query
 from local_websearch.config.limits import RESULTS
-from local_websearch.config.profiles import DEFAULT_INTENT, Intent, Profile, Strategy
+from local_websearch.config.profiles import DEFAULT_INTENT, Category, Intent, Profile, Strategy
 from local_websearch.logs import step
 from local_websearch.search.model import (
     Filters,
@@ -20,6 +20,7 @@ from local_websearch.search.model import (
     Site,
     without_site_operators,
 )
+from local_websearch.search.notes import no_specialist
 from local_websearch.supervision import Chain, Languages, P
 from local_websearch.text import one_line
 
@@ -148,6 +149,12 @@ class ProviderNames:
     all: tuple[str, ...]
     specialists: frozenset[str] = frozenset()
     reserves: tuple[str, ...] = ()
+    on_request: tuple[str, ...] = ()
+    """Those that only a `category` asks."""
+
+    def of_category(self, category: Category, profile: Profile) -> list[str]:
+        usable = self.all + self.on_request
+        return [name for name in profile.categories.get(category, ()) if name in usable]
 
     @property
     def general(self) -> list[str]:
@@ -160,21 +167,27 @@ def make_plan(
     profile: Profile,
     providers: ProviderNames,
     resting: Collection[str] = (),
+    category: Category | None = None,
 ) -> Plan:
+    """Decide who is asked. A category's specialists are asked at once, beside the first engines."""
     rules = profile.intent(intent or DEFAULT_INTENT)
     if strategy != "auto":
         rules = Intent(execution=strategy, cache_ttl=rules.cache_ttl)
     preferred = [name for name in rules.prefer if name in providers.all]
     # With only specialists to ask, they are the general engines.
     general = providers.general or list(providers.all)
-    candidates = list(dict.fromkeys([*preferred, *general]))
+    extra = providers.of_category(category, profile) if category else []
+    candidates = list(dict.fromkeys([*extra, *preferred, *general]))
+    if extra and rules.execution == "fallback":
+        rules = rules.model_copy(update={"execution": "aggregate", "primaries": 1})
 
     def roles(awake: list[str]) -> tuple[tuple[str, ...], tuple[str, ...]]:
-        primaries = awake[: rules.primaries] if rules.execution == "aggregate" else awake
+        others = [name for name in awake if name not in extra]
+        primaries = others[: rules.primaries] if rules.execution == "aggregate" else others
         if not set(primaries) & set(general):
-            primaries = primaries + [name for name in awake if name in general][:1]
-        spare = [name for name in providers.all if name in awake and name not in primaries]
-        return tuple(primaries), tuple(spare)
+            primaries = primaries + [name for name in others if name in general][:1]
+        spare = [name for name in providers.all if name in others and name not in primaries]
+        return (*(name for name in awake if name in extra), *primaries), tuple(spare)
 
     primaries, secondaries = roles([name for name in candidates if name not in resting])
     return Plan(
@@ -187,5 +200,7 @@ def make_plan(
         resting=tuple(name for name in candidates if name in resting),
         reserves=providers.reserves,
         usual=roles(candidates),
-        cache_ttl=rules.cache_ttl,
+        # News that is asked for by name ages as fast as news that a classifier found.
+        cache_ttl=min(rules.cache_ttl, profile.intents.get(category or "", rules).cache_ttl),
+        notes=(no_specialist(category),) if category and not extra else (),
     )

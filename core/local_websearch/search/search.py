@@ -320,7 +320,7 @@ class Search:
         # That the results are another wording's matters more than how they came about.
         lasting, passing = results.notes, found.passing_notes
         own = passing + lasting if results.cache == "semantic" else lasting + passing
-        return *nothing, *own, *found.question.notes
+        return *nothing, *own, *found.plan.notes, *found.question.notes
 
     def _shortage(self, request: SearchRequest, found: list[_Found], total: int) -> list[str]:
         """Say so if a list is shorter than was asked for, though more was looked for."""

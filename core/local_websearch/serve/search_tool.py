@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, get_args
 from local_websearch.api.quoting import Passage
 from local_websearch.api.search import TimeRange
 from local_websearch.config import limits
-from local_websearch.config.profiles import Strategy, normalise_domain
+from local_websearch.config.profiles import Category, Strategy, normalise_domain
 from local_websearch.config.settings import boolean, hide_passwords
 from local_websearch.quoting import quoted
 from local_websearch.search.model import (
@@ -101,6 +101,7 @@ def declaration(*, online: bool) -> dict[str, Any]:
             "auto: the engines that suit the query.",
             get_args(Strategy),
         ),
+        "category": choice_argument("Also ask specialists in this.", ("any", *get_args(Category))),
         "domain": text_argument("Only this host and its subdomains, e.g. docs.python.org."),
         "include_domains": texts_argument(
             "Only these hosts, each with an optional path: github.com/python."
@@ -152,6 +153,7 @@ def search_request(arguments: Arguments, languages: Languages) -> SearchRequest:
         max_results=arguments.clamped(counts, 1, limits.RESULTS, DEFAULT_RESULTS),
         page=arguments.one(("page",), _page, 1),
         strategy=arguments.one(("strategy",), choice(get_args(Strategy)), "fallback"),
+        category=arguments.one(("category",), _category, None),
         domain=domain,
         filters=Filters(
             included=included, excluded=excluded, start_date=start_date, end_date=end_date
@@ -160,6 +162,8 @@ def search_request(arguments: Arguments, languages: Languages) -> SearchRequest:
         time_range=time_range,
         language=arguments.one(("language",), partial(_language, languages), None),
     )
+    if request.category and request.is_for_library:
+        arguments.ignored("category", "only the library is searched")
     arguments.finish()
     return request
 
@@ -248,6 +252,15 @@ def _period(text: str) -> Any:
         return _date(span[1], last=False), _date(span[2], last=True)
     word = re.sub(r"^(past|last|this)|[ _-]", "", text.lower())
     return _RANGES[word] if word in _RANGES else choice(("any", *get_args(TimeRange)))(word)
+
+
+def _category(text: str) -> Any:
+    """`general` and `all` are other services' words for no choice."""
+    return (
+        None
+        if text.lower() in ("any", "general", "all")
+        else choice(("any", *get_args(Category)))(text)
+    )
 
 
 def _source(text: str) -> str:

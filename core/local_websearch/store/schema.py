@@ -359,4 +359,13 @@ MIGRATIONS: tuple[str, ...] = (
     alter table additions add column failed integer not null default 0;
     update additions set failed = true, remark = substr(remark, 9) where remark glob 'failed: *';
     """,
+    # Servers share each engine's pace, and know whether its last page had to be read by structure.
+    """
+    create table engines (
+        provider text primary key,
+        due real not null default 0,
+        turns text not null default '[]',
+        by_structure integer not null default 0
+    ) strict;
+    """,
 )

@@ -1,9 +1,11 @@
-"""The store: all of its tables behind one object, with those of searches and rests."""
+"""The store: all of its tables behind one object, with those of searches and engines."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+import json
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 from local_websearch.config.limits import STORE_BYTES
 from local_websearch.store.database import Database
@@ -12,6 +14,10 @@ from local_websearch.store.pages import Pages
 from local_websearch.store.privacy import Privacy
 from local_websearch.store.sources import Additions, Sources
 from local_websearch.store.upkeep import Upkeep
+from local_websearch.timing import Turns
+
+if TYPE_CHECKING:
+    from apsw import Connection
 
 _COLUMNS = "query, stored_at, expires_at, answer"
 
@@ -108,6 +114,52 @@ class StoredRests:
         await self._database.change("delete from rests where provider = ?", (provider,))
 
 
+@dataclass(frozen=True)
+class EngineRecord:
+    turns: Turns = field(default_factory=Turns)
+    by_structure: bool = False
+    """Its last results had to be read by structure, so its provider needs mending."""
+
+
+class StoredEngines:
+    """What the servers on this store know of each engine. Engines see them all as one user."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    async def all(self) -> dict[str, EngineRecord]:
+        rows = await self._database.rows("select provider, due, turns, by_structure from engines")
+        return {
+            provider: EngineRecord(Turns(due, tuple(json.loads(times))), bool(by_structure))
+            for provider, due, times, by_structure in rows
+        }
+
+    async def take_turn(
+        self, provider: str, take: Callable[[Turns], Turns | None]
+    ) -> tuple[bool, Turns]:
+        """Apply `take` to its turns in one transaction. Returns whether it gave one, and them."""
+
+        def work(db: Connection) -> tuple[bool, Turns]:
+            row = db.execute("select due, turns from engines where provider = ?", (provider,)).get
+            before = Turns(row[0], tuple(json.loads(row[1]))) if row else Turns()
+            if after := take(before):
+                db.execute(
+                    "insert into engines (provider, due, turns) values (?1, ?2, ?3)"
+                    " on conflict do update set due = ?2, turns = ?3",
+                    (provider, after.due, json.dumps(after.times)),
+                )
+            return bool(after), after or before
+
+        return await self._database.write(work)
+
+    async def set_by_structure(self, provider: str, by_structure: bool) -> None:
+        await self._database.change(
+            "insert into engines (provider, by_structure) values (?1, ?2)"
+            " on conflict do update set by_structure = ?2",
+            (provider, by_structure),
+        )
+
+
 class Store:
     def __init__(
         self,
@@ -121,6 +173,7 @@ class Store:
         self.pages = Pages(database, privacy or Privacy())
         self.queries = Queries(database)
         self.rests = StoredRests(database)
+        self.engines = StoredEngines(database)
         self.sections = Sections(database)
         self.vectors = Vectors(database)
         self.sources = Sources(database)

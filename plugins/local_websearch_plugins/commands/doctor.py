@@ -27,6 +27,7 @@ _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 
 _SETUP = "run `local-websearch-mcp setup`"
 _WAIT = "wait, or `cache clear`"
+_MEND = "upgrade, or report the reply that `doctor --live --save DIR` keeps"
 _CONNECTION = "check the connection, the proxy and any _BASE_URL"
 _OWN_ENGINE = "wait, or put an engine of your own first (SEARXNG_BASE_URL, BRAVE_API_KEY)"
 _ENGINE_FIXES = {
@@ -127,8 +128,7 @@ class Doctor(Command):
                 continue
             if isinstance(plugin, Provider) and plugin.uses_network:
                 trial = await installation.try_provider(plugin, _QUERY)
-                is_reserve = plugin.name in status["config"]["reserves"]
-                finding, file = _engine(plugin, trial, is_reserve=is_reserve), plugin.name
+                finding, file = _engine(plugin, trial, status["config"]), plugin.name
             elif isinstance(plugin, Fetcher) and plugin.uses_network and plugin.example:
                 trial = await installation.try_fetcher(plugin, plugin.example)
                 finding, file = _fast_path(plugin, trial), f"{plugin.name}_fetcher"
@@ -229,6 +229,9 @@ def _rests(status: Status) -> Iterator[Finding]:
     for each in status["providers"]:
         if not each["available"]:
             yield Finding("warn", f"engine {each['name']}", _resting(each), _WAIT)
+        if each.get("needsMending"):
+            detail = "it needs mending: its markup has changed, so its pages are read by structure"
+            yield Finding("warn", f"engine {each['name']}", detail, _MEND)
     for each in status["restingFastPaths"]:
         detail = f"{each['service']} is {_resting(each)}"
         yield Finding("warn", f"fast path {each['name']}", detail, _WAIT)
@@ -238,15 +241,18 @@ def _resting(rest: Status) -> str:
     return f"resting {rest['backoffRemainingMs'] / 1000:,.0f} s more, after {rest['reason']}"
 
 
-def _engine(provider: Provider, trial: Trial, *, is_reserve: bool) -> Finding:
-    subject = f"{'reserve' if is_reserve else 'engine'} {provider.name}"
-    detail = f"{trial.outcome}, {trial.detail}, {trial.ms} ms"
+def _engine(provider: Provider, trial: Trial, config: Status) -> Finding:
+    other = "reserve" if provider.name in config["reserves"] else "specialist"
+    role = "engine" if provider.name in config["searchProviders"] else other
+    subject, detail = f"{role} {provider.name}", f"{trial.outcome}, {trial.detail}, {trial.ms} ms"
+    if trial.needs_mending:
+        return Finding("warn", subject, f"{detail}; it needs mending", _MEND)
     if trial.worked:
         return Finding("ok", subject, detail)
     is_walled = trial.outcome == "blocked" and provider.impersonate
     fix = trial.fix or (_OWN_ENGINE if is_walled else _ENGINE_FIXES.get(trial.outcome, _CONNECTION))
-    # Searches work without a reserve, for as long as an engine answers.
-    return Finding("warn" if is_reserve else "fail", subject, detail, fix)
+    # Searches work without a reserve or a specialist, for as long as an engine answers.
+    return Finding("fail" if role == "engine" else "warn", subject, detail, fix)
 
 
 def _fast_path(fetcher: Fetcher, trial: Trial) -> Finding:
