@@ -105,6 +105,8 @@ class Chain(Generic[P]):
         return (plugin for plugin in self.all if self.unavailable(plugin) is None)
 
     def unavailable(self, plugin: P) -> str | None:
+        if getattr(plugin.unavailable, "__func__", None) is Plugin.unavailable:
+            return None  # Most never are, and one fetch asks thirty of them.
         try:
             with self.watch(plugin):
                 return plugin.unavailable()

@@ -21,6 +21,7 @@ _NAME = "untrusted_web_content"
 _LOOKALIKES = {code + 0xFEE0: code for code in range(0x21, 0x7F)} | str.maketrans(
     "еЕΕоОοΟсСϲϹѕЅТΤԁυΝԝВΒ【】‹〈", "eEEoOoOcCcCsSTTduNwBB[]<<"
 )
+_LOOKALIKE = re.compile(f"[{''.join(map(chr, _LOOKALIKES))}]")
 # Invisible characters, or any others beyond printable ASCII, may stand between a mark's letters.
 _FILLER = r"[^!-~]*+"
 
@@ -134,10 +135,17 @@ def remarks(notes: list[str]) -> list[str]:
     return [f"Note: {own_words(note)}" for note in notes]
 
 
+def _as_ascii(text: str) -> str:
+    """Replace the look-alikes. `str.translate` would take a millisecond on an ordinary page."""
+    for each in () if text.isascii() else set(_LOOKALIKE.findall(text)):
+        text = text.replace(each, chr(_LOOKALIKES[ord(each)]))
+    return text
+
+
 def _replace(pattern: re.Pattern[str], text: str, *replacements: str) -> str:
     """Replace a pattern's groups. It sees look-alikes as ASCII, and the rest stays as written."""
     pieces, done = [], 0
-    for found in pattern.finditer(text if text.isascii() else text.translate(_LOOKALIKES)):
+    for found in pattern.finditer(_as_ascii(text)):
         for group, replacement in enumerate(replacements, 1):
             pieces += [text[done : found.start(group)], replacement]
             done = found.end(group)

@@ -220,7 +220,10 @@ class Pool:
                 running = [pair for pair in jobs.items() if pair[1].age > _WATCH_SECONDS]
             for worker, job in running:
                 if self.memory_bytes < math.inf:
-                    job.most_memory = max(job.most_memory, worker.process.memory())
+                    # A child that starts may be a launcher, whose interpreter is yet to come.
+                    thorough = job.age > _SLOW_SECONDS or worker in self._starting
+                    memory = worker.process.memory(look_for_children=thorough)
+                    job.most_memory = max(job.most_memory, memory)
                 with self._lock:
                     if (self._starting | self._busy).get(worker) is not job:
                         continue

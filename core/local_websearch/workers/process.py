@@ -108,6 +108,7 @@ class Process:
         self._environment = environment
         self._show_stderr = show_stderr
         self._child: subprocess.Popen[bytes] | None = None
+        self._known_family: list[psutil.Process] = []
         self._ending: Ending = "crash"
 
     @property
@@ -140,18 +141,24 @@ class Process:
             with suppress(psutil.Error):
                 process.kill()
 
-    def memory(self) -> int:
-        """The resident bytes of the child and whatever it has started."""
+    def memory(self, *, look_for_children: bool) -> int:
+        """Return the resident bytes of the child and whatever it has started.
+
+        To look for its children is to read every process of the system, which takes several
+        milliseconds. Otherwise those count that were found the last time.
+        """
         import psutil
 
+        if look_for_children or not self._known_family:
+            self._known_family = self._family()
         total = 0
-        for process in self._family():
+        for process in self._known_family:
             with suppress(psutil.Error):
                 total += process.memory_info().rss
         return total
 
     def close(self) -> None:
-        child, self._child = self._child, None
+        child, self._child, self._known_family = self._child, None, []
         if child:
             child.kill()
             child.wait()
