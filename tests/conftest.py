@@ -45,7 +45,8 @@ def sites():
 @pytest.fixture
 async def host(tmp_path, monkeypatch):
     """Makes the whole application in this process. Those of one test share a store."""
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    for name in ("XDG_DATA_HOME", "USERPROFILE", "WIN_PD_OVERRIDE_LOCAL_APPDATA"):
+        monkeypatch.setenv(name, str(tmp_path))
     made = []
 
     def make(**keywords):

@@ -26,6 +26,23 @@ jobs:
       # It includes scripts/check-wheels, for every system and Python.
       - run: bash .ci/run
 
+  other-systems:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 40
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: python -m pip install "uv>=0.13,<1"
+      - run: uv sync --compile-bytecode --all-extras
+      - run: uv run --no-sync local-websearch-mcp setup
+      - run: uv run --no-sync pytest --numprocesses 3 --dist loadfile
+
   first-run:
     strategy:
       fail-fast: false

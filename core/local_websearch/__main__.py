@@ -16,7 +16,8 @@ def main() -> None:
 
     gc.freeze()
     gc.enable()
-    cli(prog_name="local-websearch-mcp")
+    # On Windows Typer would expand `%VARIABLES%` and globs in every argument, a query included.
+    cli(prog_name="local-websearch-mcp", windows_expand_args=False)
 
 
 if __name__ == "__main__":

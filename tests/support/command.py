@@ -13,15 +13,18 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
-COMMAND = str(Path(sys.executable).with_name("local-websearch-mcp"))
+IS_WINDOWS = sys.platform == "win32"
+COMMAND = str(Path(sys.executable).with_name(f"local-websearch-mcp{'.exe' if IS_WINDOWS else ''}"))
 
 
 def environment(home, **variables):
     """As little as an MCP client passes on, with no models and no limits unless asked for."""
     inherited = ("PATH", "PYTHONPATH", "LOOPBACK_ONLY_LOG", "PLAYWRIGHT_BROWSERS_PATH")
+    inherited += ("SYSTEMROOT", "SYSTEMDRIVE", "PROGRAMFILES", "TEMP")  # On Windows.
     chosen = {
         **{name: os.environ.get(name) for name in inherited},
         "HOME": home,
+        **({"USERPROFILE": home, "WIN_PD_OVERRIDE_LOCAL_APPDATA": home} if IS_WINDOWS else {}),
         "ENABLE_MODELS": "false",
         "FETCH_ALLOW_HOSTS": "127.0.0.1",
         "RATE_LIMIT_SEARCH_PER_MIN": 1_000_000,

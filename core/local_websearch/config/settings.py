@@ -7,12 +7,14 @@ import io
 import math
 import os
 import re
+import sys
 from collections.abc import Callable, Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 from string import ascii_letters
-from typing import Self, TypeVar
+from typing import Literal, Self, TypeVar
 from urllib.parse import unquote, urlsplit
 
 import platformdirs
@@ -24,6 +26,13 @@ _T = TypeVar("_T")
 APP_NAME = "local-websearch-mcp"
 ANY_SETTING = "*"
 
+_CONTENTS = {
+    "config": ("settings.env", "profiles"),
+    "data": ("store.db", "logins.json", "plugins"),
+    "cache": ("models",),
+}
+_BACKSLASH = "\0"
+"""Stands for one while the file is parsed. No value of a variable can hold it."""
 _CREDENTIALS = re.compile(r"(?:(?<=://)|^(?!\w+://)).*@")
 
 _USERINFO = re.compile(r"(?<=://)[^\s/?#]*@|(?<=[\s\"'=])[\w.%+-]+:[^\s/?#]+@(?=[\w.:-]+/)")
@@ -44,7 +53,36 @@ _ALIKE = 0.8
 
 
 def settings_file() -> Path:
-    return platformdirs.user_config_path(APP_NAME, appauthor=False) / "settings.env"
+    return user_folder("config") / "settings.env"
+
+
+def user_folder(kind: Literal["config", "data", "cache"], system: str = sys.platform) -> Path:
+    """Return our folder of this kind.
+
+    On Windows it is outside AppData, where a packaged client such as Claude Desktop would see other
+    files than a terminal does. What is in AppData already stays in use there.
+    """
+    usual: Path = getattr(platformdirs, f"user_{kind}_path")(APP_NAME, appauthor=False)
+    if system != "win32":
+        return usual
+    own = Path.home() / f".{APP_NAME}"
+
+    def is_used(folder: Path) -> bool:
+        return any((folder / name).exists() for name in _CONTENTS[kind])
+
+    return usual if is_used(usual) and not is_used(own) else own
+
+
+def system_proxies() -> dict[str, str]:
+    """Return the proxies in the settings of Windows or macOS, by scheme."""
+    if sys.platform not in ("win32", "darwin"):
+        return {}
+    from urllib import request
+
+    # `getproxies` would give nothing but the environment's as soon as NO_PROXY is set.
+    name = "getproxies_registry" if sys.platform == "win32" else "getproxies_macosx_sysconf"
+    found: dict[str, str] = getattr(request, name)()
+    return found
 
 
 def expand_home(path: str) -> Path:
@@ -134,7 +172,8 @@ class Variables:
             self.unread.append((ANY_SETTING, self.problems[-1]))
             return {}
         values = {}
-        for binding in parse_stream(io.StringIO(text, newline=None)):
+        # Explorer copies a path in double quotes, within which `\t` and `\n` would be escapes.
+        for binding in parse_stream(io.StringIO(text.replace("\\", _BACKSLASH), newline=None)):
             source = binding.original.string
             blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
             origin = f"{file}, line {binding.original.line + blank_lines}: "
@@ -142,7 +181,7 @@ class Variables:
                 self.problems.append(f"{origin}expected NAME=value; the line is ignored")
                 self.unread.append((source, self.problems[-1]))
             elif binding.key and (value := _clean(binding.value or "")):
-                values[binding.key.upper()] = value
+                values[binding.key.upper()] = value.replace(_BACKSLASH, "\\")
                 self._origins[binding.key.upper()] = origin
         return values
 
@@ -173,6 +212,8 @@ class NetworkSettings:
     http_proxy: str | None = field(default=None, repr=False)
     https_proxy: str | None = field(default=None, repr=False)
     no_proxy: tuple[str, ...] = ()
+    is_system_proxy: bool = False
+    """The proxies are from the system's settings, so its exceptions apply too."""
     ca_file: Path | None = None
     enable_browser: bool = True
     wait_until: WaitUntil = "networkidle"
@@ -182,12 +223,17 @@ class NetworkSettings:
     renderer_bytes: int = WORKER_BYTES
 
     @classmethod
-    def read(cls, variables: Variables) -> Self:
+    def read(
+        cls, variables: Variables, system: Callable[[], Mapping[str, str]] = system_proxies
+    ) -> Self:
+        """Read the settings. With no variable for a proxy, the system's own is used."""
         all_proxy = variables.parse("ALL_PROXY", _proxy, None)
+        theirs = {} if any(map(variables.get, _PROXIES)) else _usable(system())
         return cls(
             allow_hosts=variables.parse("FETCH_ALLOW_HOSTS", _names, ()),
-            http_proxy=variables.parse("HTTP_PROXY", _proxy, all_proxy),
-            https_proxy=variables.parse("HTTPS_PROXY", _proxy, all_proxy),
+            http_proxy=variables.parse("HTTP_PROXY", _proxy, all_proxy or theirs.get("http")),
+            https_proxy=variables.parse("HTTPS_PROXY", _proxy, all_proxy or theirs.get("https")),
+            is_system_proxy=bool(theirs),
             no_proxy=variables.parse("NO_PROXY", _names, ()),
             ca_file=variables.parse("SSL_CERT_FILE", _file, None),
             enable_browser=_permission(variables, "ENABLE_BROWSER", True),
@@ -221,7 +267,7 @@ class ModelSettings:
 
     @classmethod
     def read(cls, variables: Variables) -> Self:
-        cache_dir = platformdirs.user_cache_path(APP_NAME, appauthor=False) / "models"
+        cache_dir = user_folder("cache") / "models"
         return cls(
             cache_dir=variables.parse("MODEL_CACHE_DIR", expand_home, cache_dir),
             enabled=_permission(variables, "ENABLE_MODELS", True),
@@ -261,7 +307,7 @@ class Settings:
 
     @classmethod
     def read(cls, variables: Variables) -> Self:
-        data_dir = platformdirs.user_data_path(APP_NAME, appauthor=False)
+        data_dir = user_folder("data")
         return cls(
             network=NetworkSettings.read(variables),
             models=ModelSettings.read(variables),
@@ -370,6 +416,17 @@ def _log_level(value: str) -> str:
     if level not in _LOG_LEVELS:
         raise ValueError(f"expected one of {', '.join(_LOG_LEVELS)}")
     return level
+
+
+def _usable(system: Mapping[str, str]) -> dict[str, str]:
+    """Choose the system's proxies for http and https. Its SOCKS proxy is the default for both."""
+    socks = "socks" in system and f"socks5://{system['socks'].rpartition('://')[2]}"
+    chosen = {}
+    for scheme in ("http", "https"):
+        if url := system.get(scheme) or socks:
+            with suppress(ValueError):
+                chosen[scheme] = _proxy(url)
+    return chosen
 
 
 def _proxy(value: str) -> str:

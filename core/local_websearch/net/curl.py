@@ -1,6 +1,8 @@
 """Sends with curl_cffi, whose handshake and headers are those of a real browser."""
 
+import os
 import ssl
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -27,7 +29,9 @@ class Curls:
         self.egress = egress
         self._pools: dict[tuple[str, bool], AsyncCurl] = {}
         try:
-            self._folder = tempfile.TemporaryDirectory(prefix="local-websearch-")
+            self._folder = tempfile.TemporaryDirectory(
+                prefix="local-websearch-", dir=_openable_folder()
+            )
             self.ca_bundle = Path(self._folder.name, "authorities.pem")
             pems = map(ssl.DER_cert_to_PEM_cert, egress.trust.certificates())
             self.ca_bundle.write_text("".join(pems), encoding="ascii")
@@ -50,6 +54,17 @@ class Curls:
         for pool in self._pools.values():
             await pool.close()  # type: ignore[no-untyped-call]
         self._folder.cleanup()
+
+
+def _openable_folder() -> str:
+    """Return a temporary folder that curl can open files in.
+
+    On Windows it takes paths in the ANSI code page, which may lack the letters of the user's name.
+    """
+    usual = tempfile.gettempdir()
+    if sys.platform == "win32" and not usual.isascii():
+        return str(Path(os.environ.get("SYSTEMROOT", r"C:\Windows"), "Temp"))
+    return usual
 
 
 class Impersonated:

@@ -7,6 +7,21 @@ from local_websearch.config import limits
 from local_websearch.net.proxies import Proxy
 from local_websearch.net.urls import Url, bracketed
 
+_FIRST_WINSOCK = 10000
+_WINDOWS_ERRORS = {
+    number: words
+    for words, numbers in {
+        "connection refused": (1225, 10061),
+        "network is unreachable": (1231, 10050, 10051),
+        "no route to host": (1232, 10064, 10065),
+        "connection timed out": (121, 10060),
+        "connection reset by peer": (64, 1236, 10053, 10054),
+        "permission denied": (5, 10013),
+    }.items()
+    for number in numbers
+}
+"""`os.strerror` knows none of these, and Python gives most of them as "invalid argument"."""
+
 
 class CutShortError(UnreachableError):
     """The host was reached, so the network is up."""
@@ -21,9 +36,13 @@ def reason(error: BaseException) -> str:
     if isinstance(error, ConnectionRefusedError):
         return "connection refused"
     number = getattr(error, "errno", None)
-    if isinstance(number, int) and number > 0:
-        return os.strerror(number).lower()
-    return str(error)[:200] or type(error).__name__
+    if not isinstance(number, int) or number <= 0:
+        return str(error)[:200] or type(error).__name__
+    # aiohttp keeps the system's own error beside its own.
+    code = getattr(getattr(error, "os_error", error), "winerror", None)
+    if code := code or (number if number >= _FIRST_WINSOCK else None):
+        return _WINDOWS_ERRORS.get(code, f"Windows error {code}")
+    return os.strerror(number).lower()
 
 
 def closed() -> UnreachableError:

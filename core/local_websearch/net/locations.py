@@ -38,7 +38,11 @@ def local_path(text: str) -> Path:
     if text.lower().startswith("file:"):
         from urllib.request import url2pathname  # It takes 20 ms to import.
 
-        return Path(url2pathname(urlsplit(text).path))
+        parts = urlsplit(text)
+        if re.fullmatch("[a-z]:", parts.netloc, re.IGNORECASE):  # As in `file://C:/notes`.
+            return Path(url2pathname(f"/{parts.netloc}{parts.path}"))
+        server = "" if parts.netloc.lower() in ("", "localhost") else f"//{parts.netloc}"
+        return Path(server + url2pathname(parts.path))
     return expand_home(text)
 
 

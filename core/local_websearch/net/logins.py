@@ -6,12 +6,10 @@ import tempfile
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import platformdirs
-
 from local_websearch.api.context import Http
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.http import Request, Response
-from local_websearch.config.settings import APP_NAME
+from local_websearch.config.settings import user_folder
 from local_websearch.net.urls import Address
 
 
@@ -19,7 +17,7 @@ class Logins:
     """`logins.json` in the data folder, which only its owner can read."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        folder = folder or platformdirs.user_data_path(APP_NAME, appauthor=False)
+        folder = folder or user_folder("data")
         self.file = folder / "logins.json"
 
     def for_source(self, location: str) -> str:

@@ -112,10 +112,26 @@ class Proxies:
         in_use = "*" not in settings.no_proxy
         self._by_scheme = {key: Proxy.parse(url) for key, url in urls.items() if url and in_use}
         self._direct = HostList(settings.no_proxy, subdomains=True)
+        self._is_systems = settings.is_system_proxy
 
     def carrying(self, url: Url) -> Proxy | None:
         proxy = self._by_scheme.get(url.scheme)
-        return None if proxy is None or self._direct.has(url.host, url.port) else proxy
+        if proxy is None or self._direct.has(url.host, url.port):
+            return None
+        return None if self._is_systems and _is_exempt_by_system(url) else proxy
+
+
+def _is_exempt_by_system(url: Url) -> bool:
+    """Say whether a browser would go round the system's proxy: for this machine, or by its list."""
+    from urllib import request
+
+    address = as_address(url.host)
+    if address.is_loopback if address else url.host.rpartition(".")[2] == "localhost":
+        return True
+    checks = (
+        getattr(request, f"proxy_bypass_{kind}", None) for kind in ("registry", "macosx_sysconf")
+    )
+    return any(check(url.host) for check in checks if check)
 
 
 def socks_arguments(proxy: Proxy) -> dict[str, Any]:
