@@ -8,6 +8,7 @@ from bisect import bisect_right
 from dataclasses import replace
 
 from local_websearch.api.documents import Document
+from local_websearch.api.text import lazy_pattern
 
 _SUSPECT = (
     "\x00-\x08\x0b\x0e-\x1f\x7f-\x9f"  # controls
@@ -17,7 +18,7 @@ _SUSPECT = (
 )
 # After the escape character: a colour or a cursor's move, a title or a link, a character set.
 _TERMINAL_CODE = r"\[[0-?]*+[ -/]*+[@-~]|\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|[()][0AB]"
-_RUN = re.compile(
+_RUN = lazy_pattern(
     f"[{_SUSPECT}\ud800-\udfff](?:(?<=\x1b)(?:{_TERMINAL_CODE})|(?<=\x9b)[0-9;]*+m"
     f"|(?<![\ud800-\udfff])(?:(?![\x1b\x9b])[{_SUSPECT}])*+)?"
 )
@@ -43,7 +44,7 @@ _NEEDED = (
     f"|(?<=[{_UNSPACED}])\u200b(?=[{_UNSPACED}])"
 )
 _DIRECTION_MARKS = ("\u200e", "\u200f", "\u061c")
-_RIGHT_TO_LEFT = re.compile("[\u05d0-\u05f2\u0620-\u08ff]")
+_RIGHT_TO_LEFT = lazy_pattern("[\u05d0-\u05f2\u0620-\u08ff]")
 _MARK_REACH = 40  # A mark that is needed stands within a few words of its script.
 
 

@@ -24,7 +24,7 @@ from local_websearch.api.stemming import (
     language_of_script,
     stem,
 )
-from local_websearch.api.text import fold, words
+from local_websearch.api.text import fold, lazy_pattern, words
 
 # BM25's customary values, which SQLite's FTS5 uses too.
 K1, B = 1.2, 0.75
@@ -47,25 +47,25 @@ _TURKISH_STOP_WORDS = """
 """
 _STOP_WORDS = frozenset((_ENGLISH_STOP_WORDS + _TURKISH_STOP_WORDS).split())
 
-_NAME_WITH_SIGNS = re.compile(r"(?<![^\W_])([cf])(\+\+|#)(?![^\W\d])", re.IGNORECASE)
+_NAME_WITH_SIGNS = lazy_pattern(r"(?<![^\W_])([cf])(\+\+|#)(?![^\W\d])", re.IGNORECASE)
 # `g++`, `.env`, `--force`, `$PATH`, `@property`, `#include`.
-_SIGNED = re.compile(
+_SIGNED = lazy_pattern(
     r"(?<![^\s`'\"(\[])(?:([.$@#]|--)([a-z][a-z\d]*+)|([a-z][a-z\d]*+)(\+\+))", re.IGNORECASE
 )
 _SIGN_NAMES = {".": "dot", "$": "dollar", "@": "at", "#": "hash", "--": "dashes", "++": "pluses"}
 _JOINT = r"(?:::|[._/:\u2010-]|__)"
 _LETTER = r"[^\W_\u2e80-\U0010ffff]"  # Chinese or Japanese around a name is no part of it.
 # Words joined by punctuation, or one with a capital inside.
-_COMPOUND = re.compile(
+_COMPOUND = lazy_pattern(
     rf"(?<!{_LETTER})(?:{_LETTER}++(?:{_JOINT}{_LETTER}++)++|{_LETTER}+?[A-Z]{_LETTER}*+)"
 )
-_WRAPPED = re.compile(r"-\r?\n[ \t]*+(?=\w)")
-_PART_BREAK = re.compile(r"[\W_]+")
-_HUMP = re.compile(r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_VERSION = re.compile(r"^v(\d+)$")
+_WRAPPED = lazy_pattern(r"-\r?\n[ \t]*+(?=\w)")
+_PART_BREAK = lazy_pattern(r"[\W_]+")
+_HUMP = lazy_pattern(r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_VERSION = lazy_pattern(r"^v(\d+)$")
 _LONGEST_COMPOUND = 100  # Anything longer is encoded data.
-_HAN = re.compile("[\u3400-\u9fff\U00020000-\U0002ffff]")
-_SYLLABLE = re.compile("[\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff]")
+_HAN = lazy_pattern("[\u3400-\u9fff\U00020000-\U0002ffff]")
+_SYLLABLE = lazy_pattern("[\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff]")
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import Callable
 from functools import cache, lru_cache
 
+from local_websearch.api.text import lazy_pattern
+
 ENGLISH = "en"
 
 _LONGEST_WORD = 40  # Anything longer is a hash or an identifier.
@@ -22,7 +24,7 @@ _SNOWBALL = {
 }  # fmt: skip
 
 # A script other than the Latin one is stemmed as the language that is most written in it.
-_SCRIPTS = re.compile(
+_SCRIPTS = lazy_pattern(
     "(?P<ru>[\u0400-\u04ff])|(?P<el>[\u0370-\u03ff])|(?P<ar>[\u0600-\u06ff])"
     "|(?P<he>[\u05d0-\u05ea])|(?P<hi>[\u0900-\u097f])|(?P<ta>[\u0b80-\u0bff])"
 )
@@ -46,7 +48,7 @@ _FUNCTION_WORDS = {
     "tr": "ve bir bu da de ile için icin olarak olan nedir nasıl nasil ne mi çok daha gibi hangi",
 }
 # What one word can show of its language, for a note or a query that has no function words.
-_SPELLINGS = re.compile(
+_SPELLINGS = lazy_pattern(
     r"(?P<tr>[ığş])|(?P<de>[äß]|\bsch[lmnrw]|\w{4}(?:ung|keit|heit)(?:en)?\b)"
     r"|(?P<es>[ñ¿]|ción\b|ciones\b)|(?P<pt>[ãõ])|(?P<fr>[èêœ]|eaux?\b|ées?\b)|(?P<hu>[őű])"
 )
@@ -104,7 +106,7 @@ def _snowball(language: str) -> Callable[[str], str]:
 # Snowball's Turkish needs the accents, which people leave out. These endings are folded, and come
 # outermost first. A word loses at most one from each group.
 _TURKISH_ENDINGS = tuple(
-    re.compile(f"(?:{group})$")
+    lazy_pattern(f"(?:{group})$")
     for group in (
         "[dt][iu]r|y?[dt][iu]|ki",
         "n?[dt][ae]n?|n?[iu]n|yl[ae]|(?<=[aeiu])(?:s[iu]|y[aeiu])|(?<=[iu])n[aeiu]|[aeiu]",
@@ -115,7 +117,7 @@ _TURKISH_ENDINGS = tuple(
     )
 )
 # An ending's vowel agrees with the one before it, so `plugin` is no form of `plug`.
-_DISCORD = re.compile(r"(?:[ou][^aeiou]+in|[aei][^aeiou]+un)$")
+_DISCORD = lazy_pattern(r"(?:[ou][^aeiou]+in|[aei][^aeiou]+un)$")
 _SHORTEST_TURKISH_STEM = 4  # Shorter stems make unrelated words equal.
 _HARDENED = str.maketrans("bdg", "ptk")
 

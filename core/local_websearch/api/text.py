@@ -4,6 +4,22 @@ import re
 import unicodedata
 from collections import defaultdict
 from functools import cache
+from typing import Any, cast
+
+
+class _LazyPattern:
+    def __init__(self, pattern: str, flags: int) -> None:
+        self._arguments = pattern, flags
+
+    def __getattr__(self, name: str) -> Any:
+        setattr(self, name, found := getattr(re.compile(*self._arguments), name))
+        return found
+
+
+def lazy_pattern(pattern: str, flags: int = 0) -> re.Pattern[str]:
+    """Compile a pattern on its first use. One with whole scripts in it takes milliseconds."""
+    return cast("re.Pattern[str]", _LazyPattern(pattern, flags))
+
 
 HTML_TYPES = ("text/html", "application/xhtml+xml")
 
@@ -13,16 +29,16 @@ _UNSPACED = (
     "\u3400-\u9fff\uac00-\ud7af\U00020000-\U0002ffff"
 )
 # The vowel signs of Indic scripts are part of a word, though not of `\w`.
-_WORD = re.compile(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
-_ASCII_WORD = re.compile("[a-z0-9]+")
-_WRAPPED = re.compile(rf"(?<=[{_UNSPACED}])[ \t]*+\r?\n[ \t]*+(?=[{_UNSPACED}])")
+_WORD = lazy_pattern(rf"([{_UNSPACED}]+)|((?:[^\W_{_UNSPACED}]|[\u0900-\u0963\u0966-\u0dff])+)")
+_ASCII_WORD = lazy_pattern("[a-z0-9]+")
+_WRAPPED = lazy_pattern(rf"(?<=[{_UNSPACED}])[ \t]*+\r?\n[ \t]*+(?=[{_UNSPACED}])")
 
 OPTIONAL_MARKS = (
     "\u00ad\u0591-\u05bd\u05bf\u05c1\u05c2\u05c4\u05c5\u05c7\u0610-\u061a\u0640\u064b-\u065f"
     "\u0670\u06d6-\u06dc"
 )
 """The vowel marks of Hebrew and Arabic, its stretching stroke, and the soft hyphen."""
-_ACCENTS = re.compile(f"[\u0300-\u036f{OPTIONAL_MARKS}]")
+_ACCENTS = lazy_pattern(f"[\u0300-\u036f{OPTIONAL_MARKS}]")
 
 # What Unicode's own normalisation leaves apart, in pairs of a variant and its usual form.
 _VARIANT_PAIRS = (
@@ -35,7 +51,7 @@ _VARIANTS = {
     **{pair[0]: pair[1] for pair in _VARIANT_PAIRS.split()},
     **{chr(zero + digit): str(digit) for zero in (0x660, 0x6F0) for digit in range(10)},
 }
-_VARIANT = re.compile(f"[{''.join(_VARIANTS)}]")
+_VARIANT = lazy_pattern(f"[{''.join(_VARIANTS)}]")
 
 _GOOD_LETTERS_A_BAD_ONE = 3
 """By chance, 0.2% of random four-letter texts in CJK encodings reach this, and none of 16."""

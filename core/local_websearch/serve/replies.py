@@ -12,6 +12,7 @@ from typing import Any
 
 from local_websearch.api.documents import Image
 from local_websearch.api.errors import WebSearchError
+from local_websearch.api.text import lazy_pattern
 from local_websearch.serve.arguments import Arguments
 from local_websearch.text import one_line
 from local_websearch.timing import Deadline
@@ -31,20 +32,20 @@ def _spelt(word: str) -> str:
 
 
 # In each of these, what the groups match is replaced.
-_IMITATION = re.compile(
+_IMITATION = lazy_pattern(
     rf"(<)(?=(?:[/\\]|[^!-~])*+{_spelt('untrusted')}[\W_]*+{_spelt('web')}[\W_]*+"
     rf"{_spelt('content')})",
     re.IGNORECASE,
 )
 _SOURCE = rf"{_spelt('source')}{_FILLER}\d++"
-_BRACKETED = re.compile(rf"(\[)[*_`]*+{_FILLER}{_SOURCE}[^\[\]\n]{{0,40}}?(\])", re.IGNORECASE)
-_OFFSET = re.compile(r"\| ?start_index(=)(?=\d++ ?\])")
-_OUR_LINE = re.compile(
+_BRACKETED = lazy_pattern(rf"(\[)[*_`]*+{_FILLER}{_SOURCE}[^\[\]\n]{{0,40}}?(\])", re.IGNORECASE)
+_OFFSET = lazy_pattern(r"\| ?start_index(=)(?=\d++ ?\])")
+_OUR_LINE = lazy_pattern(
     rf"^[\W_]{{0,8}}?(?:{_SOURCE}|(?-i:Other results|Results)(?=:\s*+\d\.))(?:[^!-~\n]|[*_`])*?(:)",
     re.IGNORECASE | re.MULTILINE,
 )
-_RESULT_ADDRESS = re.compile(r'"(\s+-\s+)(?=[a-z][\w+.-]{0,20}:/)', re.IGNORECASE)
-_PAGE_FACT = re.compile(r"^(?:URL|Published)(:)(?= \S+\s*(?:\Z|URL: \S+\s*\Z))", re.MULTILINE)
+_RESULT_ADDRESS = lazy_pattern(r'"(\s+-\s+)(?=[a-z][\w+.-]{0,20}:/)', re.IGNORECASE)
+_PAGE_FACT = lazy_pattern(r"^(?:URL|Published)(:)(?= \S+\s*(?:\Z|URL: \S+\s*\Z))", re.MULTILINE)
 
 
 @dataclass(frozen=True)
