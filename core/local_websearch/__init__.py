@@ -79,6 +79,7 @@ from local_websearch.api.search import Query, SearchResult, SearchResults, TimeR
 from local_websearch.api.serving import Command, Route, Tool
 from local_websearch.api.sources import (
     DEFAULT_MAX_PAGES,
+    TOOL_MAX_PAGES,
     HeldPage,
     LibraryJob,
     LibrarySource,
@@ -111,6 +112,7 @@ from local_websearch.net.locations import Frontier, local_path, page_identity, p
 __all__ = [
     "DEFAULT_MAX_PAGES",
     "DOCUMENT_BYTES",
+    "TOOL_MAX_PAGES",
     "Archive",
     "ArchiveFile",
     "ArchivedCopy",

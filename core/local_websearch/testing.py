@@ -262,6 +262,9 @@ class _Job:
     async def held(self, source: LibrarySource) -> dict[str, HeldPage]:
         return dict(self.pages)
 
+    async def snapshot(self, source: LibrarySource) -> bytes:
+        return b""
+
     async def kept(self, url: str) -> None:
         return None
 

@@ -33,7 +33,7 @@ def folder(tmp_path):
 
 
 def results(steps):
-    return sorted(step.result for step in steps)
+    return sorted(step.result for step in steps if step.result != "note")
 
 
 async def test_natural_questions_find_their_file_with_the_passage(host, folder):
@@ -62,9 +62,8 @@ async def test_query_text_is_never_syntax(host, folder, query):
     assert len(urls(await server.search(query))) == 1
 
 
-async def test_a_file_url_opens_from_the_store_and_never_from_the_disk(host, folder):
+async def test_a_file_url_opens_only_what_was_added(host, folder):
     await (server := host(**OFFLINE)).add(knots := folder / "knots.txt")
-    knots.write_text("changed")
     reply = await server.fetch(knots.as_uri(), force_refresh=True, mode="raw")
     assert ("bowline" in reply["content"], reply["via"]) == (True, "library")
     assert "security reasons" in (await server.fetch((folder / "ışık.md").as_uri()))["error"]
@@ -89,7 +88,7 @@ async def test_a_link_is_followed_only_within_the_folder(host, folder, tmp_path)
     (folder / "out.txt").symlink_to(secret)
     (folder / "in.txt").symlink_to(folder / "knots.txt")
     steps = await (server := host(**OFFLINE)).add(folder)
-    assert [step.name for step in steps if step.result != "added"] == [str(folder / "out.txt")]
+    assert [step.name for step in steps if step.result == "skipped"] == [str(folder / "out.txt")]
     assert urls(await server.search("combination")) == []
 
 
@@ -97,7 +96,7 @@ async def test_an_absent_folder_loses_nothing(host, folder):
     await (server := host(**OFFLINE)).add(folder)
     folder.rename(folder.with_name("unplugged"))
     folder.mkdir()
-    assert results(await server.refresh()) == ["kept"] * 7 + ["note"]
+    assert results(await server.refresh()) == ["kept"] * 7
     assert (await server.status())["library"] == {"sources": 1, "pages": 7, "vectors": 0}
     folder.rmdir()
     with pytest.raises(WebSearchError, match="no such file or folder"):
@@ -110,7 +109,7 @@ async def test_a_page_stays_until_its_last_source_is_removed(host, folder):
     await server.add(folder / "knots.txt")
     await server.app.store.upkeep.clear()
     for source, left in ((folder, 1), (folder / "knots.txt", 0)):
-        await server.app.library.remove(await server.app.library.find(str(source)))
+        await server.app.library.remove(*await server.app.library.find(str(source)))
         assert len(urls(await server.search("bowline oars"))) == left
 
 
@@ -202,7 +201,8 @@ async def test_a_crawl_needs_no_start_page_and_keeps_each_page_once(host, docs):
 
 async def test_a_crawl_stops_at_max_pages_and_passes_the_guard(host, docs):
     steps = await host().add(f"{docs.url}/docs/", crawl=True, max_pages=2)
-    assert results(steps) == ["added", "added", "note"]
+    assert results(steps) == ["added", "added"]
+    assert "a higher --max-pages goes on" in steps[-1].cause
     docs.requests.clear()
     (step,) = await host(FETCH_ALLOW_HOSTS=None).add(f"{docs.url}/docs/one", crawl=True)
     assert ("security reasons" in step.cause, docs.requests) == (True, [])

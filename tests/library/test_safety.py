@@ -3,11 +3,12 @@
 import asyncio
 import json
 import threading
+from functools import partial
 
 import pytest
 
 from local_websearch import WebSearchError
-from local_websearch_plugins.sources.listing import holds_private_key
+from local_websearch_plugins.sources.screening import holds_credentials
 from tests.library.test_sources import write
 from tests.support.catalogs import serve_devdocs
 from tests.support.command import engines_at
@@ -149,7 +150,7 @@ async def test_ignored_files_and_keys_stay_out_unless_they_are_asked_for(host, t
     )
     await (server := host()).add(docs := project / "docs")
     assert sorted(await found(server, "walrus")) == ["kept.txt", "node_modules-cleanup.md"]
-    counts = "3 files and 1 folder that .gitignore names, 1 file with a private key"
+    counts = "4 named by .gitignore, 1 with credentials"
     assert counts in (await server.call("library")).text
     assert [s.result for s in await server.add(docs, ignores=False)].count("added") == 5
     assert await refresh(server) == ["unchanged"] * 7
@@ -159,6 +160,7 @@ async def test_ignored_files_and_keys_stay_out_unless_they_are_asked_for(host, t
 
 
 def test_a_manual_may_speak_of_keys():
+    holds_private_key = partial(holds_credentials, name="notes.md")
     assert not holds_private_key(f"It starts with `-----BEGIN PRIVATE KEY-----`. {PROSE}")
     assert holds_private_key(KEY.replace("PRIVATE", "OPENSSH PRIVATE").replace("\n", "\r\n  "))
     assert holds_private_key(json.dumps({"kty": "EC", "d": "a" * 43}))

@@ -105,7 +105,7 @@ async def test_names_are_unique_and_last(host, tmp_path):
     for name in ("a/docs", "b/docs", "web"):
         await server.add(write(tmp_path / name, {"x.md": KEYS}))
     library = server.app.library
-    await server.app.library.remove(await library.find("DOCS"))
+    await server.app.library.remove(*await library.find("DOCS"))
     names = [source.name for source in await server.app.store.sources.all()]
     assert names == ["b/docs", f"{tmp_path.name}/web"]
     for name, cause in [("B/Docs", "is taken"), ("All", "cannot be a name"), ("a\nb", "one line")]:

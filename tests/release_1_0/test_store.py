@@ -48,7 +48,7 @@ async def test_nothing_is_lost_or_left_dangling(server):
     assert await database.rows("pragma foreign_keys") == [(1,)]
     for spelling in (ROTA, ROTA.replace("~", "%7e")):
         assert "bosun" in (await server.fetch(ROTA))["content"]
-        source = await server.app.library.find(spelling)
+        (source,) = await server.app.library.find(spelling)
         assert source.location == spelling
         assert (await server.app.store.sources.sizes())[source.id] == 1
         await server.app.library.remove(source)
@@ -58,7 +58,7 @@ async def test_nothing_is_lost_or_left_dangling(server):
 async def test_a_file_that_was_cut_off_is_known_to_be_and_is_read_again(server):
     assert (await server.fetch("file:///notes/pilot.pdf"))["complete"] is False
     assert (await server.fetch("file:///notes/ışık ve fener.md"))["complete"] is True
-    held = await server.app.store.sources.held_pages(await server.app.library.find("/notes"))
+    held = await server.app.store.sources.held_pages(*await server.app.library.find("/notes"))
     assert [url for url, each in held.items() if not each.fingerprint] == [
         "file:///notes/pilot.pdf"
     ]

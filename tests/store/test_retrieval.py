@@ -93,8 +93,8 @@ async def test_scores_are_bm25_within_the_scope_as_pages_come_and_go(store):
         Scope(): set(hosts),
         Scope(domain="a.example"): {"a.example", "www.a.example"},
         Scope(library_only=True): set(hosts) - {"www.a.example"},
-        Scope(source=one.id): {"a.example", "b.example"},
-        Scope(source=one.id, domain="a.example"): {"a.example"},
+        Scope(sources=(one.id,)): {"a.example", "b.example"},
+        Scope(sources=(one.id,), domain="a.example"): {"a.example"},
         Scope(library_only=True, domain="a.example"): {"a.example"},
     }
 

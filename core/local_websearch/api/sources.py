@@ -8,6 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from datetime import date
 from pathlib import Path
 from types import MappingProxyType
 from typing import ClassVar, Literal, Protocol, TypeAlias
@@ -20,6 +21,8 @@ DEFAULT_DELAY = 0.5
 """Seconds between two requests to a site: a pace that a small one can bear."""
 DEFAULT_MAX_PAGES = 200
 """A typical project's manual, which takes under two minutes at that pace."""
+TOOL_MAX_PAGES = 2_000
+"""What the tool adds to a site at a time. PostgreSQL's manual has about 1,200."""
 
 
 def describe_size(size: int) -> str:
@@ -46,6 +49,8 @@ class NewSource:
 
     location: str
     """Where it is, always spelt the same way: a path, a URL, or a prefix, a colon and more."""
+    name: str | None = None
+    """What to call it, unless the user says otherwise. By default its location's last part."""
     moved_from: str | None = None
     """The location of a source that has become this one."""
 
@@ -65,8 +70,10 @@ class LibrarySource:
     """Whether `.gitignore` files are heeded, and private files left out."""
     completed_at: float | None = None
     """When it was last read to the end. None if that has yet to happen."""
+    aliases: Sequence[str] = ()
     version: str = ""
     attribution: str = ""
+    limitation: str = ""
     archive: ArchiveFile | None = None
 
 
@@ -90,6 +97,7 @@ class WebPage:
     links: Sequence[str] = ()
     """Absolute, and with those of its navigation."""
     complete: bool = True
+    """False if reading it again may give more of it."""
     record: object = field(default=None, repr=False)
     """The host's own notes on it, such as how to ask whether it has changed."""
 
@@ -104,6 +112,10 @@ class SourcePage:
     fingerprint: str = ""
     """It differs whenever the page does, and comes back in `HeldPage`, as `links` do."""
     links: Sequence[str] = ()
+    symbols: Sequence[Link] = ()
+    """The names that this page defines, each with its place, the most important first."""
+    changed: date | None = None
+    """Its date, unless it declares one."""
 
 
 @dataclass(frozen=True)
@@ -130,13 +142,21 @@ class Step:
 class Summary:
     """What a reading learnt of the source as a whole. Its fields come back in `LibrarySource`."""
 
+    name: str | None = None
+    """A new name for it, as when a package has been upgraded."""
+    aliases: Sequence[str] = ()
+    """More names for `source=`. Several sources may share one, which then means them all."""
     version: str = ""
     """It is not recorded if a page could not be stored, so that the next reading tries again."""
     attribution: str = ""
+    limitation: str = ""
+    """What the source lacks, or why it may be out of date. Each search of it repeats this."""
     archive: ArchiveFile | None = None
     """The source's pages stay in this file, and an `Archive` searches them there."""
     symbols: Sequence[Link] | None = None
     """The names that it defines, each with its place. None keeps those on record."""
+    snapshot: bytes = b""
+    """Whatever `has_changed` needs to know."""
     is_checked: bool = True
     """False if nothing could be read, so that the source is no newer than it was."""
 
@@ -147,8 +167,13 @@ SourceItem: TypeAlias = SourcePage | Step | Summary
 class SiteReader(Protocol):
     """Reads a site's pages as a fetch would. For a crawl it obeys `robots.txt`, and is paced."""
 
-    async def page(self, url: str, *, known: WebPage | None = None) -> WebPage:
-        """Read a page. It has the very `document` of `known` if the site confirms that one."""
+    async def page(
+        self, url: str, *, known: WebPage | None = None, render: bool = False
+    ) -> WebPage:
+        """Read a page. It has the very `document` of `known` if the site confirms that one.
+
+        A site that says it is busy is asked again, after the wait that it names.
+        """
 
     async def file(self, url: str) -> Source:
         """Download a file without parsing it."""
@@ -164,7 +189,8 @@ class LibraryJob(Protocol):
     def options(self) -> SourceOptions: ...
 
     @property
-    def purpose(self) -> Literal["add", "refresh"]: ...
+    def purpose(self) -> Literal["add", "refresh", "update"]:
+        """`update`: a call waits for what `has_changed` has found, so do nothing else."""
 
     @property
     def by_tool(self) -> bool:
@@ -201,6 +227,9 @@ class LibraryJob(Protocol):
     async def held(self, source: LibrarySource) -> dict[str, HeldPage]:
         """List a source's pages, by their `page_key`."""
 
+    async def snapshot(self, source: LibrarySource) -> bytes:
+        """Return the one that the source's last `Summary` had."""
+
     async def kept(self, url: str) -> WebPage | None:
         """Return the library's copy of a page, whichever source holds it."""
 
@@ -235,3 +264,10 @@ class SourceKind(Plugin, ABC):
 
         Write it as an async generator. A page that it does not mention stays as it is.
         """
+
+    def has_changed(self, source: LibrarySource, snapshot: bytes) -> bool:
+        """Whether the source should be read again before a call uses it.
+
+        It runs in a thread before searches, so it should take milliseconds, and use no network.
+        """
+        return False

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
     from local_websearch.library.index import Indexer
     from local_websearch.library.manager import BackgroundAdditions, LibraryManager
     from local_websearch.library.search import LibrarySearch
+    from local_websearch.library.updates import Updates
     from local_websearch.net.robots import Robots
     from local_websearch.quoting import Quoting
     from local_websearch.rerank import Rerankers
@@ -136,6 +137,8 @@ class Application:
         await self._starting.aclose()
         if "additions" in vars(self):
             await self.additions.aclose()
+        if "updates" in vars(self):
+            await self.updates.aclose()
         if "parser" in vars(self):
             self.parser.close()
         if "housekeeping" in vars(self):
@@ -169,7 +172,7 @@ class Application:
                 SearchTool(self.search, self.languages),
                 FetchTool(self.fetch),
                 StatusTool(self.status.report),
-                LibraryTool(self.library, self.additions if self._may_add else None),
+                LibraryTool(self.library, self.updates, self.additions if self._may_add else None),
             ),
             plugins=self.plugins.tools,
             redact=self.configuration.variables.redact,
@@ -313,6 +316,7 @@ class Application:
             check_url=network.check,
             online=self.profile.network,
             on_stored=self.housekeeping.page_stored,
+            update_file=self.updates.before_fetch,
         )
 
     @cached_property
@@ -381,9 +385,16 @@ class Application:
             store=self.store,
             finder=Finder(self.store, self.indexer, self.models.library_embedders, seconds),
             archives=self._archives,
+            updates=self.updates,
             has_engines=lambda: any(each.uses_network for each in self.plugins.providers),
             on_searched=self.housekeeping.make_vectors,
         )
+
+    @cached_property
+    def updates(self) -> Updates:
+        from local_websearch.library.updates import Updates
+
+        return Updates(self.store, self.plugins.sources, lambda: self.library)
 
     @cached_property
     def indexer(self) -> Indexer:

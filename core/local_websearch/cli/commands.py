@@ -105,7 +105,14 @@ def check_profile(name: ProfileName = None) -> None:
 
 @library_cli.command("add")
 def add_sources(
-    sources: Annotated[list[str], Argument(metavar="PATH|URL|devdocs:SLUG|kiwix:NAME...")],
+    sources: Annotated[
+        list[str] | None,
+        Argument(metavar="PATH|URL|github:OWNER/REPO|devdocs:SLUG|kiwix:NAME..."),
+    ] = None,
+    project: Annotated[
+        list[str] | None,
+        Option(metavar="DIR", help="Each direct dependency that is installed in this project."),
+    ] = None,
     name: Annotated[str | None, Option(help="What `search --source` calls it.")] = None,
     exclude: Annotated[
         list[str] | None,
@@ -113,14 +120,16 @@ def add_sources(
     ] = None,
     ignore: Annotated[
         bool | None,
-        Option(help="Leave out what .gitignore names, and private keys. On unless switched off."),
+        Option(help="Leave out what .gitignore names, and credentials. On unless switched off."),
     ] = None,
     crawl: Annotated[bool, Option("--crawl", help="Also the pages under a URL's path.")] = False,
     max_pages: Annotated[int | None, Option(min=1, help=f"{DEFAULT_MAX_PAGES} if absent.")] = None,
     delay: Delay = DEFAULT_DELAY,
     vectors: Vectors = True,
 ) -> None:
-    """Add files, folders, URLs, documentation sets or archives. Run it again to resume."""
+    """Add files, folders, sites, repositories, manuals or archives. Run it again to resume."""
+    if not (sources := [*(sources or ()), *(f"project:{each}" for each in project or ())]):
+        raise typer.BadParameter("give a source, or --project")
     if name is not None and len(sources) > 1:
         raise typer.BadParameter("it names one source, and several were given", param_hint="--name")
     options = SourceOptions(
@@ -136,9 +145,9 @@ def search_catalogs(words: Annotated[list[str], Argument(metavar="WORDS...")]) -
 
 
 @library_cli.command("list")
-def list_sources() -> None:
-    """List the sources."""
-    run(library.list_sources)
+def list_sources(source: Annotated[str | None, Argument(metavar="[NAME]")] = None) -> None:
+    """List the sources, or the pages of one."""
+    run(partial(library.list_pages, given=source) if source else library.list_sources)
 
 
 @library_cli.command("refresh")

@@ -35,7 +35,8 @@ async def add(
                 continue
             for new in found:
                 steps = partial(library.add, kind, new, each)
-                statuses.append(await _read(terminal, each, job, steps))
+                name = new.name if new.name and len(found) > 1 else each
+                statuses.append(await _read(terminal, name, job, steps))
     return max(statuses)
 
 
@@ -48,7 +49,9 @@ async def refresh(
     force: bool,
 ) -> int:
     library = app.library
-    sources = [await library.find(each) for each in given] or await app.store.sources.all()
+    sources = [
+        s for each in given for s in await library.find(each)
+    ] or await app.store.sources.all()
     if not sources:
         terminal.say("The library is empty.")
     while await app.indexer.renew_some():
@@ -63,6 +66,7 @@ async def refresh(
 
 
 async def list_sources(app: Application, terminal: Terminal) -> int:
+    await app.updates.catch_up(await app.store.sources.all())
     rows = [
         (
             each.source.location,
@@ -80,6 +84,13 @@ async def list_sources(app: Application, terminal: Terminal) -> int:
     return SUCCESS
 
 
+async def list_pages(app: Application, terminal: Terminal, given: str) -> int:
+    await app.updates.catch_up(sources := await app.library.find(given))
+    pages = [p for s in sources for p in await app.store.sources.titles(s)]
+    terminal.table(("url", "title"), pages)
+    return SUCCESS
+
+
 async def catalog(app: Application, terminal: Terminal, words: str) -> int:
     offers = await app.library.offers(words)
     library_tool.check_offers(offers)
@@ -94,7 +105,7 @@ async def catalog(app: Application, terminal: Terminal, words: str) -> int:
 
 async def remove(app: Application, terminal: Terminal, given: Sequence[str]) -> int:
     sizes = await app.store.sources.sizes()
-    for source in [await app.library.find(each) for each in given]:
+    for source in [s for each in given for s in await app.library.find(each)]:
         await app.library.remove(source)
         if source.archive:
             terminal.say(f"Removed {source.name}. Its file stays: {source.archive.path}")

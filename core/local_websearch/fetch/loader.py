@@ -5,7 +5,7 @@ every part of a page, and stands in for a site that is down.
 """
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -54,6 +54,8 @@ class Loader:
     check_url: Callable[[str], None]
     online: bool
     on_stored: Callable[[], None]
+    update_file: Callable[[str], Awaitable[list[str] | None]]
+    """Has the library read a `file:` URL again if it has changed. No notes: it is current."""
     clock: Callable[[], float] = time.time
 
     def __post_init__(self) -> None:
@@ -77,6 +79,7 @@ class Loader:
         """
         may_download = self.online and address.is_web and not stored_only
         page_number = page_in_fragment(address.fragment)
+        outdated = await self.update_file(address.key) if address.url.startswith("file:") else None
         with step("store", url=address.url) as facts:
             copies = await self.copies(address, mode)
             copy = choose_copy(copies, page_number, continuing=continuing, online=may_download)
@@ -88,7 +91,9 @@ class Loader:
             facts["outcome"] = "miss" if copy is None else "hit" if will_do else "expired"
         if copy and will_do:
             await self._remember_for_paging(copy, copies)
-            return self.unchecked(copy)
+            if outdated == []:  # A file that was found unchanged just now has no age to tell.
+                return Loaded(copy, cached=True)
+            return replace(self.unchecked(copy), notes=tuple(outdated or ()))
 
         # An incomplete copy of the library's is not worth confirming: it has no file to read on in.
         can_confirm = copy and not refresh and (copy.complete or not copy.in_library)

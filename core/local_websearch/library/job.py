@@ -37,7 +37,8 @@ from local_websearch.timing import Deadline
 
 FILE_SECONDS = 1800
 """Nobody waits for a reply, so this only ends a parser that is stuck."""
-_LONGEST_PAUSE = 120  # Someone is waiting at a terminal.
+_LONGEST_PAUSE = 120  # Someone is waiting. A site that asks for longer is left alone.
+_TRIES = 3  # For a page whose site says that it is busy.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +57,7 @@ class Job:
     """One request to add or refresh. Plugins know it as `LibraryJob`, which explains each part."""
 
     services: Services
-    purpose: Literal["add", "refresh"] = "add"
+    purpose: Literal["add", "refresh", "update"] = "add"
     options: SourceOptions = field(default_factory=SourceOptions)
     delay: float = DEFAULT_DELAY
     force: bool = False
@@ -103,6 +104,9 @@ class Job:
     async def held(self, source: LibrarySource) -> dict[str, HeldPage]:
         return await self.services.store.sources.held_pages(source)
 
+    async def snapshot(self, source: LibrarySource) -> bytes:
+        return await self.services.store.sources.snapshot(source)
+
     async def kept(self, url: str) -> WebPage | None:
         copies = await self.services.store.pages.copies(Address.lenient(url).key, "auto")
         return next((_web_page(copy) for copy in copies if copy.in_library), None)
@@ -130,22 +134,33 @@ class Site:
         self._delay = delay
         self._crawl = crawl
         self._pause = Deadline(0)
+        self._refusal: StatusError | None = None
 
-    async def page(self, url: str, *, known: WebPage | None = None) -> WebPage:
-        await self._wait_turn(url)
-        request = PageRequest(
-            address=Address.lenient(url),
-            deadline=Deadline(CALL_SECONDS),
-            known=known.record if known and isinstance(known.record, Page) else None,
-        )
-        try:
-            # A fast path would ask other services, whose rules and pace the crawl does not know.
-            new = await (self._web.download if self._crawl else self._web.get)(request)
-        except StatusError as error:
-            if error.status in (429, 503):
-                self._pause = Deadline(min(error.retry_after or 10 * self._delay, _LONGEST_PAUSE))
-            raise
-        return _web_page(await read_whole(self._web.parser, new))
+    async def page(
+        self, url: str, *, known: WebPage | None = None, render: bool = False
+    ) -> WebPage:
+        # A fast path would ask other services, whose rules and pace a crawl does not know.
+        read = self._web.download if self._crawl and not render else self._web.get
+        tries = 0
+        while True:
+            await self._wait_turn(url)
+            request = PageRequest(
+                address=Address.lenient(url),
+                deadline=Deadline(CALL_SECONDS),
+                mode="render" if render else "auto",
+                known=known.record if known and isinstance(known.record, Page) else None,
+            )
+            try:
+                return _web_page(await read_whole(self._web.parser, await read(request)))
+            except StatusError as error:
+                if error.status not in (429, 503):
+                    raise
+                tries += 1
+                wait = 10 * self._delay * tries if error.retry_after is None else error.retry_after
+                self._pause = Deadline(max(wait, self._pause.remaining))
+                self._refusal = error
+                if tries == _TRIES:
+                    raise
 
     async def file(self, url: str) -> Source:
         await self._wait_turn(url)
@@ -165,12 +180,19 @@ class Site:
         return [page.url for page in discovery.pages], discovery.complete
 
     async def _wait_turn(self, url: str) -> None:
-        if not self._crawl:
-            return
-        if not await self._robots.allows(url):
+        if self._refusal and self._pause.remaining > _LONGEST_PAUSE:
+            raise self._refusal
+        if self._crawl and not await self._robots.allows(url):
             raise DisallowedError("robots.txt disallows it")
         await asyncio.sleep(self._pause.remaining)
-        self._pause = Deadline(max(self._delay, await self._robots.crawl_delay(url) or 0))
+        self._refusal = None
+        if self._crawl:
+            self._pause = Deadline(max(self._delay, await self._robots.crawl_delay(url) or 0))
+
+
+def is_whole(page: Page) -> bool:
+    """Whether reading it again would give no more. A file of pages may have run out of time."""
+    return not page.is_portion and (page.document.complete or not page.document.pages)
 
 
 async def read_whole(parser: Parser, page: Page) -> Page:
@@ -192,6 +214,6 @@ def _web_page(page: Page) -> WebPage:
         final_url=page.final_url,
         document=page.document,
         links=[link.url for link in links_of(page)],
-        complete=page.complete,
+        complete=is_whole(page),
         record=page,
     )

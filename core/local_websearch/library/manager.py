@@ -139,12 +139,15 @@ class LibraryManager:
             login = replace(Address.lenient(source.location), userinfo=userinfo)
         return Reading(source, replace(job, login=login), self._kinds, self._indexer).steps()
 
-    async def find(self, given: str) -> LibrarySource:
-        """Return the source that the user means by a path, a URL or a name."""
+    async def find(self, given: str) -> list[LibrarySource]:
+        """Return the source that the user means by a path, a URL or a name, or an alias's."""
         sources = await self.store.sources.all()
-        path = await asyncio.to_thread(local_path(given).resolve)
-        if source := at_location(sources, str(path)) or named(sources, given):
-            return source
+        path = str(await asyncio.to_thread(local_path(given).resolve))
+        by_name = (each for each in sources if each.name.casefold() == given.casefold())
+        if one := at_location(sources, path) or next(by_name, None):
+            return [one]
+        if found := named(sources, given) or named(sources, path):
+            return found
         raise WebSearchError("not a source in the library; `library list` shows them")
 
     async def remove(self, source: LibrarySource) -> None:
@@ -168,7 +171,8 @@ class LibraryManager:
                     pages=file.pages if file else sizes.get(source.id, 0),
                     state=state,
                     progress=addition.progress if addition.running else "",
-                    remark=remark or (file.limitation if file else ""),
+                    remark="; ".join(filter(None, (source.limitation, remark)))
+                    or (file.limitation if file else ""),
                 )
             )
         return statuses

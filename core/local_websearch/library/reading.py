@@ -21,7 +21,7 @@ from local_websearch.api.sources import (
 )
 from local_websearch.fetch.parser import first_portion, new_page
 from local_websearch.library.index import Indexer
-from local_websearch.library.job import FILE_SECONDS, Job, read_whole
+from local_websearch.library.job import FILE_SECONDS, Job, is_whole, read_whole
 from local_websearch.net.locations import local_path, page_key
 from local_websearch.net.urls import Address
 from local_websearch.store.pages import Page
@@ -32,6 +32,7 @@ from local_websearch.timing import Deadline
 SILENT_SECONDS = 2 * FILE_SECONDS
 """A plugin that neither yields nor shows progress for longer than a parser may take is stuck."""
 _RECORD_SECONDS = 1  # As often as anyone asks, and too seldom to slow the reading.
+_INDEXING_SECONDS = 0.25  # Indexing a few pages together costs little more than indexing one.
 _NEVER = 1e18  # As an expiry: the page changes only when its source is read again.
 
 
@@ -50,6 +51,7 @@ class Reading:
         self._problems: list[Step] = []
         self._is_checked = True
         self._is_stored_whole = True
+        self._indexing = Deadline(0)
         self._silence: asyncio.Timeout | None = None
 
     async def steps(self) -> AsyncGenerator[Step]:
@@ -62,10 +64,10 @@ class Reading:
                 async for item in items:
                     if step := await self._take(item):
                         self._tally[step.result] += 1
-                        self._problems += [step] if step.cause else []
+                        if step.cause and not isinstance(item, Summary):
+                            self._problems.append(step)
                         yield step
-            while await self._indexer.index_some():
-                pass
+            await self._index()
             if self._is_checked and not self._has_failed:
                 await self._store.sources.complete(source, time.time())
             ending = self._remark(), self._has_failed
@@ -112,7 +114,7 @@ class Reading:
     async def _take(self, item: SourceItem) -> Step | None:
         if isinstance(item, Summary):
             await self._sum_up(item)
-            return None
+            return Step(self._source.location, "note", item.limitation) if item.limitation else None
         step = await self._save(item) if isinstance(item, SourcePage) else item
         if step.result == "removed":
             url = item.url if isinstance(item, SourcePage) else item.name
@@ -129,19 +131,29 @@ class Reading:
         except WebSearchError as error:
             if old is not None and (self._job.force or isinstance(error, NoTextError)):
                 return Step(name, "removed", str(error))
+            if isinstance(error, NoTextError):
+                return Step(name, "skipped")
             self._is_stored_whole = False
-            kept = "" if old is None else "; its earlier text is kept"
-            return Step(name, "failed", f"{error}{kept}")
+            if old is None:
+                return Step(name, "failed", str(error))
+            await sources.mark_outdated(key, f"This is its earlier text. As it is now, {error}.")
+            return Step(name, "failed", f"{error}; its earlier text is kept")
         # With no fingerprint, a page that was not read whole is tried again.
-        held = HeldPage(page.fingerprint if parsed.complete else "", list(page.links), time.time())
-        await sources.hold(self._source, parsed, held, self._job.tool_limit)
+        held = HeldPage(page.fingerprint if is_whole(parsed) else "", list(page.links), time.time())
+        await sources.hold(self._source, parsed, held, page.symbols, self._job.tool_limit)
         check_kept(self._store.database.path)
-        await self._indexer.index_some()
-        if not parsed.complete:
+        if not self._indexing.remaining:
+            await self._index()
+        if not is_whole(parsed):
             return Step(name, "incomplete", " ".join(parsed.document.notes) or "a part is missing")
         if old is None:
             return Step(name, "added")
         return Step(name, "unchanged" if old and old == page.fingerprint else "updated")
+
+    async def _index(self) -> None:
+        while await self._indexer.index_some():
+            pass
+        self._indexing = Deadline(_INDEXING_SECONDS)
 
     async def _parse(self, page: SourcePage, key: str) -> Page:
         parser, content = self._job.services.web.parser, page.content
@@ -150,12 +162,15 @@ class Reading:
             original = first_portion(content.source, 1, deadline)
             parsed = await parser.parse_saved(replace(content, source=original), deadline)
         elif isinstance(content, Document):
+            if not content.content:
+                raise NoTextError("it has no text")
             parsed = await parser.finish(content, deadline)
         elif isinstance(content.record, Page):
             return replace(content.record, url=key, document=content.document)
         else:
             parsed = await parser.finish(content.document, deadline)
-        new = new_page(Address(key, key), parsed, key, "library")
+        document = replace(parsed.document, published=parsed.document.published or page.changed)
+        new = new_page(Address(key, key), replace(parsed, document=document), key, "library")
         return await read_whole(parser, replace(new, expires_at=_NEVER, original=original))
 
     async def _sum_up(self, summary: Summary) -> None:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -16,19 +17,24 @@ from local_websearch.config.limits import QUOTATION_CHARACTERS
 from local_websearch.fetch.archives import Archives
 from local_websearch.fetch.views import span
 from local_websearch.library.index import Finder
+from local_websearch.library.updates import WAIT_SECONDS, Updates
 from local_websearch.markdown import plain_text
 from local_websearch.net.urls import Address
 from local_websearch.store.index import Scope, StoredSection
 from local_websearch.store.pages import Pages
-from local_websearch.store.sources import WHOLE_SOURCES
+from local_websearch.store.sources import WHOLE_SOURCES, Addition, named
 from local_websearch.store.store import Store
 from local_websearch.tasks import outcome_of
+from local_websearch.text import one_line
 
 # Users report seconds for one search of a 100 GB archive. A provider is allowed 15 s, but beside
 # the web an archive should not take longer than an engine does.
 _ARCHIVE_SECONDS, _ARCHIVE_SECONDS_BESIDE_THE_WEB = 10, 2.5
 _CLEAR_COVERAGE = 0.75
 """Of the question's words. An encyclopedia has a page with half of the words of almost any."""
+_UPDATE_SECONDS = 2  # Beside the web: about what the engines take.
+_COMPARED_SOURCES = 4  # More under one alias are a whole project, not one package's versions.
+_SHORTCOMINGS = 3
 _DAMPING = 10  # As between words and meaning.
 
 # `os.path`, `std::vector`, `max_wal_size`, `--force`, `useState`, `len()`: no word of a language.
@@ -52,6 +58,7 @@ class LibrarySearch:
     store: Store
     finder: Finder
     archives: Archives
+    updates: Updates
     has_engines: Callable[[], bool]
     on_searched: Callable[[], None]
 
@@ -59,27 +66,66 @@ class LibrarySearch:
         """Search what `query.source` names. This is also the plugins' `context.library`."""
         # Pages that compete with the web's, or stand in for them, must be clear matches.
         strict = self.has_engines() if query.source is None else query.source == "all"
-        sources = await self.store.sources.all()
+        sources, is_named = (
+            await self.store.sources.all(),
+            query.source not in (None, *WHOLE_SOURCES),
+        )
+        sources = named(sources, query.source or "") if is_named else sources
+        outdated = await self.updates.catch_up(sources, _UPDATE_SECONDS if strict else WAIT_SECONDS)
         scope = Scope(domain=query.domain, library_only=query.source is not None)
         if query.source is None:
             scope = Scope(domain=query.domain, unmet_needs=await self.store.pages.unmet_needs())
-        elif query.source not in WHOLE_SOURCES:
-            sources = [each for each in sources if each.name == query.source]
-            scope = Scope(domain=query.domain, library_only=True, source=next(_ids(sources), -1))
+        elif is_named:
+            scope = replace(scope, sources=tuple(_ids(sources)))
         searches = [self._archived(each, query, strict=strict) for each in sources if each.archive]
         if query.source is None or any(_ids(sources)):
             searches.insert(0, self._stored(query, scope, strict=strict))
         lists = await asyncio.gather(*searches)
-        entries = await find_entries(self.store, query.text, list(_ids(sources)), only_code=strict)
+        # An alias may mean two versions of a package, and then each one's entry is wanted.
+        compares = is_named and 1 < len(sources) <= _COMPARED_SOURCES
+        entries = [
+            entry
+            for ids in ([[each] for each in _ids(sources)] if compares else [list(_ids(sources))])
+            for entry in await find_entries(self.store, query.text, ids, only_code=strict)
+        ]
         unique: dict[str, SearchResult] = {}
         for result in (*entries, *_merged(query.text, lists)):
             unique.setdefault(Address.lenient(result.url).key, result)
-        results, copies = await without_copies(list(unique.values()), query.text, self.store.pages)
-        notes = [note for each in lists for note in each.notes]
+        results, copies = await without_copies(
+            list(unique.values()), query.text, self.store.pages, by_title=compares
+        )
+        notes = await self._shortcomings(sources, outdated, only_outdated=strict)
+        notes += [note for each in lists for note in each.notes]
         if copies and not strict:
             notes.append(f"Left out, as near copies of other results: {copies}.")
         self.on_searched()
         return SearchResults(results, notes=notes)
+
+    async def _shortcomings(
+        self, searched: Sequence[LibrarySource], outdated: dict[int, str], *, only_outdated: bool
+    ) -> list[str]:
+        """Say which of the sources are partial, still being added, or not up to date."""
+        ids, names = {each.id for each in searched}, defaultdict[str, list[str]](list)
+        additions = {} if only_outdated else await self.store.additions.all()
+        for source in await self.store.sources.all():
+            addition = additions.get(source.id, Addition())
+            if source.id not in ids or (only_outdated and source.id not in outdated):
+                continue
+            if addition.running and (addition.resumes or not source.completed_at):
+                progress = f" ({addition.progress})" if addition.progress else ""
+                problem = f"still being added{progress}, so pages may be missing"
+            elif not source.completed_at or addition.resumes:
+                problem = "not yet read whole, so pages may be missing"
+            else:
+                problem = outdated.get(source.id) or source.limitation
+            if problem:
+                names[problem].append(source.name)
+        notes = [f"{one_line(', '.join(each), 100)}: {problem}." for problem, each in names.items()]
+        if more := sum(map(len, list(names.values())[_SHORTCOMINGS:])):
+            notes[_SHORTCOMINGS:] = [
+                f"Other sources that lack pages: {more}. `library` lists them."
+            ]
+        return notes
 
     async def _stored(self, query: Query, scope: Scope, *, strict: bool) -> SearchResults:
         found = await self.finder.find(query, scope, strict=strict)
@@ -187,11 +233,11 @@ class _Text:
 
 
 async def without_copies(
-    results: Sequence[SearchResult], query: str, pages: Pages
+    results: Sequence[SearchResult], query: str, pages: Pages, *, by_title: bool = False
 ) -> tuple[list[SearchResult], int]:
     """Keep one of the results that are copies of each other, and count those that went.
 
-    Only pages that share a name, a title or a passage are compared.
+    Only pages that share a name, a title or a passage are compared, or `by_title` only a title.
     """
     texts: dict[str, _Text] = {}
 
@@ -208,6 +254,8 @@ async def without_copies(
     for result in results:
         for place, other in enumerate(kept):
             least = _least_share(result, other)
+            if by_title and result.title != other.title:
+                continue
             if least is None or not _adds_nothing(result, other, query):
                 continue
             own, others = await text_of(result), await text_of(other)

@@ -47,10 +47,10 @@ def local_path(text: str) -> Path:
 
 
 class Frontier:
-    """The pages on the start page's site and under its path, each once, first found first."""
+    """The pages under the start page's path, or under `root`, each once, first found first."""
 
-    def __init__(self, start: str) -> None:
-        parts = urlsplit(start)
+    def __init__(self, start: str, root: str | None = None) -> None:
+        parts = urlsplit(root or start)
         folder, _, last = parts.path.rpartition("/")
         names_a_file = not last or re.search(r"\.[A-Za-z]{2,5}$", last)
         self.root = f"{parts.scheme}://{parts.netloc}{folder if names_a_file else parts.path}/"

@@ -48,23 +48,22 @@ class StoredPages:
     clock: Callable[[], float] = time.time
 
     async def resolve(self, source: str) -> tuple[str, list[str]]:
-        """Return the exact name that `source` means, and notes on what is missing from it."""
+        """Return the name or the shared alias that `source` means, and a note if there is none."""
         if source in ("all", "web"):
             return source, []
         if not (self.library or any(self.providers)):
             raise WebSearchError("Search is unavailable: the library's provider is disabled.")
         sources = await self.sources.all()
         if source not in WHOLE_SOURCES:
-            if not (one := named(sources, source)):
+            if self.library and "@" in source:  # An upgrade changes what a package is called.
+                await self.library.updates.catch_up(named(sources, source.rpartition("@")[0]))
+                sources = await self.sources.all()
+            if not (found := named(sources, source)):
                 names = ", ".join([*WHOLE_SOURCES, *(s.name for s in sources[:_NAMES_SHOWN])])
                 problem = f'source: expected one of {names} (got "{one_line(source, 60)}")'
                 raise UnknownSourceError(f"Invalid arguments: {problem}")
-            sources, source = [one], one.name
-        if not sources:
-            return source, ["The library is empty. The library tool adds to it."]
-        if unfinished := ", ".join(each.name for each in sources if not each.completed_at):
-            return source, [f"Not yet read whole, so pages may be missing: {unfinished}."]
-        return source, []
+            source = found[0].name if len(found) == 1 else source
+        return source, [] if sources else ["The library is empty. The library tool adds to it."]
 
     async def library_only(
         self, question: Question, request: SearchRequest, deadline: Deadline

@@ -5,10 +5,12 @@ from __future__ import annotations
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, ClassVar
+from urllib.parse import unquote
 
 from local_websearch.api.errors import WebSearchError
-from local_websearch.api.sources import DEFAULT_MAX_PAGES, describe_size
+from local_websearch.api.sources import TOOL_MAX_PAGES, describe_size
 from local_websearch.serve.arguments import (
     choice,
     choice_argument,
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
         Offer,
         SourceStatus,
     )
+    from local_websearch.library.updates import Updates
 
 
 Answer = tuple[str, dict[str, Any], list[str]]
@@ -36,7 +39,10 @@ Answer = tuple[str, dict[str, Any], list[str]]
 LIBRARY_ACTIONS = ("list", "add", "catalog")
 
 _MOST_SOURCES = 60  # About 6,000 characters.
-_LINE_CHARACTERS = 400
+_LINE_CHARACTERS = 500
+_LIST_CHARACTERS = 9_000  # Of pages: about a hundred.
+_TITLE_CHARACTERS = 80
+_ADDABLE = "a site's URL, devdocs:SLUG or github:OWNER/REPO@REF"
 
 
 def declaration(*, online: bool) -> dict[str, Any]:
@@ -49,7 +55,7 @@ def declaration(*, online: bool) -> dict[str, Any]:
             "list: sources and progress. add: in the background. catalog: what can be added.",
             LIBRARY_ACTIONS,
         ),
-        "source": text_argument("For add, a site's URL or devdocs:SLUG. For catalog, words."),
+        "source": text_argument(f"add: {_ADDABLE}. list: a name, for its pages. catalog: words."),
     }
     return declare_tool(
         LibraryTool.name, description, properties, open_world=online, read_only=False
@@ -62,6 +68,7 @@ class LibraryTool:
     failure: ClassVar[str] = "The library is unavailable"
 
     library: LibraryManager
+    updates: Updates
     additions: BackgroundAdditions | None
     """None if the tool may not add."""
 
@@ -70,7 +77,7 @@ class LibraryTool:
         action = arguments.one(("action",), choice(LIBRARY_ACTIONS), "list")
         source = arguments.one(("source", "url", "query", "name"), query_text, "")
         if action != "list" and not source and not arguments.problems:
-            wanted = "a site's URL or devdocs:SLUG" if action == "add" else "the words to look for"
+            wanted = _ADDABLE if action == "add" else "the words to look for"
             arguments.problems.append(f"source: required for {action}: {wanted}")
         arguments.finish()
         if action == "add":
@@ -78,6 +85,7 @@ class LibraryTool:
         elif action == "catalog":
             text, facts, notes = await _catalog(self.library, source)
         else:
+            await self.updates.catch_up(await self.library.store.sources.all())
             text, facts, notes = await _list(self.library, self.additions, source)
         notes = call.notes(*notes)
         if arguments.as_json:
@@ -88,23 +96,46 @@ class LibraryTool:
 async def _list(
     library: LibraryManager, additions: BackgroundAdditions | None, words: str
 ) -> Answer:
-    """List the sources. `words` narrow a long list."""
+    """List the sources, which `words` narrow, or the pages of the one that they name."""
     if additions:
         await additions.resume()
-    every = await library.overview()
-    wanted = [
-        s for s in every if words.casefold() in f"{s.source.name} {s.source.location}".casefold()
-    ]
+    every, typed = await library.overview(), words.casefold()
+    begun = (each for each in every if f"{typed} ".startswith(f"{each.source.name.casefold()} "))
+    if one := max(begun, key=lambda each: len(each.source.name), default=None):
+        return await _pages(library, one, typed.removeprefix(one.source.name.casefold()).split())
+    wanted = [s for s in every if typed in f"{s.source.name} {s.source.location}".casefold()]
     shown = (wanted or every)[:_MOST_SOURCES]
     facts = {"sources": list(map(_source_as_json, shown))}
     if not shown:
-        how = " action=add takes a site's URL or devdocs:SLUG." if additions else ""
+        how = f" action=add takes {_ADDABLE}." if additions else ""
         return f"The library is empty.{how}", facts, []
     notes = [] if wanted else ["No source matches source, so all are listed."]
     if left := len(wanted or every) - len(shown):
         notes.append(f"{left} more are left out; source narrows the list.")
     lines = "\n".join(_line(f"- {each.source.name}: {describe(each)}") for each in shown)
     return f"To search one, give its name as web_search's source.\n{label(lines)}", facts, notes
+
+
+async def _pages(library: LibraryManager, status: SourceStatus, words: Sequence[str]) -> Answer:
+    """List a source's pages that have all the words in their title or their address."""
+    pages = [
+        (url, one_line(title, _TITLE_CHARACTERS))
+        for url, title in await library.store.sources.titles(status.source)
+        if all(word in f"{title} {unquote(url)}".casefold() for word in words)
+    ]
+    lines = [f"  - {title}: {url}" if title else f"  - {url}" for url, title in pages]
+    count = sum(size <= _LIST_CHARACTERS for size in accumulate(map(len, lines)))
+    notes = ["An archive's pages are not listed; search it."] if status.source.archive else []
+    if left := len(pages) - count:
+        notes.append(f"{left:,} more pages are left out; words after the name narrow the list.")
+    elif words and not pages:
+        notes.append("No page has those words in its title or its address.")
+    facts = {
+        "sources": [_source_as_json(status)],
+        "pages": [{"url": url, "title": title} for url, title in pages[:count]],
+    }
+    first = _line(f"- {status.source.name}: {describe(status)}")
+    return label("\n".join([first, *lines[:count]])), facts, notes
 
 
 async def _add(additions: BackgroundAdditions | None, given: str) -> Answer:
@@ -116,8 +147,7 @@ async def _add(additions: BackgroundAdditions | None, given: str) -> Answer:
         source, begun = await additions.add(given)
     except WebSearchError as error:
         raise WebSearchError(f"Could not add it: {one_line(str(error), 600)}.") from error
-    most = source.max_pages or DEFAULT_MAX_PAGES
-    limit = f", up to {most} pages under its path" if is_web(source) else ""
+    limit = f", up to {TOOL_MAX_PAGES:,} more pages under its path" if is_web(source) else ""
     text = (
         f"{'Adding' if begun else 'Already adding'} {_line(source.name)} in the background{limit}. "
         "action=list shows the progress. Pages are searchable as they arrive, with that name as "
@@ -212,6 +242,7 @@ def _source_as_json(status: SourceStatus) -> dict[str, Any]:
         "progress": status.progress,
         "age_seconds": source.completed_at and round(time.time() - source.completed_at),
         "remark": status.remark,
+        "limitation": source.limitation,
         "attribution": source.attribution,
     }
 

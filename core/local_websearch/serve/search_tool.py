@@ -439,6 +439,8 @@ def _listing(hits: Sequence[Hit], today: date, first_rank: int = 1) -> str:
         entry = f'{number}. "{title}" - {result_address(hit.url)}\n   {snippet}'
         if is_stale(hit.published, today):
             entry += f"\n   Freshness: possibly stale ({hit.published})."
+        elif hit.published and hit.url.startswith("file:"):
+            entry += f"\n   Date: {hit.published}."
         entries.append(entry)
     return "\n\n".join(entries)
 

@@ -55,8 +55,8 @@ class Scope:
     """A host, with its subdomains."""
     library_only: bool = False
     """Not the pages that are merely cached."""
-    source: int | None = None
-    """The id of one library source."""
+    sources: tuple[int, ...] = ()
+    """The ids of some library sources."""
     unmet_needs: tuple[str, ...] = ()
     """Cached pages with these are another server's."""
 
@@ -70,8 +70,9 @@ class Scope:
 def _sections(scope: Scope, db: Connection, _changes: tuple[int, int]) -> SectionArrays | None:
     """Gather a scope's sections. `_changes` differs after any write, which expires the cache."""
     selects = []
-    if scope.source:
-        selects.append("select group_concat(page) from source_pages where source = :source")
+    if scope.sources:
+        ids = ", ".join(f"{each:d}" for each in scope.sources)
+        selects.append(f"select group_concat(page) from source_pages where source in ({ids})")
     if scope.domain:
         selects.append(
             f"select group_concat(id) from pages where in_library >= {scope.library_only:d}"

@@ -368,4 +368,26 @@ MIGRATIONS: tuple[str, ...] = (
         by_structure integer not null default 0
     ) strict;
     """,
+    # Sources keep what tells whether they have changed, and say so if they are partial. A symbol
+    # may belong to one page. A file that declares no date has that of its last change.
+    """
+    create table snapshots (
+        source integer primary key references sources on delete cascade,
+        snapshot blob not null
+    ) strict;
+    alter table symbols add column page integer references pages on delete cascade;
+    drop index symbols_by_source;
+    create index symbols_by_source on symbols (source, page);
+    create index symbols_by_page on symbols (page) where page not null;
+
+    update sources set about = json_set(
+        about, '$.limitation', 'partial: more pages are not read yet; adding it again goes on'
+    ) where id in (select source from additions where remark like '%more pages are known%');
+    update pages set published = (
+        select date(
+            substr(fingerprint, instr(fingerprint, ':') + 1) / 1e9, 'unixepoch', 'localtime'
+        )
+        from source_pages where page = id and fingerprint glob '[0-9]*:[0-9]*'
+    ) where in_library and published is null and url glob 'file:*';
+    """,
 )

@@ -47,10 +47,11 @@ def at_location(sources: Sequence[LibrarySource], location: str) -> LibrarySourc
     return next(exact, None) or next(alike, None)
 
 
-def named(sources: Sequence[LibrarySource], given: str) -> LibrarySource | None:
-    """Find a source by its name in any letter case, or by its location."""
-    by_name = (source for source in sources if source.name.casefold() == given.casefold())
-    return next(by_name, None) or at_location(sources, given)
+def named(sources: Sequence[LibrarySource], given: str) -> list[LibrarySource]:
+    """Find the sources that have this name or alias in any letter case, or else this location."""
+    wanted = given.casefold()
+    found = [s for s in sources if any(wanted == each.casefold() for each in (s.name, *s.aliases))]
+    return found or list(filter(None, [at_location(sources, given)]))
 
 
 class Sources:
@@ -98,6 +99,11 @@ class Sources:
                 " where location = :location",
                 values,
             )
+            if (
+                new.name
+                and not db.execute("select name from sources where location = ?", (location,)).get
+            ):
+                _rename(db, location, new.name)
             # From now on no name changes when another source comes or goes.
             sources = _all(db)
             db.executemany(
@@ -110,25 +116,56 @@ class Sources:
     async def describe(self, source: LibrarySource, summary: Summary) -> None:
         """Record what a reading has learnt of the source as a whole."""
         file = summary.archive and asdict(summary.archive)
-        about = {"version": summary.version, "attribution": summary.attribution, "archive": file}
+        about = {
+            "aliases": list(summary.aliases),
+            "version": summary.version,
+            "attribution": summary.attribution,
+            "limitation": summary.limitation,
+            "archive": file,
+        }
 
         def work(db: Connection) -> None:
             db.execute(
                 "update sources set about = ? where id = ?",
                 (json.dumps(about, default=str), source.id),
             )
+            db.execute(
+                "insert or replace into snapshots select id, ? from sources where id = ?",
+                (summary.snapshot, source.id),
+            )
+            if summary.name:
+                _rename(db, source.location, summary.name)
             if summary.symbols is not None:
-                db.execute("delete from symbols where source = ?", (source.id,))
-                _add_symbols(db, source, summary.symbols)
+                _replace_symbols(db, source, None, summary.symbols)
 
         await self._database.write(work)
 
+    async def snapshot(self, source: LibrarySource) -> bytes:
+        sql = "select snapshot from snapshots where source = ?"
+        return next((row[0] for row in await self._database.rows(sql, (source.id,))), b"")
+
+    async def holders(self, url: str) -> list[int]:
+        """List the ids of the sources that hold a page."""
+        sql = "select source from pages cross join source_pages on page = id where url = ?"
+        return [source for (source,) in await self._database.rows(sql, (url,))]
+
+    async def mark_outdated(self, url: str, note: str) -> None:
+        """Give a kept page a note that says why it could not be replaced."""
+        await self._database.change(
+            "update pages set notes = json_array(?) where url = ? and in_library", (note, url)
+        )
+
     async def places_of(self, symbol: str, sources: Sequence[int]) -> list[tuple[str, str]]:
-        """List a symbol's spellings and URLs: in its own letter case first, then the newest."""
+        """List a symbol's spellings and URLs: in its own letter case first, then the newest.
+
+        Among definitions in code, one at the top comes before a member of the same name.
+        """
         return await self._database.rows(
             "select name, url from symbols where name = ?1"
             " and source in (select value from json_each(?2))"
-            " order by name = ?1 collate binary desc, source desc, rowid limit ?3",
+            " order by name = ?1 collate binary desc,"
+            " page not null and substr(url, instr(url, '#')) like '%.%',"
+            " source desc, rowid limit ?3",
             (_symbol_key(symbol), str(list(sources)), _MOST_PLACES),
         )
 
@@ -149,8 +186,21 @@ class Sources:
         )
         return {url: HeldPage(mark, json.loads(links), at) for url, mark, links, at in rows}
 
+    async def titles(self, source: LibrarySource) -> list[tuple[str, str]]:
+        """List the URL and the title of each of a source's pages, by URL."""
+        return await self._database.rows(
+            "select url, title from source_pages join pages on page = id where source = ?"
+            " order by url",
+            (source.id,),
+        )
+
     async def hold(
-        self, source: LibrarySource, page: Page, held: HeldPage, tool_limit: int | None = None
+        self,
+        source: LibrarySource,
+        page: Page,
+        held: HeldPage,
+        symbols: Sequence[Link] = (),
+        tool_limit: int | None = None,
     ) -> None:
         """Store a page of the source. With `tool_limit`, it counts as added by the tool."""
 
@@ -163,6 +213,7 @@ class Sources:
                 "insert or replace into source_pages values (?, ?, ?, ?, ?, ?)",
                 (source.id, page_id, held.fingerprint, links, held.checked_at, tool_bytes),
             )
+            _replace_symbols(db, source, page_id, symbols)
 
         await self._database.write(work)
 
@@ -178,11 +229,12 @@ class Sources:
         """Let go of a page, and delete it unless another source holds it."""
 
         def work(db: Connection) -> None:
-            db.execute(
-                "delete from source_pages where source = ?"
-                " and page in (select id from pages where url = ?)",
-                (source.id, url),
-            )
+            for table in ("source_pages", "symbols"):
+                db.execute(
+                    f"delete from {table} where source = ?"
+                    " and page in (select id from pages where url = ?)",
+                    (source.id, url),
+                )
             db.execute(
                 "delete from pages where url = ? and in_library"
                 " and not exists (select 1 from source_pages where page = pages.id)",
@@ -250,6 +302,7 @@ def _all(db: Connection) -> list[LibrarySource]:
     sources = []
     for id_, name, location, crawl, max_pages, excluded, read_at, described, kind, ignores in rows:
         about = json.loads(described)
+        about["aliases"] = tuple(about.get("aliases", ()))
         if file := about.pop("archive", None):
             about["archive"] = ArchiveFile(**{**file, "path": Path(file["path"])})
         sources.append(
@@ -287,10 +340,27 @@ def _free_name(location: str, taken: set[str]) -> str:
     return next(name for name in names if name.casefold() not in taken and not is_reserved(name))
 
 
-def _add_symbols(db: Connection, source: LibrarySource, symbols: Sequence[Link]) -> None:
-    rows = dict.fromkeys((_symbol_key(each.text), each.url, source.id) for each in symbols)
+def _rename(db: Connection, location: str, name: str) -> None:
+    """Give a source this name, with a number if another has it, or if it is reserved."""
+    rows: Any = db.execute(
+        "select name from sources where location != ? and name not null", (location,)
+    )
+    taken = {each.casefold() for (each,) in rows}
+    name = " ".join(name.split())
+    names = [name, *(f"{name} ({number})" for number in range(2, len(taken) + 3))]
+    free = next(each for each in names if each.casefold() not in taken and not is_reserved(each))
+    db.execute("update sources set name = ? where location = ?", (free, location))
+
+
+def _replace_symbols(
+    db: Connection, source: LibrarySource, page: int | None, symbols: Sequence[Link]
+) -> None:
+    """Replace the symbols of one page, or with None those of a manual's own index."""
+    db.execute("delete from symbols where source = ? and page is ?", (source.id, page))
+    rows = dict.fromkeys((_symbol_key(each.text), each.url, page, source.id) for each in symbols)
     db.executemany(
-        "insert into symbols (name, source, url) select ?, id, ? from sources where id = ?",
+        "insert into symbols (name, source, url, page)"
+        " select ?, id, ?, ? from sources where id = ?",
         list(rows),
     )
 

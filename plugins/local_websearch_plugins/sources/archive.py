@@ -27,7 +27,6 @@ from local_websearch_plugins.sources.catalog import (
     catalog_of,
     find_entry,
 )
-from local_websearch_plugins.sources.download import download
 
 
 class ArchiveSource(SourceKind):
@@ -75,6 +74,8 @@ class ArchiveSource(SourceKind):
 
 async def _download(source: LibrarySource, job: LibraryJob) -> Path:
     """Download the catalogue's newest file, unless it is there already."""
+    from local_websearch_plugins.sources.download import download
+
     catalog = catalog_of(source.location, job)
     entry = await find_entry(catalog, source.location, job)
     remote, folder = entry.files[0], catalog.context.data_dir

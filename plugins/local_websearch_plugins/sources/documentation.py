@@ -30,7 +30,6 @@ from local_websearch_plugins.sources.catalog import (
     catalog_of,
     find_entry,
 )
-from local_websearch_plugins.sources.download import download, locked
 from local_websearch_plugins.sources.exclusions import is_excluded_url
 
 
@@ -51,6 +50,8 @@ class DocumentationSet(SourceKind):
         return [NewSource(location=f"{catalog.name}:{entry.name}")]
 
     async def read(self, source: LibrarySource, job: LibraryJob) -> AsyncIterator[SourceItem]:
+        from local_websearch_plugins.sources.download import download, locked
+
         catalog = catalog_of(source.location, job)
         entry = await find_entry(catalog, source.location, job)
         version = entry.version and f"{entry.version} {list(source.excluded)}"

@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import re
 import shutil
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
 from pathlib import Path
 from typing import IO
@@ -30,7 +30,13 @@ _HASHED_BYTES = 16_000_000  # Between two chances to show progress, or to be int
 _RANGE_START = re.compile(r"bytes (\d+)-")
 
 
-async def download(http: Http, file: RemoteFile, folder: Path, job: LibraryJob) -> Path:
+async def download(
+    http: Http,
+    file: RemoteFile,
+    folder: Path,
+    job: LibraryJob,
+    headers: Mapping[str, str] | None = None,
+) -> Path:
     """Download a file into `folder`, unless it is there already, and return its path."""
     # The name is a stranger's, and must not lead out of the folder.
     path = folder / (re.sub(r"[^\w.~-]", "_", file.name).lstrip(".") or "download")
@@ -40,7 +46,7 @@ async def download(http: Http, file: RemoteFile, folder: Path, job: LibraryJob) 
             if path.exists():
                 return path
             with part.open("a+b") as out:
-                await _Transfer(http, file, out, job).run(folder)
+                await _Transfer(http, file, out, job, headers or {}).run(folder)
                 sound = await _is_sound(file, out, job)
             if not sound:
                 part.unlink()
@@ -62,7 +68,15 @@ async def locked(path: Path) -> AsyncIterator[None]:
 
 
 class _Transfer:
-    def __init__(self, http: Http, file: RemoteFile, out: IO[bytes], job: LibraryJob) -> None:
+    def __init__(
+        self,
+        http: Http,
+        file: RemoteFile,
+        out: IO[bytes],
+        job: LibraryJob,
+        headers: Mapping[str, str],
+    ) -> None:
+        self._headers = headers
         self._http = http
         self._file = file
         self._out = out
@@ -97,7 +111,7 @@ class _Transfer:
         headers |= {"Range": f"bytes={self._size}-"} if self._size else {}
         request = Request(
             url=self._file.url,
-            headers={"Accept": "*/*", **headers},
+            headers={"Accept": "*/*", **self._headers, **headers},
             timeout=_LONGEST_SECONDS,
             stream=self._begin,
         )
