@@ -4,11 +4,13 @@ import asyncio
 import gzip
 import json
 import mimetypes
+import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import cache
+from pathlib import Path
 
 from evals.fuzz.mutation import mutate, vocabulary
 from evals.material import ROOT, material, read
@@ -35,6 +37,11 @@ from local_websearch.testing import Replay, build, reply
 from local_websearch_plugins.html.in_markdown import visible_markdown
 from local_websearch_plugins.quoting.units import units
 from local_websearch_plugins.shared.dates import written_date
+from local_websearch_plugins.sources.plain_text import read_text
+from local_websearch_plugins.sources.project.declarations import declared_entries
+from local_websearch_plugins.sources.screening import kind_by_content
+from local_websearch_plugins.sources.unpacking import DAMAGE, members
+from tests.library.test_repositories import FILES, tarball, zipped
 from tests.support.documents import archive, drawn_pdf, text_at
 
 PLUGINS, CORE = "plugins/local_websearch_plugins", "core/local_websearch"
@@ -144,6 +151,22 @@ def check_markdown(name, body):
     if text := document.content[size // 2 :][:12].strip():
         found = matches(document, text, is_markdown=True, start_index=0, max_length=1000)
         assert found.count, "find misses text that is there"
+
+
+def check_code(name, body):
+    source = Source(url="file:///sample", body=body, media_type="")
+    kind_by_content(source, name, is_document=False, private=True)
+    assert_sound(finish(read_text(source, name)[0]).document)
+    declared_entries(source.text, "sample")
+
+
+def check_packed(name, body):
+    with tempfile.TemporaryDirectory() as folder, suppress(WebSearchError):
+        (path := Path(folder, name)).write_bytes(body)
+        for member in members(path):
+            assert ".." not in member.name.split("/"), "a name leads outside"
+            with suppress(WebSearchError, *DAMAGE):
+                assert len(member.read()) <= member.size, "a file is larger than it says"
 
 
 def check_results(name, body):
@@ -305,6 +328,20 @@ CALLS = (
 WEBPAGE = (f"{PLUGINS}/html/**/*.py",)
 READERS = (f"{PLUGINS}/extractors/*.py",)
 TARGETS = {
+    "code": Target(
+        lambda: [
+            (f"sample{suffix}", path.read_bytes())
+            for path in (*(ROOT / PLUGINS).glob("sources/*.py"), *(ROOT / PLUGINS).rglob("*.js"))
+            for suffix in (".py", ".ts", ".cpp", ".yaml")
+        ],
+        check_code,
+        (f"{PLUGINS}/sources/definitions.py", f"{PLUGINS}/sources/screening.py"),
+    ),
+    "packed": Target(
+        lambda: [("sample.zip", zipped(FILES)), ("sample.tgz", tarball(FILES))],
+        check_packed,
+        (f"{PLUGINS}/sources/unpacking.py",),
+    ),
     "result-pages": Target(
         lambda: recordings("providers", "serp", "replies"),
         check_results,
