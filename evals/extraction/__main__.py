@@ -9,11 +9,11 @@ from evals.table import print_table
 
 def questions():
     measure = f"{len(long_pages.questions())} questions answered within 4,000 characters, by BM25"
-    yield measure, "85%", f"{asyncio.run(long_pages.share_answered()):.0%}", ""
+    yield measure, f"{asyncio.run(long_pages.share_answered()):.0%}", ""
 
 
 if __name__ == "__main__":
     print_table(
-        ("Measure", "Target", "blocks", "trafilatura"),
+        ("Measure", "blocks", "trafilatura"),
         [*quality.rows(), *questions(), *scaling.rows()],
     )

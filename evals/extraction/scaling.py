@@ -83,8 +83,8 @@ def large_pages():
             peak = peak_mib(session, running)
             large, result = running.result()
             assert not result.is_error, result.text
-        yield f"10 MB against 1 MB {kind}: time", "15x", f"{large / small:.1f}x ({large:.1f} s)", ""
-        yield f"10 MB {kind}: the worker's peak MiB", 500, peak, ""
+        yield f"10 MB against 1 MB {kind}: time", f"{large / small:.1f}x ({large:.1f} s)", ""
+        yield f"10 MB {kind}: the worker's peak MiB", peak, ""
 
 
 def rows():
@@ -92,8 +92,8 @@ def rows():
     with serving() as (site, session):
         seconds, result = timed_fetch(site, session, "<div>" * 1_000_000)
         assert "5,000" in result.text
-        yield "A page nested past the limit is refused in, s", 1, f"{seconds:.2f}", ""
+        yield "A page nested past the limit is refused in, s", f"{seconds:.2f}", ""
         pages = labelled_pages("wcxb")[::11][:50]
         urls = [site.add(f"/{page['id']}.html", Reply(page["html"])) for page in pages]
         pings = session.pings_during([session.begin("fetch_content", url=url) for url in urls])
-        yield "Worst `ping` while 50 pages are extracted, ms", 250, f"{max(pings):.0f}", ""
+        yield "Worst `ping` while 50 pages are extracted, ms", f"{max(pings):.0f}", ""

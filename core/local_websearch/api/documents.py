@@ -112,6 +112,8 @@ class Inspection:
     """A sign-in form is all that it offers."""
     sign_in_form: bool = False
     """It has such a form beside some other text, so a redirect to it asks the reader to sign in."""
+    consent_wall: bool = False
+    """A request to accept cookies stands in for the page."""
     has_scripts: bool = False
     script_shell: bool = False
     """The content appears only once scripts have run."""

@@ -4,7 +4,9 @@ import re
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from local_websearch_plugins.html.css import concealment
 from local_websearch_plugins.html.inline import language_of
+from local_websearch_plugins.html.links import PLACEHOLDER
 from local_websearch_plugins.html.nodes import (
     HEADINGS,
     LABEL,
@@ -15,12 +17,14 @@ from local_websearch_plugins.html.nodes import (
     clear,
     element_after,
     element_before,
+    enclosing,
     short_text,
 )
 from local_websearch_plugins.html.widgets import is_visible_frame, label_of
 
 # React sends a late part as `<div hidden id="S:1">`, for the place of `<template id="B:1">`.
 _PART = re.compile(r"(.*)S:([0-9a-f]+)")
+_OF_POSTS = frozenset({"author", "depth", "score"})
 _LONGEST_STAND_IN = 50
 """Nodes. A spinner or a skeleton has few, and a missing end must not cost a scan of the page."""
 
@@ -34,6 +38,18 @@ _LINE_NUMBERS = re.compile(r"[\d\s.:|]*+")
 _COPY = re.compile(r"\s*+(?:copy(?: code| to clipboard)?|copied!?)\s*+", re.IGNORECASE)
 _NO_TOOLBAR = HEADINGS | {"dl", "ol", "p", "pre", "section", "table", "ul"}
 _ADMONITIONS = ("admonition", "caution", "important", "note", "tip", "warning")
+_POPUP = re.compile(
+    r"(?i)pop-?(?:up|over)|tool-?tip|quick-?info|hover[-_]*(?:card|info|doc|text|box)"
+)
+_POPUP_BODY = re.compile(
+    r"(?i)(?:up|over|tip)[-_]*(?:text|content|body|box)|hover[-_]*(?:card|info)"
+)
+_CHANGE = re.compile(
+    r"(?<![a-z])(?:(?P<added>add(?:ed|ition)?|ins(?:ert(?:ed|ion)?)?|plus)"
+    r"|remov(?:ed?|al)|del(?:et(?:ed?|ion))?|minus)(?![a-z])"
+)
+_CODE_DEPTH = 8
+"""How far within its listing a highlighter puts a token."""
 _LONGEST_LABEL = 20
 """Longer than the name of any language."""
 
@@ -55,22 +71,50 @@ def assemble(elements: Elements) -> None:
             for child in list(fragment.iter(include_text=True)):
                 template.insert_before(child, move=True)
     for fallback in elements.tagged("noscript"):
-        _lend_source(fallback)
+        _lend_source(elements, fallback)
+    # A post that is a custom element would be taken for a run of text.
+    posts = [node for node in elements.having("author") if "-" in (node.tag or "")]
+    for post in posts:
+        box = elements.wrap_contents(post, "div")
+        box.attrs["class"] = post.tag
+        for name in _OF_POSTS.intersection(post.attributes):
+            box.attrs[name] = post.attrs[name]
     frames = [frame for frame in elements.tagged("iframe") if frame.attrs.get("srcdoc")]
     for frame in frames:
         _inline(elements, frame)
-    if shadows or frames or any("hidden" not in part.attrs for part in parts):
+    if shadows or frames or posts or any("hidden" not in part.attrs for part in parts):
         elements.refresh()
 
 
-def _lend_source(fallback: LexborNode) -> None:
-    """Gives a lazy image the address that only its copy in `<noscript>` has."""
-    image = element_before(fallback)
-    if image is None or image.tag != "img":
+def _lend_source(elements: Elements, fallback: LexborNode) -> None:
+    """Restores a lazy image from its copy in `<noscript>`, which alone may have its address."""
+    markup = fallback.text().strip()
+    if not markup.startswith(("<img", "<picture")) or fallback.parent is None:
         return
-    is_blank = (image.attrs.get("src") or "data:").startswith("data:")
-    if is_blank and (copy := LexborHTMLParser(fallback.text()).css_first("img[src]")):
-        image.attrs["src"] = copy.attrs["src"]
+    beside = [node for node in (element_before(fallback), element_after(fallback)) if node]
+    wordless = (node for node in beside if short_text(node) == "")
+    image = next(filter(None, (node.css_first("img") for node in wordless)), None)
+    if image and image.attrs.get("alt") and _has_source(image):
+        return
+    copy = LexborHTMLParser(markup).css_first("img[src]")
+    if (
+        copy is None
+        or not is_visible_frame(copy)
+        or concealment(copy.attrs.get("style") or "")
+        or "hidden" in copy.attrs
+    ):
+        return
+    if image is None and copy.attrs.get("alt") and fallback.parent.tag not in ("head", "body"):
+        fallback.insert_before(image := elements.create("img"), move=True)
+    if image is not None:
+        image.attrs["alt"] = image.attrs.get("alt") or copy.attrs.get("alt") or ""
+        if not _has_source(image):
+            image.attrs["src"] = copy.attrs["src"]
+
+
+def _has_source(image: LexborNode) -> bool:
+    source = image.attrs.get("src") or "data:"
+    return not source.startswith("data:") and not PLACEHOLDER.search(source)
 
 
 def _inline(elements: Elements, frame: LexborNode) -> None:
@@ -135,6 +179,46 @@ def remove_ornaments(elements: Elements, listings: list[LexborNode]) -> None:
     seen: set[int] = set()
     for pre in listings:
         _tidy_listing(pre, seen)
+    if listings or elements.tagged("code"):
+        _remove_hover_text(elements)
+        _mark_changed_lines(elements)
+
+
+def _remove_hover_text(elements: Elements) -> None:
+    """Removes the types and notes that pop up over a name in code."""
+    named = elements.of_class(filter(_POPUP.search, elements.classes))
+    for node in (*named, *elements.having("role", "tooltip")):
+        if (holder := node.parent) is None or not enclosing(node, ("pre", "code"), _CODE_DEPTH):
+            continue
+        # The name that opens a popup is often classed as one too. It stands right in its line.
+        beside = short_text(holder, {node}) or ""
+        is_beside_name = holder.tag not in ("pre", "code") and "line" not in class_of(holder)
+        is_beside_name &= bool(beside) and " " not in beside
+        is_body = node.attrs.get("role") == "tooltip" or _POPUP_BODY.search(class_of(node))
+        if is_beside_name or (is_body and beside):
+            node.decompose(recursive=False)
+
+
+def _mark_changed_lines(elements: Elements) -> None:
+    """Notes which lines of a listing are shown as added or removed, by their colour alone."""
+    named = elements.of_class(filter(_CHANGE.search, elements.classes))
+    for node in (*named, *elements.tagged("ins", "del"), *elements.having("data-diff")):
+        if not enclosing(node, ("pre",), _CODE_DEPTH):
+            continue
+        change = _CHANGE.search(f"{node.attrs.get('data-diff')} {class_of(node)} {node.tag}")
+        if change and _is_whole_line(node):
+            node.attrs["data-diff"] = "+" if change["added"] else "-"
+        elif node.tag in ("ins", "del"):  # As `git diff --word-diff` writes a part of a line.
+            node.insert_before("{+" if node.tag == "ins" else "[-")
+            node.insert_after("+}" if node.tag == "ins" else "-]")
+
+
+def _is_whole_line(node: LexborNode) -> bool:
+    if node.tag == "div" or "line" in class_of(node).lower():
+        return True
+    before, after = (side.text() if side else "\n" for side in (node.prev, node.next))
+    opens = before.rstrip(" \t").endswith("\n")
+    return opens and (after.startswith("\n") or node.text().endswith("\n"))
 
 
 def _demote_title(elements: Elements, admonition: LexborNode) -> None:

@@ -11,6 +11,7 @@ from itertools import accumulate, groupby
 from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.html.blocks import (
+    BREAK,
     CODE,
     CONTROL,
     EMPHASIS,
@@ -36,6 +37,9 @@ _WRITTEN = EMPHASES | STRUCK | CODE | FORMULA | CONTROL | IMAGE | -LINK
 _UNSPACED = "\u2e80-\ud7af\uff00-\uffef"
 _BETWEEN_WORDS_BEFORE = re.compile(rf"""(?:^|[\s—{_UNSPACED}])[(\["'“‘„«¿¡]*+$""")
 _BETWEEN_WORDS_AFTER = re.compile(rf"""(?:['’]s)?[.,;:!?)\]"'”’“»…]*+(?:$|[\s—{_UNSPACED}])""")
+_WITHOUT_SPACES = "\u3001-\u30ff\u3400-\u9fff\uff01-\uff9f\U00020000-\U0003ffff"
+"""Chinese and Japanese. Korean parts its words."""
+_WRAPPED = re.compile(rf"(?<=[{_WITHOUT_SPACES}])[ \t\0]*+\n[ \t\n\0]*+(?=[{_WITHOUT_SPACES}])")
 _PUNCTUATION_BEFORE = 4
 """More opening brackets and quotation marks than ever stand together, plus the space."""
 
@@ -59,7 +63,7 @@ _LONGEST_ALT = 300
 _LINE_MAKERS = BLOCK_LEVEL - {"td", "th"}
 _NEEDS_WALK = (
     "br, div, p, tr, li, svg, script, style, textarea, code + code, [id], a[name], [class*=line i],"
-    "[data-line], [data-line-number]"
+    "[data-line], [data-line-number], [data-diff]"
 )
 _LINE_CLASS = re.compile(r"(?:^|\s)(?:\S*[-_]|code|token)?line(?:$|\s|_\w)", re.IGNORECASE)
 _LANGUAGE = re.compile(
@@ -81,6 +85,8 @@ class Inline:
         """Writes the runs from `start` up to `end`, leaving out the styles in `without`."""
         is_one = end - start == 1
         text = self._texts[start] if is_one else "".join(self._texts[start:end])
+        if "\n" in text and not text.isascii():
+            text = self._unwrap(start, end)
         self._escapes_marks = ("*" in text or "`" in text) and self._pairs_marks(start, end)
         if is_one and not (style := self._styles[start]) & (LINK - 1):
             text = self._literal(" ".join(text.split()), 0)
@@ -96,6 +102,15 @@ class Inline:
                 pieces[-1] = pieces[-1][:-1] + r"\!"
             pieces.append(text)
         return " ".join("".join(pieces).split())
+
+    def _unwrap(self, start: int, end: int) -> str:
+        """Joins the source's lines where a script without spaces is wrapped. Returns the text."""
+        runs = zip(self._texts[start:end], self._styles[start:end], strict=True)
+        # The parser lets no NUL through, so one can part the runs.
+        text = "\0".join(" " if style & BREAK else text for text, style in runs)
+        text = _WRAPPED.sub(lambda found: "\0" * found[0].count("\0"), text)
+        self._texts[start:end] = text.split("\0")
+        return text.replace("\0", "")
 
     def _pairs_marks(self, start: int, end: int) -> bool:
         styles = self._styles[start:end]
@@ -289,6 +304,7 @@ def declare_languages(body: LexborNode) -> None:
 
 def _walk(pre: LexborNode) -> tuple[str, list[tuple[str, int]]]:
     pieces, anchors, line = ["\n"], [], 1
+    signs: dict[int, str] = {}
     pending: list[LexborNode | None] = [*reversed(list(pre.iter(include_text=True)))]
     while pending:
         node = pending.pop()  # None: the edge of an element that fills its lines.
@@ -299,6 +315,10 @@ def _walk(pre: LexborNode) -> tuple[str, list[tuple[str, int]]]:
             text = "\n" if own_line or node.tag == "br" else ""
             if name := anchor_of(node):
                 anchors.append((name, line + own_line))
+            if sign := node.attrs.get("data-diff"):
+                first = line + own_line
+                last = first + node.text().rstrip("\n").count("\n")
+                signs |= dict.fromkeys(range(first, last + 1), sign)
             if node.tag in _LINE_MAKERS and not _before_newline(node):
                 pending.append(None)
             pending.extend(list(node.iter(include_text=True))[::-1])
@@ -307,7 +327,16 @@ def _walk(pre: LexborNode) -> tuple[str, list[tuple[str, int]]]:
         if text:
             pieces.append(text)
             line += text.count("\n")
-    return "".join(pieces), anchors
+    return _with_signs("".join(pieces), signs), anchors
+
+
+def _with_signs(code: str, signs: dict[int, str]) -> str:
+    """Puts `+` and `-` before the changed lines of a diff, unless they have them already."""
+    lines = code.split("\n")
+    changed = {n: sign for n, sign in signs.items() if sign in ("+", "-") and n < len(lines)}
+    if all(lines[number].lstrip().startswith(sign) for number, sign in changed.items()):
+        return code
+    return "\n".join(f"{changed.get(n, ' ')} {line}".rstrip() for n, line in enumerate(lines))
 
 
 def _starts_line(node: LexborNode) -> bool:

@@ -7,6 +7,7 @@ from urllib.parse import unquote, urldefrag
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from local_websearch import Inspection, Source
+from local_websearch_plugins.html.nodes import ancestors
 from local_websearch_plugins.shared.urls import is_web_link, split
 
 # React streams the real content into hidden containers whose ids start with `S:`.
@@ -73,6 +74,25 @@ _LEAVES_PAGE = re.compile(
     r"\s*+(?:(?:window|document|top)\.)?location(?:\.replace\(|(?:\.href)?\s*+=)"
 )
 _LOADS_DATA = re.compile(r"\bfetch\(|XMLHttpRequest|\.ajax\(|\.getJSON\(")
+
+_CONSENT_WORDS = re.compile(r"(?i)cookie|çerez|куки|ciasteczk|tracking|consent|einwilligung")
+_CONSENT_TOPICS = re.compile(
+    _CONSENT_WORDS.pattern + r"|partner|partenaires|socios|priva[ct]|personal|personnel|advertis"
+    r"|\bads\b|werbung|publici|daten|données|\bdat[aio]s?\b|gizlilik|zustimm|accept|akzept|reject"
+)
+_CHOICES = "button, input:is([type=submit], [type=button]), [role=button], a"
+_AGREES = re.compile(
+    r"(?i)\b(?:accept|agree|allow|i consent|akzeptier|zustimm|einverstanden|acept|accett|aceit"
+    r"|akkoord|kabul|akceptuj|zgadzam|godk|принять|согла)|stimme zu|同意"
+)
+_CONSENT_ADDRESS = re.compile(r"(?i)//(?:consent|guce|myprivacy)\.|/[\w-]*(?:consent|cookie-?wall)")
+_BANNER = (
+    ":is(div, section, aside):is([id*=cookie i], [class*=cookie i], [id*=consent i],"
+    "[class*=consent i], [role=dialog]):not(:has(h1))"
+)
+_LONGEST_CHOICE = 40
+_CONSENT_WORDS_AT_MOST = 900
+"""A wall lists its purposes, and perhaps sixty languages. A policy runs to thousands of words."""
 
 # Characters of a page's own text above which each kind of evidence no longer counts: the surer the
 # evidence, the more text it outweighs.
@@ -144,6 +164,7 @@ def inspect(source: Source) -> Inspection:
 
     _remove(tree, _UNSEEN)
     visible = _length(_lines(tree))
+    is_consent_wall = _is_consent_wall(tree, source.url)
     _remove(tree, _FRAME)
     lines = _lines(tree)
     own = _length(lines)
@@ -160,6 +181,7 @@ def inspect(source: Source) -> Inspection:
     return Inspection(
         visible_characters=visible,
         sign_in=sign_in,
+        consent_wall=is_consent_wall,
         sign_in_form=sign_in_form,
         has_scripts="<script" in source.text,
         script_shell=is_shell,
@@ -168,6 +190,33 @@ def inspect(source: Source) -> Inspection:
         frame=framed if is_web_link(framed) else None,
         challenge=not has_purpose and any(found and own < most for found, most in evidence),
     )
+
+
+def _is_consent_wall(tree: LexborHTMLParser, url: str) -> bool:
+    """Whether all that a page says is a request to accept cookies. `tree` has its visible part.
+
+    A banner has the page beside it, and a privacy policy has no choice to make.
+    """
+    if tree.body is None or not _CONSENT_WORDS.search(text := tree.body.text(separator=" ")):
+        return False
+    labels = (n.attributes.get("value") or n.text(strip=True) for n in tree.css(_CHOICES))
+    if not any(len(label) < _LONGEST_CHOICE and _AGREES.search(label) for label in labels):
+        return False
+    paragraphs = [
+        " ".join(node.text().split())
+        for node in tree.css("p, li, h1, h2, div:not(:has(p, li, h1, h2, div))")
+        if not any(up.tag in ("nav", "footer") for up in ancestors(node))
+    ]
+    prose = [each for each in paragraphs if len(each) >= _DOUBTFUL_TEXT]
+    about = [each for each in prose if _CONSENT_TOPICS.search(each)]
+    if not about or len(text.split()) > _CONSENT_WORDS_AT_MOST:
+        return False
+    if _CONSENT_ADDRESS.search(url):
+        return _length(about) > _length(prose) / 2
+    # On a page whose text is yet to come, or is short, a banner is all the prose that there is.
+    banner = tree.css_first(_BANNER)
+    beside = (node for node in tree.css(f"h1, {_MOUNTS}") if not node.css_first(_BANNER))
+    return _length(about) >= 0.8 * _length(prose) and not (banner and any(beside))
 
 
 def _is_shell(tree: LexborHTMLParser, lines: list[str], programs: list[str], fallback: str) -> bool:

@@ -27,7 +27,7 @@ _PLAIN_PATH = re.compile(r"((?:\.\./)*+)((?:\w[\w.-]*+/)*+\w[\w.-]*+)")
 _LONGEST = 8192
 """Common servers refuse a longer address."""
 _LAZY_SOURCE = re.compile(r"data-(?:[\w-]*src(?:set)?|original|lazy|url|image)")
-_PLACEHOLDER = re.compile(r"placeholder|loading|spinner|blank|spacer|pixel|lazy", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"placeholder|loading|spinner|blank|spacer|pixel|lazy", re.IGNORECASE)
 _BUDGET = 15_000_000
 """Characters of targets on one page, or a long base would be multiplied by every link."""
 
@@ -69,6 +69,8 @@ _NOTE_NAME = re.compile(
 )
 _CALLS = ("href", "aria-describedby", "aria-details", "data-footnote", "data-note", "data-id")
 _CALLERS = 'a[href^="#"], [aria-describedby], [aria-details], [data-footnote], [data-note]'
+_INLINE = ("a", "abbr", "button", "cite", "label", "small", "span", "sup")
+_POPUP_NAME = re.compile(r"pop-?(?:up|over)|tool-?tip|citation|(?<![a-z])ref(?![a-z])")
 _CONTROLS = ("a", "button", "label", "sup")
 
 
@@ -131,7 +133,7 @@ def _sources(image: LexborNode) -> Iterator[str | None]:
     for name in (*sorted(filter(_LAZY_SOURCE.fullmatch, attributes), key=len), "src", "srcset"):
         value = (attributes.get(name) or "").strip()
         if name in ("src", "srcset") or "." in value or "/" in value:  # Not `data-lazy="true"`.
-            is_stand_in = name == "src" and "srcset" in attributes and _PLACEHOLDER.search(value)
+            is_stand_in = name == "src" and "srcset" in attributes and PLACEHOLDER.search(value)
             yield None if is_stand_in else _first_of(value) if name.endswith("set") else value
     if image.parent is not None and image.parent.tag == "picture":
         for source in image.parent.css("source"):
@@ -240,7 +242,12 @@ def called_notes(
 ) -> Iterator[LexborNode]:
     """Yields the closed notes that a visible mark opens, and the lists of those."""
     body, linked = elements.body, {href[1:] for _, href, _ in elements.links if href[0] == "#"}
-    closed = [n for n in closed if n.is_element_node and (n.id in linked or _is_named_as_note(n))]
+    closed = [node for node in closed if node.is_element_node]
+    for node in closed:
+        if _is_inside_mark(node, hidden):
+            elements.assign(node, "role", "note")
+            yield node
+    closed = [node for node in closed if node.id in linked or _is_named_as_note(node)]
     if not closed:
         return
     marks = [node for node in body.css(_CALLERS) if _is_mark(node, hidden)]
@@ -251,6 +258,17 @@ def called_notes(
         is_called = node in holders or follows_mark(node, hidden)
         if (is_called and _is_named_as_note(node)) or node.id in surely_called:
             yield node
+
+
+def _is_inside_mark(note: LexborNode, hidden: Container[LexborNode]) -> bool:
+    """Whether a note shares a wrapper with its mark: `<span>1<span hidden>…</span></span>`."""
+    wrapper = note.parent
+    if note.tag not in _INLINE or wrapper is None or wrapper.tag not in _INLINE:
+        return False
+    is_named = wrapper.tag == "sup" or any(
+        _is_named_as_note(node) or _POPUP_NAME.search(class_of(node)) for node in (note, wrapper)
+    )
+    return is_named and bool(MARK.fullmatch(short_text(wrapper, hidden) or ""))
 
 
 def _targets(marks: Iterable[LexborNode]) -> set[str]:

@@ -38,9 +38,9 @@ WRAPPERS = 3
 """How many elements may wrap a thing and still count as part of it: `<td><div><span><svg>`."""
 
 _TAGS = frozenset(
-    """audio base canvas code dialog dt embed footer frame h1 header iframe img input link listing
-    math m:math meta mjx-container mml:math nav noscript object pre q rt script select style sub sup
-    svg table template textarea time title video xmp""".split()  # noqa: SIM905
+    """audio base canvas code del dialog dt embed footer frame h1 header iframe img input ins link
+    listing math m:math meta mjx-container mml:math nav noscript object pre q rt script select small
+    style sub sup svg table template textarea time title video xmp""".split()  # noqa: SIM905
 )
 FORMULA_ATTRIBUTES = ("data-math", "data-tex", "data-latex", "data-formula", "data-equation")
 TARGET_ATTRIBUTES = (
@@ -54,10 +54,13 @@ TARGET_ATTRIBUTES = (
 _ATTRIBUTES = frozenset(
     (
         "aria-hidden",
+        "author",
         "data-bs-toggle",
+        "data-diff",
         "data-toggle",
         "hidden",
         "itemprop",
+        "itemtype",
         "popover",
         "role",
         "style",
@@ -217,6 +220,11 @@ class Elements:
         for value, nodes in self._by_attribute[attribute].items():
             if not parts or any(map(value.lower().__contains__, parts)):
                 yield from nodes
+
+    def assign(self, node: LexborNode, attribute: str, value: str) -> None:
+        """Sets an attribute, so that later steps find the element by it."""
+        node.attrs[attribute] = value
+        self._by_attribute[attribute].setdefault(value, []).append(node)
 
     def of_class(self, names: Iterable[str]) -> list[LexborNode]:
         values = {value: None for name in names for value in self.classes.get(name, ())}

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 from local_websearch import Document, Source
 from local_websearch_plugins.html.cleanup import assemble, remove_ornaments, tidy_tables
 from local_websearch_plugins.html.css import StyleSheet
+from local_websearch_plugins.html.facts import declared_facts
 from local_websearch_plugins.html.formulas import write_as_tex
 from local_websearch_plugins.html.hidden import Removal, remove_hidden
 from local_websearch_plugins.html.links import Links, list_links, next_page
@@ -20,7 +21,9 @@ from local_websearch_plugins.html.styling import (
     spell_out,
     write_signatures,
 )
+from local_websearch_plugins.html.values import write_values
 from local_websearch_plugins.html.widgets import (
+    head_operations,
     label_panels,
     trace_embeds,
     write_controls,
@@ -34,6 +37,7 @@ FRAMED = "Much of the page may be in a frame, which was not read: fetch its “F
 # To an HTML parser XHTML's `<script/>` never ends, and swallows the page.
 _SELF_CLOSED = re.compile(r"<(?!br\b)([a-zA-Z][\w:-]*+)([^<>]*+)(?<=/)>")
 _XHTML_PROLOGUE = re.compile(r"\s*<\?xml")
+_STAR = ("★", "&#9733;", "&starf;", "&#x2605;")
 _SHORT_PAGE = 2_000
 """A few paragraphs. Beside more text than this, a frame is an illustration."""
 
@@ -46,15 +50,20 @@ class ParsedPage:
     metadata: Metadata
     links: Links
     removal: Removal
+    operations: int
+    """How many operations of an API it shows."""
 
     @property
     def body(self) -> LexborNode:
         return self.elements.body
 
     def document(self, markdown: Markdown, notes: tuple[str, ...] = ()) -> Document | None:
-        """Makes the document, with a trace of what else there is to read."""
-        if not (content := markdown.content):
+        """Makes the document, with the declared facts and a trace of what else there is to read."""
+        if not markdown.content:
             return None
+        if facts := declared_facts(self.metadata, markdown.content):
+            markdown = markdown.opened_with(facts)
+        content = markdown.content
         notes = self.removal.notes(len(content)) + notes
         if len(content) < _SHORT_PAGE and "[Frame" in content:
             notes += (FRAMED,)
@@ -66,7 +75,7 @@ class ParsedPage:
             content=content,
             title=self.metadata.title,
             published=self.metadata.published,
-            metadata={"type": self.metadata.type} if self.metadata.type else {},
+            metadata=self.metadata.fields,
             anchors=markdown.anchors,
             anchor_ends=markdown.anchor_ends,
             links=links,
@@ -81,13 +90,14 @@ def read_page(source: Source, *, is_fragment: bool = False) -> ParsedPage:
     tree = LexborHTMLParser(html, options=LexborDocumentOptions.WO_EVENTS, scripting=True)
     elements = Elements(tree)
     base = next(filter(None, (node.attrs.get("href") for node in elements.tagged("base"))), None)
-    metadata = read_metadata(elements)
+    metadata = read_metadata(elements, source.url)
     assemble(elements)
     write_as_tex(elements)
     sheet = StyleSheet(elements)
     removal = remove_hidden(elements, sheet, metadata.title, may_reveal=not is_fragment)
-    _rewrite(elements, sheet)
-    return ParsedPage(source.url, elements, metadata, Links(source.url, base), removal)
+    _rewrite(elements, sheet, has_stars=any(star in source.text for star in _STAR))
+    operations = head_operations(elements)
+    return ParsedPage(source.url, elements, metadata, Links(source.url, base), removal, operations)
 
 
 def _markup(source: Source) -> str | bytes:
@@ -99,7 +109,7 @@ def _markup(source: Source) -> str | bytes:
     return source.body if is_utf8 and source.body[:1].isascii() else text
 
 
-def _rewrite(elements: Elements, sheet: StyleSheet) -> None:
+def _rewrite(elements: Elements, sheet: StyleSheet, *, has_stars: bool) -> None:
     """Puts into plain markup what the page says by other means.
 
     Hidden text has gone by now, so no step can bring it back.
@@ -107,6 +117,7 @@ def _rewrite(elements: Elements, sheet: StyleSheet) -> None:
     styled = apply_styles(elements, sheet)
     remove_ornaments(elements, gather_listings(elements, styled.pre))
     tidy_tables(elements)
+    write_values(elements, has_stars=has_stars)
     write_icons(elements)
     trace_embeds(elements)
     label_panels(elements)

@@ -202,6 +202,8 @@ def _mark_script(node: LexborNode, sign: str) -> None:
     text = short_text(node)
     if not text or len(text) > _LONGEST_SCRIPT or _NEEDS_NO_SIGN.fullmatch(sign + text):
         return
+    if node.css_first("[role=note]"):
+        return
     is_small_print = not _edge(node.prev, -1).strip() and not text.isdecimal()
     if _is_in_fraction(node):
         if sign == "^":

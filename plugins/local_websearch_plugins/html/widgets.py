@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 from local_websearch_plugins.html.nodes import (
     CELLS,
     EMBED,
+    HEADINGS,
     LABEL,
     TEX,
     WRAPPERS,
@@ -68,6 +69,10 @@ _CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _ICONS = "svg, img, :is(i, span, div, b, em):empty, td[class]:empty"
 _LONGEST_ICON_LABEL = 30
 """Room for "Not available in this plan", but not for an instruction."""
+
+_HTTP_METHODS = frozenset({"GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH"})
+_NO_OPERATION = HEADINGS | CELLS | {"a", "code", "dt", "p", "pre"}
+"""In these a method and its path are text already."""
 
 _TAB_ROWS = frozenset(
     """nav-pills nav-tabs tab tab-bar tab-buttons tab-header tab-headers tab-labels tab-links
@@ -262,6 +267,29 @@ def _sign(icon: LexborNode) -> str:
     names = " ".join((class_of(icon), *(f.rpartition("/")[2][:100] for f in files if f)))
     names = _CAMEL_CASE.sub("-", names).lower()
     return _CROSS if _NO.search(names) else _TICK if _YES.search(names) else ""
+
+
+def head_operations(elements: Elements) -> int:
+    """Makes a heading, such as `GET /stations`, of each operation in a rendered API viewer.
+
+    Its method and path are only the label of a control. Returns how many there are.
+    """
+    count = 0
+    for method in elements.class_containing("-method", "http-verb", "__method", "__verb"):
+        verb, beside = (short_text(method) or "").upper(), element_after(method)
+        if verb not in _HTTP_METHODS or beside is None or enclosing(method, _NO_OPERATION):
+            continue
+        path = next(reversed(beside.css("[data-path]")), beside)
+        address = path.attrs.get("data-path") or short_text(path) or ""
+        if not address.startswith("/") or " " in address:
+            continue
+        clear(method)
+        clear(path)
+        control = enclosing(method, ("button",)) or method
+        control.insert_before(elements.create("h3", f"{verb} {address}"), move=True)
+        control.insert_before(elements.create("p", *control.iter(include_text=True)), move=True)
+        count += 1
+    return count
 
 
 def label_panels(elements: Elements) -> None:

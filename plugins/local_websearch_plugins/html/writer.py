@@ -4,16 +4,25 @@ import re
 from array import array
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.html.blocks import BREAK, Layout, walk
-from local_websearch_plugins.html.inline import EMPHASES, Inline, Listing, escape_line, read_listing
+from local_websearch_plugins.html.inline import (
+    EMPHASES,
+    Inline,
+    Listing,
+    escape_line,
+    escape_marks,
+    escape_text,
+    read_listing,
+)
 from local_websearch_plugins.html.links import Links
 from local_websearch_plugins.html.nodes import CELLS, HEADINGS
+from local_websearch_plugins.html.repeats import unlink_repeats
 from local_websearch_plugins.html.tables import (
     LongTable,
     Rows,
@@ -26,6 +35,8 @@ from local_websearch_plugins.shared.markdown import fenced
 
 _DEEPEST_INDENT = 12
 """Deeper than any real outline. Without a bound, nesting would multiply the size of each line."""
+_DEEPEST_REPLY = 8
+"""Deeper replies name their parent instead, since each level costs tokens."""
 _INDENTS = {"blockquote": "> ", "dd": "  "}
 _MARKERS = {"blockquote": "> ", "dd": ": ", "li": "- "}
 _BEARING = HEADINGS | CELLS | {*_MARKERS, "ol", "table", "p", "pre"}
@@ -44,6 +55,31 @@ class Markdown(NamedTuple):
     content: str
     anchors: dict[str, int]
     anchor_ends: dict[str, int]
+
+    def opened_with(self, paragraph: str) -> "Markdown":
+        """Returns the text with a paragraph at its start, or under its title if it has one."""
+        title, gap, _ = self.content.partition("\n\n")
+        start = len(title + gap) if gap and title.startswith("# ") else 0
+        added = len(paragraph) + 2
+        return Markdown(
+            f"{self.content[:start]}{paragraph}\n\n{self.content[start:]}",
+            {name: at + added if at >= start else at for name, at in self.anchors.items()},
+            {name: at + added if at > start else at for name, at in self.anchor_ends.items()},
+        )
+
+
+class Post(NamedTuple):
+    """One of a thread's posts, which is written under its byline."""
+
+    start: int
+    end: int
+    """Its range of blocks."""
+    body: int | None
+    box: int | None
+    """The box of its text, and its own box around that, if it has them."""
+    byline: str
+    depth: int
+    """How many posts it is a reply under."""
 
 
 class _Setting(NamedTuple):
@@ -65,9 +101,16 @@ def write_all(root: LexborNode, links: Links) -> Markdown:
 
 
 def write(
-    layout: Layout, kept: Iterable[int], links: Links, long_tables: dict[int, LongTable]
+    layout: Layout,
+    kept: Sequence[int],
+    links: Links,
+    long_tables: dict[int, LongTable],
+    posts: Sequence[Post] = (),
 ) -> Markdown:
+    """Writes the kept blocks, which are in the page's order."""
+    unlink_repeats(layout, kept)
     writer = _Writer(layout, links, long_tables)
+    writer.set_posts(posts)
     placed = ((block, writer.setting(layout.block_box[block])) for block in kept)
     for table, group in groupby(placed, lambda pair: pair[1].table):
         if table:
@@ -93,6 +136,53 @@ class _Writer:
         self._previous: tuple[int, ...] = ()
         self._previous_tag = ""
         self._length = 0
+        self._posts: list[tuple[Post, tuple[int, ...]]] = []  # Yet to begin, the last first.
+        self._post_end = 0
+        self._replies: set[int] = set()  # The boxes that are written as items, for replies.
+        self._byline: tuple[str, tuple[int, ...]] | None = None  # Yet to be written.
+
+    def set_posts(self, posts: Sequence[Post]) -> None:
+        """Has each post written under a heading, and each reply as an item under its parent.
+
+        The lists, quotations and tables by which the page lays posts out count for nothing.
+        """
+        above: list[Post] = []
+        for post in posts:
+            del above[post.depth :]
+            byline = post.byline
+            if len(above) > _DEEPEST_REPLY:
+                byline += f" (to {above[-1].byline.partition(' · ')[0]})"
+            above.append(post)
+            replies = [each.body or 0 for each in above[1:]]
+            indents = (*replies[:-1][: _DEEPEST_REPLY - 1], *replies[-1:])
+            self._replies.update(indents[-1:])
+            self._posts.append((post._replace(byline=byline), indents))
+            box = post.body
+            while box:
+                self._settings[box] = _Setting(indents)
+                box = None if box == post.box else self._layout.box_parent[box]
+        self._posts.reverse()
+
+    def _enter_post(self, block: int) -> None:
+        """Has the byline of the post that a block begins written before the next line."""
+        while self._posts and self._posts[-1][0].start <= block:
+            post, indents = self._posts.pop()
+            byline = escape_text(escape_marks(post.byline))
+            self._byline = (byline, indents) if block < post.end else None
+            self._post_end = post.end
+
+    def _with_byline(
+        self, lines: list[tuple[str, int]], indents: tuple[int, ...], tag: str
+    ) -> list[tuple[str, int]]:
+        """Writes the waiting byline, or returns the lines with it in front of a reply's first."""
+        if self._byline is None:
+            return lines
+        (byline, own), self._byline = self._byline, None
+        (text, end), *rest = lines
+        if own and own == indents and tag not in ("pre", "table", "heading"):
+            return [(f"**{byline}:** {text}", end), *rest]
+        self._add([(f"**{byline}:**" if own else f"## {byline}", end)], own, "byline")
+        return lines
 
     def setting(self, box: int) -> _Setting:
         unknown = []
@@ -127,6 +217,7 @@ class _Writer:
 
     def add_block(self, block: int, setting: _Setting) -> None:
         layout = self._layout
+        self._enter_post(block)
         box = layout.block_box[block]
         tag, start, end = layout.box_tag[box], *layout.block_edges[block : block + 2]
         if tag == "pre":
@@ -134,7 +225,8 @@ class _Writer:
         elif setting.heading:
             if text := self._inline.line(start, end, without=EMPHASES):
                 # In a list or a quotation, a heading would be lost to the outline.
-                self._add([(f"{'#' * setting.heading} {text}", end)], (), "heading")
+                level = max(setting.heading, 3) if block < self._post_end else setting.heading
+                self._add([(f"{'#' * level} {text}", end)], (), "heading")
         elif end - start == 1:
             if text := self._inline.line(start, end):
                 self._add([(escape_line(text), end)], setting.indents, tag)
@@ -186,6 +278,7 @@ class _Writer:
         ends: dict[int, int] = {}
         row = 0
         for block, setting in blocks:
+            self._enter_post(block)
             cell = layout.box_node[setting.cell].mem_id
             start, ends[cell] = layout.block_edges[block : block + 2]
             if not (text := self._inline.line(start, ends[cell])):
@@ -200,9 +293,11 @@ class _Writer:
 
     def _add(self, lines: list[tuple[str, int]], indents: tuple[int, ...], tag: str) -> int:
         """Add a block's lines, each with the run after its last. Returns the first one's place."""
-        places, first = self.places, len(self.places.runs)
+        places = self.places
         if not lines:
-            return first
+            return len(places.runs)
+        lines = self._with_byline(lines, indents, tag)
+        first = len(places.runs)
         gap = margin = rest = ""
         is_tight = not self.lines or (indents and self._is_tight(indents))
         for box in indents:
@@ -225,7 +320,7 @@ class _Writer:
 
     def _is_tight(self, indents: tuple[int, ...]) -> bool:
         """Whether no blank line comes first, as between items, or a term and its definition."""
-        if indents[-1] in self._margins:
+        if indents[-1] in self._margins or indents[-1] in self._replies:
             return False
         tag, parent = self._layout.box_tag, self._layout.box_parent
         if tag[indents[-1]] == "dd":
@@ -239,7 +334,7 @@ class _Writer:
 
     def _begin(self, box: int) -> str:
         """The marker on the first line of an item, quotation or definition."""
-        tag = self._layout.box_tag[box]
+        tag = "li" if box in self._replies else self._layout.box_tag[box]
         marker = self._markers.get(self._layout.box_node[box].mem_id) or _MARKERS[tag]
         self._margins[box] = _INDENTS.get(tag, " " * len(marker))
         return marker

@@ -7,32 +7,13 @@ from datetime import date, timedelta
 from functools import cache
 
 from local_websearch import fold
+from local_websearch_plugins.shared.dates import MONTH_NUMBERS
 
 _EARLIEST_YEAR = 1990
 """An earlier date is something that the page tells of, not the page's own."""
 _SEARCHED_CHARACTERS = 2000
 """More than a title and a snippet hold."""
 
-# English, Turkish, German, French, Spanish, Italian, Portuguese, Dutch, Polish and Russian, folded.
-_MONTHS = """
-    january jan ocak oca januar janvier janv enero ene gennaio gen janeiro januari stycznia sty
-        января янв;
-    february feb subat sub februar fevrier fevr febrero febbraio fevereiro fev februari lutego lut
-        февраля февр фев;
-    march mar mart marz mrz mars marzo marco maart mrt marca марта мар;
-    april apr nisan nis avril avr abril abr aprile kwietnia kwi апреля апр;
-    may mayis mai mayo maggio mag maio mei maja maj мая;
-    june jun haziran haz juni juin junio giugno giu junho czerwca cze июня июн;
-    july jul temmuz tem juli juillet juil julio luglio lug julho lipca lip июля июл;
-    august aug agustos agu aout agosto ago augustus sierpnia sie августа авг;
-    september sep sept eylul eyl septembre septiembre settembre set setembro wrzesnia wrz сентября
-        сент сен;
-    october oct ekim eki oktober okt octobre octubre ottobre ott outubro out pazdziernika paz
-        октября окт;
-    november nov kasim kas novembre noviembre novembro listopada lis ноября нояб ноя;
-    december dec aralik ara dezember dez decembre diciembre dic dicembre dezembro grudnia gru
-        декабря дек
-"""
 # Each unit of time, after the months and days that it stands for.
 _UNITS = """
     0 0 second seconds minute minutes min mins hour hours hr hrs saniye dakika saat
@@ -47,7 +28,6 @@ _UNITS = """
     12 0 year years yil sene jahr jahren an ans ano anos anno anni jaar nam год года лет
         年 년
 """
-_MONTH_NUMBERS = {name: n for n, row in enumerate(_MONTHS.split(";"), 1) for name in row.split()}
 _SPANS = {
     name: (int(months), int(days))
     for months, days, *names in map(str.split, _UNITS.split(";"))
@@ -113,7 +93,7 @@ def _read(parts: dict[str, str], today: date, *, labelled: bool) -> date | None:
         elif month != day <= 12 and not labelled:
             return None
     else:
-        month = _MONTH_NUMBERS.get(parts["name"], 0) if "name" in parts else int(parts["month"])
+        month = MONTH_NUMBERS.get(parts["name"], 0) if "name" in parts else int(parts["month"])
         day = int(parts["day"])
     try:
         return date(int(parts["year"]), month, day)

@@ -33,6 +33,6 @@ def test_the_right_value_comes_through(session, site, case):
     body = (FOLDER / case["file"]).read_bytes()
     reply = Reply(body, media_type=case["content_type"], headers=case.get("headers", {}))
     result = session.call("fetch_content", url=site.add(f"/{case['file']}", reply))
-    assert not result.is_error, result.text
+    assert result.is_error == case.get("error_ok", False), result.text
     assert [each for each in case["must_contain"] if not occurs(each, result.text)] == []
     assert [each for each in case["must_not_contain"] if occurs(each, result.text)] == []

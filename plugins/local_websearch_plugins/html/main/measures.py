@@ -75,13 +75,14 @@ _BY_WORD = {
     " caution callout admonition footnote footnotes sidenote marginnote",
     "named_footnotes": "footnote footnotes endnote endnotes sidenote marginnote",
     "named_quote": "quote blockquote pullquote tweet",
+    "named_price": "price prices pricing",
     "named_mobile": "mobile hide print noprint sticky",
 }
 
 _ONLY_FOR_RULES = (
     *("nav_element", "named_breadcrumb", "named_contents_table", "named_pagination"),
     *("named_related", "named_sharing", "named_advert", "named_signup", "named_consent"),
-    *("named_overlay", "named_footnotes"),
+    *("named_overlay", "named_footnotes", "named_price"),
 )
 FEATURE_ROLES = tuple(name for name in (*_BY_TAG, *_BY_WORD) if name not in _ONLY_FOR_RULES)
 """The roles that are features. The trees made next to no use of the others."""
@@ -257,9 +258,7 @@ class Measures:
     def _box_is_own_prose(self) -> Column:
         """Whether each box is the article's own prose, though named `related` or `sidebar`."""
         named = self.box_has_role(*ALSO_SUBJECTS) & ~self.box_has_role(*NEVER_PROSE)
-        if not (named := named & (self.box_prose > 0)).any():
-            return named
-        is_sentence = self.is_in("p") & (self.last_character == STOP)
+        is_sentence = self.is_in("p", "dd") & (self.last_character == STOP)
         named &= self.by_box(self.length * is_sentence) > 0.6 * self.box_length
         named &= self.box_linked < 0.3 * self.box_length
         if named.any():

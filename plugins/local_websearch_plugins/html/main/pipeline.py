@@ -1,6 +1,6 @@
 """From a page's bytes to its main content."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from local_websearch_plugins.html.main.features import (
     THREAD,
     describe,
     is_discussion,
+    title_block,
 )
 from local_websearch_plugins.html.main.measures import Column, Measures
 from local_websearch_plugins.html.main.model import Model
@@ -21,9 +22,16 @@ from local_websearch_plugins.html.main.selection import (
     walk_without_menus,
     with_companions,
 )
+from local_websearch_plugins.html.main.threads import with_posts
+from local_websearch_plugins.html.main.wholes import (
+    api_viewer,
+    with_price,
+    with_running_text,
+    with_whole_things,
+)
 from local_websearch_plugins.html.page import ParsedPage, read_page
 from local_websearch_plugins.html.tables import shorten_tables
-from local_websearch_plugins.html.writer import write
+from local_websearch_plugins.html.writer import Post, write
 
 COMMENTS_LEFT_OUT = "Readers' comments are left out; mode=full has them."
 _NOTABLE_COMMENTS = 500
@@ -38,15 +46,17 @@ def extract(source: Source, model: Model) -> Document | None:
     layout = walk_without_menus(page.elements)
     if not layout.block_box:
         return None
-    kept, notes = _content(page, layout, model)
-    return page.document(write(layout, kept, page.links, long_tables), notes)
+    kept, posts, notes = _content(page, layout, model)
+    return page.document(write(layout, kept, page.links, long_tables, posts), notes)
 
 
 def _content(
     parsed: ParsedPage, layout: Layout, model: Model
-) -> tuple[Iterable[int], tuple[str, ...]]:
-    """The blocks to keep, and notes for the reader."""
+) -> tuple[Sequence[int], list[Post], tuple[str, ...]]:
+    """Returns the blocks to keep, the posts among them, and notes for the reader."""
     page, metadata, url = Measures(layout, parsed.elements), parsed.metadata, parsed.url
+    if parsed.operations and (viewer := api_viewer(page, parsed.operations)) is not None:
+        return np.flatnonzero(viewer).data, [], ()
     sample = _sample(page)
     features = describe(page, metadata, url, sample)
     # Comments are marked up just as a forum's posts are, so the model alone often keeps them.
@@ -63,11 +73,20 @@ def _content(
         likelihood = favour_article(page, likelihood, np.asarray(features["same_path_as_lead"]))
     is_thread = bool(features[THREAD]) or is_discussion(metadata, url)
     kept = select(page, likelihood, is_discussion=is_thread)
+    kept = with_running_text(page, kept)
+    if metadata.fields.get("type") in ("Product", "ProductGroup"):
+        kept = with_price(page, kept, title_block(page, metadata.title))
     comments = np.flatnonzero(is_comment) if sample is None else sample[is_comment]
-    kept[comments] = False
+    unwanted = np.zeros_like(kept)
+    unwanted[comments] = True
+    kept &= ~unwanted
     kept = with_companions(layout, page, kept, called_by_controls(parsed.elements))
+    posts: list[Post] = []
+    if not is_comment.any():
+        kept, posts = with_posts(layout, page, kept, metadata, is_forum=is_thread)
+    kept = with_whole_things(layout, page, kept, unwanted, posts)
     left_out = page.prose[comments[~kept[comments]]].sum() > _NOTABLE_COMMENTS
-    return np.flatnonzero(kept).data, (COMMENTS_LEFT_OUT,) if left_out else ()
+    return np.flatnonzero(kept).data, posts, (COMMENTS_LEFT_OUT,) if left_out else ()
 
 
 def _sample(page: Measures) -> Column | None:

@@ -72,7 +72,7 @@ def favour_article(page: Measures, likelihood: Column, on_lead_path: Column) -> 
     paragraphs = on_lead_path & (likelihood > 0.5) & (page.prose > 0)
     if paragraphs.sum() < 2:
         return likelihood
-    return np.where(_span_of(page, paragraphs), likelihood, likelihood**2)
+    return np.where(span_of(page, paragraphs), likelihood, likelihood**2)
 
 
 def _best_cut(likelihood: Column, length: Column) -> Column:
@@ -105,19 +105,19 @@ def _whole_of_plain_page(page: Measures, kept: Column, likelihood: Column) -> Co
         body &= in_main | is_title | kept
     has_menus = (is_link_row & ~around).sum() > _LONGEST_LINK_LIST
     if has_menus and kept.any():
-        body &= _span_of(page, kept)
+        body &= span_of(page, kept)
     if not body.any():
         return kept
     first, last = np.flatnonzero(body)[[0, -1]]
     position = np.arange(len(body))
     follows = position >= first
     amid = follows & (position <= last)
-    links = is_link_row & ~around & (in_main | (follows & _span_of(page, body)))
+    links = is_link_row & ~around & (in_main | (follows & span_of(page, body)))
     vouched_for = kept & np.where(around, (in_main | amid) & (likelihood > 0.5), follows)
     return np.asarray(body | (links & ~has_menus) | vouched_for)
 
 
-def _span_of(page: Measures, chosen: Column) -> Column:
+def span_of(page: Measures, chosen: Column) -> Column:
     """The blocks of the smallest box that holds all the chosen ones."""
     first, last = np.flatnonzero(chosen)[[0, -1]]
     box = np.flatnonzero(page.box_holds(first) & page.box_holds(last))[-1]
