@@ -27,6 +27,12 @@ _IMAGE = re.compile(rf"!\[(?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+\]{_TARGET}")
 _CODE_SPAN = r"(?<!`)(`++)(?:[^`\n]++|(?!\1(?!`))`++){0,50}?\1(?!`)"
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 _CODE_OR_LINK = re.compile(rf"\\.|{_CODE_SPAN}|\[((?:[^\[\]]|\[[^\[\]]*+\])*+)\]{_TARGET}")
+_CODE_OR_ADDRESS = re.compile(
+    rf"\\.|{_CODE_SPAN}|(?P<image>!)?\[(?P<label>(?:\\.|[^\[\]]|\[(?:\\.|[^\[\]])*+\])*+)\]"
+    r"""(?P<target>\((?:<[^<>\n]*+>|(?:[^()\s]|\([^()\s]*+\))*+)(?: +"[^"\n]*+")?\))"""
+    r"""|(?P<other>^ {0,3}\[(?!\^)[^\[\]\n]++\]: *+\S*[/#]\S*+$| (?:href|src)="[^"<>\n]*+")""",
+    re.MULTILINE,
+)
 _QUOTE_MARK = re.compile(r" {0,3}> ?")
 _ITEM_MARK = re.compile(r" {0,3}(?:([-*+]|\d{1,9}[.)])(?: {1,4}(?! )| |$)|(:)(?: {1,4}(?! )| ))")
 _RULE = re.compile(r" {0,3}([-*_])(?: *+\1){2,}+$")
@@ -269,6 +275,27 @@ def readable_text(markdown: str) -> str:
             parts += _without_links(markdown[done : block.start]), markdown[block.start : block.end]
             done = block.end
     return "".join([*parts, _without_links(markdown[done:])]).rstrip()
+
+
+def link_addresses(markdown: str, *, is_markdown: bool) -> Iterator[tuple[int, int]]:
+    """Yield the spans without which links are their text, and images their `[alt text]`.
+
+    Code is passed over. Unless the text `is_markdown`, a target must be a whole address, as that
+    of `a[i](x)` is not.
+    """
+    for block in blocks(markdown):
+        if block.kind != "code":
+            yield from _addresses(markdown, block.start, block.end, is_markdown=is_markdown)
+
+
+def _addresses(text: str, start: int, end: int, *, is_markdown: bool) -> Iterator[tuple[int, int]]:
+    for found in _CODE_OR_ADDRESS.finditer(text, start, end):
+        if found["other"] and is_markdown:
+            yield found.span()
+        elif found["target"] and (is_markdown or found["target"].startswith("(http")):
+            yield found.start(), found.start() + 1
+            yield from _addresses(text, *found.span("label"), is_markdown=is_markdown)
+            yield found.start("target") - (not found["image"]), found.end()
 
 
 def _without_links(prose: str) -> str:

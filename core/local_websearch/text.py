@@ -5,6 +5,7 @@ A model reads such characters though a person cannot see them, and a terminal ob
 
 import re
 from bisect import bisect_right
+from collections.abc import Iterable
 from dataclasses import replace
 
 from local_websearch.api.documents import Document
@@ -63,39 +64,54 @@ def strip_invisible(text: str) -> str:
 
 
 def clean(document: Document) -> Document:
-    """Strip a document's text, and move its offsets along with it."""
+    """Strip a document's text, its title and its names of invisible characters."""
+    runs = _RUN.finditer(document.content)
+    document = rewritten(document, ((*run.span(), _replacement(run)) for run in runs))
+    anchors, anchor_ends = (
+        {name if name.isascii() else strip_invisible(name): at for name, at in each.items()}
+        for each in (document.anchors, document.anchor_ends)
+    )
+    outline = document.outline and tuple(
+        replace(each, title=strip_invisible(each.title)) for each in document.outline
+    )
+    title = strip_invisible(document.title)
+    metadata = {key: strip_invisible(value) for key, value in document.metadata.items()}
+    return replace(
+        document,
+        title=title,
+        metadata=metadata,
+        anchors=anchors,
+        anchor_ends=anchor_ends,
+        outline=outline,
+    )
+
+
+def rewritten(document: Document, changes: Iterable[tuple[int, int, str]]) -> Document:
+    """Replace spans of a document's text, in order, by no longer ones, and move its offsets."""
     # For each cut: where it starts and ends, and how much is gone up to its end.
     starts, ends, removed = [0], [0], [0]
-
-    def cut(run: re.Match[str]) -> str:
-        kept = _replacement(run)
-        if len(kept) < len(run[0]):
-            starts.append(run.start() + len(kept))
-            ends.append(run.end())
-            removed.append(removed[-1] + ends[-1] - starts[-1])
-        return kept
+    pieces, done = list[str](), 0
+    for start, end, kept in changes:
+        pieces += document.content[done:start], kept
+        done = end
+        if len(kept) < end - start:
+            starts.append(start + len(kept))
+            ends.append(end)
+            removed.append(removed[-1] + end - starts[-1])
+    if not pieces:
+        return document
 
     def moved(offset: int) -> int:
         last = bisect_right(starts, offset) - 1
         return max(offset, ends[last]) - removed[last]
 
-    content = _RUN.sub(cut, document.content)
-    anchors, anchor_ends = (
-        {name if name.isascii() else strip_invisible(name): moved(at) for name, at in each.items()}
-        for each in (document.anchors, document.anchor_ends)
-    )
-    outline = document.outline and tuple(
-        replace(each, title=strip_invisible(each.title), start_index=moved(each.start_index))
-        for each in document.outline
-    )
-    title = strip_invisible(document.title)
     return replace(
         document,
-        content=content,
-        title=title,
-        anchors=anchors,
-        anchor_ends=anchor_ends,
-        outline=outline,
+        content="".join(pieces) + document.content[done:],
+        anchors={name: moved(at) for name, at in document.anchors.items()},
+        anchor_ends={name: moved(at) for name, at in document.anchor_ends.items()},
+        outline=document.outline
+        and tuple(replace(each, start_index=moved(each.start_index)) for each in document.outline),
     )
 
 

@@ -133,6 +133,27 @@ def assert_sound(document):
     assert all(0 <= each <= len(document.content) for each in offsets), "an offset is outside"
 
 
+def data_samples():
+    from tests.plugins.extractors.test_openapi import API, AS_JSON
+
+    plain = API.replace("openapi:", "shared: &all {a: 1}\nmerged: {<<: *all}\nversion:")
+    named = {"api.yaml": API, "api.json": AS_JSON, "plain.yaml": plain}
+    return [(name, text.encode()) for name, text in named.items()]
+
+
+def check_data(name, body):
+    check_document(name, body)
+    source = Source(url=name, body=body, media_type="", charset="utf-8")
+    span = installed("extractors")["openapi"].locate(source, "/paths/~1stations/get/tags/0")
+    assert span is None or 0 <= span[0] <= span[1] <= len(source.text), "a value is outside"
+
+
+def structured_pages():
+    """The smaller pages that declare an offer or an author."""
+    pages = files("*.html.gz", under="pages", largest=2 * LARGEST_SAMPLE)
+    return [(name, body) for name, body in pages if b'"offers"' in body or b'"author"' in body]
+
+
 def check_hidden_markdown(name, body):
     """Text is only ever taken out, but for the end of a line."""
     text = body.decode(errors="replace")
@@ -382,6 +403,16 @@ TARGETS = {
         (f"{PLUGINS}/office/*.py", *READERS),
     ),
     "json": Target(lambda: files("*.json", under="replies"), check_document, READERS),
+    "data": Target(data_samples, check_data, (f"{PLUGINS}/data/*.py",)),
+    "declared": Target(
+        lambda: files("*offer*.html", "*sold*.html") * 20 + structured_pages(),
+        check_document,
+        (
+            f"{PLUGINS}/html/facts.py",
+            f"{PLUGINS}/html/schema.py",
+            f"{PLUGINS}/html/main/bylines.py",
+        ),
+    ),
     "mail": Target(lambda: files("*.eml"), check_document, READERS),
     "notebooks": Target(lambda: files("*.ipynb"), check_document, READERS),
     "text": Target(packed_samples, check_document, READERS),

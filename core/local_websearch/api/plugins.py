@@ -170,6 +170,13 @@ class Extractor(Plugin, ABC):
     def extract(self, source: Source) -> Document | None:
         """None passes to the next extractor; `UnreadableError` says why it cannot be read."""
 
+    def locate(self, source: Source, pointer: str) -> tuple[int, int] | None:
+        """Where a JSON Pointer's value starts and ends in `source.text`. None: it names nothing.
+
+        It is asked, in a worker, for a pointer that is not among the document's `anchors`.
+        """
+        return None
+
     def draw(self, source: Source) -> Image | None:
         """A picture of the first of `source.pages`, for `view=image`. None: it cannot draw."""
         return None

@@ -92,6 +92,9 @@ def fetch(
     start_index: Annotated[str | None, Option(metavar="N", help="Character offset.")] = None,
     max_length: Annotated[str | None, Option(metavar="N", help="All if absent.")] = None,
     mode: Annotated[str | None, Option(help="auto, full, render or raw.")] = None,
+    include_links: Annotated[
+        str | None, Option(metavar="BOOL", help="false leaves out link and image addresses.")
+    ] = None,
     force_refresh: Annotated[bool, Option("--force-refresh", help="Download again.")] = False,
     output: Annotated[Path | None, Option(dir_okay=False, help="Save the image here.")] = None,
     reply_format: Format = None,
@@ -109,6 +112,7 @@ def fetch(
         start_index=start_index,
         max_length=max_length,
         mode=mode,
+        include_links=include_links,
         force_refresh=force_refresh,
         format="json" if as_json else reply_format,
     )

@@ -26,7 +26,7 @@ from local_websearch.fetch.loader import Loader
 from local_websearch.fetch.model import Fetched, FetchRequest, Loaded, PageRequest, source_of
 from local_websearch.fetch.parser import new_page, page_in_fragment, pages_held
 from local_websearch.fetch.sitemap import Sitemaps
-from local_websearch.fetch.views import View, Wanted, view_of
+from local_websearch.fetch.views import View, Wanted, view_of, without_addresses
 from local_websearch.net.browser import Browsers
 from local_websearch.net.urls import Address
 from local_websearch.quoting import Quoting, quoted
@@ -120,9 +120,34 @@ class Fetch:
             loaded = await load(address, permit, deadline, mode=request.mode, refresh=True)
         share = _READING_SHARE if len(request.addresses) == 1 else _READING_SHARE / 3
         reach = _reach(request, _Unviewed(address, loaded))
-        return _Unviewed(
-            address, await self.loader.read_on(loaded, reach, Deadline(deadline.remaining * share))
+        loaded = await self.loader.read_on(loaded, reach, Deadline(deadline.remaining * share))
+        if address.pointer and self.loader.parser.locates(loaded.page.extractor):
+            address = replace(address, fragment=address.pointer)
+            if not (wanted.find or wanted.query):
+                loaded = await self._with_pointer(address, loaded, permit, deadline)
+        if not wanted.include_links:
+            loaded = replace(loaded, page=await asyncio.to_thread(without_addresses, loaded.page))
+        return _Unviewed(address, loaded)
+
+    async def _with_pointer(
+        self, address: Address, loaded: Loaded, permit: Permit, deadline: Deadline
+    ) -> Loaded:
+        """Make an anchor of the address's JSON Pointer, of which a file has too many to store."""
+        pointer, extractor, found = address.pointer, loaded.page.extractor or "", loaded
+        if pointer in loaded.page.document.anchors:
+            return loaded
+        if loaded.page.document.metadata:  # It is laid out anew, so the value is in its file.
+            if not (address.is_web and self.loader.online):
+                note = "The file is not stored, so a JSON Pointer can only name a section."
+                return replace(loaded, notes=(*loaded.notes, note))
+            file = Address.lenient(address.signed(loaded.page.final_url))
+            found = await self.loader.load(file, permit, deadline, mode="raw")
+        if not (span := await self.loader.parser.locate(found.page, extractor, pointer, deadline)):
+            return replace(loaded, notes=(*loaded.notes, "The JSON Pointer names nothing here."))
+        anchored = replace(
+            found.page.document, anchors={pointer: span[0]}, anchor_ends={pointer: span[1]}
         )
+        return replace(found, page=replace(found.page, document=anchored))
 
     async def _views(
         self, request: FetchRequest, pages: Sequence[_Unviewed], deadline: Deadline

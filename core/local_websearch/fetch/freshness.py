@@ -24,7 +24,7 @@ _BY_DECLARED_TYPE = (
     (_HOUR, ("newsarticle", "event", "jobposting", "collectionpage")),
     (3 * _DAY, ("discussionforumposting", "qapage")),
 )
-_DATA_TYPES = ("json", "rss+xml", "atom+xml")
+_DATA_TYPES = ("json", "yaml", "rss+xml", "atom+xml")
 _NOTICE_CHARACTERS = 400
 """A web page with less text than this paragraph's worth may be a notice of maintenance."""
 _NEVER_REUSE = re.compile(r"\bno-(?:store|cache)\b(?!\s*=)")  # With `=`, it is about some headers.

@@ -255,7 +255,7 @@ class Parsing:
             return Redirect(url)
         self._ask(lambda inspector: inspector.check(source))
         if task.redirected:
-            self._check_sign_in()
+            self._check_entry()
         parsed = self._first_good()
         if isinstance(parsed, Parsed) and parsed.links is None:
             return replace(parsed, links=self._ask(lambda each: pack_links(each.links(source))))
@@ -277,6 +277,14 @@ class Parsing:
             with self._faults.watch(extractor.entry_point):
                 if image := extractor.make().draw(source):
                     return Image(data=bytes(image.data), media_type=image.media_type)
+        return None
+
+    def locate(self, name: str, pointer: str) -> tuple[int, int] | None:
+        for extractor in self._plugins.extractors:
+            if extractor.name == name and extractor.runs_in_worker:
+                with self._faults.watch(extractor.entry_point):
+                    span = extractor.make().locate(self._task.source, pointer)
+                    return span and (int(span[0]), int(span[1]))
         return None
 
     def warm(self) -> None:
@@ -396,7 +404,7 @@ class Parsing:
         if (page := self.inspect()) and page.challenge:
             raise WallError
         if page and self._task.redirected:  # Whoever asks for a form's own source may have it.
-            self._check_sign_in()
+            self._check_entry()
         document = Document(content=source.text, outline=())
         return Parsed(document=document, media_type=source.media_type)
 
@@ -405,15 +413,18 @@ class Parsing:
         page = self._inspection
         if page and page.challenge:
             raise WallError
-        self._check_sign_in()
+        self._check_entry()
         if page and page.script_shell and not self._task.rendered:
             raise ScriptShellError("the page is a script shell that needs JavaScript")
         if page and page.blank and not page.frame:
             raise UnreadableError("the page is a script shell, and its content did not appear")
         return page
 
-    def _check_sign_in(self) -> None:
+    def _check_entry(self) -> None:
+        """Raise if the site asks the reader to sign in, or to consent, instead of answering."""
         page, redirected = self._inspection, self._task.redirected
+        if page and page.consent_wall and redirected is not None:
+            raise FetchError("the site answered with a cookie consent page in place of the page")
         if page and redirected and (page.sign_in or page.sign_in_form):
             raise SignInError("the site redirects to a sign-in page, so the page was not read")
         if page and page.sign_in and redirected is not None:

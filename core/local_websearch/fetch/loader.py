@@ -138,7 +138,11 @@ class Loader:
     async def copies(self, address: Address, *modes: str) -> list[Page]:
         """Return the stored copies of an address, newest first."""
         if not address.url.startswith("file:"):
-            return await self.pages.copies(address.key, *modes, userinfo=address.userinfo)
+            stored = await self.pages.copies(address.key, *modes, userinfo=address.userinfo)
+            if stored or "#/" not in address.key:
+                return stored
+            whole = await self.copies(replace(address, key=address.key.partition("#")[0]), *modes)
+            return [page for page in whole if self.parser.locates(page.extractor)]
         for key in file_keys(address.key):
             if stored := await self.pages.copies(key, "auto"):
                 return stored
@@ -237,6 +241,11 @@ class Loader:
             new = await self.web.signed_in(request.address).get(request)
         except WebSearchError as error:
             return error, request.deadline
+        if self.parser.locates(new.extractor) and request.address.pointer:
+            # What looked like a script's route is a pointer, so one copy serves them all.
+            new = replace(
+                new, url=new.url.partition("#")[0], final_url=new.final_url.partition("#")[0]
+            )
         return await self._store(replace(new, shown_at=self.clock()))
 
     async def _store(self, page: Page) -> Page:

@@ -71,7 +71,8 @@ class KnownTypes:
 
 
 def is_text(media_type: str) -> bool:
-    return media_type.startswith("text/") or media_type.endswith(("/json", "+json", "/xml", "+xml"))
+    syntaxes = ("/json", "+json", "/xml", "+xml", "yaml")
+    return media_type.startswith("text/") or media_type.endswith(syntaxes)
 
 
 def _family(media_type: str) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import fields, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, TypeVar
 
 from local_websearch.api.documents import Document, Image, Inspection, Source
@@ -92,6 +92,11 @@ class Parser:
     def lists_symbols(self, extractor: str | None) -> bool:
         return any(each.name == extractor and each.lists_symbols for each in self._extractors.all)
 
+    def locates(self, extractor: str | None) -> bool:
+        """Say whether an extractor reads data, in which a fragment may be a JSON Pointer."""
+        named = (each for each in self._extractors.all if each.name == extractor)
+        return any(type(each).locate is not Extractor.locate for each in named)
+
     def reads(self, media_type: str) -> bool:
         """Say whether a declared type is worth downloading. Only media are believed."""
         is_media = media_type.startswith(("image/", "audio/", "video/"))
@@ -147,6 +152,16 @@ class Parser:
             return await self._perform(Parsing.inspect, self._task(source), deadline)
         except WebSearchError:
             return None
+
+    async def locate(
+        self, page: Page, extractor: str, pointer: str, deadline: Deadline
+    ) -> tuple[int, int] | None:
+        """Ask an extractor where a JSON Pointer's value lies in a page's text."""
+        source = Source(
+            url=page.final_url, body=page.document.content.encode(), media_type="", charset="utf-8"
+        )
+        action = partial(Parsing.locate, name=extractor, pointer=pointer)
+        return await self._perform(action, self._task(source), deadline)
 
     async def draw(self, source: Source, deadline: Deadline) -> Image | None:
         task = self._task(source)

@@ -16,10 +16,10 @@ from local_websearch.api.errors import WebSearchError
 from local_websearch.api.lexical import bm25
 from local_websearch.api.quoting import Passage
 from local_websearch.api.text import OPTIONAL_MARKS, is_unspaced, variants_of, words
-from local_websearch.markdown import blocks
+from local_websearch.markdown import blocks, link_addresses
 from local_websearch.net.urls import Address
 from local_websearch.store.pages import Page
-from local_websearch.text import one_line, strip_invisible
+from local_websearch.text import one_line, rewritten, strip_invisible
 
 ViewName = Literal["page", "section", "outline", "links", "sitemap", "image"]
 MATCH_LABEL = 25
@@ -105,6 +105,21 @@ class Wanted:
     query: str | None = None
     find: str | None = None
     start_index: int = 0
+    include_links: bool = True
+
+
+def without_addresses(page: Page) -> Page:
+    """Take the addresses of links and images out of a page's text, and move its offsets."""
+    document = page.document
+    has_headings = any(
+        document.content.startswith("#", h.start_index) for h in document.outline or ()
+    )
+    is_markdown = bool(page.links or page.lacks_links) or has_headings
+    spans = link_addresses(document.content, is_markdown=is_markdown)
+    page = replace(page, document=rewritten(document, ((*each, "") for each in spans)))
+    if any(" link" in note for note in document.notes):
+        return page.with_note("That link's address is left out too; include_links=true has it.")
+    return page
 
 
 def view_of(page: Page, fragment: str, wanted: Wanted, max_length: int) -> View:

@@ -29,6 +29,8 @@ _BEFORE_QUERY = re.compile(r"[^?#]*")
 _SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)
 _WEB_URL = re.compile(r"(https?):/*((?:[^/?#]*@)?)([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
 # Most URLs are normal already, and a sitemap has 50,000 of them.
+_DATA_FILE = re.compile(r"^[^?]*\.(?:jsonl?|ndjson|ya?ml)(?:\?|$)", re.IGNORECASE)
+"""In one of these, `#/a/b` is a JSON Pointer."""
 _PLAIN_URL = re.compile(r"(https?://[a-z0-9.-]+(?::\d+)?)((?:/(?!\.)[A-Za-z0-9._~-]*)+)")
 _UNESCAPED_PASSWORD = "is malformed; in a password, write / as %2F, ? as %3F and # as %23"
 # As in a browser, a backslash ends the host.
@@ -197,7 +199,8 @@ class Address:
         if not (scheme := _SCHEME.match(url)):
             url = f"https://{url.removeprefix('//')}"
         url, _, fragment = url.partition("#")
-        route = f"#{fragment}" if fragment.startswith(("/", "!")) else ""
+        is_route = fragment.startswith(("/", "!")) and not _DATA_FILE.search(url)
+        route = f"#{fragment}" if is_route else ""
         fragment = "" if route else unquote(fragment)
         if scheme and scheme[1].lower() == "file":
             url = f"file:{quote(unquote(url[5:]), safe='/:')}"
@@ -227,6 +230,12 @@ class Address:
     @property
     def is_web(self) -> bool:
         return self.url.startswith(("http://", "https://"))
+
+    @property
+    def pointer(self) -> str:
+        """The fragment or the route, if it may be a JSON Pointer."""
+        written = self.fragment or unquote(self.url.partition("#")[2])
+        return written if written.startswith("/") else ""
 
     def signed(self, url: str) -> str:
         """Return a URL with this address's credentials in it, if it has the same origin."""

@@ -96,6 +96,7 @@ def declaration(*, online: bool) -> dict[str, Any]:
             "raw (the source).",
             MODES,
         ),
+        "include_links": flag_argument("false: no link or image addresses.") | {"default": True},
         "force_refresh": flag_argument("Ignore the stored copy."),
         "format": choice_argument("json is for programs.", FORMATS),
     }
@@ -150,6 +151,9 @@ def fetch_call(arguments: Arguments, *, whole_pages: bool = False) -> FetchCall:
     )
     if request.mode != "auto" and wanted.view in ("sitemap", "image"):
         arguments.ignored("mode", f"view={wanted.view} has no use for it")
+    if request.mode == "raw" and not wanted.include_links:
+        arguments.ignored("include_links", "mode=raw gives the source as it is")
+        request = replace(request, wanted=replace(wanted, include_links=True))
     if request.mode == "raw" and wanted.view in ("section", "outline", "links"):
         arguments.ignored("mode=raw", f"view={wanted.view} needs the parsed page")
         request = replace(request, mode="auto")
@@ -196,7 +200,11 @@ def _wanted(arguments: Arguments, addresses: list[Address]) -> Wanted:
     query = arguments.parse("query", words, query_text) if words else None
     find = _find(arguments)
     start_index = arguments.one(("start_index",), count(0), 0)
-    if view == "section" and addresses and not any(each.fragment for each in addresses):
+    if (
+        view == "section"
+        and addresses
+        and not any(each.fragment or each.pointer for each in addresses)
+    ):
         arguments.problems.append(
             "view: section needs a #fragment in the url; view=outline lists the headings"
         )
@@ -214,7 +222,13 @@ def _wanted(arguments: Arguments, addresses: list[Address]) -> Wanted:
         start_index = 0
     if start_index and view == "page" and query and not means_nothing(query):
         arguments.ignored("start_index", "query searches the whole page")
-    return Wanted(view=view, query=query, find=find, start_index=start_index)
+    include_links = arguments.one(("include_links",), boolean, True)
+    if not include_links and view in ("links", "sitemap"):
+        arguments.ignored("include_links", f"view={view} is a list of links")
+        include_links = True
+    return Wanted(
+        view=view, query=query, find=find, start_index=start_index, include_links=include_links
+    )
 
 
 def _find(arguments: Arguments) -> str | None:
@@ -293,6 +307,7 @@ def _page_as_json(fetched: Fetched, notes: list[str]) -> dict[str, Any]:
         **own,
         "outline": list(map(asdict, outline)),
         "published": document.published and document.published.isoformat(),
+        "metadata": dict(document.metadata),
         "fetched_at": datetime.fromtimestamp(page.fetched_at, UTC).isoformat(timespec="seconds"),
         "via": page.via,
         "extractor": page.extractor,
@@ -398,6 +413,7 @@ def _same_again(view: View, page: Page, wanted: Wanted, *, alone: bool) -> str:
     same = [
         f"view={view.name}" if view.name != "page" else "",
         f"mode={page.mode}" if page.mode in MODES[1:] else "",
+        "" if wanted.include_links else "include_links=false",
         "the same #fragment" if view.name == "section" else "",
         f"#page={page.first_page} in the url"
         if page.first_page > 1 and view.name != "section"

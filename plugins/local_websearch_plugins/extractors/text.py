@@ -24,7 +24,8 @@ _NEEDS_NO_BASE = re.compile(r"[#/]|[a-zA-Z][\w+.-]*:")
 
 class Text(Extractor):
     name = "text"
-    media_types = ("text/*",)
+    # Scripts have an inspector, and then only an extractor that names their type is asked.
+    media_types = ("text/*", "text/javascript", "application/javascript")
     suffixes = MappingProxyType(
         dict.fromkeys((".md", ".markdown", ".mdown", ".mkd", ".mdx"), "text/markdown")
         | dict.fromkeys((".txt", ".rst"), "text/plain")

@@ -43,6 +43,7 @@ _RAW_ORIGIN = "https://raw.githubusercontent.com"
 
 _FILE_SECONDS = 30.0  # A file may be 50 MB; the host's deadline usually comes first.
 _MARKDOWN = (".md", ".markdown", ".mdown", ".mkd", ".mdx")
+_DATA = (".json", ".yaml", ".yml")  # Their own extractors give them an outline.
 _OTHER_READMES = (
     "readme.md", "Readme.md", "README.rst", "README", "README.markdown", "README.txt",
     "README.adoc", "README.MD",
@@ -110,7 +111,8 @@ async def _read_file(context: Context, repository: str, path: str, url: str) -> 
     response = await _get_file(context.http, f"{repository}/{path}")
     if response.status == 200 and _LFS_POINTER.fullmatch(response.body):
         response = await _large_file(context.http, repository, path)
-    if response.status == 200 and _is_text(response):
+    is_data = path.partition("?")[0].lower().endswith(_DATA)
+    if response.status == 200 and _is_text(response) and not is_data:
         return await context.workers.run(_file_document, response.text, path, file_name(url))
     return replace(response, url=url)
 

@@ -1,0 +1,36 @@
+"""Follows a page that only shows an API description, such as Swagger UI or Redoc, to its file."""
+
+from collections.abc import Mapping
+
+from local_websearch import Inspector, Source, hookimpl
+from local_websearch_plugins.html import MEDIA_TYPES
+
+_VIEWERS = (
+    b"swagger-ui",
+    b"SwaggerUI",
+    b"<redoc",
+    b"Redoc.init",
+    b"<rapi-doc",
+    b"<elements-api",
+    b"@scalar/",
+)
+
+
+class ApiViewer(Inspector):
+    name = "api_viewer"
+    media_types = (*MEDIA_TYPES, "text/javascript", "application/javascript", "application/json")
+
+    def redirect(self, source: Source, headers: Mapping[str, str]) -> str | None:
+        if source.media_type in MEDIA_TYPES and not any(name in source.body for name in _VIEWERS):
+            return None
+        from local_websearch_plugins.html.api_viewer import described_file
+
+        return described_file(source)
+
+    def inspect(self, source: Source) -> None:
+        """Leaves the judging to others."""
+
+
+@hookimpl
+def register_inspectors() -> list[type[Inspector]]:
+    return [ApiViewer]
