@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from local_websearch.api.errors import RateLimitError
 from local_websearch.tasks import SharedCalls
-from local_websearch.timing import Pace, Permit, RateLimit, RateLimitError, Turns
+from local_websearch.timing import Pace, Permit, RateLimit, Turns
 
 
 class Caller:

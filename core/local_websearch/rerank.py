@@ -79,6 +79,17 @@ class Rerankers:
                 return Ordering(indexes, reranker.name, notes)
         return Ordering(list(range(len(texts))), None, notes)
 
+    async def best_scores(
+        self, query: str, texts: Sequence[str], *, seconds: float
+    ) -> tuple[Reranker, list[float]]:
+        """Return the first reranker that scores the texts in time, and its scores."""
+        deadline = time.monotonic() + seconds
+        notes: list[str] = []
+        for reranker in self.chain:
+            with doing_without(reranker.name, notes):
+                return reranker, await self.score(reranker, query, texts, deadline)
+        raise NotReadyError(" ".join(["None of the profile's rerankers is ready.", *notes]))
+
     async def score(
         self, reranker: Reranker, query: str, texts: Sequence[str], deadline: float
     ) -> list[float]:

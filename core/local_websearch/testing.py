@@ -17,7 +17,7 @@ from contextlib import (
 )
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Literal, NoReturn, TypeVar
+from typing import Any, Literal, NoReturn, Self, TypeVar
 
 from local_websearch.api.context import (
     Absent,
@@ -26,6 +26,7 @@ from local_websearch.api.context import (
     Library,
     ModelKind,
     Models,
+    Ranking,
     Tools,
 )
 from local_websearch.api.documents import Document, Source
@@ -125,6 +126,9 @@ class ToolReplies:
             raise answer
         return answer
 
+    def within(self, seconds: float) -> Self:
+        return self
+
 
 class _Absent:
     """Stands in for a service that the test did not supply."""
@@ -151,6 +155,7 @@ def build(
     models: Models | None = None,
     library: Library | None = None,
     tools: Tools | None = None,
+    ranking: Ranking | None = None,
     installation: Installation | None = None,
     settings: Mapping[str, str] | None = None,
     options: Mapping[str, Any] | None = None,
@@ -165,6 +170,7 @@ def build(
             models=models or _Absent(),
             library=library or _Absent(),
             tools=tools or ToolReplies(),
+            ranking=ranking or Absent(_NOT_SUPPLIED),
             installation=installation or Absent(_NOT_SUPPLIED),
             settings={**defaults, **(settings or {})},
             options=options or {},
@@ -344,7 +350,7 @@ def request_route(route: type[Route], request: Request, **context: Any) -> Respo
     from local_websearch.serve.http import mounted
 
     async def send() -> httpx2.Response:
-        app = Starlette(routes=mounted(Chain([build(route, **context)]), str, ["localhost"]))
+        app = Starlette(routes=mounted(Chain([build(route, **context)]), str))
         transport = httpx2.ASGITransport(app)
         async with httpx2.AsyncClient(transport=transport, base_url="http://localhost") as client:
             return await client.request(

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-from local_websearch.api.errors import WebSearchError
+from local_websearch.api.errors import RateLimitError
 
 _UNITS = {
     "ms": 0.001,
@@ -112,14 +112,6 @@ class Pace:
 
 def _unless_clock_went_back(turns: Turns, now: float) -> Turns:
     return Turns() if turns.times and turns.times[-1] > now + 1 else turns
-
-
-class RateLimitError(WebSearchError):
-    """A tool has been called too often."""
-
-    def __init__(self, message: str, retry_after: float) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
 
 
 class RateLimit:

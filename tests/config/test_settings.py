@@ -50,7 +50,7 @@ def test_a_mistake_names_file_line_and_cause_and_leaves_the_default(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("value", "limit"), [("", 10), ("10x", 10), ("2.5", 2), ("0", 0), ("-3", 0), ("many", 0)]
+    ("value", "limit"), [("", None), ("10x", 10), ("2.5", 2), ("0", 0), ("-3", 0), ("many", 0)]
 )
 def test_rate_limits_follow_the_typescript_rule(value, limit):
     assert read({"RATE_LIMIT_SEARCH_PER_MIN": value})[0].searches_per_min == limit

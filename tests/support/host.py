@@ -2,10 +2,14 @@
 
 from dataclasses import replace
 
+import httpx2
+
 from local_websearch import SourceOptions
 from local_websearch.app.application import Application
 from local_websearch.app.configuration import Configuration
 from local_websearch.config.settings import WorkerSettings
+from local_websearch.serve.http import http_app
+from local_websearch.serve.mcp import build_server
 from local_websearch.workers.pool import ParserWorkers
 from tests.support.command import Result, environment
 
@@ -16,7 +20,9 @@ SHARED_WORKERS = ParserWorkers(WorkerSettings())
 class Host:
     """`profile` is YAML for the keys that differ from v1; other keywords are variables."""
 
-    def __init__(self, home, *, profile=None, seconds=45, resolver=None, **variables):
+    def __init__(
+        self, home, *, profile=None, seconds=45, resolver=None, is_shared=False, **variables
+    ):
         if profile:
             path = variables["SEARCH_PROFILE"] = home / "profile.yaml"
             path.write_text(f"schema: 1\nname: test\n{profile}\n", encoding="utf-8")
@@ -25,7 +31,11 @@ class Host:
         own_workers = any(name.startswith("WORKER_") for name in variables)
         workers = None if own_workers else SHARED_WORKERS
         self.app = Application(
-            configuration, download_models=False, resolver=resolver, workers=workers
+            configuration,
+            download_models=False,
+            is_shared=is_shared,
+            resolver=resolver,
+            workers=workers,
         )
         self.allow(seconds)
 
@@ -57,6 +67,14 @@ class Host:
         job = library.job(purpose="refresh", delay=0, force=force)
         sources = await self.app.store.sources.all()
         return [step for source in sources async for step in library.refresh(source, job)]
+
+
+def routes_client(host):
+    """A client of a `Host`'s routes, through all that `serve --http` puts before them."""
+    app = host.app
+    server = build_server(lambda: app.tools, app.plugins.tools, online=True)
+    served = http_app(server, app.plugins.routes, app.tools.redact, app.settings, "127.0.0.1")
+    return httpx2.AsyncClient(transport=httpx2.ASGITransport(served), base_url="http://127.0.0.1")
 
 
 def outcomes(reply):

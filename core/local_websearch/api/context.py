@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from local_websearch.api.http import Readiness, Request, Response
-    from local_websearch.api.plugins import Fetcher, Plugin, Provider
+    from local_websearch.api.plugins import Fetcher, Plugin, Provider, Reranker
     from local_websearch.api.search import Query, SearchResult
 
 ModelKind = Literal["embedder", "cross_encoder"]
@@ -92,6 +92,18 @@ class Tools(Protocol):
     async def call(self, name: str, /, **arguments: Any) -> dict[str, Any]:
         """Return a tool's JSON reply, within its limits, or raise its `WebSearchError`."""
 
+    def within(self, seconds: float) -> Tools:
+        """Return the same tools with less time for a call, which then gives what is ready."""
+
+
+class Ranking(Protocol):
+    """The profile's rerankers."""
+
+    async def best_scores(
+        self, query: str, texts: Sequence[str], *, seconds: float
+    ) -> tuple[Reranker, list[float]]:
+        """Return the first that scores the texts in time, and its scores. Else `NotReadyError`."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Trial:
@@ -118,6 +130,9 @@ class Installation(Protocol):
 
     def absent_plugins(self) -> list[str]:
         """Say where the profile names a plugin that it cannot have. Raises if it is invalid."""
+
+    def folders(self) -> Mapping[str, Path]:
+        """Name where the host keeps its `settings`, `data` and `models`. They may not exist."""
 
     async def damage(self) -> Mapping[str, str]:
         """Read the files through, and name what is damaged: `store`, a model's role or `caFile`."""
@@ -177,6 +192,7 @@ class Context:
     library: Library
     workers: Workers = field(default_factory=InThread)
     tools: Tools = field(default_factory=Absent)
+    ranking: Ranking = field(default_factory=Absent)
     installation: Installation = field(default_factory=Absent)
     settings: Mapping[str, str]
     """The plugin's declared settings that have a value."""

@@ -8,6 +8,7 @@ WebSearchError
 ├── NotReadyError        something is not installed, switched off or still downloading
 │   └── SwitchedOffError     the user wants no models
 ├── LimitError           past a stated limit
+├── RateLimitError       a tool has been called too often
 └── FetchError           a request failed
     ├── GuardError           the address may not be contacted
     ├── SignInError          a sign-in page stands in front of the page
@@ -75,6 +76,14 @@ class SwitchedOffError(NotReadyError):
 
 class LimitError(WebSearchError):
     """The input is past a stated limit, which the message names."""
+
+
+class RateLimitError(WebSearchError):
+    """A tool has been called too often. It may be again after `retry_after` seconds."""
+
+    def __init__(self, message: str, retry_after: float) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 class FetchError(WebSearchError):

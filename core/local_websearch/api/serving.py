@@ -51,3 +51,7 @@ class Route(Plugin, ABC):
     @abstractmethod
     async def handle(self, request: Request) -> Response:
         """Return the reply. A `WebSearchError` becomes an error status, with its message."""
+
+    def error_body(self, message: str) -> Any:
+        """Return the JSON that goes with an error status."""
+        return {"error": message}

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 
 from local_websearch.app.configuration import Configuration
 from local_websearch.app.instances import Instances, SharedServices
+from local_websearch.config.limits import HTTP_RATES, RATES
 from local_websearch.config.profiles import DEFAULT_INTENT, NO_PROFILE, ProfileError
 from local_websearch.models.service import LocalModels
 from local_websearch.net.client import Routing, user_agent
@@ -84,6 +85,7 @@ class Application:
         self._waits_for_models = waits_for_models
         self._owns_workers = workers is None
         self._may_add = not is_shared if settings.library_add is None else settings.library_add
+        self._rates = HTTP_RATES if is_shared else RATES
         self._starting = BackgroundTask(self._start_after_handshake)
         registry, variables = configuration.registry, configuration.variables
 
@@ -122,6 +124,7 @@ class Application:
                 workers=self.workers,
                 library=_on_first_use(lambda: self.library_search),
                 tools=_on_first_use(lambda: self.tools),
+                ranking=_on_first_use(lambda: self.rerankers),
                 installation=_on_first_use(lambda: self.status),
             ),
         )
@@ -195,6 +198,9 @@ class Application:
             started_at=self._started_at,
         )
 
+    def _rate_limit(self, tool: str, chosen: int | None) -> RateLimit:
+        return RateLimit(tool, self._rates[tool] if chosen is None else chosen)
+
     # Searching.
 
     @cached_property
@@ -220,7 +226,7 @@ class Application:
             order=ResultOrder(self.rerankers, self.profile.domains.prefer),
             deep=DeepSearch(self.loader, self.quoting),
             profile=self.profile,
-            limit=RateLimit("web_search", self.settings.searches_per_min),
+            limit=self._rate_limit("web_search", self.settings.searches_per_min),
             identities=self.plugins.identities,
             crosslingual=self.settings.crosslingual,
         )
@@ -284,7 +290,7 @@ class Application:
             ),
             pictures=Pictures(loader=loader, browsers=self.network.browsers),
             quoting=self.quoting,
-            limit=RateLimit("fetch_content", self.settings.fetches_per_min),
+            limit=self._rate_limit("fetch_content", self.settings.fetches_per_min),
         )
 
     @cached_property

@@ -6,7 +6,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast
 
-from local_websearch.api.context import Context, Installation, Library, Models, Tools, Workers
+from local_websearch.api.context import (
+    Context,
+    Installation,
+    Library,
+    Models,
+    Ranking,
+    Tools,
+    Workers,
+)
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.library import Archive, Catalog
 from local_websearch.api.plugins import (
@@ -44,6 +52,7 @@ class SharedServices:
     workers: Workers
     library: Library
     tools: Tools
+    ranking: Ranking
     installation: Installation
 
 
@@ -191,6 +200,7 @@ class Instances:
                     library=self._services.library,
                     workers=self._services.workers,
                     tools=self._services.tools,
+                    ranking=self._services.ranking,
                     installation=self._services.installation,
                     settings=settings,
                     options=options,

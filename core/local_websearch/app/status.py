@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 from local_websearch.api.context import Http, Trial
@@ -125,6 +126,14 @@ class Status:
 
     def absent_plugins(self) -> list[str]:
         return self.configuration.absent_plugins(self.configuration.settings.profile)
+
+    def folders(self) -> Mapping[str, Path]:
+        settings = self.configuration.settings
+        return {
+            "settings": self.configuration.file.parent,
+            "data": settings.data_dir,
+            "models": settings.models.cache_dir,
+        }
 
     async def damage(self) -> Mapping[str, str]:
         problems = await self.store.upkeep.problems()

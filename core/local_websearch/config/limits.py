@@ -16,6 +16,11 @@ RESULTS = 20  # The most that an engine gives at once.
 PART_CHARACTERS = 100_000  # About the 25,000 tokens at which clients cut a result.
 QUOTATION_CHARACTERS = 600  # A paragraph, which is what rerankers were trained on.
 
+# Calls a minute, unless the user sets others. Over HTTP, a chat application may send five searches
+# and fifty pages for one message, and there is room for four such messages.
+RATES = {"web_search": 10, "fetch_content": 20}
+HTTP_RATES = {"web_search": 30, "fetch_content": 200}
+
 # What one call can do within the default rate limits and the engines' bursts.
 RESULT_PAGES = 5
 QUERIES = 5

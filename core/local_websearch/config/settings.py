@@ -289,8 +289,9 @@ class Settings:
     profile: str
     providers: tuple[str, ...]
     disabled_plugins: tuple[str, ...]
-    searches_per_min: int
-    fetches_per_min: int
+    searches_per_min: int | None
+    fetches_per_min: int | None
+    """None leaves these two to the transport."""
     crosslingual: bool
     force_browser: bool
     respect_robots: bool
@@ -315,8 +316,8 @@ class Settings:
             profile=variables.get("SEARCH_PROFILE") or "v1",
             providers=variables.parse("SEARCH_PROVIDERS", _names, ()),
             disabled_plugins=variables.parse("DISABLED_PLUGINS", _names, ()),
-            searches_per_min=_rate_limit(variables, "RATE_LIMIT_SEARCH_PER_MIN", 10),
-            fetches_per_min=_rate_limit(variables, "RATE_LIMIT_FETCH_PER_MIN", 20),
+            searches_per_min=_rate_limit(variables, "RATE_LIMIT_SEARCH_PER_MIN"),
+            fetches_per_min=_rate_limit(variables, "RATE_LIMIT_FETCH_PER_MIN"),
             crosslingual=variables.parse("ENABLE_CROSSLINGUAL", boolean, False),
             force_browser=variables.parse("FORCE_PLAYWRIGHT", boolean, False),
             respect_robots=variables.parse("RESPECT_ROBOTS_TXT", boolean, False),
@@ -349,11 +350,11 @@ def rate(value: str) -> float:
     return float(value)
 
 
-def _rate_limit(variables: Variables, name: str, default: int) -> int:
+def _rate_limit(variables: Variables, name: str) -> int | None:
     """Read a limit as the TypeScript server did: by its leading digits, or else as none."""
     value = variables.get(name)
     if value is None:
-        return default
+        return None
     digits = re.match(r"\+?\d{1,18}", value)
     limit = int(digits[0]) if digits else 0
     if limit == 0 and value != "0":

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from local_websearch.api.errors import NotReadyError, WebSearchError
+from local_websearch.api.errors import NotReadyError, RateLimitError, WebSearchError
 from local_websearch.api.quoting import Quotes
 from local_websearch.fetch.loader import Loader
 from local_websearch.fetch.model import Loaded
@@ -17,7 +17,7 @@ from local_websearch.quoting import Quoting
 from local_websearch.search.model import Answer, AnswerSource, Hit
 from local_websearch.tasks import cancel
 from local_websearch.text import one_line
-from local_websearch.timing import Deadline, Permit, RateLimitError
+from local_websearch.timing import Deadline, Permit
 
 # The most that is quoted, when no passage is sure. With its sources and the other results, a reply
 # then stays under 6,000 characters.

@@ -14,7 +14,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from local_websearch.api.errors import WebSearchError
+from local_websearch.api.errors import RateLimitError, WebSearchError
 from local_websearch.config.limits import RECENT_SECONDS
 from local_websearch.config.profiles import Profile
 from local_websearch.logs import step
@@ -40,7 +40,7 @@ from local_websearch.search.order import ResultOrder
 from local_websearch.search.plan import ProviderNames, Understanding, make_plan
 from local_websearch.search.stored import StoredPages, with_library_matches
 from local_websearch.tasks import SharedCalls, cancel, outcome_of
-from local_websearch.timing import Deadline, Permit, RateLimit, RateLimitError, describe_duration
+from local_websearch.timing import Deadline, Permit, RateLimit, describe_duration
 
 _LATER_ROUNDS = 10
 """The last page of the longest list is at most the tenth of an engine's."""

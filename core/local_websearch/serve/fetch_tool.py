@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
 from local_websearch.api.documents import Document
-from local_websearch.api.errors import UnreadableError, WebSearchError
+from local_websearch.api.errors import RateLimitError, UnreadableError, WebSearchError
 from local_websearch.api.quoting import Passage
 from local_websearch.api.text import words
 from local_websearch.config import limits
@@ -46,7 +46,6 @@ from local_websearch.serve.replies import (
 )
 from local_websearch.store.pages import Page
 from local_websearch.text import one_line, strip_invisible
-from local_websearch.timing import RateLimitError
 
 if TYPE_CHECKING:
     from local_websearch.fetch.fetch import Fetch

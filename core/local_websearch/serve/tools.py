@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from contextvars import ContextVar
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, Protocol, Self
 
 from local_websearch.api.errors import LimitError, WebSearchError
 from local_websearch.api.serving import Tool
@@ -59,6 +59,8 @@ class Tools:
     standing_notes: Callable[[], Sequence[str]] = tuple
     """What the next reply should say, whatever was asked."""
     seconds: float = CALL_SECONDS
+    margin: float = 1
+    """Of those seconds, kept back for making the reply."""
 
     async def reply(
         self, name: str, given: Mapping[str, Any], *, whole_pages: bool = False
@@ -68,7 +70,7 @@ class Tools:
         tools |= {each.name: PluginTool(each, self.plugins) for each in self.plugins}
         call = Call(
             arguments=Arguments(given, has_format=not isinstance(tools.get(name), PluginTool)),
-            deadline=Deadline(self.seconds - 1),
+            deadline=Deadline(self.seconds - self.margin),
             whole_pages=whole_pages,
             redact=self.redact,
             standing_notes=self.standing_notes,
@@ -80,7 +82,7 @@ class Tools:
                 known = ", ".join(tools)
                 raise WebSearchError(f"Unknown tool: {one_line(name, 60)}. Use one of {known}.")
             # Each step keeps to the deadline by itself; this is for one that does not.
-            async with asyncio.timeout(self.seconds - 0.5):
+            async with asyncio.timeout(self.seconds - self.margin / 2):
                 with step("call", tool=name) as facts:
                     reply = await tools[name].call(call)
                     facts["outcome"] = type(reply.error).__name__ if reply.error else "ok"
@@ -113,6 +115,10 @@ class Tools:
             if isinstance(facts := json.loads(reply.text), dict):
                 return facts
         return {"text": reply.text}
+
+    def within(self, seconds: float) -> Self:
+        seconds = min(self.seconds, seconds)
+        return replace(self, seconds=seconds, margin=min(self.margin, seconds / 5))
 
 
 @dataclass(frozen=True)
