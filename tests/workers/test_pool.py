@@ -1,6 +1,9 @@
 import os
+import subprocess
+import sys
 import time
 from concurrent.futures import CancelledError
+from contextlib import closing
 
 import pytest
 
@@ -45,3 +48,11 @@ def test_closing_ends_what_runs_and_what_waits(pool):
     with pytest.raises(CancelledError):
         abandoned.future.result()
     assert not pool.in_use
+
+
+def test_the_memory_of_a_program_that_a_job_starts_counts_too():
+    hoard = [sys.executable, "-c", "import time; kept = b'x' * 200_000_000; time.sleep(60)"]
+    with closing(Pool("test", idle_seconds=60, memory_bytes=150_000_000)) as capped:
+        call(capped, os.getpid).future.result()
+        with pytest.raises(ChildEndedError, match="too much memory"):
+            call(capped, subprocess.run, hoard).future.result()

@@ -48,10 +48,17 @@ class Job(Generic[_T]):
     future: Future[_T] = field(default_factory=Future)
     started_at: float | None = None
     most_memory: int = 0
+    _looked_at_age: float = 0
 
     @property
     def age(self) -> float:
         return 0 if self.started_at is None else time.monotonic() - self.started_at
+
+    def note_memory(self, process: Process) -> None:
+        """Read what the job's process takes. Only now and then is it searched for new children."""
+        if look := self.age > self._looked_at_age + _SLOW_SECONDS:
+            self._looked_at_age = self.age
+        self.most_memory = max(self.most_memory, process.memory(look_for_children=look))
 
     def abandon(self) -> None:
         """Cancel the job. If it is about to finish it may, which costs less than a new child."""
@@ -220,10 +227,7 @@ class Pool:
                 running = [pair for pair in jobs.items() if pair[1].age > _WATCH_SECONDS]
             for worker, job in running:
                 if self.memory_bytes < math.inf:
-                    # A child that starts may be a launcher, whose interpreter is yet to come.
-                    thorough = job.age > _SLOW_SECONDS or worker in self._starting
-                    memory = worker.process.memory(look_for_children=thorough)
-                    job.most_memory = max(job.most_memory, memory)
+                    job.note_memory(worker.process)
                 with self._lock:
                     if (self._starting | self._busy).get(worker) is not job:
                         continue
