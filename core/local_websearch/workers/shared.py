@@ -26,10 +26,9 @@ from multiprocessing.connection import Client, Listener, answer_challenge, deliv
 from pathlib import Path
 from typing import Any, NoReturn
 
-import platformdirs
 import psutil
 
-from local_websearch.config.settings import APP_NAME
+from local_websearch.config.settings import APP_NAME, user_folder
 from local_websearch.workers import child
 from local_websearch.workers.process import (
     READY,
@@ -167,7 +166,7 @@ class SharedProcess(Process):
 def _usual_folder() -> Path:
     """Return where the user's key and sockets are."""
     if sys.platform == "win32":
-        return platformdirs.user_cache_path(APP_NAME, appauthor=False) / "workers"
+        return user_folder("cache") / "workers"
     # MCP clients pass on neither TMPDIR nor XDG_RUNTIME_DIR, and a socket's path must be short.
     return Path(f"/tmp/{APP_NAME}-{os.geteuid()}")
 
