@@ -413,7 +413,11 @@ TARGETS = {
             f"{PLUGINS}/html/main/bylines.py",
         ),
     ),
-    "mail": Target(lambda: files("*.eml"), check_document, READERS),
+    "mail": Target(
+        lambda: files("*.eml", "*.mbox", "*.msg"),
+        check_document,
+        (f"{PLUGINS}/mail/*.py", *READERS),
+    ),
     "notebooks": Target(lambda: files("*.ipynb"), check_document, READERS),
     "text": Target(packed_samples, check_document, READERS),
     "hidden-markdown": Target(

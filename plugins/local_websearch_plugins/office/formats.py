@@ -1,11 +1,14 @@
 """Lists the office formats, and tells from a file's bytes which it is."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 RTF_SIGNATURE = b"{\\rtf"
-_OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"
+COMPOUND_SIGNATURE = b"\xd0\xcf\x11\xe0"
+_HEADERS = re.compile(rb"(?:\xef\xbb\xbf)?\s*+((?:[A-Za-z][\w-]*+:.*+\n(?:[ \t].*+\n)*+)++)")
+_HEADER_BYTES = 8192
 _OPEN_XML = "application/vnd.openxmlformats-officedocument"
 _OPEN_DOCUMENT = "application/vnd.oasis.opendocument"
 
@@ -48,16 +51,28 @@ def shown(body: bytes) -> Format | None:
     """Returns the format that the bytes show."""
     if body.startswith(RTF_SIGNATURE):
         return RTF
-    if not body.startswith((ZIP_SIGNATURE, _OLE_SIGNATURE)):
+    if not body.startswith((ZIP_SIGNATURE, COMPOUND_SIGNATURE)):
         return None
     import anydoc
 
     parser = anydoc.format_from_bytes(body)
-    if parser == "xlsx" and body.startswith(_OLE_SIGNATURE):
+    if parser == "xlsx" and body.startswith(COMPOUND_SIGNATURE):
         return XLS
     return next((each for each in (DOCX, *OTHERS) if each.parser == parser), None)
 
 
 def is_locked(body: bytes) -> bool:
     """Tells whether it is an Office Open XML file with a password, in the older container."""
-    return body.startswith(_OLE_SIGNATURE) and "EncryptedPackage".encode("utf-16-le") in body
+    return body.startswith(COMPOUND_SIGNATURE) and "EncryptedPackage".encode("utf-16-le") in body
+
+
+def is_web_archive(body: bytes) -> bool:
+    """Tells whether it is a saved page. An e-mail of the same type is sent to or by someone."""
+    if not (found := _HEADERS.match(body, 0, _HEADER_BYTES)):
+        return False
+    headers = found[1].lower()
+    is_sent = re.search(rb"^(?:to:|received:|from:.*@)", headers, re.MULTILINE)
+    return (
+        bool(re.search(rb"^content-type:\s*multipart/related", headers, re.MULTILINE))
+        and not is_sent
+    )

@@ -5,15 +5,23 @@ Its own writer escapes every `_` and `*`, keeps a sheet's empty rows and hides w
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
-from urllib.parse import quote
+from itertools import groupby, islice, pairwise
 
 from anydoc import Block, Document, Inline, List, Table
 
-from local_websearch_plugins.office.prepared import ROWS, SLIDE, SUPERSCRIPT, Prepared
+from local_websearch_plugins.office.prepared import (
+    BLOCK,
+    ROWS,
+    SHEET,
+    SLIDE,
+    SUPERSCRIPT,
+    CellExtras,
+    Prepared,
+)
 from local_websearch_plugins.office.sheets import Sheet
+from local_websearch_plugins.shared import symbol_fonts
 from local_websearch_plugins.shared.markdown import escape_blocks, fenced, pipe_table, raised
-from local_websearch_plugins.shared.urls import split
+from local_websearch_plugins.shared.urls import link_target
 
 _RAISED = re.compile("{}(.*?){}(?=(.?))".format(*SUPERSCRIPT), re.DOTALL)
 _NUMERALS = dict(
@@ -43,8 +51,11 @@ class Writer:
         pieces: list[str] = []
         anchors: dict[str, int] = {}
         offset = 0
+        stand_ins = {ord(sign): text for text, sign in self._prepared.stand_ins.items()}
         for piece in self._pieces(document):
-            if piece := _with_powers(piece).strip("\n"):
+            if piece := _with_powers(piece.translate(stand_ins) if stand_ins else piece).strip(
+                "\n"
+            ):
                 anchors = (
                     dict.fromkeys(self._anchors, offset) | anchors if self._anchors else anchors
                 )
@@ -57,17 +68,21 @@ class Writer:
         prepared, blocks = self._prepared, document.blocks
         self._blank_notes = {note.id for note in document.notes if _is_blank(note.blocks)}
         yield from map(escape_blocks, prepared.headers)
-        if prepared.sheet and blocks and blocks[0].kind != "heading":
-            yield f"## {prepared.sheet}"
-        starts = [index for index, block in enumerate(blocks) if _slide_number(block)]
+        if prepared.sheets:  # A sheet with a mark writes its own heading, unless it is empty.
+            names = {sheet.name for sheet in prepared.sheets}
+            blocks = [
+                b for b in blocks if b.kind != "heading" or "".join(plain_lines([b])) not in names
+            ]
+        starts = [index for index, block in enumerate(blocks) if _marked(block, SLIDE)]
         for start, stop in pairwise([0, *starts, len(blocks)]):
             part = blocks[start:stop]
-            if part and (number := _slide_number(part[0])):
+            if part and (number := _marked(part[0], SLIDE)):
                 self._anchors.append(f"slide={number}")
                 title = next((block for block in part[1:] if block.kind == "heading"), None)
                 yield self._block(title) if title else f"## Slide {number}"
                 part = [block for block in part[1:] if block is not title]
             yield from map(self._block, part)
+        yield from prepared.appended
         notes = {note.id: note.blocks for note in document.notes}
         for name, mark in list(self._notes.items()):
             yield f"[^{mark}]: {self._blocks(notes.get(name, []), ' ')}"
@@ -79,6 +94,8 @@ class Writer:
     def _block(self, block: Block) -> str:
         if block.anchor:
             self._anchors.append(block.anchor)
+        if (index := _marked(block, BLOCK)).isdecimal():
+            return self._prepared.blocks[int(index)]
         match block.kind:
             case "heading":
                 title = " ".join(self._text(block.content or (), emphasis=False).split())
@@ -119,10 +136,43 @@ class Writer:
                 else:
                     row.append("")
         if self._is_sheet:
-            return Sheet(rows).to_markdown()
+            return self._sheet(rows)
         rows = [row for row in self._restored(rows) if any(row)]
         width = max(map(len, rows), default=0)
         return pipe_table(row + [""] * (width - len(row)) for row in rows)
+
+    def _sheet(self, rows: list[list[str]]) -> str:
+        """Writes a sheet with what its preparer set aside. Its mark tells each cell's place."""
+        if not rows or not rows[-1] or SHEET not in rows[-1][0]:
+            return Sheet(rows).to_markdown()
+        sheet = self._prepared.sheets[int(re.findall(rf"{SHEET}(\d+)", rows.pop()[0])[0])]
+        shown = (row for row in range(sheet.end - 1, -1, -1) if row not in sheet.hidden_rows)
+        places = dict(zip(shown, reversed(rows), strict=False))
+        width = len(rows[0]) if rows else 0
+        columns = {column: at for at, column in enumerate(islice(sheet.shown_columns(), width))}
+        strays = []
+        for (row, column), extras in sorted(sheet.cells.items()):
+            if row in places and column in columns:
+                cells = places[row]
+                cells[columns[column]] = self._with_extras(cells[columns[column]], extras)
+            elif row not in sheet.hidden_rows and column not in sheet.hidden_columns:
+                strays.append(self._with_extras("", CellExtras(comment=extras.comment)))
+        blocks = list(filter(None, (Sheet(rows).to_markdown(), *strays, *sheet.blocks)))
+        return "\n\n".join([f"## {' '.join(sheet.name.split())}", *blocks]) if blocks else ""
+
+    def _with_extras(self, text: str, extras: CellExtras) -> str:
+        text = symbol_fonts.decoded(text if extras.text is None else extras.text, extras.font)
+        if extras.is_struck and text and "~~" not in text:
+            text = f"~~{text}~~"
+        if extras.link and text:
+            text = self._link(text, extras.link)
+        comment = " ".join(extras.comment.split())
+        return f"{text} [Comment: {comment}]".lstrip() if comment else text
+
+    def _link(self, text: str, reference: str) -> str:
+        if not (target := link_target(reference, self._url)):
+            return text
+        return target if text in ("", target) else f"[{text}]({target})"
 
     def _restored(self, rows: list[list[str]]) -> Iterator[list[str]]:
         for row in rows:
@@ -134,7 +184,7 @@ class Writer:
     def _cell(self, blocks: Sequence[Block]) -> str:
         texts = []
         for block in blocks:
-            if block.kind in ("paragraph", "heading"):
+            if block.kind in ("paragraph", "heading") and not _marked(block, BLOCK):
                 texts.append(self._text(block.content or (), emphasis=False).strip())
             elif block.list and block.list.marker == "bullet" and len(block.list.items) == 1:
                 texts.append(self._cell(block.list.items[0].blocks))  # Impress bullets every cell.
@@ -161,15 +211,8 @@ class Writer:
         match inline.kind:
             case "link" if inline.target:
                 text = self._text(inline.content or (), emphasis=emphasis)
-                address = split(inline.target.value, self._url)
-                if inline.target.kind == "anchor" or address.scheme not in (
-                    "http",
-                    "https",
-                    "mailto",
-                ):
-                    return text
-                target = quote(address.geturl(), safe="%/:?#[]@!$&'*+,;=~")
-                return target if text in ("", target) else f"[{text}]({target})"
+                is_within = inline.target.kind == "anchor"
+                return text if is_within else self._link(text, inline.target.value)
             case "image":
                 return f"[Image: {' '.join(inline.alt.split())}]" if inline.alt else ""
             case "anchor":
@@ -206,10 +249,22 @@ def _is_blank(blocks: Sequence[Block]) -> bool:
     )
 
 
-def _slide_number(block: Block) -> str:
+def plain_lines(blocks: Sequence[Block]) -> Iterator[str]:
+    """Yields the text of each paragraph, in lists and tables too, without any markup."""
+    for block in blocks:
+        if block.content:
+            parts = (part for inline in block.content for part in inline.content or [inline])
+            yield "".join(part.text or " " for part in parts)
+        cells = (slot.cell for row in block.table.grid for slot in row) if block.table else ()
+        for holder in (*(block.list.items if block.list else ()), *cells):
+            yield from plain_lines(holder.blocks if holder else ())
+
+
+def _marked(block: Block, mark: str) -> str:
+    """Returns the number after a preparer's mark, if the block is one, and else ""."""
     content = block.content
     text = (content[0].text or "") if content else ""
-    return text.removeprefix(SLIDE) if text.startswith(SLIDE) else ""
+    return text.removeprefix(mark) if text.startswith(mark) else ""
 
 
 def _with_powers(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import posixpath
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -22,13 +23,14 @@ _FAULTS = (
     zlib.error,
     etree.LxmlError,
     EOFError,
-    KeyError,
+    LookupError,
     ValueError,
     RuntimeError,
 )
 """What zipfile and lxml raise for a damaged file."""
 _CHUNK = 1 << 20
 _FOLDERS_OF_MEDIA = frozenset({"media", "pictures", "images", "embeddings", "fonts", "thumbnails"})
+_SHARED_PART = re.compile(r"/(?:slides|slideLayouts|\w+Masters|worksheets|theme)/")
 XML_OPTIONS: Mapping[str, Any] = {"resolve_entities": False, "remove_comments": True}
 
 
@@ -86,9 +88,23 @@ class Archive:
 
         "" is the package.
         """
+        return {key: resolved(name, target) for key, target in self.addresses(name).items()}
+
+    def addresses(self, name: str) -> dict[str, str]:
+        """Returns what a part refers to as it is written, which for a link is its address."""
         folder, _, base = name.rpartition("/")
         listed = self.tree(f"{folder}/_rels/{base}.rels".lstrip("/"))
-        return {each.get("Id"): resolved(name, each.get("Target", "")) for each in listed}
+        return {each.get("Id"): each.get("Target", "") for each in listed}
+
+    def owned_by(self, name: str) -> set[str]:
+        """Returns a part with those that it alone brings in, such as a chart's workbook."""
+        found, waiting = {name}, [name]
+        while waiting:
+            for part in self.relations(waiting.pop()).values():
+                if part in self.names and part not in found and not _SHARED_PART.search(part):
+                    found.add(part)
+                    waiting.append(part)
+        return found
 
     def with_parts(self, parts: Mapping[str, Any]) -> bytes:
         """Returns a copy with these trees or bytes in place of its own, and without pictures."""
@@ -121,6 +137,29 @@ def remove(element: Any) -> None:
     elif element.tail:
         parent.text = (parent.text or "") + element.tail
     parent.remove(element)
+
+
+def local_name(element: Any) -> str:
+    return str(element.tag).rpartition("}")[2]
+
+
+def attribute(element: Any, name: str = "val") -> str:
+    """Reads an attribute in any namespace, since strict files use others. None has none."""
+    items = element.items() if element is not None else ()
+    return next((str(value) for key, value in items if key.endswith(f"}}{name}")), "")
+
+
+def paragraphs_of(root: Any) -> list[str]:
+    """Returns the plain text of each Office Open XML paragraph in a tree that has any."""
+    texts = (
+        "".join(
+            each.text or " " * (local_name(each) != "t")
+            for each in paragraph.iter("{*}t", "{*}tab", "{*}br")
+        )
+        for paragraph in root.iter("{*}p")
+        if paragraph.find(".//{*}p") is None
+    )
+    return [" ".join(text.split()) for text in texts if text.strip()]
 
 
 def _is_media(name: str) -> bool:

@@ -1,6 +1,6 @@
 """Reads links, which may be malformed."""
 
-from urllib.parse import SplitResult, unquote, urljoin, urlsplit
+from urllib.parse import SplitResult, quote, unquote, urljoin, urlsplit
 
 
 def split(url: str, base: str = "") -> SplitResult:
@@ -30,3 +30,10 @@ def file_name(url: str) -> str:
     """The last segment of the path, else the host."""
     parts = urlsplit(url)
     return unquote(parts.path.rstrip("/").rpartition("/")[2]) or parts.hostname or ""
+
+
+def link_target(reference: str, base: str) -> str:
+    """Returns a link's address as Markdown can hold it, or "" if it leads to no page or mailbox."""
+    address = split(reference, base)
+    is_followed = address.scheme in ("http", "https", "mailto")
+    return quote(address.geturl(), safe="%/:?#[]@!$&'*+,;=~") if is_followed else ""

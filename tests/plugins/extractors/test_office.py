@@ -32,7 +32,7 @@ def changed(name, parts):
     ("name", "expected"),
     [
         ("fees.xlsx", "## Fees\n\n" + FEES.format("2024-03-09")),
-        ("fees.xls", FEES.format("2024-03-09")),
+        ("fees.xls", "## Fees\n\n" + FEES.format("2024-03-09")),
         ("fees.ods", "## Fees\n\n" + FEES.format("09/03/2024")),
         ("slides.pptx", SLIDES),
         ("slides.odp", SLIDES),
@@ -46,7 +46,7 @@ def test_a_text_document():
     document = read("tides.odt")
     assert document.content.startswith("Draft header\n\n# Tides\n\nShown 10^6 __init__ a*b\n\nلا")
     assert document.title == "Tides"
-    assert read("tides.doc").content.startswith("# Tides\n\nShown")
+    assert read("tides.doc").content.startswith("Draft header\n\n# Tides\n\nShown 10^6")
 
 
 def test_rtf():
