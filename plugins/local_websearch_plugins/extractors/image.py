@@ -17,7 +17,6 @@ from local_websearch import (
     hookimpl,
 )
 from local_websearch_plugins.pdf import ocr
-from local_websearch_plugins.pdf.pages import marked, wanted_pages
 from local_websearch_plugins.shared import pictures
 from local_websearch_plugins.shared.urls import file_name
 
@@ -63,6 +62,8 @@ class Images(Extractor):
         return "image/avif" if body.startswith(b"ftypavi", 4) else None
 
     def extract(self, source: Source) -> Document:
+        from local_websearch_plugins.pdf.pages import wanted_pages
+
         file = _File(source.body)
         pages = wanted_pages(source, file.page_count)
         document = Document(
@@ -141,7 +142,7 @@ def _with_text(
     document: Document, file: _File, pages: range, limit: int, seconds: float
 ) -> Document:
     from local_websearch_plugins.pdf.model import Page
-    from local_websearch_plugins.pdf.pages import to_markdown
+    from local_websearch_plugins.pdf.pages import marked, to_markdown
 
     found: list[Page] = []
     missing: list[str] = []

@@ -5,7 +5,7 @@ from bisect import bisect
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby, pairwise
+from itertools import combinations, groupby, pairwise
 
 from local_websearch_plugins.pdf.lines import BULLET, Line, text_of, unwrap
 from local_websearch_plugins.pdf.model import Rule, Span, Table, Word
@@ -16,6 +16,7 @@ from local_websearch_plugins.pdf.ruled_tables import (
     is_number,
     rows_of,
     spread,
+    wrapped_rows,
 )
 
 _WIDEST_ROW_GAP = 2.6
@@ -29,6 +30,10 @@ _LONGEST_CELL = 6
 _MARKER = re.compile(rf"{BULLET.pattern}|[-–*o]|[(\[]?(?:\d{{1,3}}|[a-z]|[ivx]+)[.)\]]|\[[ x]\]")
 _CURRENCY = re.compile("[$€£¥]")
 _SECTION = re.compile(r"\d{1,2}(?:\.\d{1,2})* [^\W\d]")
+_RELATIONS = frozenset("=≤≥<>≈≡")
+_TABLE_CAPTION = re.compile(
+    r"(?i:tab(?:le|elle|leau|l[ao]|\.)) ?[A-Z]?[\dIVX][\d.IVX-]*(?:[:.—–]| [-–—A-Z]|$)"
+)
 _CAPTION = re.compile(r"(?:Table|Figure|Fig\.|Exhibit|Source|Notes?)\b[ :.]", re.IGNORECASE)
 
 Column = tuple[float, float]
@@ -51,7 +56,11 @@ def with_tables(lines: list[Line], rules: Sequence[Rule]) -> Iterator[Line | Tab
             start -= 1
         while stop < len(lines) and len(pieces[stop]) == 1 and _wraps(lines, stop, columns, rules):
             stop += 1
-        if table := _table(lines[start:stop], pieces[start:stop], columns, rules):
+        around = (*lines[max(start - 2, 0) : start], *lines[stop : stop + 1])
+        is_captioned = any(_TABLE_CAPTION.match(line.text) for line in around)
+        if table := _table(
+            lines[start:stop], pieces[start:stop], columns, rules, is_captioned=is_captioned
+        ):
             yield from lines[done:start]
             yield table
             done = stop
@@ -121,6 +130,8 @@ def _runs(lines: list[Line], pieces: list[list[Span]]) -> Iterator[range]:
                 or _CAPTION.match(line.text)
                 or _runs_across(line, pieces[last])
             )
+            if is_row and last > start + 1 and _is_sentence_across(pieces[index], pieces[last]):
+                is_row, is_prose = False, True
             if is_far or is_prose:
                 if last > start:
                     yield range(start, last + 1)
@@ -135,6 +146,14 @@ def _runs_across(line: Line, row: list[Span]) -> bool:
     """Tells whether a line starts in the row's first cell and covers half of the row."""
     is_long = 2 * (line.right - line.left) > row[-1].right - row[0].left
     return is_long and line.left < row[0].right and line.right > row[1].left
+
+
+def _is_sentence_across(spans: list[Span], row: list[Span]) -> bool:
+    """Tells whether a line is text with a gap in it, whose words run over a row's cells."""
+    cells = [(span.left, span.right) for span in row]
+    return any(
+        len(span.words) > _LONGEST_CELL and len(covered_by(span, cells)) > 1 for span in spans
+    )
 
 
 def _between(rules: Sequence[Rule], above: float, below: float, columns: list[Column]) -> bool:
@@ -171,19 +190,32 @@ def _wraps(lines: list[Line], index: int, columns: list[Column], rules: Sequence
 
 
 def _table(
-    lines: list[Line], pieces: list[list[Span]], columns: list[Column], rules: Sequence[Rule]
+    lines: list[Line],
+    pieces: list[list[Span]],
+    columns: list[Column],
+    rules: Sequence[Rule],
+    *,
+    is_captioned: bool,
 ) -> Table | None:
     if len(lines) < 2:
         return None
     ruled = [_between(rules, a.baseline, b.baseline, columns) for a, b in pairwise(lines)]
     texts = [cells_of(row, columns) for row in pieces]
-    if not _is_table(lines, pieces, texts, columns, has_rules=any(ruled)):
+    if not _is_table(
+        lines, pieces, texts, columns, has_rules=any(ruled), is_captioned=is_captioned
+    ):
         return None
     header = header_height(lines, texts, ruled)
     empty = [i for i in range(1, len(columns)) if not any(row[i] for row in texts[header:])]
     if empty and header > 1 and len(columns) > 2:  # A justified title has a gap in it.
         *before, (left, _), (_, right) = columns[: empty[0] + 1]
-        return _table(lines, pieces, [*before, (left, right), *columns[empty[0] + 1 :]], rules)
+        return _table(
+            lines,
+            pieces,
+            [*before, (left, right), *columns[empty[0] + 1 :]],
+            rules,
+            is_captioned=is_captioned,
+        )
     rows = header_rows(pieces[:header], columns, rules)
     rows += _body(lines[header:], texts[header:], ruled[header:])
     left, right = min(line.left for line in lines), max(line.right for line in lines)
@@ -197,6 +229,7 @@ def _is_table(
     columns: list[Column],
     *,
     has_rules: bool,
+    is_captioned: bool,
 ) -> bool:
     """Tells whether it has three rows or a rule, is half full, and is no formula, code or prose."""
     rows = [row for row in texts if sum(map(bool, row)) > 1]
@@ -208,6 +241,8 @@ def _is_table(
     # Only a header's few cells lie across columns.
     if 4 * sum(straddles(span, columns) for span in spans) > len(spans):
         return False
+    if not has_rules and (_are_equations(rows) or _are_contents(rows)):
+        return False
     if 2 * sum(map(is_number, values)) > len(values):
         is_labelled = sum(any(map(str.isalpha, cell)) for cell in cells) > 1
         is_output = all(line.font.monospaced for line in lines)
@@ -216,11 +251,28 @@ def _is_table(
         return has_rules
     is_code = 2 * sum(line.font.monospaced for line in lines) > len(lines)
     is_short = 3 * sum(len(cell.split()) > _LONGEST_CELL for cell in cells) < len(cells)
-    return has_rules or (not is_code and is_short and (len(columns) > 2 or lines[0].bold))
+    is_plain = is_captioned or (is_short and (len(columns) > 2 or lines[0].bold))
+    return has_rules or (is_plain and not is_code)
+
+
+def _are_equations(rows: list[list[str]]) -> bool:
+    return any(all(cell in _RELATIONS for cell in column) for column in zip(*rows, strict=True))
+
+
+def _are_contents(rows: list[list[str]]) -> bool:
+    """Tells whether every row is a section's number, its title, and a page that is no earlier."""
+    if not all(
+        len(row) == 3 and _SECTION.match(f"{row[0]} {row[1]}") and row[2].isdecimal()
+        for row in rows
+    ):
+        return False
+    return all(len(a[2]) < 5 and int(a[2]) <= int(b[2][:5]) for a, b in pairwise(rows))
 
 
 def _body(lines: list[Line], texts: list[list[str]], ruled: list[bool]) -> list[list[str]]:
     """Makes rows by the rules or the padding, if each then has one entry; else of each line."""
+    if rows := not all(ruled) and wrapped_rows(lines, texts):
+        return rows
     padded = [below.top - above.bottom > _PADDING * below.size for above, below in pairwise(lines)]
     for breaks in filter(any, (ruled, padded)):
         starts = [0, *(index for index, is_break in enumerate(breaks, 1) if is_break), len(lines)]
@@ -260,7 +312,50 @@ def find_columns(rows: list[list[Span]]) -> list[Column]:
         inside = [span for span in strays if column[0] <= span.left and span.right <= column[1]]
         if len(inside) > 2 or column[1] < columns[0][0]:
             columns = sorted([*columns, column])
-    return _subdivided(columns, [row for row in rows if len(row) > 1])
+    rows = [row for row in rows if len(row) > 1]
+    return _subdivided(_with_titles_joined(columns, rows), rows)
+
+
+def _with_titles_joined(columns: list[Column], rows: list[list[Span]]) -> list[Column]:
+    """Joins a column that holds only a title to the untitled one beside it.
+
+    In a wide column, a centred title stands clear of the values at its left or right.
+    """
+    used = [
+        {
+            number
+            for number, row in enumerate(rows)
+            if any(covered_by(span, [column]) for span in row)
+        }
+        for column in columns
+    ]
+    index = 0
+    while index < len(columns):
+        is_title = len(rows) > 2 and used[index] <= {0, 1}
+        free = [
+            other
+            for other in (index - 1, index + 1)
+            if is_title
+            and 0 <= other < len(columns)
+            and used[index].isdisjoint(used[other])
+            and not used[other] <= {0, 1}
+            and 2 * len(used[other]) >= len(rows) - 1
+        ]
+        if not free:
+            index += 1
+            continue
+        free = [other for other in free if 0 not in used[other]] or free
+        # Numbers stand at the right of their column, and words at the left.
+        other = free[-1] if _holds_numbers(columns[free[-1]], rows) else free[0]
+        index = min(index, other)
+        columns[index : index + 2] = [(columns[index][0], columns[index + 1][1])]
+        used[index : index + 2] = [used[index] | used[index + 1]]
+    return columns
+
+
+def _holds_numbers(column: Column, rows: list[list[Span]]) -> bool:
+    spans = [span for row in rows for span in row if covered_by(span, [column])]
+    return 2 * sum(span.words[0].text.lstrip("-(")[:1].isdigit() for span in spans) > len(spans)
 
 
 def covered_by(span: Span | Word | Line, columns: list[Column]) -> list[int]:
@@ -354,7 +449,11 @@ def header_rows(
         for span in line:
             covered = covered_by(span, columns)
             if number < len(lines):
-                covered = _underlined(span, line, columns, rules) or covered
+                covered = (
+                    _underlined(span, line, columns, rules)
+                    or _centred_over(span, line, lines[-1], columns)
+                    or covered
+                )
             if len(covered) > 1 and number < len(lines):
                 spread([row], cell_text(span.words), [(0, column) for column in covered])
             elif len(covered) > 1:
@@ -365,6 +464,32 @@ def header_rows(
         if any(row):
             rows.append(row)
     return [*rows, [cell_text(words) for words in own]]
+
+
+def _centred_over(
+    span: Span, line: list[Span], titles: list[Span], columns: list[Column]
+) -> list[int]:
+    """Returns the columns over whose titles a shared title is centred, unless it is over one."""
+
+    def middle(first: Span, last: Span) -> float:
+        return (first.left + last.right) / 2
+
+    own = middle(span, span)
+    for title in titles:
+        offsets = (title.left - span.left, title.right - span.right, middle(title, title) - own)
+        if min(map(abs, offsets)) < span.size / 4:
+            return []
+    nearest_titles = [
+        title
+        for title in titles
+        if min(line, key=lambda each: abs(middle(each, each) - middle(title, title))) is span
+    ]
+    groups = [group for group in combinations(nearest_titles, 2) if nearest(group[0], columns) > 0]
+    centred = [group for group in groups if abs(middle(*group) - own) < 1.5 * span.size]
+    if not centred:
+        return []
+    first, last = max(centred, key=lambda group: group[1].right - group[0].left)
+    return list(range(nearest(first, columns), nearest(last, columns) + 1))
 
 
 def _underlined(

@@ -1,7 +1,8 @@
-"""Reads what was filled into a form, or typed onto a page, as words in their places."""
+"""Reads what lies over a page: a form's fields, typed text, links, strikes and comments."""
 
 import ctypes
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from statistics import median
 from typing import Any
 
@@ -10,9 +11,11 @@ from pypdfium2 import raw
 from local_websearch_plugins.pdf.model import (
     Box,
     Font,
+    Rule,
     Word,
     turned_box,
 )
+from local_websearch_plugins.shared.urls import link_target
 
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _CHOICES = (raw.FPDF_FORMFIELD_COMBOBOX, raw.FPDF_FORMFIELD_LISTBOX)
@@ -21,9 +24,63 @@ _USUAL_SIZE = 10
 """In points, for a page that has no other text."""
 
 
-def with_fields(words: list[Word], page: Any, turns: int) -> list[Word]:
+@dataclass(slots=True)
+class Annotations:
+    values: list[tuple[str, Box]] = field(default_factory=list)
+    """What was filled in or typed."""
+    links: list[tuple[str, Box]] = field(default_factory=list)
+    strikes: list[Rule] = field(default_factory=list)
+    has_comments: bool = False
+
+
+def read_annotations(page: Any, turns: int) -> Annotations:
+    found, form = Annotations(), page.formenv.raw if page.formenv else None
+    for index in range(raw.FPDFPage_GetAnnotCount(page)):
+        annotation = raw.FPDFPage_GetAnnot(page.raw, index)
+        try:
+            kind = raw.FPDFAnnot_GetSubtype(annotation)
+            if raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN or kind == raw.FPDF_ANNOT_POPUP:
+                continue
+            if kind == raw.FPDF_ANNOT_LINK:
+                if address := _address(page, annotation):
+                    found.links += ((address, box) for box in _areas(annotation, turns))
+            elif kind in (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT):
+                if text := " ".join(_value(annotation, form).split()):
+                    found.values.append((text, _areas(annotation, turns)[0]))
+            elif kind == raw.FPDF_ANNOT_STRIKEOUT:
+                boxes = _areas(annotation, turns)
+                found.strikes += (Rule((b.top + b.bottom) / 2, b.left, b.right) for b in boxes)
+            elif kind == raw.FPDF_ANNOT_FILEATTACHMENT or _string(
+                raw.FPDFAnnot_GetStringValue, annotation, b"Contents"
+            ):
+                found.has_comments = True
+        finally:
+            raw.FPDFPage_CloseAnnot(annotation)
+    return found
+
+
+def _areas(annotation: Any, turns: int) -> list[Box]:
+    """Returns the box of each line that an annotation covers, or else its one box."""
+    boxes, corners, area = [], raw.FS_QUADPOINTSF(), raw.FS_RECTF()
+    for index in range(raw.FPDFAnnot_CountAttachmentPoints(annotation)):
+        raw.FPDFAnnot_GetAttachmentPoints(annotation, index, corners)
+        xs, ys = ([getattr(corners, f"{axis}{at}") for at in "1234"] for axis in "xy")
+        boxes.append(turned_box(min(xs), min(ys), max(xs), max(ys), turns))
+    raw.FPDFAnnot_GetRect(annotation, area)
+    return boxes or [turned_box(area.left, area.bottom, area.right, area.top, turns)]
+
+
+def _address(page: Any, annotation: Any) -> str:
+    action = raw.FPDFLink_GetAction(raw.FPDFAnnot_GetLink(annotation))
+    if not action or raw.FPDFAction_GetType(action) != raw.PDFACTION_URI:
+        return ""
+    buffer = ctypes.create_string_buffer(raw.FPDFAction_GetURIPath(page.pdf, action, None, 0))
+    raw.FPDFAction_GetURIPath(page.pdf, action, buffer, len(buffer))
+    return link_target(buffer.value.decode(errors="replace"), "")
+
+
+def with_fields(words: list[Word], values: list[tuple[str, Box]]) -> list[Word]:
     """Adds each field's value after the word to its left or above it, as if drawn there."""
-    values = list(_values(page, turns))
     if not values:
         return words
     size = median(word.size for word in words) if words else _USUAL_SIZE
@@ -46,33 +103,15 @@ def with_fields(words: list[Word], page: Any, turns: int) -> list[Word]:
     return sorted(words + placed, key=lambda word: word.index)
 
 
-def _values(page: Any, turns: int) -> Iterator[tuple[str, Box]]:
-    form = page.formenv.raw if page.formenv else None
-    for index in range(raw.FPDFPage_GetAnnotCount(page)):
-        annotation = raw.FPDFPage_GetAnnot(page.raw, index)
-        try:
-            if text := " ".join(_value(annotation, form).split()):
-                area = raw.FS_RECTF()
-                raw.FPDFAnnot_GetRect(annotation, area)
-                yield text, turned_box(area.left, area.bottom, area.right, area.top, turns)
-        finally:
-            raw.FPDFPage_CloseAnnot(annotation)
-
-
 def _value(annotation: Any, form: Any) -> str:
-    kind = raw.FPDFAnnot_GetSubtype(annotation)
-    if kind not in (raw.FPDF_ANNOT_WIDGET, raw.FPDF_ANNOT_FREETEXT):
-        return ""
-    if raw.FPDFAnnot_GetFlags(annotation) & _UNSEEN:
-        return ""
-    if kind == raw.FPDF_ANNOT_FREETEXT:
+    if raw.FPDFAnnot_GetSubtype(annotation) == raw.FPDF_ANNOT_FREETEXT:
         return _string(raw.FPDFAnnot_GetStringValue, annotation, b"Contents")
-    field = raw.FPDFAnnot_GetFormFieldType(form, annotation) if form else -1
-    if field < 0:  # Merging files often keeps the fields and loses the form that lists them.
+    kind = raw.FPDFAnnot_GetFormFieldType(form, annotation) if form else -1
+    if kind < 0:  # Merging files often keeps the fields and loses the form that lists them.
         return _unlisted_value(annotation)
-    if field in _TICKS:
+    if kind in _TICKS:
         return "[x]" if raw.FPDFAnnot_IsChecked(form, annotation) else "[ ]"
-    if field in _CHOICES:
+    if kind in _CHOICES:
         options = range(raw.FPDFAnnot_GetOptionCount(form, annotation))
         chosen = [i for i in options if raw.FPDFAnnot_IsOptionSelected(form, annotation, i)]
         if chosen:

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, islice
 
@@ -13,11 +13,13 @@ from local_websearch_plugins.pdf.model import Page
 from local_websearch_plugins.pdf.pages import marked, to_markdown, wanted_pages
 from local_websearch_plugins.pdf.reading import Bookmark, PdfFile
 from local_websearch_plugins.shared.dates import iso_date
+from local_websearch_plugins.shared.markdown import escape_blocks
 from local_websearch_plugins.shared.urls import file_name
 
 _DAY = re.compile(r"(?:D:)?(\d{4})-?(\d\d)-?(\d\d)")
 # Code is matched only so that its comments are passed over.
 _HEADING = re.compile(r"^(`{3,})\n(?s:.*?)\n\1$|^(#{1,6}) (.+)", re.MULTILINE)
+_NO_LETTERS = "its font does not name its letters"
 _LISTED_RANGES = 10
 """As many as fit on a line."""
 
@@ -46,8 +48,14 @@ def assemble(file: PdfFile, portion: Portion, url: str, ocr_pages: int) -> Docum
             bookmarks[index].append(mark)
     levels = [{mark.title: mark.level for mark in marks} for marks in bookmarks]
     texts = to_markdown(pages, levels)[skipped:]
+    form = file.xfa_lines()
+    if form and portion.first == 1:
+        texts[0] = escape_blocks("\n\n".join(form))
+    if portion.first + len(texts) > file.page_count:
+        named = (f"[Attachment: {each.name}]" for each in file.attachments if not each.pages)
+        texts[-1] = "\n\n".join((texts[-1], *named)).strip()
     if not any(texts) and len(texts) == file.page_count:
-        raise UnreadableError("the PDF is damaged" if file.damaged else _why_empty(portion))
+        raise UnreadableError("the PDF is damaged" if file.damaged else _why_empty(file, portion))
     content, anchors = marked(texts, portion.first)
     starts = [*anchors.values(), len(content)]
     outline = [
@@ -55,7 +63,13 @@ def assemble(file: PdfFile, portion: Portion, url: str, ocr_pages: int) -> Docum
         for index, marks in enumerate(bookmarks[skipped:])
         for heading in _outline(content[starts[index] : starts[index + 1]], starts[index], marks)
     ]
-    damaged = sorted(number for number in file.damaged if number >= portion.first)
+    for number, page in enumerate(portion.pages, portion.first):
+        if (label := file.label(number - 1) or page.printed_number) not in ("", str(number)):
+            anchors[f"page={number}&label={label}"] = anchors[f"page={number}"]
+    missing = list(_missing(file, portion, ocr_pages, is_form=form is not None))
+    remarks = [ocr.NOTE] if portion.recognised else []
+    if any(each.pages for each in file.attachments):
+        remarks.append("The attached PDFs follow as further pages; view=outline names them.")
     day = _DAY.match(file.metadata("CreationDate"))
     return Document(
         content=content,
@@ -66,8 +80,8 @@ def assemble(file: PdfFile, portion: Portion, url: str, ocr_pages: int) -> Docum
         pages=PageRange(
             first=portion.first, last=portion.first + len(texts) - 1, total=file.page_count
         ),
-        complete=not (damaged or portion.is_late or (portion.unread and ocr_pages)),
-        notes=tuple(_notes(portion, damaged, ocr_pages)),
+        complete=not missing,
+        notes=(*remarks, *missing),
     )
 
 
@@ -113,7 +127,9 @@ def _place(bookmark: Bookmark, page: str) -> int:
     return opening
 
 
-def _why_empty(portion: Portion) -> str:
+def _why_empty(file: PdfFile, portion: Portion) -> str:
+    if file.garbled and not portion.recognised:
+        return f"the PDF's text cannot be read, since {_NO_LETTERS}. {_advice()}".rstrip(".")
     if not portion.unread and not portion.recognised:
         return "the PDF's pages are blank"
     if portion.is_late:
@@ -123,17 +139,29 @@ def _why_empty(portion: Portion) -> str:
     return f"the PDF has no text layer: it is probably scanned. {_advice()}".rstrip(".")
 
 
-def _notes(portion: Portion, damaged: list[int], ocr_pages: int) -> Iterator[str]:
-    if damaged:
+def _missing(file: PdfFile, portion: Portion, ocr_pages: int, *, is_form: bool) -> Iterator[str]:
+    """Yields a note for each kind of thing that was not read."""
+
+    def own(numbers: Iterable[int]) -> list[int]:
+        return sorted(n for n in numbers if 0 <= n - portion.first < len(portion.pages))
+
+    if damaged := own(file.damaged):
         yield f"Damaged pages, left out: {_listed(damaged)}."
-    if portion.recognised:
-        yield ocr.NOTE
+    if garbled := own(file.garbled.difference(portion.recognised)):
+        where = f"pages {_listed(garbled)}"
+        yield f"Text on {where} cannot be read, since {_NO_LETTERS}. {_advice()}"
     if portion.is_late:
         yield ocr.LATE_NOTE
     if portion.unread and ocr_pages:
         yield ocr.limit_note(ocr_pages)
-    elif portion.unread:
-        yield f"Scanned pages, with no text: {_listed(portion.unread)}. {_advice()}"
+    elif scans := own(set(portion.unread) - file.garbled):
+        yield f"Scanned pages, with no text: {_listed(scans)}. {_advice()}"
+    if commented := own(file.commented):
+        yield f"Comments are not read; they are on pages {_listed(commented)}."
+    if not all(each.pages for each in file.attachments):
+        yield "Attached files are named after the last page, and not read."
+    if is_form:
+        yield "This is an XFA form: only its wording and its values are read, with no layout."
 
 
 def _advice() -> str:

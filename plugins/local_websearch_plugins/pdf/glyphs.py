@@ -25,6 +25,7 @@ from local_websearch_plugins.pdf.model import (
     turned_box,
     turned_point,
 )
+from local_websearch_plugins.shared import symbol_fonts
 
 _COMBINING = "\u0308\u0301\u0300\u0302\u0303\u030c\u0327\u0306\u030a\u030b\u0307\u0304"
 ACCENTS = dict(zip("¨´`ˆ˜ˇ¸˘˚˝˙¯", _COMBINING, strict=True))
@@ -94,6 +95,8 @@ class Fonts:
                 bold=bool(flags & _BOLD_FLAG or _BOLD.search(name)),
                 italic=bool(flags & _ITALIC_FLAG or _ITALIC.search(name)),
                 monospaced=bool(_MONOSPACED.search(name)),
+                is_named=bool(name),
+                of_symbols=symbol_fonts.is_symbol_font(name.partition(",")[0]),
             )
         return self._named[key]
 
@@ -183,6 +186,28 @@ class Glyphs:
     def address(self, piece: Word) -> int:
         """Returns the address of the text object that draws a piece."""
         return int(_get_object(self._page, piece.index) or 0)
+
+    def has_no_map(self, piece: Word) -> bool:
+        """Tells whether its font gives no character for a piece's first shape."""
+        return bool(raw.FPDFText_HasUnicodeMapError(self._page, piece.index) == 1)
+
+    def extents(self, word: Word) -> list[tuple[float, float]]:
+        """Returns where each character of a word stands. In a word that was mended, it guesses."""
+        count = len(word.text)
+        if self.text.startswith(word.text, word.index):
+            turns = self._run(word.index).turns
+            return [self._extent(word.index + at, turns) for at in range(count)]
+        pitch = (word.right - word.left) / count
+        return [(word.left + at * pitch, word.left + (at + 1) * pitch) for at in range(count)]
+
+    def is_seam(self, word: Word, at: int) -> bool:
+        """Tells whether a word's style may change before this character, as a correction's does."""
+        if "^" in word.text:
+            return False
+        if not word.text[at - 1 : at + 1].isalnum():
+            return True
+        is_as_drawn = self.text.startswith(word.text, word.index)
+        return not is_as_drawn or self._run(word.index + at - 1) is not self._run(word.index + at)
 
     def advance_before(self, index: int) -> float:
         """Returns the width of the character before this one.

@@ -65,6 +65,7 @@ def read_objects(page: Any) -> list[Drawn]:
 
 
 def read_drawing(objects: list[Drawn], turns: int) -> Drawing:
+    """Reads the rules and dots. The level rules are as they are drawn, and yet to be joined."""
     paths = _Paths(turns)
     for drawn in objects:
         if drawn.kind == raw.FPDF_PAGEOBJ_PATH:
@@ -72,7 +73,7 @@ def read_drawing(objects: list[Drawn], turns: int) -> Drawing:
         elif drawn.kind == raw.FPDF_PAGEOBJ_IMAGE:  # dvips draws a rule as a picture of one pixel.
             paths.add_thin(bounds(drawn, turns))
     dots = paths.dots if len(paths.dots) <= _MOST_DOTS else []
-    return Drawing(level=joined(paths.level), upright=joined(paths.upright), dots=dots)
+    return Drawing(level=paths.level, upright=joined(paths.upright), dots=dots)
 
 
 def picture_share(page: Any) -> float:

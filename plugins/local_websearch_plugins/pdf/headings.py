@@ -222,6 +222,8 @@ class Running:
     is_header: bool
     is_new: bool
     """No earlier page had it, and it is more than a page number."""
+    page_number: str
+    """The number in it that rises from page to page, if any."""
 
 
 def running_lines(pages: Sequence[tuple[Box, list[Line]]], body_size: float) -> list[list[Running]]:
@@ -232,11 +234,14 @@ def running_lines(pages: Sequence[tuple[Box, list[Line]]], body_size: float) -> 
             for key in _keys(line, number, body_size):
                 seen[key].append((number, place, line))
     found: dict[Line, tuple[int, float]] = {}
-    for uses in seen.values():
+    offsets: dict[Line, int] = {}
+    for key, uses in seen.items():
         for index, (number, place, line) in enumerate(uses):
             for other in uses[max(0, index - 2 * NEIGHBOURS) : index + 2 * NEIGHBOURS + 1]:
                 if 0 < abs(other[0] - number) <= NEIGHBOURS and abs(other[1] - place) < _DRIFT:
                     found.setdefault(line, (number, place))
+                    if key != line.text and (offset := re.search(r"#(-?\d+)", key)):
+                        offsets[line] = int(offset[1])
     places = sorted(place for _, place in found.values())
     result: list[list[Running]] = [[] for _ in pages]
     shown: set[str] = set()
@@ -249,8 +254,25 @@ def running_lines(pages: Sequence[tuple[Box, list[Line]]], body_size: float) -> 
                 map(str.isalpha, _PAGE_NUMBER.sub("", line.text))
             )
             shown |= keys
-            result[number].append(Running(line, place > 0, is_new))
+            result[number].append(
+                Running(
+                    line,
+                    place > 0,
+                    is_new,
+                    _printed(line, number + offsets[line]) if line in offsets else "",
+                )
+            )
     return result
+
+
+def _printed(line: Line, value: int) -> str:
+    """Returns a page's number as the line has it, in figures or in Roman numerals."""
+    for number in _PAGE_NUMBER.finditer(line.text):
+        before, after = line.text[: number.start()], line.text[number.end() :]
+        is_apart = any(number[0] == text_of(span.words) for span in line.spans)
+        if _value(number[0]) == value and (is_apart or _is_page_number(before, after)):
+            return number[0]
+    return ""
 
 
 def _candidates(box: Box, lines: list[Line]) -> Iterator[tuple[Line, float]]:

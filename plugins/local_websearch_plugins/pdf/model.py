@@ -25,6 +25,9 @@ class Font:
     monospaced: bool = False
     grey: bool = False
     """Looked up only for a number that begins a line."""
+    is_named: bool = True
+    """A font of bitmaps is not."""
+    of_symbols: bool = False
 
 
 @dataclass(slots=True, eq=False)
@@ -105,6 +108,10 @@ class Page:
     drawing: Drawing = field(default_factory=Drawing)
     asides: Sequence[str] = ()
     """Text that runs another way than the rest, such as a chart's axis or a stamp."""
+    links: Sequence[str] = ()
+    """The addresses of the links that are marked in its words."""
+    printed_number: str = ""
+    """The number in its header or footer. It is known only once the page is laid out."""
 
 
 # Turning a PDF's coordinates, so that the text runs to the right and y down the page.

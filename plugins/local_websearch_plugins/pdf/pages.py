@@ -9,6 +9,7 @@ from local_websearch_plugins.pdf import headings
 from local_websearch_plugins.pdf.aligned_tables import with_tables
 from local_websearch_plugins.pdf.columns import Item, regions
 from local_websearch_plugins.pdf.headings import running_lines
+from local_websearch_plugins.pdf.line_numbers import without_line_numbers
 from local_websearch_plugins.pdf.lines import (
     Line,
     is_right_to_left,
@@ -18,6 +19,7 @@ from local_websearch_plugins.pdf.lines import (
     unwrap,
     with_formulas,
 )
+from local_websearch_plugins.pdf.links import with_links
 from local_websearch_plugins.pdf.model import Box, Page, Span, Table, Word
 from local_websearch_plugins.pdf.paragraphs import (
     Listing,
@@ -48,7 +50,10 @@ class _Parts:
 def to_markdown(
     pages: Sequence[Page], bookmarks: Sequence[Mapping[str, int]] | None = None
 ) -> list[str]:
-    """Returns one text a page. `bookmarks` has the levels of the titles that lead to each."""
+    """Returns one text a page. `bookmarks` has the levels of the titles that lead to each.
+
+    It also sets each page's `printed_number`.
+    """
     marks = bookmarks or [{}] * len(pages)
     parts = [_parts(page) for page in pages]
     body = headings.body_of(line for part in parts for line in part.lines)
@@ -68,12 +73,15 @@ def to_markdown(
     for byline in headings.bylines(found, blocks[0] if blocks else ()):
         del found[byline]
     levels = dict(zip(found, headings.levels(list(found), list(found.values())), strict=True))
-    return mend(["".join(_written(page, levels)).strip() for page in blocks])
+    for page, margins in zip(pages, running, strict=True):
+        page.printed_number = next(filter(None, (each.page_number for each in margins)), "")
+    texts = ("".join(_written(page, levels)).strip().replace("~~ ~~", " ") for page in blocks)
+    return mend([with_links(text, page.links) for text, page in zip(texts, pages, strict=True)])
 
 
 def _parts(page: Page) -> _Parts:
     tables, words = ruled_tables(page.words, page.drawing)
-    spans = spans_of(words)
+    spans = without_line_numbers(spans_of(words))
     return _Parts(page, tables, lines_of(_with_bullets(spans, page.drawing.dots)))
 
 

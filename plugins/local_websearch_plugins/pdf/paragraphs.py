@@ -144,6 +144,8 @@ def _wraps(above: Line, line: Line, right: float, margin: float) -> bool:
         return True
     if above.right - above.left < _SHORTEST_WRAPPED * above.size or LEADER.search(above.text):
         return False
+    if len(above.spans) > 1 and above.spans[-1].left - above.spans[-2].right > 3 * above.size:
+        return False  # It ends in a page's or an equation's number.
     if line.text[0].isalpha() and not line.text[0].isupper():
         return _is_full(above, line, right)
     # Before a capital, only a line too long for an address or a verse is taken to go on.

@@ -10,15 +10,19 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from local_websearch import UnreadableError
-from local_websearch_plugins.pdf.annotations import with_fields
-from local_websearch_plugins.pdf.glyphs import Fonts
+from local_websearch_plugins.pdf.annotations import read_annotations, with_fields
+from local_websearch_plugins.pdf.attachments import append_attachments, xfa_lines
+from local_websearch_plugins.pdf.glyphs import Fonts, Glyphs
 from local_websearch_plugins.pdf.graphics import (
     picture_share,
     read_drawing,
     read_objects,
 )
 from local_websearch_plugins.pdf.hidden import HiddenText
+from local_websearch_plugins.pdf.links import mark_links
 from local_websearch_plugins.pdf.model import Page, turned_box
+from local_websearch_plugins.pdf.repairs import mark_struck
+from local_websearch_plugins.pdf.ruled_tables import joined
 from local_websearch_plugins.pdf.words import read_words
 
 if TYPE_CHECKING:
@@ -63,6 +67,12 @@ class PdfFile:
         self._has_layered_forms = bool(_LAYER_OF_FORM.search(body))
         self.damaged: set[int] = set()
         """The numbers of the pages that were asked for and would not load."""
+        self.garbled: set[int] = set()
+        """Of those that were read and have text in a font that does not name its letters."""
+        self.commented: set[int] = set()
+        # The catalogue may be compressed. A portfolio has a single page, its cover.
+        is_portfolio = len(self._document) == 1 or b"/Collection" in body
+        self.attachments = append_attachments(self._document, is_portfolio=is_portfolio)
         self.page_count = len(self._document)
 
     def close(self) -> None:
@@ -72,25 +82,48 @@ class PdfFile:
         """Reads a page, and tells whether it shows what its text does not hold, as a scan does."""
         try:
             with closing(self._document[index]) as page, closing(page.get_textpage()) as text:
-                objects = read_objects(page)
-                hidden = HiddenText(page, objects, has_layered_forms=self._has_layered_forms)
-                words, turns, asides = read_words(
-                    text, self._fonts, hidden, lambda: picture_share(page) > _FIGURE_SHARE
-                )
-                left, bottom, right, top = page.get_bbox()
-                box = turned_box(left, bottom, right, top, turns)
-                # Text past the right edge or the foot has overflowed; the author meant it.
-                words = [
-                    word for word in words if word.right > box.left and word.baseline > box.top
-                ]
-                words = with_fields(words, page, turns)
-                found = Page(box=box, words=words, asides=asides)
-                if words:
-                    found.drawing = read_drawing(objects, turns)
-                return found, _is_scan(page, text)
+                found, garbled = self._read(page, Glyphs(text, self._fonts), index + 1)
+                return found, 2 * garbled > 1 or _is_scan(page, text)
         except pdfium.PdfiumError:
             self.damaged.add(index + 1)
             return Page(), False
+
+    def _read(self, page: pdfium.PdfPage, glyphs: Glyphs, number: int) -> tuple[Page, float]:
+        """Returns the page, and the share of its text that is garbled."""
+        objects = read_objects(page)
+        hidden = HiddenText(page, objects, has_layered_forms=self._has_layered_forms)
+        text = read_words(glyphs, self._fonts, hidden, lambda: picture_share(page) > _FIGURE_SHARE)
+        left, bottom, right, top = page.get_bbox()
+        box = turned_box(left, bottom, right, top, text.turns)
+        # Text past the right edge or the foot has overflowed; the author meant it.
+        words = [word for word in text.words if word.right > box.left and word.baseline > box.top]
+        over = read_annotations(page, text.turns)
+        found = Page(box=box, words=with_fields(words, over.values), asides=text.asides)
+        if found.words:
+            found.drawing = read_drawing(objects, text.turns)
+            rules = mark_struck(words, [*found.drawing.level, *over.strikes], glyphs)
+            found.drawing.level = joined(rule for rule in rules if rule not in over.strikes)
+            found.links = mark_links(words, over.links) if over.links else ()
+        if text.garbled:
+            self.garbled.add(number)
+        if over.has_comments:
+            self.commented.add(number)
+        return found, text.garbled
+
+    def label(self, index: int) -> str:
+        """Returns what the file calls a page, such as `iv`, or "" if it does not say."""
+        for attachment in self.attachments:
+            if index in attachment.pages:
+                return f"{index - attachment.pages.start + 1} of {attachment.name}"
+        try:
+            return " ".join(self._document.get_page_label(index).split())
+        except UnicodeDecodeError:
+            return ""
+
+    def xfa_lines(self) -> list[str] | None:
+        """Returns the text of a form that has no pages but a placeholder. None for other files."""
+        is_xfa = self._document.get_formtype() == raw.FORMTYPE_XFA_FULL
+        return xfa_lines(self._document) if is_xfa else None
 
     def is_scan(self, index: int) -> bool:
         try:
@@ -110,6 +143,9 @@ class PdfFile:
             raise UnreadableError(f"page {index + 1} of the PDF is damaged") from error
 
     def bookmarks(self) -> Iterator[Bookmark]:
+        yield from (
+            Bookmark(each.name, 1, each.pages.start) for each in self.attachments if each.pages
+        )
         for bookmark in self._document.get_toc():
             destination = bookmark.get_dest()
             index = destination.get_index() if destination else None

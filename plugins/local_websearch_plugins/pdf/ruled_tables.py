@@ -23,12 +23,16 @@ _TOUCH = 3.5
 """Points within which rules are one: a double rule's gap, and less than any line of text."""
 _MOST_RULES = 600
 """In each direction. A page holds no table with more rows than this; a map may."""
+_WIDEST_LEADING = 1.5
+"""Lines of one cell are seldom further apart."""
 _LEAST_FULL = 0.3
 """A chart's grid is emptier than this."""
 
 LEADER = re.compile(r"\.(?: ?\.){3,}+")
 """The dots that lead the eye along a row. An ellipsis has only three."""
-_NUMERIC = re.compile(r"[-–−+±<>≤≥~$€£¥(\[ .]*+\d[-–−\d.,:/%‰)\](\[*†‡§ ±+$€£]*+(?:[a-zA-Z]|\^.*)?")
+_NUMERIC = re.compile(
+    r"[-–−+±<>≤≥~$€£¥(\[ .]*+\d[-–−\d.,:/%‰)\](\[*†‡§ ±+$€£]*+(?:[a-zA-Z]|\^.*)?(?:~~)?"
+)
 _LONGEST_REPEATED = 60
 """A label is repeated in each cell that it spans, so that a row stands alone. A sentence is not."""
 
@@ -99,6 +103,12 @@ def _boundaries(rules: list[Rule], across: list[Rule]) -> list[float]:
 class _Grid:
     def __init__(self, level: list[Rule], upright: list[Rule], words: list[Word]) -> None:
         self._xs, self._ys = xs, ys = _boundaries(upright, level), _boundaries(level, upright)
+        # A wall that begins within the header parts a shared title from the columns' own.
+        starts = [
+            rule.start for rule in upright if ys[0] + 2 * _TOUCH < rule.start < ys[1] - 2 * _TOUCH
+        ]
+        if starts and len(ys) > 2:
+            ys.insert(1, min(starts))
         self._level, self._upright = _by_position(level), _by_position(upright)
         self.words: dict[_Place, list[Word]] = defaultdict(list)
         for word in words if len(xs) > 2 else ():
@@ -237,10 +247,23 @@ class _Grid:
             if sum(map(bool, row)) > 1
             and 2 * sum(map(is_number, row[1:])) > sum(map(bool, row[1:]))
         ]
+        has_more_columns = 2 * sum(len(line.spans) >= len(self._xs) for line in lines) > len(lines)
+        if self._is_whole_body(row, texts) and not has_more_columns:
+            return wrapped_rows(lines, texts) or rows_of(lines, texts)
         labelled = sum(bool(row[0]) for row in full)
         return (
             rows_of(lines, texts) if labelled > 1 or len(full) > 2 else _spaced_rows(lines, texts)
         )
+
+    def _is_whole_body(self, row: int, texts: list[list[str]]) -> bool:
+        """Tells whether no rules part the table's rows: this one is most of it, and has labels."""
+        labels = [line[0] for line in texts if line[0] and not line[0][0].islower()]
+        is_most = 2 * (self._ys[row + 1] - self._ys[row]) > self._ys[-1] - self._ys[0]
+        entries = (
+            sum(bool(cell) and not cell[0].islower() for cell in column)
+            for column in zip(*texts, strict=True)
+        )
+        return is_most and len(labels) > 2 and sum(2 * count > len(labels) for count in entries) > 1
 
 
 def _spaced_rows(lines: list[Line], texts: list[list[str]]) -> list[list[str]] | None:
@@ -282,8 +305,8 @@ def _are_entries(above: list[Word], below: list[Word]) -> bool:
     first = below[0]
     if is_number(text_of(above)) and is_number(text_of(below)):
         return True
-    # Lines of one cell are seldom more than one and a half ems apart.
-    return first.baseline - above[-1].baseline > 1.5 * first.size and not first.text[0].islower()
+    is_apart = first.baseline - above[-1].baseline > _WIDEST_LEADING * first.size
+    return is_apart and not first.text[0].islower()
 
 
 # The text of cells, in ruled and aligned tables alike.
@@ -320,6 +343,45 @@ def rows_of(lines: Sequence[Line], texts: Sequence[list[str]]) -> list[list[str]
         else:
             rows.append(cells)
     return rows
+
+
+def wrapped_rows(lines: Sequence[Line], texts: Sequence[list[str]]) -> list[list[str]] | None:
+    """Makes rows of a table whose cells are sentences that wrap, or returns None for another.
+
+    Each column's lines are first joined into cells. Cells that stand beside each other are then a
+    row, whether they are set at its top or in its middle.
+    """
+    cells: list[tuple[int, int, int]] = []  # The first line, the last, and the column.
+    for column, own in enumerate(zip(*texts, strict=True)):
+        filled = [index for index, text in enumerate(own) if text]
+        starts = [
+            at
+            for at, index in enumerate(filled)
+            if not at
+            or not _wraps(lines[filled[at - 1]], own[filled[at - 1]], lines[index], own[index])
+        ]
+        cells += (
+            (filled[at], filled[end - 1], column) for at, end in pairwise([*starts, len(filled)])
+        )
+    if all(first == last for first, last, _ in cells):
+        return None
+    rows: list[list[str]] = []
+    reach = float("-inf")
+    for first, last, column in sorted(cells):
+        if lines[first].top >= reach:
+            rows.append([""] * len(texts[0]))
+        elif rows[-1][column]:
+            return None
+        rows[-1][column] = unwrap(line[column] for line in texts[first : last + 1])
+        reach = max(reach, lines[last].baseline)
+    # A cell that goes on with a capital or a number was taken for a row of its own.
+    return rows if all(row[0] for row in rows) else None
+
+
+def _wraps(above: Line, before: str, line: Line, text: str) -> bool:
+    is_close = line.baseline - above.baseline < _WIDEST_LEADING * line.size
+    is_sentence = before.count(" ") > 1 or before.endswith("-")
+    return is_close and is_sentence and text[0].islower()
 
 
 def _goes_on(above: list[str], line: list[str]) -> bool:

@@ -2,9 +2,12 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Any
+from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
+from local_websearch_plugins.pdf import repairs
 from local_websearch_plugins.pdf.glyphs import (
     ACCENTS,
     SPACE,
@@ -16,7 +19,7 @@ from local_websearch_plugins.pdf.glyphs import (
 )
 from local_websearch_plugins.pdf.hidden import HiddenText
 from local_websearch_plugins.pdf.lines import RIGHT_TO_LEFT, even_sizes, lines_of, spans_of, unwrap
-from local_websearch_plugins.pdf.model import SLANTED, Word
+from local_websearch_plugins.pdf.model import SLANTED, Span, Word, turned_point
 from local_websearch_plugins.shared.markdown import raised
 
 _RAISED = 0.2
@@ -27,6 +30,12 @@ _SMALLER = 0.9
 """Scripts are set at 60 to 80% of the size."""
 _TINY = 1
 """In points. Text of this size looks like a smudge."""
+_MOST_TURNED = 100
+"""Spans of turned text on a page. More than a table has columns is a map."""
+_LONGEST_HEADER = 8
+"""In words."""
+_HEADER_REACH = 8
+"""In ems: two rows, with padding, under a header that is centred in a tall cell."""
 _KERNING = 0.03
 """In ems: the most that kerning moves letters apart."""
 _LARGE_SIGNS_FONT = "CMEX"
@@ -47,37 +56,129 @@ _SURE_SPACE = 0.22
 """In ems. A letter's box may be only its ink, which leaves wider gaps within a word than usual."""
 
 
+@dataclass(slots=True)
+class PageText:
+    words: list[Word] = field(default_factory=list)
+    """Those that run the page's main way."""
+    turns: int = 0
+    """The quarter turns of that way."""
+    asides: list[str] = field(default_factory=list)
+    """The text that runs another way."""
+    garbled: float = 0
+    """The share of the characters that were left out, since their fonts do not name them."""
+
+
 def read_words(
-    text_page: Any, fonts: Fonts, hidden: HiddenText, has_picture: Callable[[], bool]
-) -> tuple[list[Word], int, list[str]]:
-    """Returns the words that run the page's main way, its quarter turns, and all other text."""
-    glyphs = Glyphs(text_page, fonts)
+    glyphs: Glyphs, fonts: Fonts, hidden: HiddenText, has_picture: Callable[[], bool]
+) -> PageText:
+    """Reads a page's words. Unpainted ones are kept only where they may be a picture's reading."""
     directions = glyphs.pieces()
     if hidden:
-        shown = {
-            turns: [p for p in own if not hidden.hides(glyphs.address(p), p, turns)]
-            for turns, own in directions.items()
-        }
-        directions = {turns: pieces for turns, pieces in shown.items() if pieces}
+        directions = _kept(
+            directions, lambda p, turns: not hidden.hides(glyphs.address(p), p, turns)
+        )
     every = [piece for pieces in directions.values() for piece in pieces]
     unseen = [piece for piece in every if piece.font is UNSEEN]
     if unseen and (2 * len(unseen) > len(every) or has_picture()):
         even_sizes(unseen)
     elif unseen:
-        shown = {t: [p for p in own if p.font is not UNSEEN] for t, own in directions.items()}
-        directions = {turns: pieces for turns, pieces in shown.items() if pieces}
-    if not directions:
-        return [], 0, []
+        directions = _kept(directions, lambda piece, _: piece.font is not UNSEEN)
+    found = PageText()
+    if garbled := repairs.garbled_fonts(every, glyphs):
+        lost = sum(len(piece.text) for piece in every if piece.font in garbled)
+        found.garbled = lost / sum(len(piece.text) for piece in every)
+        directions = _kept(directions, lambda piece, _: piece.font not in garbled)
     for turns, pieces in directions.items():
         fonts.measure(pieces)
         directions[turns] = _words([each for each in pieces if not _is_tiny(each)], glyphs)
-    main = max(directions, key=lambda turns: (turns != SLANTED, len(directions[turns])))
-    asides = [
-        unwrap(lines_of([span])[0].text for span in spans_of(words))
-        for turns, words in directions.items()
-        if turns != main or turns == SLANTED
-    ]
-    return directions[main] if main != SLANTED else [], main % SLANTED, asides
+    if straight := [turns for turns in directions if turns != SLANTED]:
+        found.turns = max(straight, key=lambda turns: len(directions[turns]))
+        found.words = directions.pop(found.turns)
+    for turns, words in directions.items():
+        spans = _with_headers_taken(found, spans_of(words), turns)
+        if spans:
+            found.asides.append(unwrap(lines_of([span])[0].text for span in spans))
+    return found
+
+
+def _kept(
+    directions: dict[int, list[Word]], is_kept: Callable[[Word, int], bool]
+) -> dict[int, list[Word]]:
+    kept = {
+        turns: [each for each in own if is_kept(each, turns)] for turns, own in directions.items()
+    }
+    return {turns: pieces for turns, pieces in kept.items() if pieces}
+
+
+def _with_headers_taken(page: PageText, spans: list[Span], turns: int) -> list[Span]:
+    """Adds to the page's words the turned spans that head a table's columns. Returns the others.
+
+    They stand side by side, each over two rows or more. A chart's turned labels have none below.
+    """
+    if not 1 < len(spans) <= _MOST_TURNED:
+        return spans
+    spans = _joined_slopes(spans) if turns == SLANTED else spans
+    heads: dict[Word, list[tuple[Span, float]]] = {}
+    for span in spans:
+        first = span.words[0]
+        ends = [
+            turned_point(*turned_point(x, first.middle, turns), page.turns)
+            for x in ([first.left] if turns == SLANTED else [span.left, span.right])
+        ]
+        x, foot = ends[0][0], max(y for _, y in ends)
+        head = min(y for _, y in ends)
+        beside = (
+            w
+            for w in page.words
+            if head < w.middle < foot and w.left - 3 * span.size < x < w.right + 3 * span.size
+        )
+        if len({round(word.baseline) for word in beside}) > 1:  # An axis's title, by its numbers.
+            continue
+        below = [
+            word
+            for word in page.words
+            if 0 < word.baseline - foot < _HEADER_REACH * span.size
+            and word.left - 2 * span.size < x < word.right + 2 * span.size
+        ]
+        if len({round(word.baseline) for word in below}) > 1 and len(span.words) <= _LONGEST_HEADER:
+            top = min(word.baseline for word in below) + span.size / 2
+            row = (word for word in below if word.baseline < top)
+            cell = min(row, key=lambda word: max(word.left - x, x - word.right))
+            heads.setdefault(cell, []).append((span, foot))
+    rows = Counter(round(cell.baseline) for cell in heads)
+    taken = set()
+    for cell, own in heads.items():
+        if rows[round(cell.baseline)] > 1:
+            level = max(
+                y
+                for other, feet in heads.items()
+                if abs(other.baseline - cell.baseline) < 1
+                for _, y in feet
+            )
+            word = own[0][0].words[0]
+            text = unwrap(lines_of([span])[0].text for span, _ in own)
+            page.words.append(
+                replace(word, text=text, left=cell.left, right=cell.right, baseline=level)
+            )
+            taken |= {span for span, _ in own}
+    page.words.sort(key=attrgetter("index"))
+    return [span for span in spans if span not in taken]
+
+
+def _joined_slopes(spans: list[Span]) -> list[Span]:
+    """Joins the words of slanted text, each of which stands further right and higher up."""
+    groups: list[list[Word]] = []
+    for span in spans:
+        last = groups[-1][-1] if groups else None
+        if (
+            last
+            and last.left < span.left < last.right + last.size
+            and span.baseline < last.baseline - last.size / 2
+        ):
+            groups[-1] += span.words
+        else:
+            groups.append(list(span.words))
+    return [Span(words) for words in groups]
 
 
 def _is_tiny(piece: Word) -> bool:
@@ -88,6 +189,8 @@ def _is_tiny(piece: Word) -> bool:
 
 def _words(pieces: list[Word], glyphs: Glyphs) -> list[Word]:
     text = glyphs.text
+    pieces = repairs.with_accents(repairs.without_repeats(pieces), glyphs)
+    repairs.name_signs(pieces, text)
     if _CORNERS.search(text):
         pieces = [piece for piece in pieces if "LCIRCLE" not in piece.font.name]
     for piece in pieces:

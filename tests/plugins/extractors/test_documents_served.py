@@ -29,7 +29,8 @@ def fetch(tmp_path_factory):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["file"])
 def test_files_that_were_once_misread(fetch, case):
-    text = " ".join(fetch((FILES / case["file"]).read_bytes()).split())
+    declared = case.get("content_type", "application/octet-stream")
+    text = " ".join(fetch((FILES / case["file"]).read_bytes(), declared).split())
 
     def holds(wanted):
         return re.search(wanted[3:] if wanted.startswith("re:") else re.escape(wanted), text)
@@ -50,6 +51,9 @@ def test_files_that_were_once_misread(fetch, case):
         (rb"{\rtf1 High {\b water}}", "High **water**"),
         (b'{"cells":[{"cell_type":"code","source":"ebb()"}],"nbformat":4}', "```\nebb()"),
         (b"From: a\nTo: b\nMIME-Version: 1.0\n\nEbb", "To: b\n\nEbb"),
+        ((FILES / "mail-outlook.msg").read_bytes(), "The new hinge"),
+        ((FILES / "mail-mbox.mbox").read_bytes(), "since Tuesday"),
+        ((FILES / "doc-web-archive.doc").read_bytes(), "café key"),
         (gzip.compress(b"Low water"), "Low water"),
     ],
     ids=lambda value: "",
