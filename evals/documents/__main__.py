@@ -2,10 +2,18 @@
 
 import sys
 
-from evals.documents import manuals, office, pdfs, scans, sizes
+from evals.documents import exports, manuals, office, pdfs, scans, sizes, typeset
 from evals.table import print_table
 
-PARTS = {"pdfs": pdfs, "manuals": manuals, "office": office, "sizes": sizes, "scans": scans}
+PARTS = {
+    "pdfs": pdfs,
+    "typeset": typeset,
+    "exports": exports,
+    "manuals": manuals,
+    "office": office,
+    "sizes": sizes,
+    "scans": scans,
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):

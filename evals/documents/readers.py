@@ -8,6 +8,8 @@ from functools import cache
 from evals.material import material
 from local_websearch import Source
 from local_websearch.testing import build
+from local_websearch_plugins.extractors.docx import Docx
+from local_websearch_plugins.extractors.office import Office
 from local_websearch_plugins.extractors.pdf import Pdf
 
 
@@ -40,3 +42,10 @@ def words(text):
     """Runs of letters, and runs of digits, so that a footnote's mark is no part of its word."""
     text = re.sub(r"(?m)^\[Page \d+\]$", "", text)
     return re.findall(r"[^\W\d_]+|\d+", unicodedata.normalize("NFKC", text).casefold())
+
+
+def office(path):
+    extractor = Docx if path.suffix == ".docx" else Office
+    media_type = extractor.suffixes[path.suffix]
+    url = f"https://example.com/{path.name}"
+    return build(extractor).extract(Source(url=url, body=path.read_bytes(), media_type=media_type))
