@@ -54,11 +54,9 @@ _SIGNED = lazy_pattern(
 )
 _SIGN_NAMES = {".": "dot", "$": "dollar", "@": "at", "#": "hash", "--": "dashes", "++": "pluses"}
 _JOINT = r"(?:::|[._/:\u2010-]|__)"
-_LETTER = r"[^\W_\u2e80-\U0010ffff]"  # Chinese or Japanese around a name is no part of it.
 # Words joined by punctuation, or one with a capital inside.
-_COMPOUND = lazy_pattern(
-    rf"(?<!{_LETTER})(?:{_LETTER}++(?:{_JOINT}{_LETTER}++)++|{_LETTER}+?[A-Z]{_LETTER}*+)"
-)
+_COMPOUND = lazy_pattern(rf"(?<![^\W_])(?:[^\W_]++(?:{_JOINT}[^\W_]++)++|[^\W_]+?[A-Z][^\W_]*+)")
+_EAST_ASIAN = lazy_pattern("[\u2e80-\U0010ffff]+")
 _WRAPPED = lazy_pattern(r"-\r?\n[ \t]*+(?=\w)")
 _PART_BREAK = lazy_pattern(r"[\W_]+")
 _HUMP = lazy_pattern(r"(?<=[a-z\d])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -96,7 +94,7 @@ def index_terms(text: str, language: str | None) -> list[str]:
     odd = " ".join(
         word for word in _WRAPPED.sub("-", text).split() if not (word.isalpha() and word.islower())
     )
-    for compound in _COMPOUND.findall(odd):
+    for compound in _compounds(odd):
         found += _compound_terms(compound)
     found += _signed_names(odd)
     if not text.isascii():
@@ -119,13 +117,14 @@ def query_words(query: str, languages: tuple[str, ...] = LATIN_LANGUAGES) -> tup
         stems = (f"{each}{MARK}{stem(word, each)}" for each in ([own] if own else foreign))
         term = stem(word, ENGLISH)
         wanted.append(QueryWord(term, (MARK + term, *stems, *_VERSION.findall(word))))
-    for compound in _COMPOUND.findall(query):
+    for compound in _compounds(query):
         for pair in _pairs(compound):
             is_number = MARK in pair
             wanted.append(QueryWord(pair, () if is_number else (MARK + pair,), not is_number))
     wanted += (QueryWord(name, optional=True) for name in _signed_names(query))
     # A word of one character, within a sentence, is in none of the pairs that a text gives.
-    wanted += (QueryWord(each, (MARK + each,), True) for each in _HAN.findall(fold(query)))
+    if not query.isascii():
+        wanted += (QueryWord(each, (MARK + each,), True) for each in _HAN.findall(fold(query)))
     unique: dict[str, QueryWord] = {}
     for each in wanted:
         unique.setdefault(each.term, each)
@@ -180,6 +179,11 @@ def _word_terms(word: str, language: str) -> tuple[str, ...]:
     loose = _VERSION.findall(word) if own == ENGLISH else [stem(word, own)]
     prefix = MARK if own == ENGLISH else own + MARK
     return stem(word, ENGLISH), *(prefix + each for each in loose)
+
+
+def _compounds(text: str) -> list[str]:
+    """Find the words that have parts. Chinese or Japanese around a name is no part of it."""
+    return _COMPOUND.findall(text if text.isascii() else _EAST_ASIAN.sub(" ", text))
 
 
 @lru_cache(maxsize=1 << 14)

@@ -16,6 +16,7 @@ from urllib.parse import SplitResult, parse_qsl, urldefrag, urljoin, urlsplit
 from local_websearch.api.http import Response
 from local_websearch.api.lexical import coverage
 from local_websearch.api.search import SearchResult, SearchResults
+from local_websearch.api.text import lazy_pattern
 
 if TYPE_CHECKING:
     from bs4 import Tag
@@ -27,13 +28,13 @@ _FURNITURE = (
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5")
 _INLINE = frozenset(("a", "b", "strong", "em", "i", "u", "mark", "span", "code", "wbr", "font"))
 _QUERY_FIELDS = ("q", "p", "query")
-_ADDRESS = re.compile(r"(?:https?://)?(?:[\w-]+\.)+[a-z]{2,}(?:/\S*| *[›>].*)?|.*https?://\S.*")
-_OPAQUE = re.compile(r"[\w=-]{40,}")
-_AD_LINK = re.compile(
+_ADDRESS = lazy_pattern(r"(?:https?://)?(?:[\w-]+\.)+[a-z]{2,}(?:/\S*| *[›>].*)?|.*https?://\S.*")
+_OPAQUE = lazy_pattern(r"[\w=-]{40,}")
+_AD_LINK = lazy_pattern(
     r"^https?://[^/?]*\b(?:doubleclick\.net|googleadservices\.com)/"
     r"|/(?:aclk|aclick|pagead|y\.js)\b|[?&](?:gclid|msclkid|adurl|ad_domain|ad_provider)="
 )
-_AD_LABEL = re.compile(
+_AD_LABEL = lazy_pattern(
     r"\W*(?:ads?|advertisements?|promoted|sponsored(?: links?| results?)?|anzeigen?|gesponsert"
     r"|annonces?|sponsorisé|anuncios?|anúncios?|patrocinados?|annuncio|sponsorizzato|advertentie"
     r"|gesponsord|reklam|sponsorlu|реклама|广告|廣告|広告|スポンサー|광고|إعلان)(?:\s*[·:(–-].*)?",
