@@ -1,5 +1,9 @@
-"""The browser pool, over stdio: a warm render against the first, and 100 renders without a leak."""
+"""The browser pool, over stdio: a warm render against the first, and 100 renders without a leak.
 
+`--beside COMMAND` instead times warm renders by this and another installation, turn about.
+"""
+
+import argparse
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -7,11 +11,12 @@ from contextlib import contextmanager
 from statistics import median
 
 from evals.table import print_table
-from tests.support.command import Session, environment
+from tests.support.command import COMMAND, Session, environment
+from tests.support.pages import manual
 from tests.support.processes import descendants, renderers, still_running
 from tests.support.site import Site
 
-RENDERS, AT_ONCE, WARM_RENDERS, SERVERS = 100, 8, 7, 5
+RENDERS, AT_ONCE, WARM_RENDERS, SERVERS, COMPARED_RENDERS = 100, 8, 7, 5, 15
 
 
 def page(request):
@@ -19,17 +24,22 @@ def page(request):
 
 
 @contextmanager
-def rendering(**variables):
+def rendering(command=COMMAND, **variables):
     """A new server, and a function that returns a render's seconds, or None if it failed."""
     with (
         tempfile.TemporaryDirectory() as home,
-        Site({"/": page}) as site,
-        Session(environment(home, **variables)) as session,
+        Site(
+            {
+                "/": page,
+                "/manual": lambda request: manual().replace("<h2", page(request) + "<h2", 1),
+            }
+        ) as site,
+        Session(environment(home, **variables), command=(command,)) as session,
     ):
 
-        def render(number):
+        def render(number, path="/"):
             began = time.perf_counter()
-            reply = session.call("fetch_content", url=f"{site.url}/?n={number}", mode="render")
+            reply = session.call("fetch_content", url=f"{site.url}{path}?n={number}", mode="render")
             return time.perf_counter() - began if f"built {number}." in reply.text else None
 
         yield session.process.pid, render
@@ -50,7 +60,27 @@ def settled_renderers(pid):
     return len(renderers(descendants(pid)))
 
 
+def compare(other):
+    rows = []
+    with rendering() as (_, ours), rendering(other) as (_, theirs):
+        for name, path in (("One line", "/"), ("A manual of 40 sections", "/manual")):
+            pairs = []
+            for number in range(1 + COMPARED_RENDERS):
+                pairs.append([])
+                for render in (ours, theirs):
+                    time.sleep(1)  # The other server opens its next tab meanwhile.
+                    pairs[-1].append(render(number, path))
+            own, others = map(median, zip(*pairs[1:], strict=True))
+            rows.append((name, f"{own:.2f}", f"{others:.2f}", f"{own / others:.2f}"))
+    print_table(("Page", "This, median s", "The other", "Ratio"), rows)
+
+
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--beside", metavar="COMMAND")
+    if other := parser.parse_args().beside:
+        compare(other)
+        return
     rows = [first_and_warm("networkidle"), first_and_warm("domcontentloaded")]
     with rendering() as (pid, render), ThreadPoolExecutor(AT_ONCE) as pool:
         render(RENDERS)

@@ -66,6 +66,8 @@ from local_websearch.api.plugins import (
 )
 from local_websearch.api.quoting import Confidence, Passage, Quoter, QuoteRequest, Quotes, Scorer
 from local_websearch.api.rendering import (
+    Action,
+    ActionError,
     BrowserLostError,
     Gateway,
     Launch,
@@ -115,6 +117,8 @@ __all__ = [
     "DEFAULT_MAX_PAGES",
     "DOCUMENT_BYTES",
     "TOOL_MAX_PAGES",
+    "Action",
+    "ActionError",
     "Archive",
     "ArchiveFile",
     "ArchivedCopy",

@@ -31,7 +31,7 @@ from local_websearch.api.context import (
 )
 from local_websearch.api.documents import Document, Source
 from local_websearch.api.errors import NotReadyError, UnreachableError, WebSearchError
-from local_websearch.api.http import Readiness, Request, Response
+from local_websearch.api.http import Request, Response
 from local_websearch.api.plugins import Extractor, Fetcher, Plugin, Provider, Reranker
 from local_websearch.api.quoting import Quoter, Quotes
 from local_websearch.api.rendering import Renderer
@@ -108,7 +108,7 @@ class Replay:
         response = self._replies.pop(0)
         return replace(response, url=response.url or request.url, request=request)
 
-    async def render(self, request: Request, *, ready: Readiness | None = None) -> Response:
+    async def render(self, request: Request, **_: object) -> Response:
         return await self.send(request)
 
 

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from local_websearch.api.http import Readiness, Request, Response
     from local_websearch.api.plugins import Fetcher, Plugin, Provider, Reranker
+    from local_websearch.api.rendering import Action
     from local_websearch.api.search import Query, SearchResult
 
 ModelKind = Literal["embedder", "cross_encoder"]
@@ -34,7 +35,9 @@ class Http(Protocol):
 class Browser(Protocol):
     """The shared Chromium. No cookies or storage carry over between calls."""
 
-    async def render(self, request: Request, *, ready: Readiness | None = None) -> Response:
+    async def render(
+        self, request: Request, *, ready: Readiness | None = None, actions: Sequence[Action] = ()
+    ) -> Response:
         """GET a page and return its DOM once scripts have run. `NotReadyError`: no browser.
 
         While `ready` rejects the page, it is given a few more seconds. It runs in a thread.

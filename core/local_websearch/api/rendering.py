@@ -7,7 +7,7 @@ much may arrive and how long it all takes.
 from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal, Protocol
+from typing import ClassVar, Literal, Protocol, Self
 
 from local_websearch.api.documents import Image
 from local_websearch.api.errors import FetchError, WebSearchError
@@ -24,6 +24,43 @@ class BrowserLostError(FetchError):
 
     def __init__(self) -> None:
         super().__init__("the browser stopped unexpectedly")
+
+
+class ActionError(FetchError):
+    """An action cannot be done. `controls` are those that the page has, in the page's words."""
+
+    def __init__(self, message: str, controls: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.controls = tuple(controls)
+
+
+@dataclass(frozen=True)
+class Action:
+    """One step of `actions`: to click a text, to scroll to the end so often, or to await a text."""
+
+    MOST_TIMES: ClassVar[int] = 100
+
+    kind: Literal["click", "scroll", "wait"]
+    text: str = ""
+    times: int = 0
+
+    @classmethod
+    def parse(cls, given: str) -> Self:
+        kind, _, text = (part.strip() for part in " ".join(given.split()).partition(":"))
+        kind = kind.lower()
+        if len(text) > 2 and text[0] + text[-1] in ('""', "''", "“”"):
+            text = text[1:-1]
+        if kind == "scroll":
+            times = int(text) if text.isdecimal() and len(text) < 9 else 0 if text else 1
+            if not 1 <= times <= cls.MOST_TIMES:
+                raise ValueError(f"scroll takes a number of times, from 1 to {cls.MOST_TIMES}")
+            return cls("scroll", times=times)
+        if kind in ("click", "wait") and text:
+            return cls("click" if kind == "click" else "wait", text)
+        raise ValueError('expected "click: VISIBLE TEXT", "scroll: TIMES" or "wait: TEXT"')
+
+    def __str__(self) -> str:
+        return f"{self.kind}: {self.text or self.times}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +86,14 @@ class Rendered:
     headers: Mapping[str, str] = field(default_factory=dict)
     """The document's, with names in lower case."""
     screenshot: Screenshot | None = None
+    controls: Sequence[str] = ()
+    """The visible text of what can be clicked to show more."""
+    notes: Sequence[str] = ()
+    """Short remarks for the reader, in the renderer's own words: never text from the page."""
+    complete: bool = True
+    """False if scrolling on would load more."""
+    settled: bool = True
+    """False if it was read before its content had come. The next call then reads it anew."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.html, str):
@@ -120,6 +165,14 @@ class Visit(Protocol):
         """How many pixels down the page a picture is to start, or None for no picture."""
 
     @property
+    def actions(self) -> Sequence[Action]:
+        """What to do, in order, before the page is read. One that fails raises `ActionError`."""
+
+    @property
+    def may_click(self) -> bool:
+        """False with the user's credentials, in whose name not even a dialog is to be declined."""
+
+    @property
     def cookies(self) -> Sequence[tuple[str, str, str]]:
         """The cookies to set before the page is opened: name, value and origin."""
 
@@ -174,6 +227,8 @@ class Renderer(Plugin, ABC):
 
     takes_screenshots: ClassVar[bool] = False
     """Its browser heeds `Visit.screenshot_from`."""
+    takes_actions: ClassVar[bool] = False
+    """Its browser heeds `Visit.actions`."""
 
     @abstractmethod
     async def start(self, launch: Launch) -> RunningBrowser:

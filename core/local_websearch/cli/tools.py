@@ -95,6 +95,12 @@ def fetch(
     include_links: Annotated[
         str | None, Option(metavar="BOOL", help="false leaves out link and image addresses.")
     ] = None,
+    actions: Annotated[
+        list[str] | None,
+        _repeatable(
+            "--actions", "--action", metavar="STEP", about="click: TEXT, scroll: N or wait: TEXT."
+        ),
+    ] = None,
     force_refresh: Annotated[bool, Option("--force-refresh", help="Download again.")] = False,
     output: Annotated[Path | None, Option(dir_okay=False, help="Save the image here.")] = None,
     reply_format: Format = None,
@@ -113,6 +119,7 @@ def fetch(
         max_length=max_length,
         mode=mode,
         include_links=include_links,
+        actions=actions,
         force_refresh=force_refresh,
         format="json" if as_json else reply_format,
     )

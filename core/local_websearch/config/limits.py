@@ -25,6 +25,7 @@ HTTP_RATES = {"web_search": 30, "fetch_content": 200}
 RESULT_PAGES = 5
 QUERIES = 5
 URLS = 10
+ACTIONS = 8
 
 # Each included domain becomes an operator, and engines cut a query at about 32 words. Most of the
 # excluded ones are never sent.

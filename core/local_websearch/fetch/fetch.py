@@ -7,6 +7,7 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from urllib.parse import unquote
 
 from local_websearch.api.documents import Document, Image, Source
@@ -19,6 +20,7 @@ from local_websearch.api.errors import (
 )
 from local_websearch.api.http import Request
 from local_websearch.api.quoting import Passage
+from local_websearch.api.rendering import Action
 from local_websearch.api.text import HTML_TYPES
 from local_websearch.config.limits import TITLE_CHARACTERS
 from local_websearch.fetch.in_worker import Parsed, WallError
@@ -99,10 +101,10 @@ class Fetch:
     async def _load(self, address: Address, request: FetchRequest, deadline: Deadline) -> _Unviewed:
         """Load as much of one page as its view needs. Using the network counts as one fetch."""
         permit, wanted, refresh = Permit(self.limit), request.wanted, request.force_refresh
-        continuing = wanted.start_index > 0
+        continuing, actions = wanted.start_index > 0, request.actions
         if wanted.view == "image":
             taken = await self.pictures.take(
-                address, permit, deadline, top=wanted.start_index, refresh=refresh
+                address, permit, deadline, top=wanted.start_index, refresh=refresh, actions=actions
             )
             return _Unviewed(address, *taken)
         if wanted.view == "sitemap":
@@ -112,12 +114,10 @@ class Fetch:
             return _Unviewed(address, loaded)
         # Matches are counted in the whole file, wherever a fragment points.
         start = replace(address, fragment="") if wanted.find or wanted.query else address
-        load = self.loader.load
-        loaded = await load(
-            start, permit, deadline, mode=request.mode, refresh=refresh, continuing=continuing
-        )
+        load = partial(self.loader.load, mode=request.mode, actions=actions)
+        loaded = await load(start, permit, deadline, refresh=refresh, continuing=continuing)
         if wanted.view == "links" and loaded.page.lacks_links and self.loader.online:
-            loaded = await load(address, permit, deadline, mode=request.mode, refresh=True)
+            loaded = await load(address, permit, deadline, refresh=True)
         share = _READING_SHARE if len(request.addresses) == 1 else _READING_SHARE / 3
         reach = _reach(request, _Unviewed(address, loaded))
         loaded = await self.loader.read_on(loaded, reach, Deadline(deadline.remaining * share))
@@ -249,7 +249,14 @@ class Pictures:
     clock: Callable[[], float] = time.time
 
     async def take(
-        self, address: Address, permit: Permit, deadline: Deadline, *, top: int, refresh: bool
+        self,
+        address: Address,
+        permit: Permit,
+        deadline: Deadline,
+        *,
+        top: int,
+        refresh: bool,
+        actions: Sequence[Action] = (),
     ) -> tuple[Loaded, View]:
         loader, online = self.loader, self.loader.online and address.is_web
         if online:
@@ -276,7 +283,7 @@ class Pictures:
             title = stored[0].document.title if stored else response.url.rpartition("/")[2]
             return self._unstored(address, response.url, title, "http"), drawn
         if response.media_type in HTML_TYPES:
-            return await self._screenshot(address, top, deadline)
+            return await self._screenshot(address, top, actions, deadline)
         response.raise_for_status()
         parsed = await loader.parser.parse_file(source_of(response), deadline)
         if parsed.document.image is None:
@@ -295,13 +302,14 @@ class Pictures:
         return replace(_view(image), notes=[f"This is page {number}; #page=N shows another."])
 
     async def _screenshot(
-        self, address: Address, top: int, deadline: Deadline
+        self, address: Address, top: int, actions: Sequence[Action], deadline: Deadline
     ) -> tuple[Loaded, View]:
         url = f"{address.url}#{address.fragment}" if address.fragment else address.url
         request = Request(
             url=address.signed(url), timeout=deadline.allow(_BROWSER_SECONDS, share=0.7)
         )
-        taken = await self.browsers.screenshot(request, top, self.loader.web.readiness(deadline))
+        ready = self.loader.web.readiness(deadline)
+        taken = await self.browsers.screenshot(request, top, ready, actions)
         if taken is None:
             raise UnreadableError("the browser has nothing to show for it")
         response, shot = taken

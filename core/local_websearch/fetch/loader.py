@@ -17,6 +17,7 @@ from local_websearch.api.errors import (
     WebSearchError,
 )
 from local_websearch.api.http import Response
+from local_websearch.api.rendering import Action
 from local_websearch.config.limits import RECENT_SECONDS
 from local_websearch.fetch.archives import Archives
 from local_websearch.fetch.fast_paths import FastPaths
@@ -32,7 +33,7 @@ from local_websearch.fetch.parser import (
 from local_websearch.fetch.web import Web
 from local_websearch.logs import step
 from local_websearch.net.urls import Address
-from local_websearch.store.pages import Page, Pages
+from local_websearch.store.pages import Page, Pages, stored_mode
 from local_websearch.tasks import SharedCalls
 from local_websearch.timing import Deadline, Permit, describe_duration
 from local_websearch.workers.pool import TooSlowError
@@ -68,6 +69,7 @@ class Loader:
         deadline: Deadline,
         *,
         mode: str = "auto",
+        actions: tuple[Action, ...] = (),
         refresh: bool = False,
         continuing: bool = False,
         stored_only: bool = False,
@@ -81,7 +83,7 @@ class Loader:
         page_number = page_in_fragment(address.fragment)
         outdated = await self.update_file(address.key) if address.url.startswith("file:") else None
         with step("store", url=address.url) as facts:
-            copies = await self.copies(address, mode)
+            copies = await self.copies(address, stored_mode(mode, actions))
             copy = choose_copy(copies, page_number, continuing=continuing, online=may_download)
             if address.url.startswith("file:"):  # The library's copy is all that there is.
                 copy, will_do = copy or next(iter(copies), None), True
@@ -101,6 +103,7 @@ class Loader:
             address=address,
             deadline=deadline,
             mode=mode,
+            actions=actions,
             first_page=first_page_for(page_number),
             known=copy if can_confirm else None,
         )
@@ -108,7 +111,8 @@ class Loader:
             return self.unchecked(portion)
         problems: list[str] = []
         wants_the_site = may_download and (refresh or mode == "render")
-        if not wants_the_site and (archived := await self._from_archive(request, problems)):
+        may_be_archived = not (wants_the_site or actions)
+        if may_be_archived and (archived := await self._from_archive(request, problems)):
             return archived
         try:
             loaded = await self._from_fetchers_or_web(request, permit, copies, stored_only)
@@ -221,7 +225,7 @@ class Loader:
             missing = "" if is_stored else ", and this page is not stored"
             raise UnreachableError(f"the profile has `network: false`{missing}")
         self.check_url(request.address.url)
-        key = request.address, request.mode, request.first_page
+        key = request.address, request.mode, request.actions, request.first_page
         if key not in self._in_flight:
             await permit.acquire()
         while True:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from local_websearch.api.documents import Source
 from local_websearch.api.http import Response
+from local_websearch.api.rendering import Action
 from local_websearch.fetch.views import View, Wanted
 from local_websearch.net.urls import Address
 from local_websearch.store.pages import Page
@@ -21,6 +22,7 @@ class FetchRequest:
     query_is_doubtful: bool = False
     """It is a word such as "null": a query where the page speaks of it, and otherwise none."""
     mode: str = "auto"
+    actions: tuple[Action, ...] = ()
     force_refresh: bool = False
 
 
@@ -31,6 +33,7 @@ class PageRequest:
     address: Address
     deadline: Deadline
     mode: str = "auto"
+    actions: tuple[Action, ...] = ()
     first_page: int = 1
     """Where to begin, in a long file."""
     known: Page | None = None

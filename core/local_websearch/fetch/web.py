@@ -22,6 +22,7 @@ from local_websearch.api.errors import (
     WebSearchError,
 )
 from local_websearch.api.http import ArchivedCopy, Readiness, Request, Response
+from local_websearch.api.rendering import Rendered
 from local_websearch.api.text import HTML_TYPES
 from local_websearch.config.limits import LEAST_FRESH_SECONDS, REDIRECTS
 from local_websearch.fetch import freshness
@@ -31,11 +32,13 @@ from local_websearch.fetch.model import PageRequest, source_of
 from local_websearch.fetch.parser import Parser, first_portion, new_page
 from local_websearch.logs import step
 from local_websearch.net import failures
+from local_websearch.net.browser import RenderedResponse
 from local_websearch.net.logins import WithPassword
 from local_websearch.net.robots import Robots
 from local_websearch.net.urls import Address, Url
 from local_websearch.store.pages import Page
 from local_websearch.supervision import Languages
+from local_websearch.text import one_line
 from local_websearch.timing import Deadline
 
 # Each leaves time in a call for the parse, or for a stored copy to stand in.
@@ -50,6 +53,7 @@ RESPECTED_STATUSES = (401, 429)
 _REFUSING_STATUSES = (403, 406)  # Some firewalls give 406 to a client that they do not know.
 _REMEMBERED_SECONDS = 3600  # Then the cheapest way is tried again, since walls come and go.
 _SITES_KEPT = 512  # More than a conversation reads in that time.
+_CONTROL_CHARACTERS = 60  # Room for a label, but hardly for an instruction.
 _LEAST_SECONDS = 1  # With less, a further try could only time out.
 
 
@@ -170,11 +174,12 @@ class Web:
         url, mode = request.address.url, request.mode
         self.parser.warm()
         await self.check_robots(url)
-        if mode == "render" or (self.force_browser and mode != "raw"):
+        needs_browser = mode == "render" or request.actions
+        if needs_browser or (self.force_browser and mode != "raw"):
             try:
                 return await self._render(request, url)
             except NotReadyError as error:
-                if mode == "render":
+                if needs_browser:
                     raise
                 return (await self.download(request)).with_note(f"Read without a browser: {error}.")
         if mode != "auto":  # Markdown's own links and ids differ, so these modes get HTML.
@@ -216,7 +221,8 @@ class Web:
         is_gone = isinstance(error, failures.UnknownNameError) or (
             isinstance(error, StatusError) and error.status in (404, 410)
         )
-        for fetcher in self.fast_paths.fetchers if is_gone and not request.address.userinfo else ():
+        may_ask = is_gone and not (request.address.userinfo or request.actions)
+        for fetcher in self.fast_paths.fetchers if may_ask else ():
             copy = await self.fast_paths.recover(fetcher, request)
             if isinstance(copy, ArchivedCopy):
                 try:
@@ -320,13 +326,22 @@ class Web:
                     reads=self.parser.reads,
                 ),
                 ready=self.readiness(request.deadline),
+                actions=request.actions,
             )
         # The browser hands anything but a page, such as a PDF, back to plain HTTP.
         via = "browser" if response.media_type in HTML_TYPES else "http"
+        rendered = response.rendered if isinstance(response, RenderedResponse) else None
         try:
-            return await self._parse(request, response, via)
+            page = await self._parse(request, response, via)
         except ScriptShellError as shell:
             raise UnreadableError(f"{shell}, but it is not served as HTML") from shell
+        except UnreadableError as error:
+            notes = rendered.notes if rendered else ()
+            raise error.extended("".join(f". {note.removesuffix('.')}" for note in notes)) from None
+        if rendered:
+            return _as_rendered(page, rendered)
+        unused = "It is no web page, so the actions were not done."
+        return page.with_note(unused) if request.actions else page
 
     async def _parse(self, request: PageRequest, response: Response, via: str) -> Page:
         """Read a reply that leads no further."""
@@ -379,7 +394,22 @@ class Web:
         guess = freshness.guess(response.url, parsed.document, parsed.media_type, meanings)
         life = freshness.bounded(guess, response.headers)
         page = new_page(request.address, parsed, response.url, via, mode=request.mode, life=life)
-        return replace(page, original=source) if page.is_portion else page
+        return replace(page, actions=request.actions, original=source if page.is_portion else None)
+
+
+def _as_rendered(page: Page, rendered: Rendered) -> Page:
+    """Add what the renderer says of a page. One that had not settled serves only for paging."""
+    is_whole = rendered.complete and rendered.settled
+    document = replace(
+        page.document,
+        complete=page.document.complete and is_whole,
+        notes=(*page.document.notes, *rendered.notes),
+    )
+    controls = (one_line(each, _CONTROL_CHARACTERS) for each in rendered.controls)
+    page = replace(page, document=document, controls=tuple(filter(None, controls)))
+    if not rendered.settled:
+        return replace(page, expires_at=page.fetched_at)
+    return page if is_whole else page.provisional()
 
 
 def _is_redirected(request: PageRequest, response: Response) -> bool:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Literal
 
@@ -17,6 +17,8 @@ from local_websearch.api.errors import (
 )
 from local_websearch.api.http import Readiness, Request, Response
 from local_websearch.api.rendering import (
+    Action,
+    ActionError,
     BrowserLostError,
     Launch,
     LoadFailure,
@@ -49,6 +51,13 @@ _CLOSING_SECONDS = 30
 _ABOUT_THE_SOURCE = ("content-length", "content-encoding", "transfer-encoding")
 
 
+@dataclass(frozen=True, kw_only=True)
+class RenderedResponse(Response):
+    """A page from the browser, with what its renderer says of it."""
+
+    rendered: Rendered = field(repr=False)
+
+
 class Browsers:
     """Starts each renderer's browser on first need, and shares it between calls."""
 
@@ -73,34 +82,39 @@ class Browsers:
         return any(each.running for each in self._started.values())
 
     async def render(
-        self, request: Request, route: Routing, ready: Readiness | None
-    ) -> Response | None:
+        self, request: Request, route: Routing, ready: Readiness | None, actions: Sequence[Action]
+    ) -> RenderedResponse | None:
         """Return the rendered page, or None if the reply is not one that a browser renders."""
-        order = _Order(request, route, ready, self._settings.wait_until)
-        result = await self._render(order)
-        return result and result[0]
+        return await self._render(_Order(request, route, ready, self._settings.wait_until, actions))
 
     async def screenshot(
-        self, request: Request, top: int, ready: Readiness | None
+        self, request: Request, top: int, ready: Readiness | None, actions: Sequence[Action] = ()
     ) -> tuple[Response, Screenshot] | None:
         """Return the page and its picture from `top` pixels down, or None if it has none."""
         # Always until the network is idle, since pictures come last.
-        result = await self._render(_Order(request, Routing(), ready, "networkidle", top))
-        if result is None:
+        response = await self._render(
+            _Order(request, Routing(), ready, "networkidle", actions, top)
+        )
+        if response is None:
             return None
-        response, picture = result
         response.raise_for_status()
+        picture = response.rendered.screenshot
         return (response, picture) if picture else None
 
     async def aclose(self) -> None:
         self._closed = True
         await asyncio.gather(*(each.aclose() for each in self._started.values()))
 
-    async def _render(self, order: "_Order") -> tuple[Response, Screenshot | None] | None:
+    async def _render(self, order: "_Order") -> RenderedResponse | None:
         """Ask the renderers in turn, until one is neither unready nor broken."""
         if order.route.destination(order.url) is None:
             self._egress.check(order.url)
         outgoing(order.request, same_site=True)  # Refuses a header that cannot be sent.
+        if order.has_credentials and any(each.kind == "click" for each in order.actions):
+            raise ActionError(
+                "no click runs with a login, since it could act in the user's name; "
+                "scroll and wait do"
+            )
         deadline = asyncio.get_running_loop().time() + order.request.timeout
         errors: list[WebSearchError] = []
         for renderer in self._candidates(order):
@@ -118,18 +132,22 @@ class Browsers:
             raise failures.closed()
         if not self._settings.enable_browser:
             raise NotReadyError("the browser is switched off by ENABLE_BROWSER=false")
-        chain, needs_picture = self._renderers(), order.screenshot_from is not None
-        able = [each for each in chain.all if each.takes_screenshots or not needs_picture]
+        chain = self._renderers()
+        wanted = {"screenshots": order.screenshot_from is not None, "actions": order.actions}
+        needs = [name for name, is_needed in wanted.items() if is_needed]
+        able = [each for each in chain.all if all(getattr(each, f"takes_{n}") for n in needs)]
         reasons = [chain.unavailable(each) for each in able]
         if all(reasons):
-            which = "renderer plugin that takes screenshots" if needs_picture else "renderer plugin"
+            which = (
+                f"renderer plugin that takes {' and '.join(needs)}" if needs else "renderer plugin"
+            )
             missing = f"no {which} is enabled (see `local-websearch-mcp plugins`)"
             raise NotReadyError("; ".join(filter(None, reasons)) or missing)
         return [each for each, reason in zip(able, reasons, strict=True) if not reason]
 
     async def _visit(
         self, renderer: Renderer, order: "_Order", deadline: float
-    ) -> tuple[Response, Screenshot | None] | None:
+    ) -> RenderedResponse | None:
         needs_picture = order.screenshot_from is not None
         visit = _Visit(order, self._egress, deadline)
         waiting_for = "start"
@@ -200,10 +218,12 @@ class RoutedBrowser:
     route: Routing
     http: Http
 
-    async def render(self, request: Request, *, ready: Readiness | None = None) -> Response:
+    async def render(
+        self, request: Request, *, ready: Readiness | None = None, actions: Sequence[Action] = ()
+    ) -> Response:
         clock = asyncio.get_running_loop().time
         started = clock()
-        if rendered := await self.browsers.render(request, self.route, ready):
+        if rendered := await self.browsers.render(request, self.route, ready, actions):
             return replace(rendered, request=request)
         # A PDF, JSON or download has no DOM of its own, so its bytes are the answer.
         return await self.http.send(replace(request, timeout=request.timeout - (clock() - started)))
@@ -217,11 +237,16 @@ class _Order:
     route: Routing
     ready: Readiness | None
     wait_until: WaitUntil
+    actions: Sequence[Action]
     screenshot_from: int | None = None
 
     @property
     def url(self) -> Url:
         return Url.parse(self.request.url).with_params(self.request.params)
+
+    @property
+    def has_credentials(self) -> bool:
+        return bool(self.url.userinfo)
 
 
 class _Visit:
@@ -237,6 +262,8 @@ class _Visit:
         self.deadline = deadline
         self.wait_until = order.wait_until
         self.screenshot_from = order.screenshot_from
+        self.actions = order.actions
+        self.may_click = not order.has_credentials
         self.changes_resources = bool(order.route.bases)
         self._order, self._request, self._route = order, order.request, order.route
         self._egress = egress
@@ -309,7 +336,7 @@ class _Visit:
             return failures.cut_short(url)
         return FetchError(f"the browser could not load {url.host} ({detail})")
 
-    def accept(self, rendered: Rendered) -> tuple[Response, Screenshot | None]:
+    def accept(self, rendered: Rendered) -> RenderedResponse:
         """Return what a renderer made, if it came through the gateway and is within the limit."""
         if not isinstance(rendered, Rendered):
             raise TypeError("render must return a Rendered or None")
@@ -324,7 +351,7 @@ class _Visit:
                 raise gateway.refusals[peer]
         if len(response.body) > limits.HTML_BYTES:
             raise failures.too_large("rendered page", limits.HTML_BYTES)
-        return response, rendered.screenshot
+        return response
 
     def timed_out(self, waiting_for: str) -> FetchError:
         """Return the error that says how far the visit had come."""
@@ -354,17 +381,18 @@ class _Visit:
             self._shown, self._delivered = url, True
         return body
 
-    def _response(self, rendered: Rendered) -> Response:
-        status, headers = rendered.status, rendered.headers
+    def _response(self, rendered: Rendered) -> RenderedResponse:
+        reply = partial(RenderedResponse, status=rendered.status, rendered=rendered)
+        headers = rendered.headers
         if not rendered.html:
-            return Response(url=str(self._asked), status=status, headers=headers)
+            return reply(url=str(self._asked), headers=headers)
         url = self._shown
         with suppress(WebSearchError):  # Scripts can change the address without a request.
             url = self._meant(rendered.url, url) if rendered.url else url
         headers = {name: value for name, value in headers.items() if name not in _ABOUT_THE_SOURCE}
         headers["content-type"] = "text/html; charset=utf-8"
         body = rendered.html.encode(errors="replace")
-        return Response(url=str(url), status=status, headers=headers, body=body)
+        return reply(url=str(url), headers=headers, body=body)
 
     def _meant(self, address: str, document: Url) -> Url:
         """The URL that an address stands for, where a base URL serves the document's origin."""

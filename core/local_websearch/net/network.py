@@ -100,7 +100,7 @@ class Network:
 
 
 class _SwitchedOff:
-    async def send(self, request: Request, *, ready: object = None) -> Response:
+    async def send(self, request: Request, **_: object) -> Response:
         raise UnreachableError("nothing is sent, because the profile has `network: false`")
 
     render = send

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, get_args
 from local_websearch.api.documents import Document
 from local_websearch.api.errors import RateLimitError, UnreadableError, WebSearchError
 from local_websearch.api.quoting import Passage
+from local_websearch.api.rendering import Action, ActionError
 from local_websearch.api.text import words
 from local_websearch.config import limits
 from local_websearch.config.settings import boolean, hide_credentials
@@ -58,6 +59,9 @@ DEFAULT_LENGTH = 10_000
 # A URL may hold a comma or, as people type it, a space. So another must plainly begin.
 _BETWEEN_URLS = re.compile(r"\s*\n\s*|,\s+|(?:,|\s+)(?=(?:https?|file)://)")
 
+_BETWEEN_ACTIONS = re.compile(r"\s*[\n,;]\s*(?=(?:click|scroll|wait) ?:)", re.IGNORECASE)
+
+_CLICK_ADVICE = 'A control may show more: actions=["click: ITS TEXT"].'
 _TEXT_OUTLINE = 25  # About a tenth of a default part.
 _JSON_OUTLINE = 200  # Programs can take more, but a reference manual has thousands.
 
@@ -96,6 +100,10 @@ def declaration(*, online: bool) -> dict[str, Any]:
             MODES,
         ),
         "include_links": flag_argument("false: no link or image addresses.") | {"default": True},
+        "actions": texts_argument(
+            f"Up to {limits.ACTIONS} steps in a browser, to reveal content: "
+            "'click: VISIBLE TEXT', 'scroll: TIMES', 'wait: TEXT'."
+        ),
         "force_refresh": flag_argument("Ignore the stored copy."),
         "format": choice_argument("json is for programs.", FORMATS),
     }
@@ -116,6 +124,8 @@ class FetchTool:
         if asked.batch is not None:
             return replace(_batch_reply(call, asked, outcomes), images=images)
         (fetched,) = outcomes
+        if isinstance(fetched, ActionError) and fetched.controls:
+            return _absent_control(call, fetched)
         if isinstance(fetched, WebSearchError):
             return call.failure(fetched, _page_failure(fetched))
         notes = call.notes(*fetched.notes)
@@ -146,6 +156,7 @@ def fetch_call(arguments: Arguments, *, whole_pages: bool = False) -> FetchCall:
         query_is_doubtful=means_nothing(wanted.query),
         max_length=arguments.clamped(("max_length",), None, longest, length),
         mode=arguments.one(("mode",), choice(MODES), "auto"),
+        actions=_actions(arguments),
         force_refresh=arguments.one(("force_refresh",), boolean, False),
     )
     if request.mode != "auto" and wanted.view in ("sitemap", "image"):
@@ -156,8 +167,24 @@ def fetch_call(arguments: Arguments, *, whole_pages: bool = False) -> FetchCall:
     if request.mode == "raw" and wanted.view in ("section", "outline", "links"):
         arguments.ignored("mode=raw", f"view={wanted.view} needs the parsed page")
         request = replace(request, mode="auto")
+    if request.actions and wanted.view == "sitemap":
+        arguments.ignored("actions", "view=sitemap has no use for them")
+    elif request.actions and request.mode != "full":
+        if request.mode == "raw":
+            arguments.ignored("mode=raw", "actions need the rendered page")
+        request = replace(request, mode="render")
     arguments.finish()
     return FetchCall(request, batch)
+
+
+def _actions(arguments: Arguments) -> tuple[Action, ...]:
+    given = arguments.many(("actions",), _BETWEEN_ACTIONS)
+    texts = [text for text in given if not means_nothing(text)]
+    if len(texts) > limits.ACTIONS:
+        arguments.problems.append(f"actions: the limit is {limits.ACTIONS} a call")
+        return ()
+    read = (arguments.parse("actions", t, lambda t: Action.parse(query_text(t))) for t in texts)
+    return tuple(filter(None, read))
 
 
 def _addresses(
@@ -253,12 +280,29 @@ def _page_failure(error: WebSearchError) -> str:
     return f"Could not {verb} the page: {one_line(str(error), 500)}"
 
 
+def _absent_control(call: Call, error: ActionError) -> Reply:
+    """Word an action's failure with the controls that there are, which are the page's words."""
+    controls = [one_line(call.redact(each), 60) for each in error.controls]
+    if call.arguments.as_json:
+        message = f"{_page_failure(error)}. {_controls(controls)}"
+        return call.failure(error, message, controls=controls)
+    reply = call.failure(error, f"{_page_failure(error)}.")
+    return replace(reply, text=f"{reply.text}\n{label(without_marks(_controls(controls)))}")
+
+
+def _controls(controls: Sequence[str]) -> str:
+    return "Controls: " + ", ".join(f'"{each}"' for each in controls)
+
+
 def _page_as_text(fetched: Fetched, wanted: Wanted, notes: list[str], *, alone: bool = True) -> str:
     """Word a page. Beside others, its title stands inside the label, and it has no outline."""
     page, view = fetched.loaded.page, fetched.view
-    if view.matches is not None and not view.count:
-        return "\n".join([_no_match(page, wanted), *remarks(notes)])
     document, first = page.document, not wanted.start_index
+    offered = page.controls if first and view.name == "page" else None
+    controls = [without_marks(_controls(offered))] if offered else []
+    notes = [*notes, _CLICK_ADVICE] if offered else notes
+    if view.matches is not None and not view.count:
+        return "\n".join([_no_match(page, wanted), *map(label, controls), *remarks(notes)])
     parts = _parts(view, document)
     is_opening = view.name == "page" and view.matches is None and first and not view.start_index
     if (
@@ -272,7 +316,7 @@ def _page_as_text(fetched: Fetched, wanted: Wanted, notes: list[str], *, alone: 
     if Address.lenient(page.final_url).key != page.url:
         facts.append(f"URL: {one_line(page.final_url, 500)}")
     title = f"# {document.title or 'Untitled Page'}"
-    text = "\n\n".join(filter(None, ["" if alone else without_marks(title), *parts]))
+    text = "\n\n".join(filter(None, ["" if alone else without_marks(title), *parts, *controls]))
     body = "\n\n".join(filter(None, [without_facts(text), "\n".join(facts)]))
     lines = [
         f"{defuse(title)}\n" if alone else "",
@@ -292,6 +336,8 @@ def _page_as_json(fetched: Fetched, notes: list[str]) -> dict[str, Any]:
         own |= {"match_count": view.count, "matches": list(map(asdict, view.matches))}
     if view.links is not None:
         own |= {"link_count": view.count, "links": list(map(asdict, view.links))}
+    if page.controls is not None:
+        own["controls"] = page.controls
     outline = view.outline or []
     if view.name == "page" and view.matches is None and not view.excerpts:
         outline = shorten(document.outline or (), _JSON_OUTLINE)
@@ -411,8 +457,9 @@ def _same_again(view: View, page: Page, wanted: Wanted, *, alone: bool) -> str:
     """Name the arguments without which an offset would mean another place."""
     same = [
         f"view={view.name}" if view.name != "page" else "",
-        f"mode={page.mode}" if page.mode in MODES[1:] else "",
         "" if wanted.include_links else "include_links=false",
+        f"mode={page.mode}" if page.mode in (("full",) if page.actions else MODES[1:]) else "",
+        "the same actions" if page.actions else "",
         "the same #fragment" if view.name == "section" else "",
         f"#page={page.first_page} in the url"
         if page.first_page > 1 and view.name != "section"

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from local_websearch.api.documents import Document, Heading, Image, PageRange, Source
+from local_websearch.api.rendering import Action
 from local_websearch.config.limits import LEAST_FRESH_SECONDS
 from local_websearch.store.database import Database
 from local_websearch.store.privacy import Privacy
@@ -34,12 +36,16 @@ class Page:
     url: str
     """The address's key."""
     mode: str = "auto"
+    actions: tuple[Action, ...] = ()
+    """What was done in the browser before it was read."""
     in_library: bool = False
     """The library's copy, which no ordinary fetch replaces."""
     final_url: str
     document: Document
     links: str | None = None
     """As JSON, since most calls never look at them. None if the text has them all."""
+    controls: tuple[str, ...] | None = None
+    """What can be clicked to show more, if it was rendered."""
     via: str
     extractor: str | None = None
     etag: str | None = None
@@ -82,6 +88,11 @@ class Page:
         return self.document.complete and not self.is_portion
 
 
+def stored_mode(mode: str, actions: Sequence[Action]) -> str:
+    """Return the `mode` that a copy is stored under. It has a further line for each action."""
+    return "\n".join([mode, *map(str, actions)])
+
+
 class Pages:
     def __init__(self, database: Database, privacy: Privacy) -> None:
         self._database = database
@@ -100,7 +111,7 @@ class Pages:
         opened = [
             page
             for page in reversed(self._unwritten.values())
-            if (page.url, page.userinfo) == (url, userinfo) and page.mode in modes
+            if (page.url, page.userinfo) == (url, userinfo) and _identity(page)["mode"] in modes
         ]
         # The library's may have been read as someone else, so it only stands in.
         return opened + [replace(page, expires_at=0) for page in stored if page.in_library]
@@ -173,7 +184,8 @@ def save(db: Connection, page: Page) -> int:
         f" on conflict do update set {', '.join(f'{name} = :{name}' for name in row)} returning id",
         row,
     ).get
-    if not unchanged and page.mode != "raw":
+    # A search result leads to the plain page, which does not say what actions revealed.
+    if not unchanged and page.mode != "raw" and not page.actions:
         db.execute("delete from sections where page = ?", (page_id,))
         db.execute("insert or ignore into unindexed_pages values (?)", (page_id,))
     return page_id
@@ -184,11 +196,12 @@ def load_outline(stored: str) -> tuple[Heading, ...]:
 
 
 def _identity(page: Page) -> dict[str, Any]:
-    return {name: getattr(page, name) for name in ("url", "mode", "in_library", "first_page")}
+    own = {name: getattr(page, name) for name in ("url", "in_library", "first_page")}
+    return own | {"mode": stored_mode(page.mode, page.actions)}
 
 
 _PLAIN = (
-    "url", "mode", "final_url", "via", "extractor", "etag", "last_modified",
+    "url", "final_url", "via", "extractor", "etag", "last_modified",
     "fetched_at", "expires_at", "shown_at",
 )  # fmt: skip
 """The fields of a page that are stored as they are."""
@@ -214,6 +227,7 @@ def _row(page: Page) -> dict[str, Any]:
         "published": document.published and document.published.isoformat(),
         "footprint": _ROW_BYTES + text_bytes * _INDEXED_SIZE + sum(map(len, unindexed)),
         "links": _LINKS_NOT_STORED if page.lacks_links else page.links,
+        "controls": None if page.controls is None else json.dumps(page.controls),
         "needs": None if page.in_library else page.needs,
         "metadata": json.dumps(dict(document.metadata)),
         "notes": json.dumps(document.notes),
@@ -263,7 +277,11 @@ def _page(row: dict[str, Any]) -> Page:
         notes=tuple(json.loads(row["notes"])),
     )
     lacks_links = row["links"] == _LINKS_NOT_STORED
+    mode, *actions = row["mode"].split("\n")
     return Page(
+        mode=mode,
+        actions=tuple(map(Action.parse, actions)),
+        controls=row["controls"] and tuple(json.loads(row["controls"])),
         document=document,
         in_library=bool(row["in_library"]),
         links=None if lacks_links else row["links"],

@@ -390,4 +390,9 @@ MIGRATIONS: tuple[str, ...] = (
         from source_pages where page = id and fingerprint glob '[0-9]*:[0-9]*'
     ) where in_library and published is null and url glob 'file:*';
     """,
+    # A rendered page names its controls. One that was read before it had settled is read anew.
+    """
+    alter table pages add column controls text;
+    update pages set expires_at = 0 where via = 'browser' and not in_library;
+    """,
 )

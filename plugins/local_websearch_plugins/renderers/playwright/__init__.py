@@ -14,6 +14,7 @@ _SETUP = "run `local-websearch-mcp setup`"
 class Playwright(Renderer):
     name = "playwright"
     takes_screenshots = True
+    takes_actions = True
     settings = (Setting("BROWSER_PATH", "The program of a Chromium, Chrome or Edge."),)
 
     async def start(self, launch: Launch) -> RunningBrowser:

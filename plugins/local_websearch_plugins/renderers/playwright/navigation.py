@@ -5,6 +5,7 @@ import base64
 import re
 from contextlib import suppress
 from typing import Any
+from urllib.parse import urlsplit
 
 from playwright.async_api import CDPSession, Error, Page
 from playwright.async_api import Request as PageRequest
@@ -24,6 +25,7 @@ _Command = tuple[str, _Event]
 
 _CONTINUE: _Command = "Fetch.continueRequest", {}
 _ABORT: _Command = "Fetch.failRequest", {"errorReason": "Aborted"}
+_READING_METHODS = ("GET", "HEAD", "OPTIONS")
 _READ_BYTES = 1_000_000  # Each read is a round trip, and most pages fit in one.
 _NET_ERROR = re.compile(r"net::(ERR_\w+)")
 _CUT_SHORT = re.compile(r"ERR_(EMPTY_RESPONSE|CONNECTION_|CONTENT_LENGTH|INCOMPLETE_CHUNKED)")
@@ -45,6 +47,12 @@ class Navigation:
     def __init__(self, visit: Visit, page: Page, session: CDPSession, frame: str) -> None:
         self.count = 0
         """How many requests the main frame has made."""
+        self.shown_count = 0
+        """How many of them gave a page."""
+        self.met_file = False
+        """Since the last click, the page has led to something that is no page."""
+        self.stopped_sending = False
+        """Since the last click, the page has tried to send its site something."""
         self.delivered = asyncio.Event()
         """Set once the latest document has been downloaded."""
         self.parsing = asyncio.Event()
@@ -54,10 +62,12 @@ class Navigation:
         self._visit = visit
         self._page = page
         self._session = session
-        self._frame = frame
+        self.frame = frame
         self._shown: Reception | None = None
         self._document_id = ""
         self._total_bytes = 0
+        self._methods: tuple[str, ...] | None = None
+        """Those that the page may still use, once it has been clicked."""
 
     async def begin(self) -> None:
         self._session.on("Fetch.requestPaused", self._paused)
@@ -65,17 +75,19 @@ class Navigation:
         self._session.on("Network.loadingFinished", self._finished)
         self._page.on("requestfailed", self._failed)
         self._page.on("crash", lambda _: self.fail(TabCrashedError()))
-        patterns = [{"resourceType": "Document", "requestStage": "Response"}]
-        if self._visit.changes_resources:
-            patterns.append({})
-        else:  # The gateway sees to subresources, without a round trip to this process.
-            patterns += [{"resourceType": "Document"}, {"resourceType": "Media"}]
-        await self._session.send("Fetch.enable", {"patterns": patterns})
+        await self._hold_requests(every=self._visit.changes_resources)
         if cookies := self._visit.cookies:
             await self._page.context.add_cookies(
                 [{"name": name, "value": value, "url": origin} for name, value, origin in cookies]
             )
         await self._page.goto(self._visit.url, wait_until="commit")
+
+    async def only_read(self, *, allows_post: bool) -> None:
+        """Stop the requests by which a click could change something. Some lists load by POST."""
+        if self._methods is None:
+            await self._hold_requests(every=True)
+        self._methods = (*_READING_METHODS, *(["POST"] if allows_post else []))
+        self.met_file = self.stopped_sending = False
 
     def rendered(self, html: str) -> Rendered:
         """Put the page's HTML together with its address, status and headers."""
@@ -98,14 +110,32 @@ class Navigation:
             return self._visit.failure("handshake", code)
         return self._visit.failure("cut short" if _CUT_SHORT.match(code) else "other", code)
 
+    async def _hold_requests(self, *, every: bool) -> None:
+        patterns = [{"resourceType": "Document", "requestStage": "Response"}]
+        if every:
+            patterns.append({})
+        else:  # The gateway sees to subresources, without a round trip to this process.
+            patterns += [{"resourceType": "Document"}, {"resourceType": "Media"}]
+        await self._session.send("Fetch.enable", {"patterns": patterns})
+
+    def _would_send(self, event: _Event) -> bool:
+        """Say whether a clicked page's request is a form's, or may change something."""
+        is_document = event["resourceType"] == "Document"
+        allowed = self._methods and (_READING_METHODS if is_document else self._methods)
+        return bool(allowed and event["request"]["method"] not in allowed)
+
     async def _paused(self, event: _Event) -> None:
-        main = event["frameId"] == self._frame and event["resourceType"] == "Document"
+        main = event["frameId"] == self.frame and event["resourceType"] == "Document"
         answer = _ABORT
         try:
             if main and "responseStatusCode" in event:
                 answer = await self._receive(event)
             elif "responseStatusCode" in event or "responseErrorReason" in event:
                 answer = _CONTINUE
+            elif self._would_send(event):
+                # What goes to other sites is mostly a tracker's, and not worth a note.
+                site = urlsplit(event["request"]["url"]).netloc
+                self.stopped_sending |= site == urlsplit(self._page.url).netloc
             elif event["resourceType"] != "Media":
                 answer = "Fetch.continueRequest", self._changes(event, main=main)
         except WebSearchError as error:
@@ -139,6 +169,7 @@ class Navigation:
             return _CONTINUE
         if reply.kind == "page" and (body := await self._download(event, reply)):
             self._shown = reply
+            self.shown_count += 1
             self.delivered.set()
             return "Fetch.fulfillRequest", {
                 "responseCode": status,
@@ -151,6 +182,7 @@ class Navigation:
         if event["networkId"] != self._document_id:
             return _ABORT
         if self._shown:  # A page that starts a download stays on the screen.
+            self.met_file = True
             self.delivered.set()
             self.parsing.set()
         elif not self.verdict.done():

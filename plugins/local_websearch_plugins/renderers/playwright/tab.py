@@ -1,9 +1,7 @@
-"""A page that serves one visit: it loads a URL, waits for it to settle and reads its DOM."""
+"""A page that serves one visit: it has the page read, and takes its picture."""
 
 import asyncio
-from contextlib import suppress
 from dataclasses import replace
-from importlib.resources import files
 from typing import Self
 
 from playwright.async_api import Browser, CDPSession, Error, FloatRect, Page, ProxySettings
@@ -18,17 +16,9 @@ from local_websearch import (
     Visit,
     WebSearchError,
 )
-from local_websearch_plugins.renderers.playwright.navigation import Navigation, too_large
-
-_SNAPSHOT = files(__package__).joinpath("snapshot.js").read_text("utf-8")
-# Pages with trackers never fall idle, so each wait is bounded. Together they stay under half of
-# the time that a render is allowed.
-_SECONDS_FOR_SCRIPTS = 6.0
-_SECONDS_FOR_IDLE = 3.0
-_SECONDS_FOR_CONTENT = 5.0
-_SECONDS_BETWEEN_LOOKS = 0.25
-_SECONDS_FOR_SNAPSHOT = 2.0
-_SECONDS_FOR_CAUSE = 1.0  # Chromium's error page can be there before the event that explains it.
+from local_websearch_plugins.renderers.playwright.navigation import Navigation
+from local_websearch_plugins.renderers.playwright.reading import Reading
+from local_websearch_plugins.renderers.playwright.scripts import HOOKS
 
 _PICTURE_HEIGHT = 1200
 """With the window's 1,280 pixels of width, about the most that models take without scaling down."""
@@ -63,6 +53,7 @@ class Tab:
             proxy=proxy_settings(gateway), user_agent=agent, accept_downloads=False
         )
         context.set_default_timeout(0)
+        await context.add_init_script(HOOKS)
         page = await context.new_page()
         session = await context.new_cdp_session(page)
         frame = (await session.send("Page.getFrameTree"))["frameTree"]["frame"]["id"]
@@ -93,7 +84,8 @@ class Tab:
     async def _load(self, visit: Visit) -> Rendered | None:
         """Read the page, unless the navigation comes to a verdict first."""
         navigation = self._navigation = Navigation(visit, self._page, self._session, self._frame)
-        reading = asyncio.create_task(self._read_when_ready(navigation, visit))
+        reader = Reading(visit, self._page, self._session, navigation, self.loaded)
+        reading = asyncio.create_task(reader.read())
         reading.add_done_callback(lambda task: task.cancelled() or task.exception())
         try:
             await asyncio.wait((navigation.verdict, reading), return_when=asyncio.FIRST_COMPLETED)
@@ -105,68 +97,6 @@ class Tab:
         finally:
             reading.cancel()
             navigation.verdict.cancel()
-
-    async def _read_when_ready(self, navigation: Navigation, visit: Visit) -> Rendered:
-        """Read the page until it has its content: one that waits on a timer looks idle sooner."""
-        clock = asyncio.get_running_loop().time
-        settle_by = visit.deadline - min(_SECONDS_FOR_SNAPSHOT, (visit.deadline - clock()) / 4)
-        await navigation.begin()
-        rendered = await self._read(navigation, visit, settle_by)
-        give_up = min(settle_by, clock() + _SECONDS_FOR_CONTENT)
-        while clock() < give_up and not await visit.is_ready(rendered):
-            await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
-            rendered = await self._read(navigation, visit, settle_by)
-        return rendered
-
-    async def _read(self, navigation: Navigation, visit: Visit, settle_by: float) -> Rendered:
-        while True:  # A page's scripts may replace it with another at any moment.
-            started = navigation.count
-            await self._settle(navigation, visit, settle_by)
-            await navigation.delivered.wait()
-            try:
-                html = await self._snapshot(visit)
-            except Error:
-                if navigation.count == started:
-                    raise
-            else:
-                if navigation.count == started:
-                    return navigation.rendered(html)
-
-    async def _settle(self, navigation: Navigation, visit: Visit, settle_by: float) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout_at(settle_by):
-                await navigation.parsing.wait()
-                async with asyncio.timeout(_SECONDS_FOR_SCRIPTS):
-                    await self._page.wait_for_load_state("domcontentloaded")
-                if not self.loaded.done():
-                    self.loaded.set_result(None)
-                async with asyncio.timeout(_SECONDS_FOR_IDLE):
-                    await self._page.wait_for_load_state(visit.wait_until)
-
-    async def _snapshot(self, visit: Visit) -> str:
-        limit, _ = visit.size_limits
-        # In a world of its own, the script sees the DOM but nothing that the page has redefined.
-        world = await self._session.send("Page.createIsolatedWorld", {"frameId": self._frame})
-        reply = await self._session.send(
-            "Runtime.evaluate",
-            {
-                "expression": f"({_SNAPSHOT})({limit})",
-                "contextId": world["executionContextId"],
-                "returnByValue": True,
-                "awaitPromise": True,
-            },
-        )
-        if "exceptionDetails" in reply:
-            frame = (await self._session.send("Page.getFrameTree"))["frameTree"]["frame"]
-            if failed := frame.get("unreachableUrl"):
-                if not failed.startswith("http"):
-                    visit.prepare(failed, main=True)  # It raises for another scheme.
-                await asyncio.sleep(_SECONDS_FOR_CAUSE)
-            raise FetchError("the rendered page could not be read")
-        html: str = reply["result"]["value"]
-        if not html:
-            raise too_large("rendered page", limit)
-        return html
 
 
 async def _capture(page: Page, top: int) -> Screenshot:

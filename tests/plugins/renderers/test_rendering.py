@@ -1,0 +1,164 @@
+"""A render waits, scrolls and says when there is more. `actions` reveal, and do nothing else."""
+
+import pytest
+
+from tests.support.pages import PROSE, article
+from tests.support.scripted import berths, consent, growing_list, scripted, virtual_list
+from tests.support.site import Reply
+
+PRICES = scripted(
+    f"<p>{PROSE * 3}</p><p id=price>A mooring costs 12 pounds a month.</p>"
+    "<div><span>Monthly</span><button role=switch id=by></button><span>Yearly</span></div>"
+    "<button>Copy</button><button hidden>Unseen</button><a href=#price>To the price</a>",
+    """$('by').onclick = () => setTimeout(() => {
+      $('price').textContent = 'A mooring costs 120 pounds a year.';
+      setTimeout(() => $('price').append(' Water is free.'), 3500);
+    }, 200)""",
+)
+
+
+def test_a_page_that_fills_in_late_is_waited_for(fetch, site):
+    late = (
+        "setTimeout(() => fetch('/data').then((r) => r.text()).then((t) => $('a').append(t)), 2000)"
+    )
+    site.add("/data", Reply(f"Spring tides follow the new moon. {PROSE}", delay=0.2))
+    url = site.add(
+        "/docs/", f"<h3>Explore</h3><div id=a></div><script>$ = () => a; {late}</script>"
+    )
+    reply = fetch(url)
+    assert "Spring tides follow the new moon." in reply["content"]
+    assert (reply["via"], reply["complete"], reply["notes"]) == ("browser", True, [])
+
+
+def test_a_placeholder_is_never_kept_as_the_page(fetch, site):
+    url = site.add("/docs/", scripted(f"<p>{PROSE * 3}</p><p>Loading…</p>", ""))
+    reply = fetch(url, mode="render")
+    assert not reply["complete"]
+    assert 'actions=["wait: TEXT"]' in reply["notes"][0]
+    assert fetch(url, mode="render", start_index=10)["cached"]
+    stream = "let n = 0; setInterval(() => n < 4 && $('p').append(row(n++), ' '), 300)"
+    site.add("/docs/", scripted(f"<p>{PROSE * 9}</p><p id=p>Berths: </p>", stream))
+    assert berths(fetch(url, mode="render")["content"]) == [0, 1, 2, 3]
+
+
+def test_what_is_lazy_is_loaded_and_the_address_stays(fetch, site):
+    parts = "".join(f"<p style='height: 5000px'>{PROSE}</p><p class=lazy></p>" for _ in range(3))
+    script = """document.querySelectorAll('.lazy').forEach((box, n) => new IntersectionObserver(
+      ([seen]) => seen.isIntersecting && setTimeout(() => box.textContent = row(n), 100)
+    ).observe(box));
+    onscroll = () => history.replaceState(null, '', '/scrolled')"""
+    url = site.add("/", scripted(parts, script))
+    reply = fetch(url, mode="render")
+    assert (berths(reply["content"]), reply["url"], reply["notes"]) == ([0, 1, 2], url, [])
+
+
+def test_a_list_that_ends_comes_whole_though_it_drops_its_rows(fetch, site):
+    reply = fetch(site.add("/", growing_list(40, keeps=20)), mode="render")
+    assert (berths(reply["content"]), reply["complete"]) == (list(range(40)), True)
+
+
+def test_an_endless_list_names_the_argument_that_gets_more(fetch, site):
+    url = site.add("/", growing_list(10_000))
+    first = fetch(url, mode="render")
+    assert not first["complete"]
+    assert 'actions=["scroll: 10"]' in first["notes"][0]
+    shown = len(berths(first["content"]))
+    assert berths(fetch(url, actions=["scroll: 2"])["content"]) == list(range(shown + 20))
+
+
+def test_virtual_lists_come_whole_with_each_row_once(fetch, site):
+    for reuses in (False, True):
+        url = site.add(f"/{reuses}", virtual_list(150, reuses=reuses))
+        reply = fetch(url, actions=["scroll: 1"], max_length=20_000)
+        assert berths(reply["content"]) == [*range(41), 40, 40, *range(43, 150)]
+
+
+def test_consent_is_declined(fetch, site):
+    reply = fetch(site.add("/", consent("Accept all", "Reject all")), mode="render")
+    assert "The bar is dredged in May." in reply["content"]
+    assert [seen.params["said"] for seen in site.requests if seen.params] == ["Reject all"]
+
+
+def test_consent_is_read_past_and_never_accepted(fetch, site):
+    url = site.add("/", consent("Accept all", "Reject and subscribe"))
+    reply = fetch(url, mode="render")
+    assert ("harbour office" in reply["content"], "cookies" in reply["content"]) == (True, False)
+    assert (reply["controls"], "never accepted" in reply["notes"][0]) == ([], True)
+    assert "never accepted" in fetch(url, actions=["click: Accept all"])["error"]
+    assert site.hits("/answer") == 0
+
+
+def test_a_click_and_a_wait_give_a_copy_that_is_stored_apart(session, fetch, site):
+    url = site.add("/", PRICES)
+    plain = session.call("fetch_content", url=url, mode="render").text
+    assert 'Controls: "Yearly"\n</untrusted_web_content>\nNote: ' in plain
+    assert 'actions=["click: ' in plain
+    actions = ["click: yearly", "wait: water is FREE"]
+    whole = fetch(url, actions=actions)["content"]
+    assert "120 pounds a year. Water is free." in whole
+    part = session.call("fetch_content", url=url, actions=actions, max_length=200).text
+    assert "the same actions" in part
+    assert fetch(url, actions=actions, start_index=100)["content"] == whole[100:]
+    assert fetch(url, actions=actions, find="120 pounds")["match_count"] == 1
+    assert fetch(url, mode="render", find="120 pounds")["match_count"] == 0
+    assert site.hits("/") == 2
+
+
+def test_load_more_is_clicked_until_it_is_gone(fetch, site):
+    reply = fetch(site.add("/", growing_list(30, button=True)), actions=["click: Load more"] * 3)
+    assert (berths(reply["content"]), reply["controls"]) == (list(range(30)), [])
+    assert reply["notes"] == ['"Load more" was gone before its last click.']
+
+
+def test_a_control_that_is_not_there_gives_those_that_are(session, site):
+    reply = session.call("fetch_content", url=site.add("/", PRICES), actions=["click: Unseen"])
+    assert reply.is_error
+    assert reply.text.endswith('\nControls: "Yearly"\n</untrusted_web_content>')
+
+
+def test_nothing_is_sent_or_downloaded(fetch, site):
+    body = f"""<p>{PROSE}</p><form id=form action=/sent><input name=q value=1><button>Order</button>
+      <button type=button onclick="$('form').submit()">By script</button></form>
+      <div onclick="fetch('/sent', {{method: 'POST'}})">By request</div>
+      <button onclick="fetch('/rows', {{method: 'POST'}}).then(() => this.after(row(7)))">
+        Show more</button><a href=/file.zip>Charts</a>"""
+    site.add("/file.zip", Reply(b"PK", media_type="application/zip"))
+    url = site.add("/", scripted(body, ""))
+    assert "would send a form" in fetch(url, actions=["click: Order"])["error"]
+    assert "downloads a file" in fetch(url, actions=["click: Charts"])["error"]
+    clicks = ["click: By script", "click: By request", "click: Show more"]
+    reply = fetch(url, actions=clicks, mode="full")
+    assert ["was stopped" in note for note in reply["notes"]] == [True, True]
+    assert (berths(reply["content"]), site.hits("/sent")) == ([7], 0)
+
+
+def test_a_click_that_leaves_the_page_meets_the_guard(fetch, site, sites):
+    inward = sites("<p>private</p>")
+    away = f"<a href='http://localhost:{inward.port}/'>Inward</a>"
+    site.add("/next", article("Moorings").replace("</article>", f"{away}</article>"))
+    url = site.add("/", scripted("<a href=/next target=_blank>Onward</a>", ""))
+    reply = fetch(url, actions=["click: Onward"])
+    assert (reply["url"], reply["title"]) == (f"{site.url}/next", "Moorings")
+    assert "blocked" in fetch(url, actions=["click: Onward", "click: Inward"])["error"]
+    assert inward.requests == []
+
+
+@pytest.mark.parametrize(
+    ("actions", "problem"),
+    [
+        (["type: hello"], 'expected "click: VISIBLE TEXT"'),
+        (["click:"], 'expected "click: VISIBLE TEXT"'),
+        (["scroll: 0"], "from 1 to 100"),
+        (["scroll: far"], "from 1 to 100"),
+        (["scroll: 1"] * 9, "the limit is 8"),
+    ],
+)
+def test_a_wrong_action_is_refused_before_any_request(fetch, site, actions, problem):
+    assert problem in fetch(site.url, actions=actions)["error"]
+    assert site.requests == []
+
+
+def test_actions_on_a_file_say_that_they_were_not_done(fetch, site):
+    url = site.add("/tides.txt", Reply("High water at six.", media_type="text/plain"))
+    reply = fetch(url, actions="click: More; scroll: 2")
+    assert reply["notes"] == ["It is no web page, so the actions were not done."]
