@@ -42,6 +42,8 @@ jobs:
       - run: uv sync --compile-bytecode --all-extras
       - run: uv run --no-sync local-websearch-mcp setup
       - run: uv run --no-sync pytest --numprocesses 3 --dist loadfile
+        env:
+          PYTHONUTF8: 1 # For the files that tests write. The servers that they start do not get it.
 
   first-run:
     strategy:

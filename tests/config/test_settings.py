@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from local_websearch.config.settings import Settings, Variables
@@ -27,12 +29,12 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(tmp_path, saved):
     settings, variables = read(file=file)
     assert settings.providers == ("bing", "brave")
     assert settings.force_browser is True
-    assert settings.store_path == "/data/şey.db"
+    assert Path(settings.store_path) == Path("/data/şey.db")
     assert variables.problems == []
 
 
 def test_the_environment_wins_unless_its_value_is_empty(tmp_path):
-    (file := tmp_path / "settings.env").write_text(CLEAN)
+    (file := tmp_path / "settings.env").write_text(CLEAN, encoding="utf-8")
     settings, _ = read({"SEARCH_PROVIDERS": " 'yahoo' ", "FORCE_PLAYWRIGHT": " "}, file)
     assert (settings.providers, settings.force_browser) == (("yahoo",), True)
 

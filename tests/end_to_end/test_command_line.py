@@ -1,12 +1,11 @@
 import json
 import os
-import pty
 import subprocess
 import sys
 
 import pytest
 
-from tests.support.command import COMMAND, engines_at, environment, run
+from tests.support.command import COMMAND, engines_at, environment, needs_posix, run
 from tests.support.engines import wall
 from tests.support.pages import article, listing, manual
 from tests.support.reserves import reserve_body
@@ -162,9 +161,10 @@ def test_doctor_gives_a_fix_for_each_failure_and_no_secret(tmp_path, site):
     assert "hunter2" not in ran.stdout + ran.stderr
 
 
+@needs_posix
 def test_in_a_terminal_a_page_cannot_send_escape_codes(tmp_path, site):
     url = site.add("/a", Reply("[red]x\x1b]0;owned\x07", media_type="text/plain"))
-    screen, terminal = pty.openpty()
+    screen, terminal = os.openpty()
     command = [COMMAND, "fetch", url, "--mode", "raw"]
     subprocess.run(command, env=environment(tmp_path, TERM="xterm"), stdout=terminal, check=True)
     shown = os.read(screen, 10_000).decode()

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from local_websearch_plugins.renderers.playwright.install import find_browser
-from tests.support.command import COMMAND, Session, engines_at, environment, run
+from tests.support.command import COMMAND, Session, engines_at, environment, needs_posix, run
 from tests.support.pages import PROSE, article, listing
 from tests.support.site import Reply
 from tests.support.smoke import smoke
@@ -115,6 +115,7 @@ def test_several_servers_share_one_store_and_a_kill_loses_nothing(server, site):
 
 @pytest.mark.usefixtures("browser")
 @pytest.mark.parametrize("ending", ["end of input", "SIGTERM"])
+@needs_posix
 def test_only_a_shell_starts_the_browser_and_no_process_outlives_the_server(server, site, ending):
     session = server()
     session.call("fetch_content", url=site.add("/404", Reply(SHELL, 404)))

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from local_websearch import NewSource, SourceOptions, WebSearchError
-from tests.support.command import engines_at
+from tests.support.command import engines_at, needs_posix
 from tests.support.documents import docx, pdf
 from tests.support.host import outcomes, urls
 from tests.support.pages import PROSE, article, page
@@ -71,6 +71,7 @@ async def test_a_file_url_opens_only_what_was_added(host, folder):
     assert (deep["answered"], deep["passages"][0]["url"]) == (True, knots.as_uri())
 
 
+@needs_posix
 async def test_adding_again_reads_only_what_changed_and_reports_bad_files(host, folder):
     await (server := host(**OFFLINE)).add(folder)
     (folder / "knots.txt").write_text("A reef knot joins two ends.")

@@ -11,6 +11,7 @@ import pytest
 from tokenizers import Tokenizer
 
 from local_websearch import NotReadyError
+from tests.support.command import needs_posix
 from tests.support.hub import WORDS, save, tiny_model, tiny_weights
 from tests.support.models import local_models, model_processes, until
 from tests.support.processes import still_running
@@ -175,6 +176,7 @@ asyncio.run(models.embed(["tide tables"] * 1_000_000))
 """
 
 
+@needs_posix
 async def test_servers_share_a_model_until_the_last_has_gone(alone):
     command = [sys.executable, "-c", PARENT, alone["cache_dir"], alone["embedding_model"]]
     streams = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}

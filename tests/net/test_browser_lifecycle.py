@@ -13,7 +13,7 @@ from local_websearch.testing import build
 from local_websearch_plugins.renderers.playwright import Playwright
 from local_websearch_plugins.renderers.playwright.chromium import profile_folder, remove_abandoned
 from local_websearch_plugins.renderers.playwright.install import find_browser, install_browser
-from tests.support.command import environment, run
+from tests.support.command import environment, needs_posix, run
 from tests.support.hostile import SPINNING_PAGE
 from tests.support.networks import named, network_with, sender
 from tests.support.processes import command_line, descendants, eventually, renderers, still_running
@@ -85,6 +85,7 @@ def test_a_failed_installation_gives_its_cause(site, tmp_path, monkeypatch, capf
     assert [line.split()[0] for line in printed.err.splitlines()] == ["Downloading"]
 
 
+@needs_posix
 def test_a_library_that_playwright_lacks_is_named(site, tmp_path, monkeypatch):
     complaint = "node: error while loading shared libraries: libatomic.so.1: cannot open"
     (node := tmp_path / "node").write_text(f"#!/bin/sh\necho '{complaint}' >&2; exit 127\n")

@@ -16,9 +16,12 @@ from local_websearch import (
     StalledError,
 )
 from local_websearch.testing import build, render
+from tests.support.command import needs_posix
 from tests.support.networks import named, network_with, sender
 from tests.support.packages import install_plugins
 from tests.support.pages import article
+
+pytestmark = needs_posix  # The test's browser is a script with a #! line.
 
 GUIDE = (Path(__file__).parents[2] / "docs/plugins.md").read_text(encoding="utf-8")
 EXAMPLE = re.search(r"(?s)## A renderer.*?```python\n(.*?)```", GUIDE)[1]

@@ -23,7 +23,7 @@ from local_websearch.store.schema import MIGRATIONS
 from local_websearch.store.sources import Sources
 from local_websearch.store.store import Store
 from tests.store.test_store import hold, open_store, page, stored  # noqa: F401
-from tests.support.command import environment, run
+from tests.support.command import environment, needs_posix, run
 
 # ruff: noqa: F811 (`open_store` is a fixture)
 
@@ -32,6 +32,7 @@ def mode(path):
     return stat.S_IMODE(path.stat().st_mode)
 
 
+@needs_posix
 async def test_a_new_store_is_its_owners_alone(open_store, tmp_path):
     await open_store(tmp_path / "new" / "store.db").pages.put(page("a"))
     files = list((tmp_path / "new").iterdir())
@@ -40,6 +41,7 @@ async def test_a_new_store_is_its_owners_alone(open_store, tmp_path):
 
 
 @pytest.mark.parametrize(("name", "after"), [("local-websearch-mcp", 0o700), ("projects", 0o755)])
+@needs_posix
 async def test_an_existing_one_becomes_so_with_its_folder_if_that_is_ours(
     open_store, tmp_path, name, after
 ):

@@ -8,7 +8,7 @@ import apsw
 import pytest
 
 from local_websearch.net.logins import Logins
-from tests.support.command import engines_at, environment, run
+from tests.support.command import IS_WINDOWS, engines_at, environment, run
 from tests.support.host import urls
 from tests.support.pages import PROSE, article, listing, manual, page
 from tests.support.site import Reply
@@ -119,7 +119,8 @@ def test_a_library_sources_password_is_kept_apart_and_never_shown(site, tmp_path
     assert [each.args for each in shown if "hunter2" in each.stdout + each.stderr] == []
     assert b"hunter2" not in stored_bytes(tmp_path)
     (logins,) = tmp_path.rglob("logins.json")
-    assert (logins.stat().st_mode & 0o777, "hunter2" in logins.read_text()) == (0o600, True)
+    assert "hunter2" in logins.read_text()
+    assert IS_WINDOWS or logins.stat().st_mode & 0o777 == 0o600
 
     assert "1987" in run("fetch", url, env=env | {"FETCH_ALLOW_HOSTS": "", **OFFLINE}).stdout
     run("library", "remove", f"{site.url}/wiki/", env=env)

@@ -1,3 +1,4 @@
+import asyncio
 import os
 import random
 import subprocess
@@ -15,9 +16,10 @@ from local_websearch.store.database import Database
 from local_websearch.store.index import Scope
 from local_websearch.store.pages import Page, Pages
 from local_websearch.store.privacy import Privacy
-from local_websearch.store.recovery import connect
+from local_websearch.store.recovery import BUSY_SECONDS, connect, wait_for_locks
 from local_websearch.store.schema import MIGRATIONS
 from local_websearch.store.store import Queries, Store
+from tests.support.command import needs_posix
 
 DAY = 86400
 
@@ -134,16 +136,22 @@ async def test_the_file_beside_a_foreign_one_is_found_again_after_an_upgrade(ope
 
 async def test_a_held_lock_is_waited_for_once_and_reading_goes_on(open_store, tmp_path):
     await (store := open_store()).pages.put(page("a"))
-    await store.database.read(lambda db: db.set_busy_timeout(50))
+    await store.database.read(lambda db: wait_for_locks(db, 0))
     holder = apsw.Connection(str(tmp_path / "store.db"))
     holder.execute("begin immediate")
+    began = time.monotonic()
     for _ in range(2):
         with pytest.raises(WebSearchError, match="lock"):
             await store.pages.put(page("b"))
-    assert await store.database.rows("pragma busy_timeout") == [(100,)]
-    holder.close()
+    assert 0.09 < time.monotonic() - began < BUSY_SECONDS
+    assert await stored(store, page("a"))
+    holder.execute("commit")
     await store.pages.put(page("b"))
-    assert await store.database.rows("pragma busy_timeout") == [(10_000,)]
+    # After a write that succeeded, it is patient again.
+    holder.execute("begin immediate")
+    asyncio.get_running_loop().call_later(0.3, holder.close)
+    await store.pages.put(page("c"))
+    assert await stored(store, page("c"))
 
 
 async def test_a_running_server_stops_writing_to_a_file_that_was_upgraded(open_store, tmp_path):
@@ -215,6 +223,7 @@ async def test_when_the_disk_has_room_again_the_file_gets_what_it_missed(open_st
     await database.aclose()
 
 
+@needs_posix  # Windows does not delete a file that is open.
 @pytest.mark.parametrize("pattern", ["store.db", "store.db*"])
 async def test_a_deleted_store_is_let_go_and_the_new_one_seen(open_store, tmp_path, pattern):
     await (running := open_store()).pages.put(page("old"))

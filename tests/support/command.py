@@ -13,8 +13,11 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 IS_WINDOWS = sys.platform == "win32"
 COMMAND = str(Path(sys.executable).with_name(f"local-websearch-mcp{'.exe' if IS_WINDOWS else ''}"))
+needs_posix = pytest.mark.skipif(IS_WINDOWS, reason="it needs what only POSIX has")
 
 
 def environment(home, **variables):

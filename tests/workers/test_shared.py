@@ -1,7 +1,6 @@
 """Workers that a user's processes share."""
 
 import os
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -14,8 +13,7 @@ import pytest
 
 from local_websearch.workers.process import ChildEndedError
 from local_websearch.workers.shared import SharedProcess
-
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it is about Unix's files")
+from tests.support.command import needs_posix
 
 
 @pytest.fixture
@@ -82,7 +80,7 @@ def test_a_long_call_holds_up_nobody_and_does_not_outlast_its_client(client):
     assert ends(pid)
 
 
-@posix_only
+@needs_posix
 def test_only_the_holder_of_the_key_gets_in(client, folder):
     pid = (owner := client()).call(os.getpid)
     assert [path.stat().st_mode & 0o077 for path in (folder, folder / "key")] == [0, 0]
@@ -96,7 +94,7 @@ def test_only_the_holder_of_the_key_gets_in(client, folder):
         assert ends(pid)
 
 
-@posix_only
+@needs_posix
 def test_a_folder_that_others_can_use_is_left_alone(client, folder):
     folder.mkdir()
     folder.chmod(0o777)

@@ -46,7 +46,8 @@ _UNWRITABLE = (
 _TIGHT_BYTES = 50_000_000  # With more than this, no step of a removal lacks room.
 _LOCKED = "another program holds the store's lock"
 _RECOVERIES = 6  # Each remedy can come twice: for the file, and for the one beside it.
-_IMPATIENT_MILLISECONDS = 100  # Enough for another server's usual write.
+_IMPATIENT_SECONDS = 0.1  # Enough for another server's usual write.
+_LOOK_SECONDS = 0.002
 # Trying the file takes a millisecond, unless there is much to copy that then does not fit.
 _FIRST_RETRY_SECONDS, _LONGEST_RETRY_SECONDS = 1, 30
 
@@ -128,12 +129,30 @@ def transaction(db: apsw.Connection, *, write: bool) -> Iterator[None]:
             db.execute("rollback")
 
 
+def wait_for_locks(db: apsw.Connection, seconds: float) -> None:
+    """Have `db` wait this long for a lock that another connection holds.
+
+    SQLite's own timeout soon looks only ten times a second. That misses the moments between a
+    busy writer's transactions, above all on Windows, where each takes longer.
+    """
+    patience = Deadline(seconds)
+
+    def look_again(earlier_looks: int) -> bool:
+        nonlocal patience
+        if not earlier_looks:
+            patience = Deadline(seconds)
+        time.sleep(_LOOK_SECONDS)
+        return patience.remaining > 0
+
+    db.set_busy_handler(look_again)
+
+
 def _open(
     name: str, flags: int = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_CREATE
 ) -> apsw.Connection:
     db = apsw.Connection(name, flags=flags)
     db.pragma("secure_delete", "fast")  # Whole free pages are not zeroed, but cut off the file.
-    db.set_busy_timeout(BUSY_SECONDS * 1000)
+    wait_for_locks(db, BUSY_SECONDS)
     db.pragma("foreign_keys", True)
     # Importing sqlite_vec for this path would import numpy with it.
     package = importlib.util.find_spec("sqlite_vec")
@@ -290,7 +309,7 @@ class RecoveringConnection:
                 db = self._connect()
                 with transaction(db, write=write):
                     if write:
-                        db.set_busy_timeout(BUSY_SECONDS * 1000)
+                        wait_for_locks(db, BUSY_SECONDS)
                         # A newer server may have upgraded the file since we opened it.
                         checked_version(db, self._migrations)
                     result = work(db)
@@ -306,7 +325,7 @@ class RecoveringConnection:
                 self._use_memory(error)
             except apsw.BusyError as error:
                 if self._db:  # Until the lock is free, each write would hold up every call.
-                    self._db.set_busy_timeout(_IMPATIENT_MILLISECONDS)
+                    wait_for_locks(self._db, _IMPATIENT_SECONDS)
                 raise WebSearchError(_LOCKED) from error
             else:
                 if self.path and size > 1.5 * self._reserved_for:
