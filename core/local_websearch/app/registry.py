@@ -94,9 +94,11 @@ class Registry:
         found = metadata.entry_points(group=GROUP) if found is None else found
         described = _describe(found, disabled)
         self.entry_points = [entry for entry, _ in described]
+        manager = pluggy.PluginManager(GROUP)
+        manager.add_hookspecs(Hooks)
         for entry, loadable in described:
             if not entry.disabled:
-                self._load(entry, loadable)
+                self._load(manager, entry, loadable)
 
     def why_absent(self, name: str) -> str:
         if name in self._disabled:
@@ -105,10 +107,9 @@ class Registry:
             return f"broken: {faults[0]}"
         return "not installed, disabled or broken (see `local-websearch-mcp plugins`)"
 
-    def _load(self, entry: EntryPoint, loadable: metadata.EntryPoint) -> None:
-        # A manager for each, so that one entry point's failure cannot spoil another's hook call.
-        manager = pluggy.PluginManager(GROUP)
-        manager.add_hookspecs(Hooks)
+    def _load(
+        self, manager: pluggy.PluginManager, entry: EntryPoint, loadable: metadata.EntryPoint
+    ) -> None:
         try:
             with self.faults.watch(entry.name, action="failed to load:"):
                 manager.register(loadable.load(), entry.name)
@@ -124,6 +125,8 @@ class Registry:
         except WebSearchError as error:
             self.faults.record(entry.name, f"failed to load: {error}")
             return
+        finally:  # Each is called alone, so that its failure cannot spoil another's hook call.
+            manager.unregister(name=entry.name)
         if not offered:
             self.faults.record(entry.name, "registers nothing: is its hook marked @hookimpl?")
         for kind, each in offered:
