@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from local_websearch.api.documents import Document, Heading
+from local_websearch.api.text import lazy_pattern
 
 # A longer line that is marked as a heading is really a paragraph.
 _LONGEST_HEADING = 200
@@ -18,25 +19,25 @@ _LONGEST_HEADING = 200
 _DEEPEST = 30
 _CODE_INDENT = 4
 
-_FENCE = re.compile(r"(?:[ \t>]|[-*+:] |\d{1,9}[.)] )*+(`{3,}+(?=[^`]*$)|~{3,})")
-_HEADING = re.compile(r" {0,3}(#{1,6})[ \t]+(\S.*)")
-_UNDERLINED = re.compile(r"(\w[^\n]{0,200}+)\n([=-])\2{2,}+[ \r]*+(?:\n|\Z)")
+_FENCE = lazy_pattern(r"(?:[ \t>]|[-*+:] |\d{1,9}[.)] )*+(`{3,}+(?=[^`]*$)|~{3,})")
+_HEADING = lazy_pattern(r" {0,3}(#{1,6})[ \t]+(\S.*)")
+_UNDERLINED = lazy_pattern(r"(\w[^\n]{0,200}+)\n([=-])\2{2,}+[ \r]*+(?:\n|\Z)")
 _TARGET = r"\((?:[^()\s]|\([^()\s]*+\))*+\)"
-_LINK = re.compile(rf"!?\[([^\[\]]*+)\]{_TARGET}")
-_IMAGE = re.compile(rf"!\[(?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+\]{_TARGET}")
+_LINK = lazy_pattern(rf"!?\[([^\[\]]*+)\]{_TARGET}")
+_IMAGE = lazy_pattern(rf"!\[(?:[^\[\]\\]|\\.|\[[^\[\]]*+\])*+\]{_TARGET}")
 _CODE_SPAN = r"(?<!`)(`++)(?:[^`\n]++|(?!\1(?!`))`++){0,50}?\1(?!`)"
-_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
-_CODE_OR_LINK = re.compile(rf"\\.|{_CODE_SPAN}|\[((?:[^\[\]]|\[[^\[\]]*+\])*+)\]{_TARGET}")
-_CODE_OR_ADDRESS = re.compile(
+_ESCAPE = lazy_pattern(r"\\([!-/:-@\[-`{-~])")
+_CODE_OR_LINK = lazy_pattern(rf"\\.|{_CODE_SPAN}|\[((?:[^\[\]]|\[[^\[\]]*+\])*+)\]{_TARGET}")
+_CODE_OR_ADDRESS = lazy_pattern(
     rf"\\.|{_CODE_SPAN}|(?P<image>!)?\[(?P<label>(?:\\.|[^\[\]]|\[(?:\\.|[^\[\]])*+\])*+)\]"
     r"""(?P<target>\((?:<[^<>\n]*+>|(?:[^()\s]|\([^()\s]*+\))*+)(?: +"[^"\n]*+")?\))"""
     r"""|(?P<other>^ {0,3}\[(?!\^)[^\[\]\n]++\]: *+\S*[/#]\S*+$| (?:href|src)="[^"<>\n]*+")""",
     re.MULTILINE,
 )
-_QUOTE_MARK = re.compile(r" {0,3}> ?")
-_ITEM_MARK = re.compile(r" {0,3}(?:([-*+]|\d{1,9}[.)])(?: {1,4}(?! )| |$)|(:)(?: {1,4}(?! )| ))")
-_RULE = re.compile(r" {0,3}([-*_])(?: *+\1){2,}+$")
-_UNDERLINE = re.compile(r" {0,3}(?:=++|-++)$")
+_QUOTE_MARK = lazy_pattern(r" {0,3}> ?")
+_ITEM_MARK = lazy_pattern(r" {0,3}(?:([-*+]|\d{1,9}[.)])(?: {1,4}(?! )| |$)|(:)(?: {1,4}(?! )| ))")
+_RULE = lazy_pattern(r" {0,3}([-*_])(?: *+\1){2,}+$")
+_UNDERLINE = lazy_pattern(r" {0,3}(?:=++|-++)$")
 
 # Where to cut a block that is too long, best first. The cut falls at the end of the match.
 _PROSE_CUTS = (
@@ -52,8 +53,8 @@ _PROSE_CUTS = (
     re.compile(r"\s"),
 )
 _CODE_CUTS = (re.compile(r"\n[ \t]{0,16}\n"), re.compile(r"\n"), re.compile(r"[,;]\s?|\s"))
-_VISIBLE = re.compile(r"\S")
-_DEFINED_TERM = re.compile(r" *+([^\n]{1,400}+)\n(?:[^\n]{1,400}+\n){0,3}? *+: ")
+_VISIBLE = lazy_pattern(r"\S")
+_DEFINED_TERM = lazy_pattern(r" *+([^\n]{1,400}+)\n(?:[^\n]{1,400}+\n){0,3}? *+: ")
 
 BlockKind = Literal["text", "heading", "code", "rule", "quote", "list", "definition", "item"]
 

@@ -14,33 +14,34 @@ from typing import Self
 from urllib.parse import quote, unquote, unquote_to_bytes, urlencode, urljoin, urlsplit
 
 from local_websearch.api.errors import FetchError, GuardError, LimitError, WebSearchError
+from local_websearch.api.text import lazy_pattern
 from local_websearch.config import limits
 from local_websearch.config.limits import URL_CHARACTERS
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 
 _LEFT_AS_WRITTEN = "!$%&'()*+,/:;=?@[\\]^`{|}"
-_NAME = re.compile(r"(?=.{1,254}$)([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
-_NUMBER = re.compile(r"0x[0-9a-f]*|[0-9]+")
-_QUOTED = re.compile(r"""(?s)['"].*['"]""")
-_BEFORE_QUERY = re.compile(r"[^?#]*")
+_NAME = lazy_pattern(r"(?=.{1,254}$)([a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}\.?")
+_NUMBER = lazy_pattern(r"0x[0-9a-f]*|[0-9]+")
+_QUOTED = lazy_pattern(r"""(?s)['"].*['"]""")
+_BEFORE_QUERY = lazy_pattern(r"[^?#]*")
 
 # `example.com:8080` has a port, not a scheme.
-_SCHEME = re.compile(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)
-_WEB_URL = re.compile(r"(https?):/*((?:[^/?#]*@)?)([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
+_SCHEME = lazy_pattern(r"([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))", re.IGNORECASE)
+_WEB_URL = lazy_pattern(r"(https?):/*((?:[^/?#]*@)?)([^/?#]*)(.*)", re.IGNORECASE | re.DOTALL)
 # Most URLs are normal already, and a sitemap has 50,000 of them.
-_DATA_FILE = re.compile(r"^[^?]*\.(?:jsonl?|ndjson|ya?ml)(?:\?|$)", re.IGNORECASE)
+_DATA_FILE = lazy_pattern(r"^[^?]*\.(?:jsonl?|ndjson|ya?ml)(?:\?|$)", re.IGNORECASE)
 """In one of these, `#/a/b` is a JSON Pointer."""
-_PLAIN_URL = re.compile(r"(https?://[a-z0-9.-]+(?::\d+)?)((?:/(?!\.)[A-Za-z0-9._~-]*)+)")
+_PLAIN_URL = lazy_pattern(r"(https?://[a-z0-9.-]+(?::\d+)?)((?:/(?!\.)[A-Za-z0-9._~-]*)+)")
 _UNESCAPED_PASSWORD = "is malformed; in a password, write / as %2F, ? as %3F and # as %23"
 # As in a browser, a backslash ends the host.
-_TO_THE_PATH = re.compile(r"^https?:/*[^/?#]*", re.IGNORECASE)
+_TO_THE_PATH = lazy_pattern(r"^https?:/*[^/?#]*", re.IGNORECASE)
 _KEPT = "%/:?@!$&'()*+,;=[]~"
-_ESCAPE = re.compile(r"%([0-9A-Fa-f]{2})")
-_STRAY = re.compile(r"%[0-9A-Fa-f]?$")
+_ESCAPE = lazy_pattern(r"%([0-9A-Fa-f]{2})")
+_STRAY = lazy_pattern(r"%[0-9A-Fa-f]?$")
 # Engines and browsers disagree on escaping these, and no server tells the spellings apart.
-_NEEDS_NO_ESCAPE = re.compile(r"[A-Za-z0-9._~!'()*-]")
-_TRACKING = re.compile(
+_NEEDS_NO_ESCAPE = lazy_pattern(r"[A-Za-z0-9._~!'()*-]")
+_TRACKING = lazy_pattern(
     r"(?:utm_[^=]*|(?:fb|g|d)clid|msclkid|mc_[ce]id|srsltid)(?:=|$)", re.IGNORECASE
 )
 
