@@ -19,6 +19,7 @@ register_providers = hookimpl(lambda: [NoteSearch])
 register_fetchers = hookimpl(lambda: [NoteReader])
 register_extractors = hookimpl(lambda: [Calendar])
 register_quoters = hookimpl(lambda: [BestParagraph])
+register_table_engines = hookimpl(lambda: [RowCounter])
 register_inspectors = hookimpl(lambda: [Gate, Forward])
 """
 
@@ -35,6 +36,10 @@ def test_its_plugins_run_in_a_server(server, site, tmp_path):
 
     def fetch(url):
         return session.call("fetch_content", url=url).text
+
+    table = site.add("/fees.csv", Reply(b"port,fee\nOban,5\nRye,6", media_type="text/csv"))
+    assert "2 rows" in session.call("fetch_content", url=table, sql="count").text
+    assert "| 11 |" in session.call("fetch_content", url=table, sql="select sum(fee) from t1").text
 
     (found,) = session.call("web_search", query="high water", format="json").json["results"]
     assert "High water is at noon." in fetch(found["url"])

@@ -99,6 +99,7 @@ from local_websearch.api.sources import (
     describe_size,
 )
 from local_websearch.api.stemming import language_of
+from local_websearch.api.tables import TableEngine, TableReply, TableRequest
 from local_websearch.api.text import fold, words
 from local_websearch.config.limits import DOCUMENT_BYTES
 from local_websearch.markdown import (
@@ -196,6 +197,9 @@ __all__ = [
     "Step",
     "Summary",
     "SwitchedOffError",
+    "TableEngine",
+    "TableReply",
+    "TableRequest",
     "TimeRange",
     "Tool",
     "Tools",

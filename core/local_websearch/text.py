@@ -5,7 +5,7 @@ A model reads such characters though a person cannot see them, and a terminal ob
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from local_websearch.api.documents import Document
@@ -126,3 +126,28 @@ def _replacement(run: re.Match[str]) -> str:
         return run[0] if nearby else ""
     # These two break a line, so the words on either side must stay apart.
     return " " if "\x0b" in run[0] or "\x85" in run[0] else ""
+
+
+def page_at(document: Document, offset: int) -> dict[str, int | str]:
+    """Return the `page` that an offset is on, and its `page_label` if it has another.
+
+    They come from the anchors `page=5` and `page=5&label=iv`. A text with no pages has neither.
+    """
+    found: dict[str, int | str] = {}
+    if document.pages is None:
+        return found
+    numbers = range(document.pages.first, document.pages.last + 1)
+    starts = [document.anchors.get(f"page={number}", offset + 1) for number in numbers]
+    if index := bisect_right(starts, offset):
+        found["page"] = number = numbers[index - 1]
+        prefix = f"page={number}&label="
+        for name in document.anchors:
+            if name.startswith(prefix):
+                found["page_label"] = one_line(name.removeprefix(prefix), 60)
+    return found
+
+
+def page_name(place: Mapping[str, object]) -> str:
+    """Word what `page_at` found, as in `page 5, printed iv`, or return ""."""
+    printed = f", printed {place['page_label']}" if "page_label" in place else ""
+    return f"page {place['page']}{printed}" if "page" in place else ""

@@ -19,4 +19,4 @@ if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):
         sys.exit(f"No part is called {unknown.pop()}. The parts: {', '.join(PARTS)}.")
     rows = [row for name in sys.argv[1:] or PARTS for row in PARTS[name].rows()]
-    print_table(("Measure", "Target", "Ours", "liteparse"), rows)
+    print_table(("Measure", "Ours", "liteparse"), rows)

@@ -23,7 +23,7 @@ MANUALS = {
 
 def rows():
     if not all(map(shutil.which, ("apt-get", "dpkg-deb", "pdftotext"))):
-        yield "Word recall on manuals", "0.995", "needs apt-get and pdftotext", ""
+        yield "Word recall on manuals", "needs apt-get and pdftotext", ""
         return
     readers = (ours, liteparse)
     recalls, seconds, pages = {reader: [] for reader in readers}, Counter(), 0
@@ -40,9 +40,9 @@ def rows():
             recalls[reader].append([(got & each).total() / each.total() for each in wanted])
     lowest = [[f"{min(each):.3f}" for each in zip(*recalls[r], strict=True)] for r in readers]
     sample = f"{len(recalls[ours])} manuals of {pages:,} pages"
-    yield f"Lowest word recall against pdftotext, {sample}", "0.995", *(each[0] for each in lowest)
-    yield "The same, counting each repeat of a running header", "", *(each[1] for each in lowest)
-    yield "CPU time a page of those", "", *(f"{seconds[r] / pages * 1000:.1f} ms" for r in readers)
+    yield f"Lowest word recall against pdftotext, {sample}", *(each[0] for each in lowest)
+    yield "The same, counting each repeat of a running header", *(each[1] for each in lowest)
+    yield "CPU time a page of those", *(f"{seconds[r] / pages * 1000:.1f} ms" for r in readers)
 
 
 def _manuals():

@@ -25,7 +25,7 @@ def rows():
                 print(f"{entry['file']} fails: {missed}", file=sys.stderr)
             passed += not missed
         session.close()
-    yield "Office files that pass their checks", "20 of 21", f"{passed} of {len(entries)}", ""
+    yield "Office files that pass their checks", f"{passed} of {len(entries)}", ""
 
 
 def _whole(session, url):

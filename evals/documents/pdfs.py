@@ -28,21 +28,16 @@ def rows():
     scores = [scorer().score(read[reader]) for reader in READERS]
     counts = Counter(entry["suite"] for entry in entries)
 
-    def figures(*names):
-        return ["; ".join(f"{score[name]:.3f}" for name in names) for score in scores]
+    def figures(name):
+        return [f"{score[name]:.3f}" for score in scores]
 
-    texts = f"{counts['readoc_arxiv']} papers; {counts['readoc_github']} READMEs"
-    yield f"Tables F1, {counts['icdar2013']} PDFs", "0.90", *figures("icdar2013 tables")
-    for measure, target in (("headings", "0.92; 0.96"), ("order", "0.865; 0.96")):
-        label = "Headings F1" if measure == "headings" else "Order"
-        yield (
-            f"{label}: {texts}",
-            target,
-            *figures(f"readoc_arxiv {measure}", f"readoc_github {measure}"),
-        )
-    mine, theirs = (seconds[reader] / pages * 1000 for reader in READERS)
-    times = f"{mine:.1f} ms ({mine / theirs:.2f} times)", f"{theirs:.1f} ms"
-    yield f"CPU time a page, {pages} pages", "twice liteparse's", *times
+    for measure, name in (("F1", "tables"), ("precision", "precision"), ("recall", "recall")):
+        yield f"Tables, {counts['icdar2013']} PDFs: {measure}", *figures(f"icdar2013 {name}")
+    for label, measure in (("Headings F1", "headings"), ("Reading order", "order")):
+        for suite, kind in (("readoc_arxiv", "papers"), ("readoc_github", "READMEs")):
+            yield f"{label}, {counts[suite]} {kind}", *figures(f"{suite} {measure}")
+    times = (f"{seconds[reader] / pages * 1000:.1f} ms" for reader in READERS)
+    yield f"CPU time a page, on those {pages} pages", *times
 
 
 def _timed(reader, body):

@@ -19,7 +19,7 @@ DOTS_AN_INCH = 200
 
 def rows():
     if not ocr.is_installed():
-        yield "OCR of rendered pages", "0.97; 0.90", "needs the ocr extra", ""
+        yield "OCR of rendered pages", "needs the ocr extra", ""
         return
     scores, orders, seconds = [], [], []
     for name, index in TWO_COLUMNS + ONE_COLUMN:
@@ -33,8 +33,7 @@ def rows():
         seconds.append(time.process_time() - start)
         scores.append(2 * (Counter(got) & Counter(wanted)).total() / (len(got) + len(wanted)))
         orders.append(Indel.normalized_similarity(got, wanted))
-    measure = (
-        f"OCR: word F1 on {len(scores)} rendered pages; order on {len(TWO_COLUMNS)} of two columns"
-    )
-    yield measure, "0.97; 0.90", f"{fmean(scores):.3f}; {fmean(orders[: len(TWO_COLUMNS)]):.3f}", ""
-    yield "OCR: CPU time a page", "", f"{fmean(seconds):.0f} s", ""
+    yield f"OCR: word F1 on {len(scores)} rendered pages", f"{fmean(scores):.3f}", ""
+    order = fmean(orders[: len(TWO_COLUMNS)])
+    yield f"OCR: reading order on the {len(TWO_COLUMNS)} with two columns", f"{order:.3f}", ""
+    yield "OCR: CPU time a page", f"{fmean(seconds):.0f} s", ""

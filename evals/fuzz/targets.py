@@ -14,7 +14,7 @@ from pathlib import Path
 
 from evals.fuzz.mutation import mutate, vocabulary
 from evals.material import ROOT, material, read
-from local_websearch import Document, Source, WebSearchError, results_by_structure
+from local_websearch import Document, Source, TableRequest, WebSearchError, results_by_structure
 from local_websearch.app.registry import Registry
 from local_websearch.fetch.in_worker import (
     Described,
@@ -41,6 +41,7 @@ from local_websearch_plugins.sources.plain_text import read_text
 from local_websearch_plugins.sources.project.declarations import declared_entries
 from local_websearch_plugins.sources.screening import kind_by_content
 from local_websearch_plugins.sources.unpacking import DAMAGE, members
+from local_websearch_plugins.tables import queries
 from tests.library.test_repositories import FILES, tarball, zipped
 from tests.support.documents import archive, drawn_pdf, text_at
 
@@ -250,6 +251,21 @@ def check_arguments(name, body):
             fetch_call(Arguments(given))
 
 
+def table_samples():
+    rows = "| $1,200 | 12,5% | 9 Mar 2024 | 007 |\n| (3) | ~~4~~ 5 | 13/02/24 1:05 PM | a\\|b |\n"
+    table = f"| | Fee | Fee | [x](y) |\n|--|:-:|--|--|\n{rows}"
+    return texts(table, f"# Fees\n\n{table}\n[Page 2]\n\n{table}", f"> a | b\n> -|-\n{rows}")()
+
+
+def check_tables(name, body):
+    content = body.decode(errors="replace").replace("\0", "")
+    for table in queries.answer(TableRequest(), content).data["tables"]:
+        reply = queries.answer(TableRequest(sql=f"select * from {table['name']}"), content)
+        assert not reply.error, reply.error
+        assert reply.data["row_count"] == table["row_count"], "the list and a query disagree"
+        json.dumps(reply.data, allow_nan=False)
+
+
 def check_dates(name, body):
     text = body.decode(errors="replace")
     written_date(text)
@@ -418,6 +434,7 @@ TARGETS = {
         check_document,
         (f"{PLUGINS}/mail/*.py", *READERS),
     ),
+    "tables": Target(table_samples, check_tables, (f"{PLUGINS}/tables/*.py",)),
     "notebooks": Target(lambda: files("*.ipynb"), check_document, READERS),
     "text": Target(packed_samples, check_document, READERS),
     "hidden-markdown": Target(

@@ -5,7 +5,7 @@ import pytest
 
 from local_websearch import NewSource, SourceOptions, WebSearchError
 from tests.support.command import engines_at, needs_posix
-from tests.support.documents import docx, pdf
+from tests.support.documents import docx, drawn_pdf, pdf, text_at
 from tests.support.host import outcomes, urls
 from tests.support.pages import PROSE, article, page
 from tests.support.site import Reply
@@ -72,6 +72,22 @@ async def test_a_file_url_opens_only_what_was_added(host, folder):
 
 
 @needs_posix
+async def test_a_quotation_from_a_pdf_gives_its_page(host, tmp_path):
+    pages = [
+        text_at(50, 700, title, size=16) + text_at(50, 670, line)
+        for title, line in (
+            ("Preface", "For the crew."),
+            ("Knots", "A bowline makes a fixed loop."),
+        )
+    ]
+    (path := tmp_path / "knots.pdf").write_bytes(
+        drawn_pdf(pages, catalog="/PageLabels<</Nums[0<</S/r>>]>>")
+    )
+    await (server := host(**OFFLINE)).add(path)
+    passage = (await server.search("what does a bowline make", deep=True))["passages"][0]
+    assert (passage["page"], passage["page_label"]) == (2, "ii")
+
+
 async def test_adding_again_reads_only_what_changed_and_reports_bad_files(host, folder):
     await (server := host(**OFFLINE)).add(folder)
     (folder / "knots.txt").write_text("A reef knot joins two ends.")

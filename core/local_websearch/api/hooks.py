@@ -22,6 +22,7 @@ from local_websearch.api.quoting import Quoter
 from local_websearch.api.rendering import Renderer
 from local_websearch.api.serving import Command, Route, Tool
 from local_websearch.api.sources import SourceKind
+from local_websearch.api.tables import TableEngine
 
 GROUP = "local_websearch"
 """The entry-point group, and pluggy's project name."""
@@ -50,6 +51,10 @@ class Hooks(Protocol):
     @hookspec
     def register_quoters(self) -> Iterable[type[Quoter]]:
         """Choosers of the passages that answer a question."""
+
+    @hookspec
+    def register_table_engines(self) -> Iterable[type[TableEngine]]:
+        """Answerers of `view=tables` and `sql`."""
 
     @hookspec
     def register_classifiers(self) -> Iterable[type[Classifier]]:

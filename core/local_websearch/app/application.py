@@ -281,6 +281,7 @@ class Application:
     def fetch(self) -> Fetch:
         from local_websearch.fetch.fetch import Fetch, Pictures
         from local_websearch.fetch.sitemap import Sitemaps
+        from local_websearch.fetch.tables import Tables
 
         loader = self.loader
         return Fetch(
@@ -290,6 +291,7 @@ class Application:
             ),
             pictures=Pictures(loader=loader, browsers=self.network.browsers),
             quoting=self.quoting,
+            tables=Tables(self.plugins.table_engines),
             limit=self._rate_limit("fetch_content", self.settings.fetches_per_min),
         )
 

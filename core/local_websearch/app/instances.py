@@ -32,6 +32,7 @@ from local_websearch.api.quoting import Quoter
 from local_websearch.api.rendering import Renderer
 from local_websearch.api.serving import Command, Route, Tool
 from local_websearch.api.sources import SourceKind
+from local_websearch.api.tables import TableEngine
 from local_websearch.app.configuration import Configuration
 from local_websearch.config.profiles import EVERY_OTHER, Profile
 from local_websearch.config.settings import base_url, browser_profile, rate
@@ -89,6 +90,7 @@ class Instances:
         every = [EVERY_OTHER]
         self.inspectors: Chain[Inspector] = self._chain("inspectors", every)
         self.quoters: Chain[Quoter] = self._chain("quoters", every)
+        self.table_engines: Chain[TableEngine] = self._chain("table_engines", every)
         self.languages: Chain[LanguagePack] = self._chain("languages", every)
         renderers = every if settings.network.enable_browser else []
         self.renderers: Chain[Renderer] = self._chain("renderers", renderers)

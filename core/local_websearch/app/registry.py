@@ -32,6 +32,7 @@ from local_websearch.api.quoting import Quoter
 from local_websearch.api.rendering import Renderer
 from local_websearch.api.serving import Command, Route, Tool
 from local_websearch.api.sources import SourceKind
+from local_websearch.api.tables import TableEngine
 from local_websearch.config.settings import APP_NAME
 from local_websearch.supervision import Faults, PluginError
 
@@ -47,6 +48,7 @@ PROFILE_KINDS: dict[str, type[Plugin]] = {
 KINDS: dict[str, type[Plugin]] = {
     **PROFILE_KINDS,
     "quoters": Quoter,
+    "table_engines": TableEngine,
     "inspectors": Inspector,
     "languages": LanguagePack,
     "converters": Converter,

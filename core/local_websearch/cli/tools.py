@@ -87,8 +87,9 @@ def fetch(
     query: Annotated[str | None, Option(help="Only the excerpts that bear on this.")] = None,
     find: Annotated[str | None, Option(help="Where this exact text occurs.")] = None,
     view: Annotated[
-        str | None, Option(help="page, section, outline, links, sitemap or image.")
+        str | None, Option(help="page, section, outline, links, sitemap, image or tables.")
     ] = None,
+    sql: Annotated[str | None, Option(help="One SELECT over the tables t1, t2...")] = None,
     start_index: Annotated[str | None, Option(metavar="N", help="Character offset.")] = None,
     max_length: Annotated[str | None, Option(metavar="N", help="All if absent.")] = None,
     mode: Annotated[str | None, Option(help="auto, full, render or raw.")] = None,
@@ -115,6 +116,7 @@ def fetch(
         query=query,
         find=find,
         view=view,
+        sql=sql,
         start_index=start_index,
         max_length=max_length,
         mode=mode,

@@ -28,6 +28,7 @@ from local_websearch.fetch.loader import Loader
 from local_websearch.fetch.model import Fetched, FetchRequest, Loaded, PageRequest, source_of
 from local_websearch.fetch.parser import new_page, page_in_fragment, pages_held
 from local_websearch.fetch.sitemap import Sitemaps
+from local_websearch.fetch.tables import Tables
 from local_websearch.fetch.views import View, Wanted, view_of, without_addresses
 from local_websearch.net.browser import Browsers
 from local_websearch.net.urls import Address
@@ -65,6 +66,7 @@ class Fetch:
     sitemaps: Sitemaps
     pictures: Pictures
     quoting: Quoting
+    tables: Tables
     limit: RateLimit
 
     async def run(
@@ -113,7 +115,8 @@ class Fetch:
             )
             return _Unviewed(address, loaded)
         # Matches are counted in the whole file, wherever a fragment points.
-        start = replace(address, fragment="") if wanted.find or wanted.query else address
+        is_whole = wanted.find or wanted.query or wanted.view == "tables"
+        start = replace(address, fragment="") if is_whole else address
         load = partial(self.loader.load, mode=request.mode, actions=actions)
         loaded = await load(start, permit, deadline, refresh=refresh, continuing=continuing)
         if wanted.view == "links" and loaded.page.lacks_links and self.loader.online:
@@ -155,6 +158,10 @@ class Fetch:
         wanted = request.wanted
         if not pages or wanted.view == "image":
             return [each.view for each in pages if each.view]
+        if wanted.view == "tables":
+            share = max(request.max_length // len(pages), 1)
+            documents = (each.loaded.page.document for each in pages)
+            return [await self.tables.view(each, wanted, share, deadline) for each in documents]
         if wanted.view == "page" and wanted.query and not wanted.find:
             try:
                 views = await excerpts(
@@ -170,7 +177,8 @@ class Fetch:
                 return [replace(v, notes=[note]) if isinstance(v, View) else v for v in parts]
             spoken_of = any(wanted.query.lower() in view.content.lower() for view in views)
             if spoken_of or not request.query_is_doubtful:
-                return views
+                pairs = zip(views, (each.loaded.page.document for each in pages), strict=True)
+                return [await self.tables.with_advice(*pair) for pair in pairs]
         if request.query_is_doubtful:
             wanted = replace(wanted, query=None)
         if wanted.view == "page" and not wanted.find:
@@ -217,7 +225,7 @@ def _reach(request: FetchRequest, page: _Unviewed) -> float:
     wanted, document, fragment = request.wanted, page.loaded.page.document, _fragment(page)
     number, pages = page_in_fragment(fragment), document.pages
     is_unread = number and pages and pages.last < number <= pages.total
-    if wanted.query or wanted.find or wanted.view in ("outline", "links") or is_unread:
+    if wanted.query or wanted.find or wanted.view in ("outline", "links", "tables") or is_unread:
         return math.inf
     return (wanted.start_index or document.anchors.get(fragment, 0)) + request.max_length
 

@@ -15,13 +15,14 @@ from local_websearch.api.documents import Document, Heading, Image, Link
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.lexical import bm25
 from local_websearch.api.quoting import Passage
+from local_websearch.api.tables import TableReply
 from local_websearch.api.text import OPTIONAL_MARKS, is_unspaced, variants_of, words
 from local_websearch.markdown import blocks, link_addresses
 from local_websearch.net.urls import Address
 from local_websearch.store.pages import Page
 from local_websearch.text import one_line, rewritten, strip_invisible
 
-ViewName = Literal["page", "section", "outline", "links", "sitemap", "image"]
+ViewName = Literal["page", "section", "outline", "links", "sitemap", "image", "tables"]
 MATCH_LABEL = 25
 """About what a match's offset and brackets add to the reply."""
 
@@ -83,6 +84,7 @@ class View:
     outline: list[Heading] | None = None
     links: list[Link] | None = None
     image: Image | None = None
+    tables: TableReply | None = None
     notes: list[str] = field(default_factory=list)
 
     @property
@@ -104,6 +106,8 @@ class Wanted:
     view: ViewName = "page"
     query: str | None = None
     find: str | None = None
+    sql: str | None = None
+    """Only with the view of tables."""
     start_index: int = 0
     include_links: bool = True
 

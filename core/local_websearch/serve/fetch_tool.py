@@ -17,7 +17,15 @@ from local_websearch.api.text import words
 from local_websearch.config import limits
 from local_websearch.config.settings import boolean, hide_credentials
 from local_websearch.fetch.model import Fetched, FetchRequest
-from local_websearch.fetch.views import PastTheEndError, View, ViewName, Wanted, as_lines, shorten
+from local_websearch.fetch.views import (
+    Match,
+    PastTheEndError,
+    View,
+    ViewName,
+    Wanted,
+    as_lines,
+    shorten,
+)
 from local_websearch.net.urls import Address
 from local_websearch.serve.arguments import (
     FORMATS,
@@ -46,7 +54,7 @@ from local_websearch.serve.replies import (
     without_marks,
 )
 from local_websearch.store.pages import Page
-from local_websearch.text import one_line, strip_invisible
+from local_websearch.text import one_line, page_at, page_name, strip_invisible
 
 if TYPE_CHECKING:
     from local_websearch.fetch.fetch import Fetch
@@ -62,6 +70,7 @@ _BETWEEN_URLS = re.compile(r"\s*\n\s*|,\s+|(?:,|\s+)(?=(?:https?|file)://)")
 _BETWEEN_ACTIONS = re.compile(r"\s*[\n,;]\s*(?=(?:click|scroll|wait) ?:)", re.IGNORECASE)
 
 _CLICK_ADVICE = 'A control may show more: actions=["click: ITS TEXT"].'
+_SQL_CHARACTERS = 10_000  # Room to name every column of a wide table.
 _TEXT_OUTLINE = 25  # About a tenth of a default part.
 _JSON_OUTLINE = 200  # Programs can take more, but a reference manual has thousands.
 
@@ -89,8 +98,11 @@ def declaration(*, online: bool) -> dict[str, Any]:
         "view": choice_argument(
             "section: only what the #fragment names. outline: the headings. links: with "
             "navigation, next and previous. sitemap: the site's pages under this path. "
-            "image: a screenshot, or the PDF page.",
+            "image: a screenshot, or the PDF page. tables: their names and columns.",
             get_args(ViewName),
+        ),
+        "sql": text_argument(
+            "One SQLite SELECT over the page's tables t1, t2..., for sums or maxima."
         ),
         "start_index": number_argument("Offset from an earlier reply or its outline.", 0, None, 0),
         "max_length": number_argument("Characters.", 1, limits.PART_CHARACTERS, DEFAULT_LENGTH),
@@ -129,6 +141,8 @@ class FetchTool:
         if isinstance(fetched, WebSearchError):
             return call.failure(fetched, _page_failure(fetched))
         notes = call.notes(*fetched.notes)
+        if _tables_failure(fetched):
+            return _failed_query(call, fetched)
         if call.arguments.as_json:
             return Reply(as_json(_page_as_json(fetched, notes)), images=images)
         return Reply(_page_as_text(fetched, asked.request.wanted, notes), images=images)
@@ -164,7 +178,7 @@ def fetch_call(arguments: Arguments, *, whole_pages: bool = False) -> FetchCall:
     if request.mode == "raw" and not wanted.include_links:
         arguments.ignored("include_links", "mode=raw gives the source as it is")
         request = replace(request, wanted=replace(wanted, include_links=True))
-    if request.mode == "raw" and wanted.view in ("section", "outline", "links"):
+    if request.mode == "raw" and wanted.view in ("section", "outline", "links", "tables"):
         arguments.ignored("mode=raw", f"view={wanted.view} needs the parsed page")
         request = replace(request, mode="auto")
     if request.actions and wanted.view == "sitemap":
@@ -234,10 +248,12 @@ def _wanted(arguments: Arguments, addresses: list[Address]) -> Wanted:
         arguments.problems.append(
             "view: section needs a #fragment in the url; view=outline lists the headings"
         )
-    if view in ("section", "image"):
+    if sql := _sql(arguments, view, start_index):
+        view, start_index = "tables", 0
+    if view in ("section", "image", "tables"):
         for name, value in (("query", query), ("find", find)):
             if value and not means_nothing(value):
-                arguments.ignored(name, f"view={view} has no use for it")
+                arguments.ignored(name, f"{'sql' if sql else f'view={view}'} has no use for it")
         query = find = None
     if view == "page" and find and query:
         if not means_nothing(query):
@@ -253,8 +269,29 @@ def _wanted(arguments: Arguments, addresses: list[Address]) -> Wanted:
         arguments.ignored("include_links", f"view={view} is a list of links")
         include_links = True
     return Wanted(
-        view=view, query=query, find=find, start_index=start_index, include_links=include_links
+        view=view,
+        query=query,
+        find=find,
+        sql=sql,
+        start_index=start_index,
+        include_links=include_links,
     )
+
+
+def _sql(arguments: Arguments, view: ViewName, start_index: int) -> str | None:
+    """Read `sql`. Its line breaks count, since they end its comments."""
+    given = arguments.raw("sql")
+    if not isinstance(given, str):
+        return arguments.one(("sql",), query_text, None)
+    if len(given) > _SQL_CHARACTERS:
+        arguments.problems.append(f"sql: at most {_SQL_CHARACTERS:,} characters")
+    if not given.strip() or means_nothing(given):
+        return None
+    if view not in ("page", "tables"):
+        arguments.ignored("view", "sql was given too")
+    if start_index:
+        arguments.ignored("start_index", "sql has LIMIT and OFFSET")
+    return strip_invisible(given)
 
 
 def _find(arguments: Arguments) -> str | None:
@@ -294,6 +331,21 @@ def _controls(controls: Sequence[str]) -> str:
     return "Controls: " + ", ".join(f'"{each}"' for each in controls)
 
 
+def _tables_failure(fetched: Fetched) -> str:
+    error = fetched.view.tables and fetched.view.tables.error
+    return f"Could not query the tables: {one_line(error, 500)}." if error else ""
+
+
+def _failed_query(call: Call, fetched: Fetched) -> Reply:
+    """Word a query's error. The names that it could have used are the page's, and are labelled."""
+    view, message = fetched.view, _tables_failure(fetched)
+    if call.arguments.as_json or not view.content:
+        whole = WebSearchError(f"{message} {view.content}".strip())
+        return call.failure(whole, **(view.tables.data if view.tables else {}))
+    reply = call.failure(WebSearchError(message))
+    return replace(reply, text=f"{reply.text}\n{label(without_facts(view.content))}")
+
+
 def _page_as_text(fetched: Fetched, wanted: Wanted, notes: list[str], *, alone: bool = True) -> str:
     """Word a page. Beside others, its title stands inside the label, and it has no outline."""
     page, view = fetched.loaded.page, fetched.view
@@ -322,6 +374,7 @@ def _page_as_text(fetched: Fetched, wanted: Wanted, notes: list[str], *, alone: 
         f"{defuse(title)}\n" if alone else "",
         label(body, "third-party text and title"),
         *remarks(notes),
+        own_words(_tables_failure(fetched)),
         _position(view, page, wanted, alone=alone),
     ]
     return "\n".join(filter(None, lines))
@@ -333,7 +386,10 @@ def _page_as_json(fetched: Fetched, notes: list[str]) -> dict[str, Any]:
     if view.excerpts is not None:
         own["excerpts"] = [_excerpt(each, document) for each in view.excerpts]
     if view.matches is not None:
-        own |= {"match_count": view.count, "matches": list(map(asdict, view.matches))}
+        matches = [_match(each, document) for each in view.matches]
+        own |= {"match_count": view.count, "matches": matches}
+    if view.tables:
+        own |= {**view.tables.data, **({"error": e} if (e := _tables_failure(fetched)) else {})}
     if view.links is not None:
         own |= {"link_count": view.count, "links": list(map(asdict, view.links))}
     if page.controls is not None:
@@ -368,19 +424,22 @@ def _excerpt(passage: Passage, document: Document) -> dict[str, Any]:
         "text": document.content[passage.start : passage.end],
         "table_header": passage.lead if passage.lead.startswith("|") else None,
         "context": "\n".join(filter(None, (passage.lead, passage.body))),
+        **page_at(document, passage.start),
     }
+
+
+def _match(match: Match, document: Document) -> dict[str, Any]:
+    return asdict(match) | page_at(document, match.start_index)
 
 
 def _parts(view: View, document: Document) -> list[str]:
     if view.excerpts is not None:
         return [
-            f"{_place(each['heading'], each['start_index'])}\n{without_marks(each['context'])}"
+            f"{_place(each)}\n{without_marks(each['context'])}"
             for each in (_excerpt(passage, document) for passage in view.excerpts)
         ]
     if view.matches is not None:
-        places = (
-            f"{_place(m.heading, m.start_index)} {without_marks(m.text)}" for m in view.matches
-        )
+        places = (f"{_place(_match(m, document))} {without_marks(m.text)}" for m in view.matches)
         return ["\n".join(places)]
     if view.name == "outline":
         return [f"Outline (start_index):\n{view.content}"] if view.content else []
@@ -388,8 +447,12 @@ def _parts(view: View, document: Document) -> list[str]:
     return [_without_title(view.content, document) if at_top else view.content]
 
 
-def _place(heading: str, start_index: int) -> str:
-    return f"[{without_marks(one_line(heading, 200)) or 'Top'} | start_index={start_index}]"
+def _place(found: dict[str, Any]) -> str:
+    """Word where an excerpt or a match stands, from its JSON."""
+    places = filter(None, (one_line(found["heading"], 200), page_name(found)))
+    return (
+        f"[{' | '.join(map(without_marks, places)) or 'Top'} | start_index={found['start_index']}]"
+    )
 
 
 def _no_match(page: Page, wanted: Wanted) -> str:
@@ -440,6 +503,8 @@ def _position(view: View, page: Page, wanted: Wanted, *, alone: bool) -> str:
             f"*Pixels {view.start_index} to {view.next_start_index} of {view.length}.{onward}.*"
         )
         return pixels if onward else ""
+    if view.name == "tables":
+        return f"*{onward.strip()}.*" if onward else ""
     if view.name == "outline":
         return f"*The page has {total} characters{so_far}.*"
     end = view.start_index + len(view.content)

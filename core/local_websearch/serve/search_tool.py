@@ -10,6 +10,7 @@ from datetime import UTC, date, datetime
 from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
+from local_websearch.api.documents import Document
 from local_websearch.api.quoting import Passage
 from local_websearch.api.search import TimeRange
 from local_websearch.config import limits
@@ -55,7 +56,7 @@ from local_websearch.serve.replies import (
 )
 from local_websearch.store.sources import WHOLE_SOURCES
 from local_websearch.supervision import Languages
-from local_websearch.text import one_line
+from local_websearch.text import one_line, page_at, page_name
 
 if TYPE_CHECKING:
     from local_websearch.search.search import Search
@@ -382,7 +383,8 @@ def _answer_as_text(answer: Answer, hits: Sequence[Hit], today: date) -> str:
     # Quoted pages are numbered first; an unquoted one is worth more as a result, with its snippet.
     cited = answer.quoted_sources
     parts = [
-        _quoted(each, cited.index(each.document) + 1) for each in quoted(answer.quotes.passages)
+        _quoted(each, cited.index(each.document) + 1, answer.sources[each.document].document)
+        for each in quoted(answer.quotes.passages)
     ]
     sources = [answer.sources[each] for each in cited] or answer.sources
     parts.append("\n".join(_source_line(n, each, bool(cited)) for n, each in enumerate(sources, 1)))
@@ -405,9 +407,11 @@ def _finding(answer: Answer) -> str:
     return "none found; no passage in the pages read seems to answer"
 
 
-def _quoted(quote: Passage, source: int) -> str:
+def _quoted(quote: Passage, source: int, document: Document) -> str:
     """Word a quotation. What it stands under may be all that tells it from a like passage."""
     under = f" (under: {without_marks(' › '.join(quote.above))})" if quote.above else ""
+    if page := page_name(page_at(document, quote.start)):
+        under += f" ({without_marks(page)})"
     return f'"{without_marks(quote.text)}" [Source {source}]{under} start_index={quote.start}'
 
 
@@ -428,6 +432,7 @@ def _passage_as_json(passage: Passage, answer: Answer) -> dict[str, Any]:
         "heading": one_line(passage.heading, 100),
         "start_index": start,
         "context": passage.text,
+        **page_at(source.document, start),
         "origin": source.origin,
     }
 

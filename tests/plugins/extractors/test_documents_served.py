@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.command import Session, environment
+from tests.support.documents import drawn_pdf, text_at
 from tests.support.site import Reply, Site
 
 FILES = Path(__file__).with_name("documents")
@@ -76,3 +77,55 @@ def test_a_query_on_json_gives_a_whole_value_and_its_path(fetch, separators):
     text = fetch(body, "application/json", query="lighthouse")
     assert "$.data.ports[271]" in text
     assert json.dumps(ports[271], separators=separators) in text
+
+
+RAIN = "day;rain (mm)\n" + "".join(f"{day:02}.03.2024;{day % 9},5\n" for day in range(1, 32))
+WETTEST = 'SELECT day, "rain (mm)" FROM t1 ORDER BY 2 DESC, 1 LIMIT 1'
+
+
+def test_sql_on_a_csv_file(fetch):
+    assert "| 2024-03-08 | 8.5 |" in fetch(RAIN.encode(), "text/csv", sql=WETTEST)
+    found = json.loads(fetch(RAIN.encode(), "text/csv", sql=WETTEST, format="json"))
+    assert (found["columns"], found["rows"]) == (["day", "rain (mm)"], [["2024-03-08", 8.5]])
+
+
+def test_a_wrong_name_is_an_error_with_the_right_ones_inside_the_label(fetch):
+    error, names = fetch(RAIN.encode(), "text/csv", sql="SELECT rain FROM t1").split("<untrusted")
+    assert ("no such column: rain" in error, '"rain (mm)"' in names) == (True, True)
+
+
+@pytest.mark.parametrize(
+    ("body", "media_type", "listed"),
+    [
+        (
+            b"<h2>Fees</h2><table><tr><th>Port<th>Fee<tr><td>Oban<td>$950</table>",
+            "text/html",
+            '"Fee" (number, $)',
+        ),
+        ((FILES / "fees.xlsx").read_bytes(), "", "[t1 | Fees | 1 row | start_index=9]"),
+        ((FILES / "pdf-turned-header.pdf").read_bytes(), "", "| Brae | 18.5 | 4.1 | 1.5 |"),
+        (b"No table.", "text/plain", "has no table"),
+    ],
+    ids=["html", "xlsx", "pdf", "none"],
+)
+def test_the_tables_of_any_document_are_listed(fetch, body, media_type, listed):
+    assert listed in fetch(body, media_type, view="tables")
+
+
+@pytest.mark.parametrize("query", ["rain on 08.03.2024", "the wettest"])
+def test_a_query_on_a_long_table_points_to_sql(fetch, query):
+    assert "Table t1 has 31 rows" in fetch(RAIN.encode(), "text/csv", query=query)
+
+
+def test_excerpts_and_matches_give_their_page(fetch):
+    pages = [text_at(50, 700, line) for line in ("The keeper opens the lock.", "Fees.", "A lock.")]
+    body = drawn_pdf(pages, catalog="/PageLabels<</Nums[0<</S/r>>2<</S/D/St 3>>]>>")
+    matches = json.loads(fetch(body, find="lock", format="json"))["matches"]
+    excerpt = json.loads(fetch(body, query="keeper opens", format="json"))["excerpts"][0]
+    places = [(each["page"], each.get("page_label")) for each in (*matches, excerpt)]
+    assert places == [(1, "i"), (3, None), (1, "i")]
+    assert "[page 2, printed ii | start_index=" in fetch(body, find="fees")
+    assert (
+        "page"
+        not in json.loads(fetch(b"A lock.", "text/plain", find="lock", format="json"))["matches"][0]
+    )
