@@ -30,6 +30,8 @@ async def test_a_pointer_names_a_value_in_json_and_yaml(host, site):
         assert reply["content"] == LISTING.replace("https://a.example", site.url)
     reply = await server.fetch(f"{url}#/paths/~1stations/get/tags", view="section")
     assert reply["content"] == "tags: [stations]"
+    reply = await server.fetch(url, view="outline", query="post stations", max_length=30)
+    assert [each["title"] for each in reply["outline"]] == ["POST /stations"]
     assert "names nothing" in (await server.fetch(f"{url}#/paths/~1tides"))["notes"][0]
 
 

@@ -163,11 +163,13 @@ def _outline(
 ) -> View:
     start, end = place or (wanted.start_index, len(page.document.content))
     headings = [each for each in page.document.outline or () if start <= each.start_index < end]
-    headings = sorted(
-        _narrowed(headings, wanted, lambda each: each.title), key=lambda each: each.start_index
-    )
-    shown = outline(headings, max_length)
+    best = headings = _narrowed(headings, wanted, lambda each: each.title)
+    while wanted.query and len(best) > 1 and (length := len(as_lines(best))) > max_length:
+        best = best[: max(1, len(best) * max_length // length)]
+    shown = outline(sorted(best, key=lambda each: each.start_index), max_length)
     note = ["The #fragment is not in the text, so this is the page's outline."] if missed else []
+    if len(best) < len(headings):
+        note.append(f"These are the best {len(best)} of {len(headings)} headings that match.")
     return replace(shown, notes=note + shown.notes)
 
 

@@ -64,6 +64,7 @@ class Schemas:
     def __init__(self, root: Object, url: str, describe: Callable[[object], str]) -> None:
         """`describe` makes one safe line of a description."""
         self._root, self._url, self._describe = root, url, describe
+        self._lines: dict[tuple[str, int, str], str] = {}  # A field recurs in many operations.
         self._merged: dict[int, tuple[object, Object]] = {}
 
     def resolve(self, value: object) -> Object:
@@ -111,9 +112,9 @@ class Schemas:
         name = re.sub(r"[\[\]\s]", "", unquote(reference.rpartition("/")[2]))[:_LONGEST_VALUE]
         if reference.startswith("#"):
             is_found = self._target(reference) is not None
-            target = quote(reference, safe="#/%~")
+            target = quote(reference, safe="#/%~", errors="replace")
             return f"[{name}]({target})" if is_found else f"{name}, which the file does not define"
-        address = quote(split(reference, self._url).geturl(), safe="#/%~:?&=@")
+        address = quote(split(reference, self._url).geturl(), safe="#/%~:?&=@", errors="replace")
         return f"[{name}]({address})" if is_web_link(address) else f"{name}, in another file"
 
     def type_of(self, value: object, depth: int = 0) -> str:
@@ -207,7 +208,9 @@ class Schemas:
             (f"Option {n}", each, "") for n, each in numbered if self.whole(each)["properties"]
         )
         for name, part, mark in parts:
-            yield self.line(name, part, mark)
+            if (key := (name, id(part), mark)) not in self._lines:
+                self._lines[key] = self.line(name, part, mark)
+            yield self._lines[key]
             yield from (f"  {line}" for line in self._fields(part, hops, shown, depth + 1))
 
 

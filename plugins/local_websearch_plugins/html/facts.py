@@ -110,7 +110,8 @@ def _folded(text: str) -> str:
 def _product(product: Thing, text: _Text) -> Iterator[str]:
     offers = _offers(product)
     yield from _prices(offers, text)
-    yield _availability(offers, text)
+    if not any(name.endswith("Application") for name in product.types):  # It is never sold out.
+        yield _availability(offers, text)
     if len(conditions := {offer.term("itemcondition") for offer in offers}) == 1:
         yield text.lacking("condition", _CONDITIONS.get(conditions.pop(), ""))
 

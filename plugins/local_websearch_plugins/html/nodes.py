@@ -232,8 +232,11 @@ class Elements:
 
     def class_containing(self, *parts: str) -> list[LexborNode]:
         """Lists the elements with a class that contains one of these, in any case."""
+        return self.of_class(self.class_names_containing(*parts))
+
+    def class_names_containing(self, *parts: str) -> list[str]:
         found = [part for part in parts if part in self._class_text]
-        return self.of_class([n for part in found for n in self.classes if part in n.lower()])
+        return [name for part in found for name in self.classes if part in name.lower()]
 
     def create(self, tag: str, /, *children: str | LexborNode, **attributes: str) -> LexborNode:
         """A new element. Nodes among its children are moved into it."""

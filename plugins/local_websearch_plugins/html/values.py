@@ -4,7 +4,7 @@ A site's own style sheets are not fetched, so these go by the markup that such v
 """
 
 import re
-from itertools import islice, pairwise
+from itertools import islice, pairwise, takewhile
 
 from selectolax.lexbor import LexborNode
 
@@ -29,6 +29,7 @@ _LONGEST_PRICE = 40
 
 _RATING_NAME = re.compile(r"rating|(?<![a-z])[Ss]tars?(?![a-z])|[a-z]Stars?(?![a-z])|Rating")
 _STARS = re.compile(r"[★☆⭐✩✭✮✰\ufe0f\s]*+")
+_DIGIT = re.compile(r"\d")
 _SCORE = r"\d\d?(?:[.,]\d\d?)?"
 _RATING_LABEL = re.compile(
     rf"(?:[^\W\d]++:? ){{0,3}}{_SCORE}(?: ?/ ?\d+|(?: [^\W\d]++){{1,3}} \d+| (?=star))"
@@ -104,14 +105,21 @@ def _join(whole: LexborNode, cents: LexborNode) -> None:
 
 def _write_ratings(elements: Elements, *, has_stars: bool) -> None:
     """Replaces a row of stars, of which only colour tells the lit ones, by its score."""
-    named = elements.of_class([name for name in elements.classes if _RATING_NAME.search(name)])
+    names = filter(_RATING_NAME.search, elements.class_names_containing("rating", "star"))
+    named = elements.of_class(names)
+    labelled = (node for node in elements.having("role", "img") if _DIGIT.search(label_of(node)))
     drawn = elements.body.css(':lexbor-contains("★")') if has_stars else []
-    rows = (*elements.having("role", "img"), *named, *drawn)
+    rows = (*labelled, *named, *drawn)
     done: set[LexborNode] = set()
+    tried: set[LexborNode] = set()
     for node in dict.fromkeys(rows):
-        outward = [node, *islice(ancestors(node), 2)]
-        starry = [row for row in outward if _STARS.fullmatch(_text_or_stop(row))]
-        for row in reversed(starry) if done.isdisjoint(outward) else ():
+        if node in done:
+            continue
+        starry = list(takewhile(_has_only_stars, (node, *islice(ancestors(node), 2))))
+        for row in reversed(starry):
+            if row in tried:
+                continue
+            tried.add(row)
             if row.tag not in ("img", "input", "td") and (score := _score(row)):
                 done.update(row.css("*"))
                 if row.tag == "svg":
@@ -122,9 +130,9 @@ def _write_ratings(elements: Elements, *, has_stars: bool) -> None:
                 break
 
 
-def _text_or_stop(row: LexborNode) -> str:
+def _has_only_stars(row: LexborNode) -> bool:
     text = short_text(row)
-    return "." if text is None else text
+    return text is not None and bool(_STARS.fullmatch(text))
 
 
 def _score(row: LexborNode) -> str:

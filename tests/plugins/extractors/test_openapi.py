@@ -165,7 +165,7 @@ KEYS = st.sampled_from(
     additionalProperties requestBody tags servers security description headers""".split()  # noqa: SIM905
 )
 SHAPES = st.recursive(
-    st.sampled_from(["a", "#/paths/~1a", "#", 1, True, None]),
+    st.sampled_from(["a", "#/paths/~1a", "#", "\ud800", 1, True, None]),
     lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner),
 )
 

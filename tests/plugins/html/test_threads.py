@@ -101,11 +101,12 @@ def test_an_answer_has_its_votes_its_mark_and_its_comments():
         "<div class=card><div>asked 3 May 2026</div><div><a href=/users/2/x>{name}</a></div>"
         "<span class=reputation-score>900</span></div><ul>{comments}</ul></div>"
     )
-    remark = "<li class=comment><div>Which model is it?</div><div><a href=/users/3/di>di</a></div>"
+    remark = "<li class=comment><div>Which one?</div><div><a href=/users/3/di>di</a></div>"
+    remark += "<div>Commented 4 May 2026</div>"
     question = post.format(mark="", votes=2, text=POSTS[0][1], name="ada", comments=remark)
     answer = post.format(mark="accepted", votes=1, text=POSTS[1][1], name="bo", comments="")
     assert paragraphs(f"{question}<div>{answer}</div>", path="/questions/1") == [
-        *("## ada · 3 May 2026 · 2 votes", "My pump stops.", "- **di:** Which model is it?"),
+        *("## ada · 3 May 2026 · 2 votes", "My pump stops.", "- **di · 4 May 2026:** Which one?"),
         *("## bo · 3 May 2026 · 1 vote · accepted answer", "Clean it."),
     ]
 
@@ -136,3 +137,11 @@ def test_a_list_of_teasers_is_no_thread():
     )
     content = read("".join(map(card.format, "123")), path="/forum").content
     assert (content.count("How to mend"), "## ada" in content) == (3, False)
+
+
+def test_an_opening_post_that_is_marked_up_apart_has_its_author_too():
+    first = f"<ul><li><a href=/u/ada>ada</a><div class=question><p>It stops. {PROSE}</div></ul>"
+    reply = "<div class=reply><a href=/u/{0}>{0}</a><div class=text><p>Try {0}. {1}</div></div>"
+    replies = reply.format("bo", PROSE) + reply.format("cy", PROSE)
+    written = paragraphs(f"{first}<div>{replies}</div>")
+    assert written == ["## ada", "It stops.", "## bo", "Try bo.", "## cy", "Try cy."]

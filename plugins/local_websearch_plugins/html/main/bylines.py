@@ -25,6 +25,7 @@ _NAME_CLASS = re.compile(
     r"(?:user|author|member|poster|display|nick|screen|profile)[-_]*(?:name|link)(?![a-z])"
     r"|(?:^| )(?:name|fn|nick|creator|user)(?: |$)"
 )
+_WORD_START = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _AUTHOR_CLASS = re.compile(r"(?:author|poster|creator|[-_]user)(?: |$)")
 _PROFILE = re.compile(
     r"/(?:u|users?|members?|profiles?|people|authors?)(?:[/-][^/?#]+){1,2}/?(?:\?|$)|/[~@][^/]+/?$"
@@ -273,7 +274,7 @@ def _author(node: LexborNode) -> tuple[int, str]:
     stated = attributes.get("data-author") or attributes.get("author")
     if stated and not stated.isdecimal() and node.tag not in ("blockquote", "aside"):
         return _OF_POST, _name(stated)
-    classes = re.sub(r"(?<=[a-z])(?=[A-Z])", "-", attributes.get("class") or "").lower()
+    classes = _WORD_START.sub("-", attributes.get("class") or "").lower()
     is_profile = bool(_PROFILE.search(attributes.get("href") or ""))
     if "author" in f"{attributes.get('itemprop')} {attributes.get('rel')}":
         rank = 4

@@ -236,7 +236,10 @@ class _Thread:
         after = Span(layout.box_end[post.body], post.blocks.end)
         for item in self._bylines.comments_in(after):
             blocks = Span(layout.box_start[item], layout.box_end[item])
-            longest = blocks.start + int((page.length - page.linked)[slice(*blocks)].argmax())
+            # A comment may be only a link, or be shorter than its date.
+            lengths = (page.length - page.linked / 2)[slice(*blocks)]
+            is_date = [self._bylines.is_date(page.text[block]) for block in range(*blocks)]
+            longest = blocks.start + int(np.where(is_date, lengths / 10, lengths).argmax())
             box = int(page.box[longest])
             text = Span(longest, longest + 1)
             if layout.box_tag[box] == "p":
@@ -256,8 +259,11 @@ class _Thread:
             return
         text = Span(int(prose[0]), int(prose[-1]) + 1)
         byline = self._bylines.read(Span(max(0, self._title - 4), end), text, None)
+        holders = page.box_holds(text.start) & page.box_holds(text.end - 1) & page.box_is("div")
+        holders &= (page.box_start > self._title) & (page.box_end <= end)
+        body = int(np.flatnonzero(holders)[-1]) if holders.any() else None
         if byline.author:
-            yield Post(self._title + 1, end, None, None, byline.line(), 0)
+            yield Post(self._title + 1, end, body, body, byline.line(), 0)
 
 
 def _looks(layout: Layout, page: Measures) -> Column:
