@@ -15,6 +15,7 @@ from local_websearch.api.errors import WebSearchError
 from local_websearch.search.model import Hit, Results
 from local_websearch.store.store import Queries, StoredQuery
 from local_websearch.supervision import Languages
+from local_websearch.timing import Deadline
 
 _EMBEDDING_SECONDS = 10
 """Enough to load the embedder."""
@@ -64,7 +65,7 @@ class QueryCache:
         stored = await self._queries.exact(scope, _key(query))
         return self._cached(stored) if stored else None
 
-    async def reworded(self, scope: str, query: str) -> Cached | None:
+    async def reworded(self, scope: str, query: str, deadline: Deadline) -> Cached | None:
         """Find fresh results for the same question in other words, by meaning and by the guard.
 
         The guard is cheap and the embedder is not, so the guard also looks first: the model is
@@ -77,7 +78,7 @@ class QueryCache:
         if not possible:
             return None
         try:
-            async with asyncio.timeout(_EMBEDDING_SECONDS):
+            async with asyncio.timeout(deadline.allow(_EMBEDDING_SECONDS, share=0.25)):
                 near = await self._near(scope, query, possible)
         except (WebSearchError, TimeoutError):
             return None

@@ -189,7 +189,7 @@ class Engines:
         """
         original = asyncio.create_task(self._run_plan(plan, question.query, deadline))
         try:
-            english, remarks = await self.understanding.in_english(question)
+            english, remarks = await self.understanding.in_english(question, deadline)
             translated = await self._run_plan(plan, english, deadline) if english else []
             return await original + translated, remarks, bool(english or not remarks)
         finally:

@@ -23,6 +23,7 @@ from local_websearch.search.model import (
 from local_websearch.search.notes import no_specialist
 from local_websearch.supervision import Chain, Languages, P
 from local_websearch.text import one_line
+from local_websearch.timing import Deadline
 
 _SECONDS = 8
 """For each plugin: enough to load a model."""
@@ -66,15 +67,22 @@ class Understanding:
             notes=(*notes, *problems),
         )
 
-    async def in_english(self, question: Question) -> tuple[Query | None, list[str]]:
+    async def in_english(
+        self, question: Question, deadline: Deadline
+    ) -> tuple[Query | None, list[str]]:
         """Translate the query, if it should be asked in English too. Returns that, and notes."""
         query = question.query
         if not self.translated_intents or (language := query.language) in (None, "en"):
             return None, []
-        if (question.intent or (await self._intent(query.text))[0]) not in self.translated_intents:
+        seconds = deadline.allow(_SECONDS, share=0.3)
+        if (
+            question.intent or (await self._intent(query.text, seconds))[0]
+        ) not in self.translated_intents:
             return None, []
         english, problems = await _first(
-            self.translators, lambda translator: translator.translate(query.text, str(language))
+            self.translators,
+            lambda translator: translator.translate(query.text, str(language)),
+            seconds,
         )
         if english is None:
             cause = problems[0] if problems else f"no translator is available for {language}"
@@ -86,14 +94,14 @@ class Understanding:
         language = await asyncio.to_thread(self.languages.detect, query)
         return (self.languages.locale(language) or (language, None)) if language else (None, None)
 
-    async def _intent(self, query: str) -> tuple[str, list[str]]:
+    async def _intent(self, query: str, seconds: float = _SECONDS) -> tuple[str, list[str]]:
         """Classify a query. Returns its intent, and notes."""
 
         async def classify(classifier: Classifier) -> str | None:
             intent = await classifier.classify(query)
             return intent if intent in self.intents else None
 
-        intent, problems = await _first(self.classifiers, classify)
+        intent, problems = await _first(self.classifiers, classify, seconds)
         if intent is None and problems:
             return DEFAULT_INTENT, [f"Intent was taken as {DEFAULT_INTENT}: {problems[0]}."]
         return intent or DEFAULT_INTENT, []
@@ -124,17 +132,17 @@ def _reconciled(text: str, request: SearchRequest) -> tuple[str, Filters, list[s
 
 
 async def _first(
-    chain: Chain[P], consult: Callable[[P], Awaitable[str | None]]
+    chain: Chain[P], consult: Callable[[P], Awaitable[str | None]], seconds: float
 ) -> tuple[str | None, list[str]]:
     problems = []
     for plugin in chain:
         try:
-            async with asyncio.timeout(_SECONDS):
+            async with asyncio.timeout(seconds):
                 with chain.watch(plugin):
                     if answer := one_line(await consult(plugin) or "", 500):
                         return answer, []
         except TimeoutError:
-            problems.append(f"{plugin.name} took over {_SECONDS} s")
+            problems.append(f"{plugin.name} took over {seconds:.0f} s")
         except SwitchedOffError:
             continue
         except WebSearchError as error:

@@ -184,7 +184,7 @@ class Search:
                 age = (note,) if same.age > RECENT_SECONDS else ()
                 results = replace(same.results, cache="exact")
                 return replace(found, results=results, passing_notes=age, stored_as=text)
-            if near := await self.cache.reworded(scope, text):
+            if near := await self.cache.reworded(scope, text, deadline):
                 note = f'Results stored {describe_duration(near.age)} ago for "{near.query}".'
                 results = replace(near.results, cache="semantic")
                 return replace(found, results=results, passing_notes=(note,), stored_as=near.query)

@@ -28,8 +28,8 @@ _SUBJECTS: list[tuple[str, dict[str, str]]] = [
     (r"(.* )?videos|youtube", {"domain": "youtube.com"}),
     (r"reddit", {"domain": "reddit.com"}),
 ]
-_NOT_SEARCHED = re.compile(r"(.* )?images|map|music|files")
-_VIDEO = re.compile(r"https://(?:www\.|m\.)?youtube\.com/(?:watch\?v=|shorts/)([\w-]{11})")
+_NOT_SEARCHED = r"(.* )?images|map|music|files"
+_VIDEO = r"https://(?:www\.|m\.)?youtube\.com/(?:watch\?v=|shorts/)([\w-]{11})"
 _ANSWERED = ("ok", "empty", "filtered")
 
 
@@ -77,7 +77,7 @@ def _subject(fields: Fields) -> dict[str, str] | None:
     """
     for field in ("categories", "engines"):
         names = [name.strip() for name in fields.word(field).split(",") if name.strip()]
-        searched = [name for name in names if not _NOT_SEARCHED.fullmatch(name)]
+        searched = [name for name in names if not re.fullmatch(_NOT_SEARCHED, name)]
         if names and not searched:
             return None
         for pattern, arguments in _SUBJECTS:
@@ -97,7 +97,7 @@ def _result(found: Mapping[str, Any], place: int, category: str) -> dict[str, An
         "engines": found["providers"],
         "category": category,
     }
-    if video := _VIDEO.match(found["url"]):  # Vane shows no video without these.
+    if video := re.match(_VIDEO, found["url"]):  # Vane shows no video without these.
         result["thumbnail"] = f"https://i.ytimg.com/vi/{video[1]}/hqdefault.jpg"
         result["iframe_src"] = f"https://www.youtube-nocookie.com/embed/{video[1]}"
     return result

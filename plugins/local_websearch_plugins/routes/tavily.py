@@ -5,9 +5,8 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from local_websearch import (
     RateLimitError,
@@ -33,8 +32,7 @@ _MOST_CHARACTERS = 1_000_000  # Of one page: a book, and more than any applicati
 _BETWEEN_CHUNKS = " [...] "  # As Tavily joins them.
 
 
-@dataclass(frozen=True)
-class _Page:
+class _Page(NamedTuple):
     title: str
     text: str
     notes: list[str]

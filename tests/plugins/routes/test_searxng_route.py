@@ -1,8 +1,10 @@
 import asyncio
+from dataclasses import replace
 
 import pytest
 
 from local_websearch import Request
+from local_websearch.search.cache import QueryCache
 from local_websearch.testing import ToolReplies, request_route
 from local_websearch_plugins.routes.searxng import Searxng
 from tests.support.command import engines_at
@@ -73,6 +75,24 @@ async def test_a_failure_is_a_status_with_its_reason(host, sites):
         reply = await client.get(f"/searxng/search?{parameters}")
         assert (reply.status_code, reason in reply.json()["error"]) == (status, True)
     assert 50 < int(reply.headers["Retry-After"]) <= 60
+
+
+async def test_a_model_that_is_still_loading_does_not_use_up_a_short_deadline(host, sites):
+    class Loading:
+        embedder_name = "loading"
+
+        async def embed(self, texts):
+            waiting.append(texts)
+            await asyncio.Event().wait()
+
+    waiting = []
+    app = host(**engines_at(duckduckgo=sites(listing("duckduckgo", *URLS)))).app
+    cache = QueryCache(app.store.queries, Loading(), app.languages)
+    app.search = replace(app.search, cache=cache)
+    del app.tools  # They are built again, on that search.
+    await app.tools.call("web_search", query="how to read tide tables")
+    found = await app.tools.within(3).call("web_search", query="how do I read tide tables")
+    assert (found["cache"], len(found["results"]), len(waiting)) == ("miss", 3, 1)
 
 
 async def test_it_answers_offline_from_the_library(host, tmp_path):
