@@ -34,6 +34,7 @@ from local_websearch.serve.fetch_tool import fetch_call
 from local_websearch.serve.search_tool import search_request
 from local_websearch.supervision import Chain, Faults, Languages
 from local_websearch.testing import Replay, build, reply
+from local_websearch_plugins.commands.connect.files import SettingsFile
 from local_websearch_plugins.html.in_markdown import visible_markdown
 from local_websearch_plugins.quoting.units import units
 from local_websearch_plugins.shared.dates import written_date
@@ -266,6 +267,21 @@ def check_tables(name, body):
         json.dumps(reply.data, allow_nan=False)
 
 
+def check_client_settings(name, body):
+    """What can be parsed takes an entry and gives it up again, with its data and comments whole."""
+    path, entry = ("servers", "websearch"), {"command": "a", "args": []}
+    file = SettingsFile(Path(name), body.decode(errors="replace"))
+    if isinstance(file.data, dict) and file.get(*path) is None:
+        try:
+            added = file.with_value(path, entry)
+            removed = added.with_value(path, None)
+        except WebSearchError:
+            # Only a name that is there twice, or some of TOML's forms, may be beyond an edit.
+            assert name.endswith(".toml") or file.text.count("websearch"), "an edit was refused"
+            raise
+        assert file.comments() <= added.comments() & removed.comments(), "a comment was lost"
+
+
 def check_dates(name, body):
     text = body.decode(errors="replace")
     written_date(text)
@@ -362,9 +378,20 @@ CALLS = (
     {"url": "a.example/b#c", "view": "section", "max_length": "200", "start_index": 3},
     {"urls": ["http://a.example", "file:///a b"], "find": "x", "query": "y", "mode": "raw"},
 )
+CLIENT_SETTINGS = (
+    ("a.json", '{ // a\n\t"servers": {\n\t\t"a": {"b": ["//", 1,],}, /* c */\n\t},\n}'),
+    ("a.json", '{"a": null, "servers": {"b": "\\"}" // c\n}} // d'),
+    ("a.json", '/* a */ {\r\n  "servers": { // b\r\n  }, "c": {}\r\n}'),
+    ("a.toml", '# a\nb = 1\n\n[servers.c] # d\ne = "f"\n\n# g\n[h]\ni = { j = [1] }'),
+)
 WEBPAGE = (f"{PLUGINS}/html/**/*.py",)
 READERS = (f"{PLUGINS}/extractors/*.py",)
 TARGETS = {
+    "client-settings": Target(
+        lambda: [(name, text.encode()) for name, text in CLIENT_SETTINGS],
+        check_client_settings,
+        (f"{PLUGINS}/commands/connect/jsonc.py",),
+    ),
     "code": Target(
         lambda: [
             (f"sample{suffix}", path.read_bytes())

@@ -142,6 +142,8 @@ def test_doctor_tries_the_reserves_and_fast_paths_and_gives_fixes_that_fit(tmp_p
 def test_doctor_gives_a_fix_for_each_failure_and_no_secret(tmp_path, site):
     site.close()
     (tmp_path / "ca.pem").write_text("not a certificate")
+    (models := tmp_path / "models").joinpath("one").mkdir(parents=True)
+    (models / "one/weights").write_bytes(bytes(2_500_000))
     env = environment(
         tmp_path,
         ALL_PROXY=f"socks5://me:hunter2@{site.host}",
@@ -149,8 +151,9 @@ def test_doctor_gives_a_fix_for_each_failure_and_no_secret(tmp_path, site):
         CACHE_DB_PATH=tmp_path / "ca.pem" / "store.db",
         ENABLE_BROWSER="perhaps",
     )
-    ran = run("doctor", env=env)
+    ran = run("doctor", env=env | {"MODEL_CACHE_DIR": str(models)})
     lines = ran.stdout.splitlines()
+    assert f"ok    folder for models: {models} (2.5 MB)" in lines
     failed = {
         line[6:].partition(":")[0]: lines[n + 1]
         for n, line in enumerate(lines)

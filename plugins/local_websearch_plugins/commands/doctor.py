@@ -4,13 +4,24 @@ from __future__ import annotations
 
 import asyncio
 import mimetypes
-import sys
-from collections.abc import AsyncIterator, Iterator, Mapping
+import os
+from collections.abc import AsyncIterator, Container, Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 from urllib.parse import urlsplit
 
-from local_websearch import Command, Fetcher, Provider, Renderer, Trial, WebSearchError, hookimpl
+from local_websearch import (
+    Command,
+    Fetcher,
+    Provider,
+    Renderer,
+    Trial,
+    WebSearchError,
+    describe_size,
+    hookimpl,
+)
+from local_websearch_plugins.commands.report import Report, State
 
 if TYPE_CHECKING:
     import typer
@@ -23,7 +34,6 @@ _PROXY_SECONDS = 10  # Ample for a distant proxy, and someone is waiting.
 _PROXY_PORTS = {"http": 80, "https": 443}
 _SOCKS_PORT = 1080
 _UNUSABLE = ("absent", "failed", "damaged")
-_COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 
 _SETUP = "run `local-websearch-mcp setup`"
 _WAIT = "wait, or `cache clear`"
@@ -38,7 +48,7 @@ _ENGINE_FIXES = {
 
 
 class Finding(NamedTuple):
-    state: Literal["ok", "warn", "fail"]
+    state: State
     subject: str
     detail: str
     fix: str = ""
@@ -62,14 +72,12 @@ class Doctor(Command):
 
         if save and not live:
             raise typer.BadParameter("it needs --live", param_hint="--save")
-        failed = False
+        report = Report()
         async for finding in self._findings(live, save):
-            state = typer.style(f"{finding.state:5}", fg=_COLOURS[finding.state])
-            fix = f"\n      fix: {_printable(finding.fix)}" if finding.fix else ""
-            typer.echo(f"{state} {_printable(f'{finding.subject}: {finding.detail}')}{fix}")
-            sys.stdout.flush()
-            failed |= finding.state == "fail"
-        return int(failed)
+            report.say(*finding)
+        for finding in _folders(self.context.installation.folders()):
+            report.say(*finding)
+        return int(report.failed)
 
     async def _findings(self, live: bool, save: Path | None) -> AsyncIterator[Finding]:
         installation = self.context.installation
@@ -275,9 +283,23 @@ def _save(trial: Trial, stem: Path) -> Path:
     return path
 
 
-def _printable(text: str) -> str:
-    """Drop what a terminal would obey: a setting or an engine's message may hold anything."""
-    return "".join(each for each in text if each.isprintable() or each == "\n")
+def _folders(folders: Mapping[str, Path]) -> Iterator[Finding]:
+    """List each folder once. On some systems two are the same, or one lies within another."""
+    paths = dict.fromkeys(folders.values())
+    for path in paths:
+        names = " and ".join(name for name, each in folders.items() if each == path)
+        size = describe_size(_bytes_in(path, paths)) if path.is_dir() else "absent"
+        yield Finding("ok", f"folder for {names}", f"{path} ({size})")
+
+
+def _bytes_in(top: Path, others: Container[Path]) -> int:
+    size = 0
+    for folder, inner, files in os.walk(top):
+        inner[:] = [name for name in inner if Path(folder, name) not in others]
+        for name in files:
+            with suppress(OSError):  # A running server may have just removed it.
+                size += Path(folder, name).lstat().st_size
+    return size
 
 
 @hookimpl
