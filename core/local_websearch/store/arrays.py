@@ -35,7 +35,7 @@ Integers = NDArray[np.integer[Any]]
 _OCCURRENCE, _PAGE, _LENGTH = np.dtype("<u2"), np.dtype("<u4"), np.dtype("<u2")
 _LONGEST_RUN = 1 << 15  # So that an occurrence fits two bytes.
 _SHORTEST_OLD_STEM, _LONGEST_OLD_STEM = 4, 40
-_LISTED = "group_concat((doc - :first) * 2 + (col = 'heading'))"
+_LISTED = "group_concat((doc - ?1) * 2 + (col = 'heading'))"
 
 
 _Numbers = NDArray[np.floating[Any]]
@@ -106,12 +106,16 @@ class SectionArrays:
             present[run.first : run.first + len(run.pages)] = run.pages > 0
         return present
 
-    def occurrences(self, term: str) -> Integers:
-        """A term's occurrences in order, by places in these arrays. Some have page 0."""
+    def occurrences(self, *terms: str) -> Integers:
+        """Some terms' occurrences, by places in these arrays. Some have page 0.
+
+        Those of a single term are in order.
+        """
+        marks = ", ".join("?" * len(terms))
         rows: Any = self._db.execute(
-            "select segment, occurrences from segment_terms"
-            " where term = ? and segment in (select value from json_each(?)) order by segment",
-            (term.encode(), self._segments),
+            f"select segment, occurrences from segment_terms where term in ({marks})"
+            " and segment in (select value from json_each(?)) order by segment",
+            (*map(str.encode, terms), self._segments),
         )
         parts: list[Integers] = [
             np.add(np.frombuffer(packed, _OCCURRENCE), self._shifts[first], dtype=np.int32)
@@ -119,17 +123,18 @@ class SectionArrays:
         ]
         for run in self._runs[-1:]:
             if not run.packed:
-                sql = f"select {_LISTED} from new_occurrences where term = :term"
-                listed = self._db.execute(sql, {"first": run.first, "term": term}).get
+                sql = f"select {_LISTED} from new_occurrences where term in ({marks})"
+                listed = self._db.execute(sql, (run.first, *terms)).get
                 parts.append(np.add(integers(listed), self._shifts[run.first], dtype=np.int32))
         return np.concatenate([np.empty(0, np.int32), *parts])
 
-    def outdated_occurrences(self, term: str) -> Iterator[Integers]:
+    def outdated_occurrences(self, term: str) -> Integers:
         """Where sections that wait to be renewed may have a term. Release 1.1 cut stems shorter."""
-        if self._last_outdated and term.isascii() and term.isalpha():
-            for length in range(_SHORTEST_OLD_STEM, min(len(term), _LONGEST_OLD_STEM)):
-                found = self.occurrences(term[:length])
-                yield found[self._ids(found >> 1) <= self._last_outdated]
+        if not (self._last_outdated and term.isascii() and term.isalpha()):
+            return np.empty(0, np.int32)
+        lengths = range(_SHORTEST_OLD_STEM, min(len(term), _LONGEST_OLD_STEM))
+        found = self.occurrences(*(term[:length] for length in lengths))
+        return found[self._ids(found >> 1) <= self._last_outdated]
 
     @cached_property
     def _last_outdated(self) -> int | None:
@@ -200,7 +205,7 @@ def _save_segment(db: Connection, run: _Run) -> None:
 def _term_rows(db: Connection, first: int) -> Iterator[tuple[int, bytes, bytes]]:
     # As a blob, since FTS5 cuts an endless word short, even in the middle of a character.
     rows: Any = db.execute(
-        f"select cast(term as blob), {_LISTED} from new_occurrences group by term", {"first": first}
+        f"select cast(term as blob), {_LISTED} from new_occurrences group by term", (first,)
     )
     size = 2 * _LONGEST_RUN
     for term, listed in rows:
@@ -315,7 +320,7 @@ def _occurrences(sections: SectionArrays, word: QueryWord) -> tuple[Integers, In
     """The sorted places of a word's occurrences, and what each counts for, in loose terms."""
     found = sections.occurrences(word.term)
     weights: Integers | int = _EXACT
-    loose = [*map(sections.occurrences, word.loose), *sections.outdated_occurrences(word.term)]
+    loose = [sections.occurrences(*word.loose), sections.outdated_occurrences(word.term)]
     if any(map(len, loose)):
         marked = np.sort(np.concatenate([found * 2 + 1, *(each * 2 for each in loose)]))
         found, weights = marked >> 1, 1 + (marked & 1) * (_EXACT - 1)
