@@ -268,6 +268,9 @@ class _Job:
     async def held(self, source: LibrarySource) -> dict[str, HeldPage]:
         return dict(self.pages)
 
+    async def run(self, function: Any) -> Any:
+        return function()
+
     async def snapshot(self, source: LibrarySource) -> bytes:
         return b""
 

@@ -40,6 +40,9 @@ async def test_what_cannot_be_read_now_is_kept_and_said_to_be_old(host, tmp_path
     write(folder, {"a.pdf": b"%PDF-1.4 torn"})
     torn = await server.fetch(url := (folder / "a.pdf").as_uri())
     assert ("Walrus." in torn["content"], "its earlier text" in str(torn["notes"])) == (True, True)
+    assert "1 page kept, as their files" in str(
+        (await server.search("walrus", source="notes"))["notes"]
+    )
     folder.rename(tmp_path / "unplugged")
     reply = await host().search("walrus", source="notes")
     assert (urls(reply), "notes is not there" in reply["notes"][0]) == ([url], True)
@@ -79,6 +82,7 @@ async def test_code_is_read_by_its_definitions_and_the_rest_is_counted(host, tmp
     section = await server.fetch(first, view="section")
     assert section["content"].split() == ["def", "renew_permit(self):", "pass"]
     assert sorted(await found(server, "caulk dredging")) == ["Makefile", "plan.org"]
+    assert "uses.py#run" in await found(server, "renew the permit")
     counts = "left out: 1 binary, 3 generated, 2 minified, 1 with credentials"
     assert counts in (await server.call("library")).text
 

@@ -11,11 +11,13 @@ from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
 from types import MappingProxyType
-from typing import ClassVar, Literal, Protocol, TypeAlias
+from typing import ClassVar, Literal, Protocol, TypeAlias, TypeVar
 
 from local_websearch.api.documents import Document, Link, Source
 from local_websearch.api.library import Archive, ArchiveFile, Catalog, SavedPage
 from local_websearch.api.plugins import Plugin
+
+_T = TypeVar("_T")
 
 DEFAULT_DELAY = 0.5
 """Seconds between two requests to a site: a pace that a small one can bear."""
@@ -218,6 +220,9 @@ class LibraryJob(Protocol):
 
     def announce(self, text: str) -> None:
         """Tell the user something before the work goes on."""
+
+    async def run(self, function: Callable[[], _T]) -> _T:
+        """Call a function in a worker, as `context.workers` does, but for up to half an hour."""
 
     def site(self, *, crawl: bool) -> SiteReader: ...
 

@@ -167,4 +167,4 @@ async def _read(
         return FAILURE
     counts = ", ".join(f"{count} {result}" for result, count in sorted(tally.items()))
     terminal.say(f"{name}: {counts or 'no pages'}")
-    return FAILURE if tally and tally["failed"] + tally["kept"] == tally.total() else SUCCESS
+    return FAILURE if tally and tally.keys() <= {"failed", "kept", "skipped"} else SUCCESS

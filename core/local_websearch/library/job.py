@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 from urllib.parse import urljoin
 
 from local_websearch.api.documents import Link, Source
@@ -34,6 +34,8 @@ from local_websearch.store.pages import Page
 from local_websearch.store.store import Store
 from local_websearch.supervision import Chain
 from local_websearch.timing import Deadline
+
+_T = TypeVar("_T")
 
 FILE_SECONDS = 1800
 """Nobody waits for a reply, so this only ends a parser that is stuck."""
@@ -93,6 +95,9 @@ class Job:
 
     def announce(self, text: str) -> None:
         self.on_announce(text)
+
+    async def run(self, function: Callable[[], _T]) -> _T:
+        return await self.services.web.parser.workers.run(function, seconds=FILE_SECONDS)
 
     def site(self, *, crawl: bool) -> "Site":
         web = self.services.web.signed_in(self.login) if self.login else self.services.web

@@ -131,8 +131,8 @@ class Reading:
         except WebSearchError as error:
             if old is not None and (self._job.force or isinstance(error, NoTextError)):
                 return Step(name, "removed", str(error))
-            if isinstance(error, NoTextError):
-                return Step(name, "skipped")
+            if isinstance(error, NoTextError) and name != self._source.location:
+                return Step(name, "skipped")  # Code has many empty files.
             self._is_stored_whole = False
             if old is None:
                 return Step(name, "failed", str(error))

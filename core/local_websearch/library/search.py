@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import pairwise
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.lexical import coverage, terms
@@ -129,10 +129,15 @@ class LibrarySearch:
 
     async def _stored(self, query: Query, scope: Scope, *, strict: bool) -> SearchResults:
         found = await self.finder.find(query, scope, strict=strict)
+        # A passage of code, or of an API, goes by the definition that it lies in.
+        places = {each.id: (each.url, f"#{quote(each.heading)}") for each in found.sections}
+        defined = await self.store.sources.defined(list(places.values()))
         results = (
             SearchResult(
-                title=section.title,
-                url=section.url,
+                title=_entry_title(section.heading, section.title)
+                if places[section.id] in defined
+                else section.title,
+                url="".join(places[section.id]) if places[section.id] in defined else section.url,
                 snippet=_snippet(query.text, section),
                 published=section.published,
                 stored_at=datetime.fromtimestamp(section.fetched_at, UTC),
@@ -190,6 +195,14 @@ def _snippet(query: str, section: StoredSection) -> str:
     return f"{section.path}: {text}" if by_path else text
 
 
+def _entry_title(name: str, title: str) -> str:
+    """Put an entry's name before its page's title, without saying either twice."""
+    if name.casefold() in title.casefold():
+        return title
+    first, dash, rest = title.partition(" - ")
+    return f"{name} - {rest if dash and name.startswith(f'{first}.') else title}"
+
+
 async def find_entries(
     store: Store, text: str, sources: Sequence[int], *, only_code: bool
 ) -> list[SearchResult]:
@@ -215,9 +228,9 @@ async def _entry(store: Store, name: str, sources: Sequence[int]) -> SearchResul
                 text = plain_text(
                     document.content[start : min(end, start + 4 * QUOTATION_CHARACTERS)]
                 )
-                is_page = symbol.casefold() in document.title.casefold()
+                name = address.fragment if address.fragment.endswith(f".{symbol}") else symbol
                 return SearchResult(
-                    title=document.title if is_page else f"{symbol} - {document.title}",
+                    title=_entry_title(name, document.title),
                     url=url,
                     snippet=text,
                     published=document.published,

@@ -161,12 +161,23 @@ class Sources:
         Among definitions in code, one at the top comes before a member of the same name.
         """
         return await self._database.rows(
-            "select name, url from symbols where name = ?1"
+            "select name, coalesce((select url from pages where id = page), '') || url"
+            " from symbols where name = ?1"
             " and source in (select value from json_each(?2))"
             " order by name = ?1 collate binary desc,"
-            " page not null and substr(url, instr(url, '#')) like '%.%',"
+            " page not null and url like '%.%',"
             " source desc, rowid limit ?3",
             (_symbol_key(symbol), str(list(sources)), _MOST_PLACES),
+        )
+
+    async def defined(self, places: Sequence[tuple[str, str]]) -> set[tuple[str, str]]:
+        """Of pairs of a page's URL and a fragment, return those at which it defines a symbol."""
+        sql = (
+            "select ?1, ?2 from pages cross join symbols on page = id"
+            " where pages.url = ?1 and symbols.url = ?2 limit 1"
+        )
+        return await self._database.read(
+            lambda db: {(a, b) for a, b in db.executemany(sql, places)}
         )
 
     async def fingerprint(self, source: LibrarySource, url: str) -> str | None:
@@ -357,7 +368,12 @@ def _replace_symbols(
 ) -> None:
     """Replace the symbols of one page, or with None those of a manual's own index."""
     db.execute("delete from symbols where source = ? and page is ?", (source.id, page))
-    rows = dict.fromkeys((_symbol_key(each.text), each.url, page, source.id) for each in symbols)
+    # A package has thousands of symbols, so a page's own keep only their fragment.
+    places = (f"#{each.url.partition('#')[2]}" if page else each.url for each in symbols)
+    rows = dict.fromkeys(
+        (_symbol_key(each.text), place, page, source.id)
+        for each, place in zip(symbols, places, strict=True)
+    )
     db.executemany(
         "insert into symbols (name, source, url, page)"
         " select ?, id, ?, ? from sources where id = ?",

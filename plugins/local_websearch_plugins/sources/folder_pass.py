@@ -45,6 +45,7 @@ _EARLIER_SUFFIXES = frozenset(
 _OTHER_TYPE = "of types that adding it again would take"
 _UNREAD_TYPE = "of types that no enabled extractor reads"
 _UNREADABLE = "unreadable"
+_DAMAGED = "their files cannot be read now"
 _HOW_TO_DROP = "`library refresh --force` with its name drops them"
 
 
@@ -72,6 +73,7 @@ class FolderPass:
         self._old_suffixes = _EARLIER_SUFFIXES | {_suffix(url) for url in held}
         self._listing = Listing()
         self._missing = set(held)
+        self._replaced: list[str] = []
         self._passed_over: dict[str, str] = {}
         """The kind of each listed file that has no page, by its name."""
         self._spared: defaultdict[str, list[str]] = defaultdict(list)
@@ -97,6 +99,10 @@ class FolderPass:
             yield Step(file.path, "unchanged")
         for url in (url for urls in self._spared.values() for url in urls):
             yield Step(url, "kept")
+        if self._replaced:  # The host keeps the old page if the extractors cannot read the new.
+            now = await job.held(source)
+            if failed := [url for url in self._replaced if now.get(url) == self._held[url]]:
+                self._spared[_DAMAGED] += failed
         left_out = screening.describe_left_out(
             listing.left_out + Counter(self._passed_over.values())
         )
@@ -128,7 +134,9 @@ class FolderPass:
             ):
                 unchanged.append(file)
             elif self._job.purpose == "update" and self._was_tried(file):
-                if not held:
+                if held:
+                    self._spared[_DAMAGED].append(url)
+                else:
                     kinds = self._before.facts.get("passed_over", {})
                     self._passed_over[file.name] = kinds.get(file.name, _UNREADABLE)
             else:
@@ -168,6 +176,7 @@ class FolderPass:
                     yield Step(file.path, "unchanged")
                 else:
                     yield await self._page(file, loaded)
+                    self._replaced += [url] if held else []
                 return
         except (OSError, WebSearchError) as error:
             cause = getattr(error, "strerror", None) or str(error)
@@ -176,7 +185,7 @@ class FolderPass:
             else:
                 yield Step(file.path, "failed", cause)
             if held and not self._job.force:
-                self._spared["their files can no longer be read"].append(url)
+                self._spared[_DAMAGED].append(url)
             return
         if loaded == screening.PRIVATE:
             yield Step(file.path, "skipped", "it holds credentials")

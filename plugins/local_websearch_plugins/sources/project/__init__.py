@@ -61,7 +61,10 @@ class Project(SourceKind):
                 aliases=source.aliases, limitation=limitation, snapshot=snapshot, is_checked=False
             )
             return
-        for item in await self.context.workers.run(package.items):
+        job.progress(f"pages of {package.label}", 0)
+        items = await job.run(package.items)
+        for done, item in enumerate(items):
+            job.progress(f"pages of {package.label}", done, len(items))
             if not isinstance(item, SourcePage):
                 yield item
             elif held.pop(page_key(item.url), None) and snapshot == before and not job.force:
