@@ -129,6 +129,7 @@ async def test_on_a_full_disk_removing_frees_space(open_store, small_disk, what)
     assert store.database.path == path
     assert path.stat().st_size < 0.8 * before
     assert ((await store.upkeep.counts()).pages, await store.upkeep.problems()) == (20, [])
+    assert path.with_name("store.db.reserve").stat().st_size > 100_000
 
 
 def store_of_release_1_0(path, megabytes):

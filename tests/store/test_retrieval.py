@@ -197,7 +197,7 @@ async def test_the_nearest_vectors_are_found_in_each_scope_and_as_they_go(store)
 
     for section in (1, 2047, 2048, 5007):
         assert (await nearest(section))[0] == section
-    assert sorted(await nearest(1, source=small.id)) == ids[-4:]
+    assert sorted(await nearest(1, sources=(small.id,))) == ids[-4:]
     assert 5007 not in await nearest(5007, domain="large.example")
     assert await nearest(1, domain="cached.example") == []
     assert await store.vectors.missing("one") == []

@@ -53,10 +53,19 @@ def keep_reserve(path: Path, store_bytes: int) -> None:
     wanted = min(max(store_bytes // 2, _SMALLEST_RESERVE), _LARGEST_RESERVE)
     with suppress(OSError):
         held = reserve.stat().st_size if reserve.exists() else 0
-        if held < wanted * 0.75 and free_bytes(path) > 2 * wanted:
+        wanted = min(wanted, (held + free_bytes(path)) // 2)
+        if held < wanted * 0.75:
             reserve.touch(mode=0o600)
             with reserve.open("ab") as file:
                 file.write(os.urandom(wanted - held))  # Zeros would take no room if compressed.
+
+
+def finish_removal(db: apsw.Connection) -> bool:
+    """Empty the log, and take up the reserve again for the next removal. False if the log stays."""
+    is_empty = empty_log(db)
+    if db.filename:
+        keep_reserve(Path(db.filename), used_bytes(db))
+    return is_empty
 
 
 def release_reserve(path: Path) -> None:

@@ -113,7 +113,7 @@ class Upkeep:
             rewritten = await self._database.on_file(disk.rewrite)
         except NoRoomError:
             rewritten = False
-        return await self._database.on_file(disk.empty_log) and rewritten
+        return await self._database.on_file(disk.finish_removal) and rewritten
 
     async def problems(self) -> list[str]:
         """What SQLite's own check of the file finds."""
