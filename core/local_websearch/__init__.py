@@ -53,6 +53,7 @@ from local_websearch.api.library import (
     RemoteFile,
     SavedPage,
 )
+from local_websearch.api.logins import Cookie, Login, Logins
 from local_websearch.api.plugins import (
     Classifier,
     Converter,
@@ -134,6 +135,7 @@ __all__ = [
     "Confidence",
     "Context",
     "Converter",
+    "Cookie",
     "DisallowedError",
     "Document",
     "Extractor",
@@ -156,6 +158,8 @@ __all__ = [
     "LibrarySource",
     "LimitError",
     "Link",
+    "Login",
+    "Logins",
     "ModelKind",
     "Models",
     "NewSource",

@@ -14,7 +14,14 @@ from pathlib import Path
 
 from evals.fuzz.mutation import mutate, vocabulary
 from evals.material import ROOT, material, read
-from local_websearch import Document, Source, TableRequest, WebSearchError, results_by_structure
+from local_websearch import (
+    Document,
+    Login,
+    Source,
+    TableRequest,
+    WebSearchError,
+    results_by_structure,
+)
 from local_websearch.app.registry import Registry
 from local_websearch.fetch.in_worker import (
     Described,
@@ -27,7 +34,8 @@ from local_websearch.fetch.in_worker import (
 )
 from local_websearch.fetch.views import matches
 from local_websearch.markdown import sections
-from local_websearch.net.urls import Address
+from local_websearch.net.logins import Session
+from local_websearch.net.urls import Address, Url
 from local_websearch.search.attempt import to_hits
 from local_websearch.serve.arguments import Arguments
 from local_websearch.serve.fetch_tool import fetch_call
@@ -37,6 +45,7 @@ from local_websearch.testing import Replay, build, reply
 from local_websearch_plugins.commands.connect.files import SettingsFile
 from local_websearch_plugins.html.in_markdown import visible_markdown
 from local_websearch_plugins.quoting.units import units
+from local_websearch_plugins.shared.cookies import read_cookies
 from local_websearch_plugins.shared.dates import written_date
 from local_websearch_plugins.sources.plain_text import read_text
 from local_websearch_plugins.sources.project.declarations import declared_entries
@@ -48,6 +57,11 @@ from tests.support.documents import archive, drawn_pdf, text_at
 
 PLUGINS, CORE = "plugins/local_websearch_plugins", "core/local_websearch"
 FIXTURES = ROOT / "tests/plugins/extractors"
+WIKI = "https://wiki.example"
+COOKIES = (
+    b"#HttpOnly_.wiki.example\tTRUE\t/\tTRUE\t4102444800\tsid\ta1b2-c3d4%3D\n"
+    b"sid=e5f6; Path=/a; Max-Age=60\nid=1; Expires=Thu, 01-Jan-2099 00:00:00 GMT; HttpOnly\n"
+)
 TODAY = date(2026, 3, 31)
 LARGEST_SAMPLE = 60_000  # Bytes. Larger ones take longer, and reach no more.
 
@@ -181,6 +195,15 @@ def check_code(name, body):
     kind_by_content(source, name, is_document=False, private=True)
     assert_sound(finish(read_text(source, name)[0]).document)
     declared_entries(source.text, "sample")
+
+
+def check_cookies(name, body):
+    text = Source(url="", body=body, media_type="text/plain").text
+    session = Session("", Login(origin=WIKI, headers={"X-Key": text[:200]}), lambda _: None)
+    with suppress(WebSearchError):
+        session.update(Login(origin=WIKI, cookies=read_cookies(text, WIKI)))
+    asyncio.run(session.receive(Url.parse(WIKI), text.splitlines()))
+    assert len(session.mask(text)) == len(text), "masking moved the offsets"
 
 
 def check_packed(name, body):
@@ -400,6 +423,11 @@ TARGETS = {
         ],
         check_code,
         (f"{PLUGINS}/sources/definitions.py", f"{PLUGINS}/sources/screening.py"),
+    ),
+    "cookies": Target(
+        lambda: [("cookies.txt", COOKIES)],
+        check_cookies,
+        (f"{PLUGINS}/shared/cookies.py", f"{CORE}/net/logins.py"),
     ),
     "packed": Target(
         lambda: [("sample.zip", zipped(FILES)), ("sample.tgz", tarball(FILES))],

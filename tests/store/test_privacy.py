@@ -7,7 +7,7 @@ from pathlib import Path
 import apsw
 import pytest
 
-from local_websearch.net.logins import Logins
+from local_websearch.net.logins import SavedLogins
 from tests.support.command import IS_WINDOWS, engines_at, environment, run
 from tests.support.host import urls
 from tests.support.pages import PROSE, article, listing, manual, page
@@ -156,5 +156,5 @@ async def test_release_1_1s_rows_are_cleaned(host, tmp_path):
     assert "not stored" in (await server.fetch("http://ada:hunter2@wiki.example/cached"))["error"]
     allowed = host(FETCH_ALLOW_HOSTS="nas.lan", **OFFLINE)
     assert (await allowed.fetch("http://nas.lan/cached"))["content"] == "Dredge at dusk"
-    assert Logins().for_source("http://wiki.example/kept") == "ada:hunter2"
+    assert SavedLogins().for_source("http://wiki.example/kept") == ("ada:hunter2", False)
     assert b"hunter2" not in stored_bytes(tmp_path)

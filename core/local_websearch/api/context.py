@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     from local_websearch.api.http import Readiness, Request, Response
+    from local_websearch.api.logins import Logins
     from local_websearch.api.plugins import Fetcher, Plugin, Provider, Reranker
     from local_websearch.api.rendering import Action
     from local_websearch.api.search import Query, SearchResult
@@ -197,6 +198,8 @@ class Context:
     tools: Tools = field(default_factory=Absent)
     ranking: Ranking = field(default_factory=Absent)
     installation: Installation = field(default_factory=Absent)
+    logins: Logins = field(default_factory=Absent)
+    """A command's alone."""
     settings: Mapping[str, str]
     """The plugin's declared settings that have a value."""
     options: Mapping[str, Any]

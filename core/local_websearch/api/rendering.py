@@ -10,9 +10,10 @@ from dataclasses import dataclass, field
 from typing import ClassVar, Literal, Protocol, Self
 
 from local_websearch.api.documents import Image
-from local_websearch.api.errors import FetchError, WebSearchError
+from local_websearch.api.errors import FetchError, NotReadyError, WebSearchError
 from local_websearch.api.fields import wrong_type
-from local_websearch.api.http import Request
+from local_websearch.api.http import Request, Response
+from local_websearch.api.logins import Login
 from local_websearch.api.plugins import Plugin
 
 WaitUntil = Literal["networkidle", "domcontentloaded"]
@@ -173,6 +174,17 @@ class Visit(Protocol):
         """False with the user's credentials, in whose name not even a dialog is to be declined."""
 
     @property
+    def login(self) -> Login | None:
+        """The user's login for this page. Give its scripts `storage`, and the cookies to read.
+
+        Put none in the browser's jar, which ignores ports: `send_signed` sends them.
+        """
+
+    @property
+    def secrets(self) -> Sequence[str]:
+        """The texts that a picture must not show. The host hides them in the HTML."""
+
+    @property
     def cookies(self) -> Sequence[tuple[str, str, str]]:
         """The cookies to set before the page is opened: name, value and origin."""
 
@@ -197,6 +209,12 @@ class Visit(Protocol):
         """Return the address to send a request to and the headers to add, or raise to stop it.
 
         `main` is for the top frame's document, and each redirect of it.
+        """
+
+    async def send_signed(self, request: Request) -> Response | None:
+        """Send a request of the top frame with the login, once it is prepared, and follow nothing.
+
+        None: it is not to carry the login, so the browser sends it.
         """
 
     def receive(self, status: int, headers: Iterable[tuple[str, str]]) -> Reception:
@@ -229,7 +247,15 @@ class Renderer(Plugin, ABC):
     """Its browser heeds `Visit.screenshot_from`."""
     takes_actions: ClassVar[bool] = False
     """Its browser heeds `Visit.actions`."""
+    takes_logins: ClassVar[bool] = False
+    """Its browser heeds `Visit.login`, and it has `sign_in`."""
 
     @abstractmethod
     async def start(self, launch: Launch) -> RunningBrowser:
         """Start the browser, on first need. `NotReadyError` passes to the next renderer."""
+
+    async def sign_in(
+        self, url: str, launch: Launch, gateway: Gateway, finished: Awaitable[object]
+    ) -> Login:
+        """Show a page in a window until it is closed or `finished`, and return its session."""
+        raise NotReadyError(f"{self.name} opens no window")

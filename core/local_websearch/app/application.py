@@ -20,6 +20,7 @@ from local_websearch.config.profiles import DEFAULT_INTENT, NO_PROFILE, ProfileE
 from local_websearch.models.service import LocalModels
 from local_websearch.net.client import Routing, user_agent
 from local_websearch.net.guard import Resolver
+from local_websearch.net.logins import SavedLogins
 from local_websearch.net.network import Network
 from local_websearch.rests import Rests, ServiceRests
 from local_websearch.store.privacy import Privacy
@@ -32,6 +33,7 @@ from local_websearch.workers.pool import ParserWorkers
 
 if TYPE_CHECKING:
     from local_websearch.app.housekeeping import Housekeeping
+    from local_websearch.app.logins import LoginKeeper
     from local_websearch.app.status import Status
     from local_websearch.fetch.archives import Archives
     from local_websearch.fetch.fast_paths import FastPaths
@@ -89,6 +91,9 @@ class Application:
         self._starting = BackgroundTask(self._start_after_handshake)
         registry, variables = configuration.registry, configuration.variables
 
+        uses_logins = not is_shared if settings.logins is None else settings.logins
+        self.logins = SavedLogins(settings.data_dir, enabled=uses_logins)
+        variables.redactors.append(self.logins.redact)
         self.network = Network(
             settings.network,
             enabled=profile.network,
@@ -109,7 +114,7 @@ class Application:
             settings.store_path,
             cap_bytes=settings.store_bytes,
             cleanup_hours=settings.cleanup_hours,
-            privacy=Privacy(self.network.guard, variables.get, secrets),
+            privacy=Privacy(self.network.guard, variables.get, secrets, self.logins.find),
         )
         self.workers = workers or ParserWorkers(settings.workers)
         self._rests = Rests(self.store.rests, profile.rest)
@@ -126,6 +131,7 @@ class Application:
                 tools=_on_first_use(lambda: self.tools),
                 ranking=_on_first_use(lambda: self.rerankers),
                 installation=_on_first_use(lambda: self.status),
+                logins=_on_first_use(lambda: self._login_keeper),
             ),
         )
         self.languages = Languages(self.plugins.languages)
@@ -200,6 +206,12 @@ class Application:
 
     def _rate_limit(self, tool: str, chosen: int | None) -> RateLimit:
         return RateLimit(tool, self._rates[tool] if chosen is None else chosen)
+
+    @cached_property
+    def _login_keeper(self) -> LoginKeeper:
+        from local_websearch.app.logins import LoginKeeper
+
+        return LoginKeeper(self.logins, self.network, self.store.upkeep)
 
     # Searching.
 
@@ -286,9 +298,7 @@ class Application:
         loader = self.loader
         return Fetch(
             loader=loader,
-            sitemaps=Sitemaps(
-                loader=loader, http=loader.web.crawler, robots=self._robots, workers=self.workers
-            ),
+            sitemaps=Sitemaps(loader=loader, robots=self._robots, workers=self.workers),
             pictures=Pictures(loader=loader, browsers=self.network.browsers),
             quoting=self.quoting,
             tables=Tables(self.plugins.table_engines),
@@ -318,6 +328,7 @@ class Application:
                 parser=self.parser,
                 languages=self.languages,
                 robots=Robots(http) if settings.respect_robots else None,
+                logins=self.logins,
                 force_browser=settings.force_browser,
             ),
             parser=self.parser,
@@ -355,7 +366,6 @@ class Application:
     def library(self) -> LibraryManager:
         from local_websearch.library.job import Services
         from local_websearch.library.manager import LibraryManager
-        from local_websearch.net.logins import Logins
 
         return LibraryManager(
             Services(
@@ -367,7 +377,7 @@ class Application:
             ),
             self.plugins.sources,
             self.indexer,
-            Logins(self.settings.data_dir),
+            self.logins,
             online=self.profile.network,
             disabled=self.settings.disabled_plugins,
         )

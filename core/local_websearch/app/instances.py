@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from local_websearch.api.context import (
+    Absent,
     Context,
     Installation,
     Library,
@@ -17,6 +18,7 @@ from local_websearch.api.context import (
 )
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.library import Archive, Catalog
+from local_websearch.api.logins import Logins
 from local_websearch.api.plugins import (
     Classifier,
     Extractor,
@@ -55,6 +57,7 @@ class SharedServices:
     tools: Tools
     ranking: Ranking
     installation: Installation
+    logins: Logins
 
 
 class Instances:
@@ -204,6 +207,7 @@ class Instances:
                     tools=self._services.tools,
                     ranking=self._services.ranking,
                     installation=self._services.installation,
+                    logins=self._services.logins if issubclass(plugin, Command) else Absent(),
                     settings=settings,
                     options=options,
                     data_dir=self._settings.data_dir / "plugins" / kind / name,

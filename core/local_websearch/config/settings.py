@@ -107,6 +107,8 @@ class Variables:
         self.problems: list[str] = []
         self.unread: list[tuple[str, str]] = []
         """Each setting or line that could not be used: what it names, and its problem."""
+        self.redactors: list[Callable[[str], str]] = []
+        """They hide the secrets that are no variable's."""
         self._secrets: set[str] = set()
         self._origins: dict[str, str] = {}
         self._values = self._read(file) if file else {}
@@ -156,6 +158,8 @@ class Variables:
         text = _USERINFO.sub("***@", text) if "@" in text else text
         for secret in sorted(self._secrets, key=len, reverse=True):
             text = re.sub(rf"(?<![A-Za-z0-9]){re.escape(secret)}(?![A-Za-z0-9])", "***", text)
+        for redact in self.redactors:
+            text = redact(text)
         return text
 
     def _read(self, file: Path) -> dict[str, str]:
@@ -298,6 +302,8 @@ class Settings:
     library_add: bool | None
     """None leaves it to the transport."""
     library_add_bytes: int
+    logins: bool | None
+    """None leaves it to the transport."""
     data_dir: Path
     store_path: str
     store_bytes: int
@@ -323,6 +329,7 @@ class Settings:
             respect_robots=variables.parse("RESPECT_ROBOTS_TXT", boolean, False),
             library_add=_permission(variables, "ENABLE_LIBRARY_ADD", None),
             library_add_bytes=variables.parse("LIBRARY_ADD_MAX_MB", _megabytes, LIBRARY_ADD_BYTES),
+            logins=_permission(variables, "ENABLE_LOGINS", None),
             data_dir=data_dir,
             store_path=str(variables.parse("CACHE_DB_PATH", expand_home, data_dir / "store.db")),
             store_bytes=variables.parse("CACHE_MAX_MB", _megabytes, STORE_BYTES),

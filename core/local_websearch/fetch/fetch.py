@@ -284,7 +284,11 @@ class Pictures:
         await permit.acquire()
         await loader.web.check_robots(address.url)
         request = PageRequest(address=address, deadline=deadline)
-        response = await loader.web.signed_in(address).send(request, address.url, {"Accept": "*/*"})
+        web = loader.web.signed_in(address)
+        response = await web.send(request, address.url, {"Accept": "*/*"})
+        if response.status == 401:
+            with web.advising(request, response):
+                response.raise_for_status()
         if response.status == 200 and (
             drawn := await self._draw(address, source_of(response), deadline)
         ):
@@ -313,10 +317,9 @@ class Pictures:
         self, address: Address, top: int, actions: Sequence[Action], deadline: Deadline
     ) -> tuple[Loaded, View]:
         url = f"{address.url}#{address.fragment}" if address.fragment else address.url
-        request = Request(
-            url=address.signed(url), timeout=deadline.allow(_BROWSER_SECONDS, share=0.7)
-        )
-        ready = self.loader.web.readiness(deadline)
+        web = self.loader.web.signed_in(address)
+        request = web.sign(Request(url=url, timeout=deadline.allow(_BROWSER_SECONDS, share=0.7)))
+        ready = web.readiness(deadline)
         taken = await self.browsers.screenshot(request, top, ready, actions)
         if taken is None:
             raise UnreadableError("the browser has nothing to show for it")
@@ -335,7 +338,7 @@ class Pictures:
     def _unstored(self, address: Address, url: str, title: str, via: str) -> Loaded:
         document = Document(content="", title=one_line(title, TITLE_CHARACTERS))
         page = new_page(address, Parsed(document=document), url, via)
-        return Loaded(page, cached=False)
+        return Loaded(self.loader.web.signed_in(address).private(page), cached=False)
 
 
 def _view(image: Image) -> View:

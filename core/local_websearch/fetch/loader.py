@@ -242,7 +242,8 @@ class Loader:
     ) -> Page | tuple[WebSearchError, Deadline]:
         """Return the page, or the error with its deadline: a later caller may have more time."""
         try:
-            new = await self.web.signed_in(request.address).get(request)
+            web = self.web.signed_in(request.address)
+            new = web.private(await web.get(request))
         except WebSearchError as error:
             return error, request.deadline
         if self.parser.locates(new.extractor) and request.address.pointer:
@@ -254,6 +255,8 @@ class Loader:
 
     async def _store(self, page: Page) -> Page:
         """Cache a page and return it, with a note if that failed."""
+        if page.original and (session := self.web.logins.find(page.url)):
+            page = replace(page, document=session.mask(page.document))  # It has further pages.
         try:
             with step("save"):
                 await self.pages.put(page)

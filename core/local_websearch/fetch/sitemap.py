@@ -21,7 +21,6 @@ from local_websearch.fetch.model import Loaded
 from local_websearch.fetch.parser import new_page
 from local_websearch.fetch.views import LINK_CHARACTERS, links_of, markdown_links
 from local_websearch.net.locations import Frontier, page_identity
-from local_websearch.net.logins import WithPassword
 from local_websearch.net.robots import Robots
 from local_websearch.net.urls import Address
 from local_websearch.store.pages import Page
@@ -122,7 +121,6 @@ class Sitemaps:
     """`view=sitemap`: the pages under a path, as a crawl would find them, without reading them."""
 
     loader: Loader
-    http: Http
     robots: Robots
     workers: Workers
     clock: Callable[[], float] = time.time
@@ -149,9 +147,10 @@ class Sitemaps:
             return replace(stored, page=page)
 
         await permit.acquire()
+        web = self.loader.web.signed_in(address)
         start, failure = await self._start_page(address, permit, deadline)
         frontier = Frontier(start.final_url if start else address.url)
-        discovery = await self._discover(address, frontier, deadline)
+        discovery = await self._discover(web.crawler, frontier, deadline)
         if failure and not discovery.pages:
             raise failure
         note = "" if discovery.complete else "Not all of the site's lists could be read."
@@ -160,6 +159,7 @@ class Sitemaps:
         page = await self._page(
             address, start, discovery.pages, note, complete=discovery.complete, obeying=True
         )
+        page = web.private(page)
         with suppress(WebSearchError):  # A store that is locked must not cost us the list.
             await self.loader.pages.put(page)
         return Loaded(page, cached=False)
@@ -177,9 +177,7 @@ class Sitemaps:
             return None, error
         return loaded.page, None
 
-    async def _discover(
-        self, address: Address, frontier: Frontier, deadline: Deadline
-    ) -> Discovery:
+    async def _discover(self, http: Http, frontier: Frontier, deadline: Deadline) -> Discovery:
         pause = Deadline(0)
 
         async def wait_turn(url: str) -> None:
@@ -190,7 +188,7 @@ class Sitemaps:
             pause = Deadline(max(_PAUSE_SECONDS, await self.robots.crawl_delay(url) or 0))
 
         discovery = Discovery(
-            http=WithPassword(self.http, address),
+            http=http,
             robots=self.robots,
             workers=self.workers,
             root=frontier.root,

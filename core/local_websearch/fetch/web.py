@@ -5,7 +5,8 @@ A page that refuses us is asked for again, as another kind of client.
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
@@ -33,10 +34,12 @@ from local_websearch.fetch.parser import Parser, first_portion, new_page
 from local_websearch.logs import step
 from local_websearch.net import failures
 from local_websearch.net.browser import RenderedResponse
-from local_websearch.net.logins import WithPassword
+from local_websearch.net.client import PRODUCT
+from local_websearch.net.logins import Credentials, SavedLogins, Session, WithCredentials
 from local_websearch.net.robots import Robots
 from local_websearch.net.urls import Address, Url
 from local_websearch.store.pages import Page
+from local_websearch.store.privacy import needs_of
 from local_websearch.supervision import Languages
 from local_websearch.text import one_line
 from local_websearch.timing import Deadline
@@ -150,25 +153,42 @@ class Web:
     refusals: Refusals | None = field(default_factory=Refusals)
     """None takes a refusal as final."""
     browser_headers: Mapping[str, str] = field(default_factory=dict)
-    login: Address | None = None
-    """Its credentials go to its origin."""
+    logins: SavedLogins
+    credentials: Credentials | None = None
 
     def as_crawler(self) -> "Web":
         """Return a `Web` that says who it is, in the browser too, and takes a refusal as final."""
         name = {"User-Agent": self.crawler_name}
         return replace(self, http=self.crawler, refusals=None, browser_headers=name)
 
-    def signed_in(self, login: Address) -> "Web":
-        """Return a `Web` that sends this address's credentials, if it has any, to its origin."""
-        if not login.userinfo:
+    def signed_in(self, address: Address, *, with_login: bool = True) -> "Web":
+        """Return a `Web` that sends an address's password, or else its origin's login, there."""
+        session = self.logins.find(address.url) if with_login and not address.userinfo else None
+        if not (address.userinfo or session):
             return self
+        credentials = Credentials(address, session)
         return replace(
             self,
-            login=login,
-            http=WithPassword(self.http, login),
-            crawler=WithPassword(self.crawler, login),
-            impersonating=self.impersonating and WithPassword(self.impersonating, login),
+            credentials=credentials,
+            http=WithCredentials(self.http, credentials),
+            crawler=WithCredentials(self.crawler, credentials),
+            impersonating=self.impersonating and WithCredentials(self.impersonating, credentials),
         )
+
+    def sign(self, request: Request) -> Request:
+        return self.credentials.sign(request) if self.credentials else request
+
+    def private(self, page: Page) -> Page:
+        """Take our credentials out of a page that was read with them, and mark it as theirs."""
+        if self.credentials is None:
+            return page
+        mask, session = self.credentials.mask, self.credentials.session
+        shown = ("final_url", "document", "links", "controls", "etag", "last_modified")
+        page = replace(page, **{name: mask(getattr(page, name)) for name in shown})
+        if session and session.login.has_expired:
+            expired = f"The login has expired, so this was read without it. {_renew(session)}."
+            page = page if expired in page.document.notes else page.with_note(expired)
+        return replace(page, needs=needs_of(session)) if session else page
 
     async def get(self, request: PageRequest) -> Page:
         url, mode = request.address.url, request.mode
@@ -187,7 +207,7 @@ class Web:
         failed: list[Failure] = []
         try:
             # A fast path would tell another service of the page, and could not open it.
-            new = None if self.login else await self._fast_path(request, failed)
+            new = None if self.credentials else await self._fast_path(request, failed)
             new = new or await self.download(request, _ACCEPT_MARKDOWN)
         except WebSearchError as error:
             causes = "".join(f". {each}" for each in failed if each.cause != str(error))
@@ -221,7 +241,8 @@ class Web:
         is_gone = isinstance(error, failures.UnknownNameError) or (
             isinstance(error, StatusError) and error.status in (404, 410)
         )
-        may_ask = is_gone and not (request.address.userinfo or request.actions)
+        is_private = self.signed_in(request.address).credentials is not None
+        may_ask = is_gone and not (is_private or request.actions)
         for fetcher in self.fast_paths.fetchers if may_ask else ():
             copy = await self.fast_paths.recover(fetcher, request)
             if isinstance(copy, ArchivedCopy):
@@ -285,7 +306,8 @@ class Web:
         for _ in range(REDIRECTS + 1):
             if response.status == 304 and request.known:
                 return self._confirmed(request, request.known, response)
-            await self._check_status(request, response)
+            with self.advising(request, response):
+                await self._check_status(request, response)
             source = first_portion(source_of(response), request.first_page, request.deadline)
             try:
                 parsed = await self.parser.parse(
@@ -298,6 +320,8 @@ class Web:
                 )
             except ScriptShellError as shell:
                 return await self._render_shell(request, response.url, shell)
+            except SignInError as error:
+                raise error.extended(self._advice(request, response)) from None
             if not isinstance(parsed, Redirect):
                 new = self._page(request, parsed, response, "http", source)
                 etag, modified = response.headers.get("etag"), response.headers.get("last-modified")
@@ -317,14 +341,12 @@ class Web:
 
     async def _render(self, request: PageRequest, url: str) -> Page:
         seconds = request.deadline.allow(_BROWSER_SECONDS)
+        asked = Request(
+            url=url, headers=self.browser_headers, timeout=seconds, reads=self.parser.reads
+        )
         with step("browser", url=url):
             response = await self.browser.render(
-                Request(
-                    url=self.login.signed(url) if self.login else url,
-                    headers=self.browser_headers,
-                    timeout=seconds,
-                    reads=self.parser.reads,
-                ),
+                self.sign(asked),
                 ready=self.readiness(request.deadline),
                 actions=request.actions,
             )
@@ -332,7 +354,8 @@ class Web:
         via = "browser" if response.media_type in HTML_TYPES else "http"
         rendered = response.rendered if isinstance(response, RenderedResponse) else None
         try:
-            page = await self._parse(request, response, via)
+            with self.advising(request, response):
+                page = await self._parse(request, response, via)
         except ScriptShellError as shell:
             raise UnreadableError(f"{shell}, but it is not served as HTML") from shell
         except UnreadableError as error:
@@ -369,6 +392,38 @@ class Web:
                 raise WalledStatusError(error.status, retry_after=error.retry_after) from None
             raise
 
+    @contextmanager
+    def advising(self, request: PageRequest, response: Response) -> Iterator[None]:
+        """Add what the user can do to the error for a reply that asks them to sign in."""
+        try:
+            yield
+        except (SignInError, StatusError) as error:
+            # A site that knows no visitor's name often says 403 to one whose session has ended.
+            statuses = (401, 403) if self.credentials and type(error) is StatusError else (401,)
+            if isinstance(error, StatusError) and error.status not in statuses:
+                raise
+            raise error.extended(self._advice(request, response)) from None
+
+    def _advice(self, request: PageRequest, response: Response) -> str:
+        asked, answered = Url.parse(request.address.url), Url.parse(response.url)
+        session = self.credentials.session if self.credentials else None
+        # Another site's sign-in form is the way into this one, but its 401 is about itself.
+        is_upgrade = answered.host == asked.host and answered.scheme != asked.scheme
+        origin = (answered if response.status == 401 or is_upgrade else asked).origin
+        if session and session.login.origin == origin:
+            is_sure = response.status != 403 or session.login.has_expired
+            state = "has expired, or is not accepted" if is_sure else "may have expired"
+            return f". The login {state}. {_renew(session)}"
+        advice = f". The user can sign in with `{PRODUCT} login {origin}`"
+        if not self.logins.enabled:
+            return f"{advice}, but this server uses logins only with ENABLE_LOGINS=true"
+        if self.logins.find(origin):
+            return (
+                f". The login for {origin} is used only for an address there that is fetched "
+                f"itself, or that the user adds with `{PRODUCT} library add`"
+            )
+        return advice
+
     def _confirmed(self, request: PageRequest, known: Page, response: Response) -> Page:
         now = time.time()
         life = max(LEAST_FRESH_SECONDS, known.expires_at - known.fetched_at)
@@ -395,6 +450,10 @@ class Web:
         life = freshness.bounded(guess, response.headers)
         page = new_page(request.address, parsed, response.url, via, mode=request.mode, life=life)
         return replace(page, actions=request.actions, original=source if page.is_portion else None)
+
+
+def _renew(session: Session) -> str:
+    return f"The user can renew it with `{PRODUCT} login {session.login.origin}`"
 
 
 def _as_rendered(page: Page, rendered: Rendered) -> Page:

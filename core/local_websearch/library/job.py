@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 from urllib.parse import urljoin
 
 from local_websearch.api.documents import Link, Source
-from local_websearch.api.errors import DisallowedError, StatusError, WebSearchError
+from local_websearch.api.errors import DisallowedError, SignInError, StatusError, WebSearchError
 from local_websearch.api.http import Request
 from local_websearch.api.library import Archive, Catalog
 from local_websearch.api.plugins import Plugin
@@ -67,6 +67,8 @@ class Job:
     """The bytes of text that the `library` tool may add in all, if it is the one who asks."""
     login: Address | None = None
     """The address of the source that is being read, with the password that it was given."""
+    with_login: bool = False
+    """The user added that source with their login for its site."""
     on_progress: Callable[[str, int, int | None], None] = lambda *_: None
     on_announce: Callable[[str], None] = lambda _: None
     latest_progress: str = ""
@@ -100,7 +102,13 @@ class Job:
         return await self.services.web.parser.workers.run(function, seconds=FILE_SECONDS)
 
     def site(self, *, crawl: bool) -> "Site":
-        web = self.services.web.signed_in(self.login) if self.login else self.services.web
+        web = self.services.web
+        web = web.signed_in(self.login, with_login=self.with_login) if self.login else web
+        if self.with_login and not web.credentials:  # A stranger might be told that all is gone.
+            raise SignInError(
+                "it was added with a login, which is not there now: the user can give it with "
+                "`local-websearch-mcp login`, or add the site again to read it without"
+            )
         return Site(web, self.services.robots, self.delay, crawl=crawl)
 
     async def sources(self) -> Sequence[LibrarySource]:
@@ -156,7 +164,8 @@ class Site:
                 known=known.record if known and isinstance(known.record, Page) else None,
             )
             try:
-                return _web_page(await read_whole(self._web.parser, await read(request)))
+                whole = await read_whole(self._web.parser, await read(request))
+                return _web_page(self._web.private(whole))
             except StatusError as error:
                 if error.status not in (429, 503):
                     raise

@@ -16,7 +16,7 @@ from local_websearch.library.index import Indexer
 from local_websearch.library.job import FILE_SECONDS, Job, Services
 from local_websearch.library.reading import Reading, check_kept, missing_kind
 from local_websearch.net.locations import local_path
-from local_websearch.net.logins import Logins
+from local_websearch.net.logins import SavedLogins
 from local_websearch.net.urls import Address
 from local_websearch.store.sources import (
     Addition,
@@ -68,7 +68,7 @@ class LibraryManager:
         services: Services,
         kinds: Chain[SourceKind],
         indexer: Indexer,
-        logins: Logins,
+        logins: SavedLogins,
         *,
         online: bool,
         disabled: Sequence[str],
@@ -90,8 +90,9 @@ class LibraryManager:
         source = None
         while not source:  # Whoever was reading it may have failed, and removed it.
             source = await self._claim(await self.register(kind, new, job.options), job)
-        if userinfo := is_web(source) and Address.lenient(given).userinfo:
-            await asyncio.to_thread(self._logins.set_for_source, source.location, userinfo)
+        # Every client can read the library, so only the user puts private pages there.
+        if is_web(source) and not job.by_tool:
+            await asyncio.to_thread(self._keep_credentials, source.location, given)
         try:
             async with aclosing(self.read(source, job)) as steps:
                 async for step in steps:
@@ -133,11 +134,16 @@ class LibraryManager:
 
     def read(self, source: LibrarySource, job: Job) -> AsyncGenerator[Step]:
         """Read a source that has been claimed."""
-        login = None
         if is_web(source):
-            userinfo = self._logins.for_source(source.location)
+            userinfo, with_login = self._logins.for_source(source.location)
             login = replace(Address.lenient(source.location), userinfo=userinfo)
-        return Reading(source, replace(job, login=login), self._kinds, self._indexer).steps()
+            job = replace(job, login=login, with_login=with_login)
+        return Reading(source, job, self._kinds, self._indexer).steps()
+
+    def _keep_credentials(self, location: str, given: str) -> None:
+        userinfo = Address.lenient(given).userinfo or self._logins.for_source(location)[0]
+        with_login = not userinfo and self._logins.find(location) is not None
+        self._logins.set_for_source(location, userinfo, with_login=with_login)
 
     async def find(self, given: str) -> list[LibrarySource]:
         """Return the source that the user means by a path, a URL or a name, or an alias's."""

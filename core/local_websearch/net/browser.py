@@ -1,7 +1,7 @@
 """Has pages rendered by the renderer plugins, through the gateway and within the limits."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -16,6 +16,7 @@ from local_websearch.api.errors import (
     WebSearchError,
 )
 from local_websearch.api.http import Readiness, Request, Response
+from local_websearch.api.logins import Login
 from local_websearch.api.rendering import (
     Action,
     ActionError,
@@ -35,6 +36,7 @@ from local_websearch.net import failures
 from local_websearch.net.client import Routing, cookie_text, outgoing
 from local_websearch.net.gateway import Gateway
 from local_websearch.net.guard import Egress, blocked_redirect
+from local_websearch.net.logins import Session, session_of
 from local_websearch.net.transport import Reception
 from local_websearch.net.urls import Url
 from local_websearch.supervision import Chain, PluginError
@@ -66,12 +68,14 @@ class Browsers:
         settings: NetworkSettings,
         egress: Egress,
         renderers: Callable[[], Chain[Renderer]],
+        client: Callable[[Routing], Http],
         idle_seconds: float,
     ) -> None:
         """`renderers` is called late, since plugins are made after the network that they use."""
         self._settings = settings
         self._egress = egress
         self._renderers = renderers
+        self._client = client
         self._idle_seconds = idle_seconds
         self._started: dict[tuple[str, bool], OnDemand[_Started]] = {}
         self._pages = asyncio.Semaphore(_PAGES_AT_ONCE)
@@ -101,6 +105,20 @@ class Browsers:
         picture = response.rendered.screenshot
         return (response, picture) if picture else None
 
+    async def sign_in(
+        self, url: Url, egress: Egress, finished: Awaitable[object]
+    ) -> tuple[Login, list[str]]:
+        """Return the session that the user begins in a window, and why any site was not reached."""
+        renderer, *_ = self._candidates(logins=True)
+        launch = await self._launch(for_screenshots=True)
+        with closing(await Gateway.open(egress)) as gateway, self._renderers().watch(renderer):
+            gateway.route = Routing()
+            try:
+                login = await renderer.sign_in(str(url), launch, gateway, finished)
+            except FetchError as error:
+                raise next(iter(gateway.refusals.values()), error) from None
+            return login, [str(error) for error in gateway.refusals.values()]
+
     async def aclose(self) -> None:
         self._closed = True
         await asyncio.gather(*(each.aclose() for each in self._started.values()))
@@ -117,7 +135,11 @@ class Browsers:
             )
         deadline = asyncio.get_running_loop().time() + order.request.timeout
         errors: list[WebSearchError] = []
-        for renderer in self._candidates(order):
+        for renderer in self._candidates(
+            screenshots=order.screenshot_from is not None,
+            actions=bool(order.actions),
+            logins=order.session is not None,
+        ):
             try:
                 try:
                     return await self._visit(renderer, order, deadline)
@@ -127,13 +149,13 @@ class Browsers:
                 errors.append(error)
         raise NotReadyError("; ".join(map(str, errors))) from errors[0]
 
-    def _candidates(self, order: "_Order") -> list[Renderer]:
+    def _candidates(self, **wanted: bool) -> list[Renderer]:
+        """List the renderers that can be asked, and that take all that is wanted."""
         if self._closed:
             raise failures.closed()
         if not self._settings.enable_browser:
             raise NotReadyError("the browser is switched off by ENABLE_BROWSER=false")
         chain = self._renderers()
-        wanted = {"screenshots": order.screenshot_from is not None, "actions": order.actions}
         needs = [name for name, is_needed in wanted.items() if is_needed]
         able = [each for each in chain.all if all(getattr(each, f"takes_{n}") for n in needs)]
         reasons = [chain.unavailable(each) for each in able]
@@ -149,7 +171,9 @@ class Browsers:
         self, renderer: Renderer, order: "_Order", deadline: float
     ) -> RenderedResponse | None:
         needs_picture = order.screenshot_from is not None
-        visit = _Visit(order, self._egress, deadline)
+        # What the host sends for the page must shake hands as the browser that it says it is.
+        http = self._client(Routing(impersonate=self._settings.impersonate))
+        visit = _Visit(order, self._egress, http, deadline)
         waiting_for = "start"
         try:
             async with (
@@ -175,13 +199,16 @@ class Browsers:
             self._started[key] = OnDemand(start, self._idle_seconds)
         return self._started[key]
 
-    async def _start(self, renderer: Renderer, *, for_screenshots: bool) -> "_Started":
-        launch = Launch(
+    async def _launch(self, *, for_screenshots: bool) -> Launch:
+        return Launch(
             for_screenshots=for_screenshots,
             memory_bytes=self._settings.renderer_bytes,
             certificates=await asyncio.to_thread(self._egress.trust.certificates),
             open_gateway=partial(Gateway.open, self._egress),
         )
+
+    async def _start(self, renderer: Renderer, *, for_screenshots: bool) -> "_Started":
+        launch = await self._launch(for_screenshots=for_screenshots)
         chain = self._renderers()
         with chain.watch(renderer):
             async with asyncio.timeout(_START_SECONDS):
@@ -246,7 +273,11 @@ class _Order:
 
     @property
     def has_credentials(self) -> bool:
-        return bool(self.url.userinfo)
+        return bool(self.url.userinfo or self.session)
+
+    @property
+    def session(self) -> Session | None:
+        return session_of(self.request, self.url)
 
 
 class _Visit:
@@ -257,14 +288,18 @@ class _Visit:
 
     size_limits = limits.HTML_BYTES, limits.DOCUMENT_BYTES
 
-    def __init__(self, order: _Order, egress: Egress, deadline: float) -> None:
+    def __init__(self, order: _Order, egress: Egress, http: Http, deadline: float) -> None:
         self.url = str(order.url)
         self.deadline = deadline
         self.wait_until = order.wait_until
         self.screenshot_from = order.screenshot_from
         self.actions = order.actions
         self.may_click = not order.has_credentials
-        self.changes_resources = bool(order.route.bases)
+        self.changes_resources = bool(order.route.bases or order.session)
+        self.login = order.session.login if order.session else None
+        self._http = http
+        self._session = order.session
+        """None once another origin's page has been shown, which must not act with the login."""
         self._order, self._request, self._route = order, order.request, order.route
         self._egress = egress
         self._gateway: Gateway | None = None
@@ -278,6 +313,10 @@ class _Visit:
         origin = self._destination(self._order.url).origin
         own = self._request.cookies.items()
         return [(cookie_text(name), cookie_text(value), origin) for name, value in own]
+
+    @property
+    def secrets(self) -> Sequence[str]:
+        return self._order.session.mask.secrets if self._order.session else ()
 
     @property
     def has_moved(self) -> bool:
@@ -311,6 +350,17 @@ class _Visit:
         if authorization := (destination or meant).authorization:
             headers.setdefault("Authorization", authorization)
         return Request(url=str(destination) if destination else url, headers=headers)
+
+    async def send_signed(self, request: Request) -> Response | None:
+        url, session = Url.parse(request.url), self._session
+        if session is None or self._gateway is None or url.origin != session.login.origin:
+            return None
+        seconds = self.deadline - asyncio.get_running_loop().time()
+        request = replace(request, follow_redirects=False, timeout=seconds)
+        reply = await self._http.send(session.sign(request))
+        self._gateway.reached.add((url.host, url.port))
+        headers = {name: value for name, value in reply.headers.items() if name != "set-cookie"}
+        return replace(reply, headers=headers)
 
     def receive(self, status: int, headers: Iterable[tuple[str, str]]) -> "_MainDocument":
         request = self._request
@@ -379,6 +429,7 @@ class _Visit:
             raise failures.cut_short(self._destination(url))
         if body:
             self._shown, self._delivered = url, True
+            self._session = self._session if url.origin == self._order.url.origin else None
         return body
 
     def _response(self, rendered: Rendered) -> RenderedResponse:

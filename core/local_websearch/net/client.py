@@ -18,6 +18,7 @@ from local_websearch.api.http import Request, Response
 from local_websearch.config import limits
 from local_websearch.net import failures
 from local_websearch.net.guard import Egress, blocked_redirect
+from local_websearch.net.logins import session_of
 from local_websearch.net.transport import Hop, Reception, Transport
 from local_websearch.net.urls import Url
 
@@ -185,7 +186,10 @@ class Client:
                 try:
                     hop = self._hop(request, url, jar, same_site=first.shares_secrets_with(url))
                     await self._exchange(hop, reply, deadline, request.timeout)
-                    jar.store(url, reply.set_cookies)
+                    if session := session_of(request, url):
+                        await session.receive(url, reply.set_cookies)
+                    else:
+                        jar.store(url, reply.set_cookies)
                     if reply.location is None:
                         return Response(
                             url=str(url),
@@ -208,7 +212,11 @@ class Client:
         if destination is None:
             self._egress.check(url)
         sent_to = destination or url
-        headers = outgoing(request, jar.pairs_for(url), same_site=same_site)
+        if session := session_of(request, url):
+            signed = replace(request, headers={**request.headers, **session.login.headers})
+            headers = outgoing(signed, session.pairs_for(url), same_site=True)
+        else:
+            headers = outgoing(request, jar.pairs_for(url), same_site=same_site)
         if not self._routing.impersonate:
             headers.setdefault("User-Agent", user_agent(self._routing.contact))
         if sent_to.authorization:

@@ -177,7 +177,10 @@ def _sort_out(tasks: dict[asyncio.Task[Loaded], Hit], others: Sequence[Hit]) -> 
         elif isinstance(error, RateLimitError):
             limited = [f"Not every page was read. {error}"]
         elif isinstance(error, WebSearchError | TimeoutError):
-            failures[hit] = f"{name} ({one_line(str(error), 80)})"
+            # What the user can do about a sign-in comes last.
+            failures[hit] = (
+                f"{name} ({one_line(str(error), 300 if ' login ' in str(error) else 80)})"
+            )
         else:
             raise error
     slow = [hit for task, hit in tasks.items() if task.cancelled()]

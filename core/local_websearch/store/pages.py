@@ -107,7 +107,9 @@ class Pages:
         """
         stored = await self._database.read(lambda db: _load(db, url, modes))
         if not userinfo:
-            return [page for page in stored if page.in_library or self._privacy.meets(page.needs)]
+            return [
+                page for page in stored if page.in_library or self._privacy.suits(url, page.needs)
+            ]
         opened = [
             page
             for page in reversed(self._unwritten.values())
@@ -126,7 +128,7 @@ class Pages:
         if page.userinfo:
             self._keep_in_memory(page)
             return
-        needs = page.needs or self._privacy.needs((page.url, page.final_url), page.via)
+        needs = self._privacy.needs((page.url, page.final_url), page.via, page.needs)
         await self._database.write(lambda db: save(db, replace(page, needs=needs)))
         self.bytes_written += _size(page)
 

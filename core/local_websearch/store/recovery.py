@@ -20,7 +20,7 @@ import apsw
 
 from local_websearch.api.errors import WebSearchError
 from local_websearch.config.limits import CALL_SECONDS
-from local_websearch.net.logins import Logins
+from local_websearch.net.logins import SavedLogins
 from local_websearch.net.urls import Address
 from local_websearch.store import disk
 from local_websearch.store.index import byte_offsets, pack_if_due
@@ -223,7 +223,7 @@ def _without_userinfo(*values: Any) -> str:
 
 def _move_to_logins(*values: Any) -> str:
     location = _without_userinfo(values[0])
-    Logins().set_for_source(location, Address.lenient(values[0]).userinfo)
+    SavedLogins().set_for_source(location, Address.lenient(values[0]).userinfo)
     return location
 
 

@@ -91,6 +91,16 @@ class Upkeep:
         """Delete a library source with the pages that no other holds."""
         await self._delete_in_steps(partial(_delete_source, source=source))
 
+    async def remove_private(self, origin: str) -> int:
+        """Delete the cached pages that were read with a login for an origin. Returns how many."""
+        private = (
+            "select id, footprint from pages where needs not null and exists ("
+            " select 1 from json_each(needs) where value ->> 0 = 'login' and value ->> 1 = ?)"
+        )
+        count = len(await self._database.rows(private, (origin,)))
+        await self._delete_in_steps(lambda db, size: _delete_pages(db, private, (origin,), size))
+        return count
+
     async def erase(self) -> bool:
         """Leave nothing that was deleted in the file, its log or its index.
 
@@ -217,7 +227,7 @@ def _delete_source(db: Connection, size: int, source: int) -> bool:
     return False
 
 
-def _delete_pages(db: Connection, select: str, values: tuple[int, ...], size: int) -> bool:
+def _delete_pages(db: Connection, select: str, values: tuple[int | str, ...], size: int) -> bool:
     """Delete some of the pages that a query gives with their footprints. False if there is none."""
     rows: Any = db.execute(f"{select} limit {1 + size // _SECTION_BYTES}", values).fetchall()
     for page, footprint in rows:

@@ -7,8 +7,8 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import AsyncExitStack, ExitStack, contextmanager, suppress
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
@@ -91,29 +91,13 @@ class Chromium(RunningBrowser):
 
     @classmethod
     async def start(cls, program: Path, launch: Launch) -> Self:
-        arguments = _ARGUMENTS if launch.for_screenshots else (*_ARGUMENTS, *_TEXT_ONLY)
-        try:
-            async with AsyncExitStack() as parts:
-                await asyncio.to_thread(remove_abandoned)
-                profile = parts.enter_context(profile_folder())
-                # It serves no visit, so what Chromium asks for by itself goes nowhere.
-                dead_end = await launch.open_gateway()
-                parts.callback(dead_end.close)
-                await asyncio.to_thread(_write_preferences, profile, launch.certificates)
-                playwright = await async_playwright().start()
-                parts.push_async_callback(playwright.stop)
-                browser = (await _launch(playwright, program, arguments, profile, dead_end)).browser
-                assert browser is not None
+        async with AsyncExitStack() as parts:
+            browser = await open_browser(program, launch, parts)
+            async with _starting(program):
                 session = await browser.new_browser_cdp_session()
                 agent = (await session.send("Browser.getVersion"))["userAgent"]
-                cap = _MemoryCap(session, launch.memory_bytes)
-                return cls(browser, launch, agent.replace("Headless", ""), cap, parts.pop_all())
-        except Exception as error:  # A driver that dies raises a bare Exception.
-            await asyncio.to_thread(check_driver)
-            raise NotReadyError(
-                f"the browser {program} did not start ({_cause(error)}); "
-                "run `local-websearch-mcp setup`, or set BROWSER_PATH"
-            ) from error
+            cap = _MemoryCap(session, launch.memory_bytes)
+            return cls(browser, launch, agent.replace("Headless", ""), cap, parts.pop_all())
 
     async def render(self, visit: Visit) -> Rendered | None:
         opening, self._spare = self._spare or asyncio.create_task(self._open()), None
@@ -248,17 +232,53 @@ def remove_abandoned() -> None:
                 shutil.rmtree(lock.parent, ignore_errors=True)
 
 
+async def open_browser(
+    program: Path, launch: Launch, parts: AsyncExitStack, *, headless: bool = True
+) -> Browser:
+    """Start Chromium with a profile of its own. Closing `parts` ends it."""
+    arguments: tuple[str, ...] = _ARGUMENTS + (() if launch.for_screenshots else _TEXT_ONLY)
+    if not headless:  # The cookies are read once more after the user has closed the window.
+        arguments = (*arguments, "--keep-alive-for-test")
+    async with _starting(program):
+        await asyncio.to_thread(remove_abandoned)
+        profile = parts.enter_context(profile_folder())
+        # It serves no visit, so what Chromium asks for by itself goes nowhere.
+        dead_end = await launch.open_gateway()
+        parts.callback(dead_end.close)
+        await asyncio.to_thread(_write_preferences, profile, launch.certificates)
+        playwright = await async_playwright().start()
+        parts.push_async_callback(playwright.stop)
+        own = await _launch(playwright, program, arguments, profile, dead_end, headless=headless)
+        assert own.browser is not None
+        return own.browser
+
+
+@asynccontextmanager
+async def _starting(program: Path) -> AsyncIterator[None]:
+    try:
+        yield
+    except Exception as error:  # A driver that dies raises a bare Exception.
+        await asyncio.to_thread(check_driver)
+        raise NotReadyError(
+            f"the browser {program} did not start ({_cause(error)}); "
+            "run `local-websearch-mcp setup`, or set BROWSER_PATH"
+        ) from error
+
+
 async def _launch(
     playwright: Playwright,
     program: Path,
     arguments: tuple[str, ...],
     profile: Path,
     gateway: Gateway,
+    *,
+    headless: bool,
 ) -> BrowserContext:
     async def launch(*, sandbox: bool) -> BrowserContext:
         return await playwright.chromium.launch_persistent_context(
             profile,
             executable_path=program,
+            headless=headless,
             args=arguments,
             ignore_default_args=["--disable-popup-blocking"],
             proxy=proxy_settings(gateway),

@@ -16,12 +16,15 @@ from local_websearch import (
     LimitError,
     Reception,
     Rendered,
+    Request,
+    Response,
     Visit,
     WebSearchError,
 )
 
 _Event = dict[str, Any]
 _Command = tuple[str, _Event]
+_Fields = list[tuple[str, str]]
 
 _CONTINUE: _Command = "Fetch.continueRequest", {}
 _ABORT: _Command = "Fetch.failRequest", {"errorReason": "Aborted"}
@@ -39,6 +42,16 @@ class TabCrashedError(FetchError):
 
 def too_large(what: str, limit: int) -> LimitError:
     return LimitError(f"the {what} is larger than the limit of {limit // 1_000_000} MB")
+
+
+def _fulfilment(status: int, fields: _Fields, body: bytes) -> _Command:
+    kept = (field for field in fields if field[0].lower() not in _ABOUT_THE_SOURCE)
+    return "Fetch.fulfillRequest", {
+        "responseCode": status,
+        "responsePhrase": "Status",  # Chromium refuses a status that it has no phrase for.
+        "responseHeaders": [{"name": name, "value": value} for name, value in kept],
+        "body": base64.b64encode(body).decode(),
+    }
 
 
 class Navigation:
@@ -76,6 +89,8 @@ class Navigation:
         self._page.on("requestfailed", self._failed)
         self._page.on("crash", lambda _: self.fail(TabCrashedError()))
         await self._hold_requests(every=self._visit.changes_resources)
+        if self._visit.login:  # A worker's requests would not be held, and so go without it.
+            await self._session.send("Network.setBypassServiceWorker", {"bypass": True})
         if cookies := self._visit.cookies:
             await self._page.context.add_cookies(
                 [{"name": name, "value": value, "url": origin} for name, value, origin in cookies]
@@ -138,6 +153,8 @@ class Navigation:
                 self.stopped_sending |= site == urlsplit(self._page.url).netloc
             elif event["resourceType"] != "Media":
                 answer = "Fetch.continueRequest", self._changes(event, main=main)
+                if event["frameId"] == self.frame and (reply := await self._signed(event)):
+                    answer = await self._receive_signed(event, reply, main=main)
         except WebSearchError as error:
             if main:
                 self.fail(error)
@@ -162,23 +179,45 @@ class Navigation:
             changes["headers"] = [{"name": key, "value": value} for key, value in headers.items()]
         return changes
 
+    async def _signed(self, event: _Event) -> Response | None:
+        """Have the host send a request that is to carry the user's login."""
+        asked = event["request"]
+        if not self._visit.login or asked["method"] not in ("GET", "POST"):
+            return None
+        pieces = (
+            base64.b64decode(each.get("bytes", "")) for each in asked.get("postDataEntries", ())
+        )
+        body = b"".join(pieces) if asked["method"] == "POST" else None
+        request = Request(
+            url=asked["url"], method=asked["method"], headers=asked["headers"], body=body
+        )
+        return await self._visit.send_signed(request)
+
+    async def _receive_signed(self, event: _Event, signed: Response, *, main: bool) -> _Command:
+        fields = list(signed.headers.items())
+        reply = self._visit.receive(signed.status, fields) if main else None
+        if reply is None or reply.kind == "redirect":
+            return _fulfilment(signed.status, fields, signed.body)
+        if reply.kind == "page":
+            reply.feed(signed.body)
+        return self._show(event, reply, fields, reply.finish() if reply.kind == "page" else b"")
+
     async def _receive(self, event: _Event) -> _Command:
-        status, fields = event["responseStatusCode"], event.get("responseHeaders", ())
-        reply = self._visit.receive(status, [(each["name"], each["value"]) for each in fields])
+        fields = [(each["name"], each["value"]) for each in event.get("responseHeaders", ())]
+        reply = self._visit.receive(event["responseStatusCode"], fields)
         if reply.kind == "redirect":
             return _CONTINUE
-        if reply.kind == "page" and (body := await self._download(event, reply)):
+        body = await self._download(event, reply) if reply.kind == "page" else b""
+        return self._show(event, reply, fields, body)
+
+    def _show(self, event: _Event, reply: Reception, fields: _Fields, body: bytes) -> _Command:
+        """Hand the main document to the page's process, or settle what follows without one."""
+        status = reply.status
+        if body:
             self._shown = reply
             self.shown_count += 1
             self.delivered.set()
-            return "Fetch.fulfillRequest", {
-                "responseCode": status,
-                "responsePhrase": event.get("responseStatusText") or "Status",
-                "responseHeaders": [
-                    each for each in fields if each["name"].lower() not in _ABOUT_THE_SOURCE
-                ],
-                "body": base64.b64encode(body).decode(),
-            }
+            return _fulfilment(status, fields, body)
         if event["networkId"] != self._document_id:
             return _ABORT
         if self._shown:  # A page that starts a download stays on the screen.

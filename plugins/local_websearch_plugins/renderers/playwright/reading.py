@@ -9,7 +9,7 @@ from playwright.async_api import CDPSession, Page
 
 from local_websearch import Action, ActionError, Rendered, Visit
 from local_websearch_plugins.renderers.playwright.navigation import Navigation, too_large
-from local_websearch_plugins.renderers.playwright.scripts import ScriptError, Scripts
+from local_websearch_plugins.renderers.playwright.scripts import ScriptError, Scripts, for_login
 from local_websearch_plugins.renderers.playwright.settling import (
     USUAL_SECONDS,
     Settling,
@@ -70,7 +70,15 @@ class Reading:
         """A document's number, and its address before we scrolled, which pages may rewrite."""
 
     async def read(self) -> Rendered:
+        if login := self._visit.login:
+            await self._page.add_init_script(for_login(login))
         await self._navigation.begin()
+        rendered = await self._read()
+        if self._visit.secrets and self._visit.screenshot_from is not None:
+            await self._scripts.call("hide", list(self._visit.secrets))
+        return rendered
+
+    async def _read(self) -> Rendered:
         await self._uncover()
         rendered = await self._snapshot()
         give_up = min(self._deadline, now() + _SECONDS_FOR_CONTENT)

@@ -1,5 +1,6 @@
 """Calls our scripts in a tab's page, whichever document it shows by then."""
 
+import json
 import secrets
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
@@ -7,7 +8,7 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
-from local_websearch import FetchError
+from local_websearch import FetchError, Login
 from local_websearch_plugins.renderers.playwright.navigation import Navigation
 
 
@@ -20,12 +21,25 @@ _CHANNEL = secrets.token_hex(8)
 HOOKS = f"({_source('hooks')})('{_CHANNEL}')"
 _PARTS = ("dom", "progress", "scrolling", "controls", "consent", "snapshot")
 _EXPORTS = (
-    "progress, shows, scrollToEnd, controls, choose, click, hasStoppedForm, declineConsent,snapshot"
+    "progress, shows, scrollToEnd, controls, choose, click, hasStoppedForm, declineConsent,"
+    "snapshot, hide"
 )
 _LIBRARY = (
     f"((channel) => {{{''.join(map(_source, _PARTS))} return {{{_EXPORTS}}}; }})('{_CHANNEL}')"
 )
 _CALL = "function (name, ...given) { return this[name](...given); }"
+
+
+def for_login(login: Login) -> str:
+    """Return the script that gives a page what its scripts may know of a login."""
+    readable = [each for each in login.cookies if not (each.http_only or each.has_expired)]
+    given = {
+        "origin": login.origin,
+        "storage": dict(login.storage),
+        "cookies": [f"{each.name}={each.value}" for each in readable],
+        "names": [each.name for each in login.cookies],
+    }
+    return f"({_source('login')})({json.dumps(given)})"
 
 
 class ScriptError(FetchError):

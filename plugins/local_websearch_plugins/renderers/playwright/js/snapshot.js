@@ -93,3 +93,12 @@ async function snapshot(limit) {
     asks_consent: without.size > 0,
   };
 }
+
+// Takes a login's secrets off the screen, before a picture of it is taken.
+function hide(secrets) {
+  const without = (text) => secrets.reduce((rest, secret) => rest.replaceAll(secret, "***"), text);
+  walk(document.body, (node) => {
+    if (node instanceof Text) node.data = without(node.data);
+    else if (is(node, "input:not([type=file]), textarea")) node.value = without(node.value);
+  });
+}

@@ -1,7 +1,14 @@
-"""A render waits, scrolls and says when there is more. `actions` reveal, and do nothing else."""
+"""Settling, `actions` and logins in a real Chromium, through one installed server."""
+
+import shutil
+import subprocess
+import time
 
 import pytest
 
+from local_websearch_plugins.renderers.playwright.install import find_browser
+from tests.support.command import COMMAND, Session, environment
+from tests.support.logins import SECRET, guarded, sent_to
 from tests.support.pages import PROSE, article
 from tests.support.scripted import berths, consent, growing_list, scripted, virtual_list
 from tests.support.site import Reply
@@ -15,6 +22,27 @@ PRICES = scripted(
       setTimeout(() => $('price').append(' Water is free.'), 3500);
     }, 200)""",
 )
+
+
+@pytest.fixture(scope="module")
+def variables(tmp_path_factory):
+    home = tmp_path_factory.mktemp("browser")
+    return environment(home, FETCH_ALLOW_HOSTS="127.0.0.1", LOG_LEVEL="debug")
+
+
+@pytest.fixture(scope="module")
+def session(require, variables):
+    require(find_browser(), "no Chromium: run `local-websearch-mcp setup`")
+    with Session(variables) as running:
+        yield running
+
+
+@pytest.fixture
+def fetch(session):
+    return lambda url, **more: session.call("fetch_content", url=url, format="json", **more).json
+
+
+# Rendering that finishes.
 
 
 def test_a_page_that_fills_in_late_is_waited_for(fetch, site):
@@ -86,6 +114,9 @@ def test_consent_is_read_past_and_never_accepted(fetch, site):
     assert (reply["controls"], "never accepted" in reply["notes"][0]) == ([], True)
     assert "never accepted" in fetch(url, actions=["click: Accept all"])["error"]
     assert site.hits("/answer") == 0
+
+
+# Actions.
 
 
 def test_a_click_and_a_wait_give_a_copy_that_is_stored_apart(session, fetch, site):
@@ -162,3 +193,77 @@ def test_actions_on_a_file_say_that_they_were_not_done(fetch, site):
     url = site.add("/tides.txt", Reply("High water at six.", media_type="text/plain"))
     reply = fetch(url, actions="click: More; scroll: 2")
     assert reply["notes"] == ["It is no web page, so the actions were not done."]
+
+
+# Logins.
+
+
+@pytest.fixture
+def screen(require):
+    require(shutil.which("Xvfb"), "no Xvfb, which the sign-in window needs")
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "800x600x24"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        yield f":{server.stdout.readline().strip()}"
+        server.terminate()
+
+
+def sign_in_window(url, variables, is_done):
+    """Runs `login`, and presses Enter once the page has signed in. Returns what it printed."""
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([COMMAND, "login", url], env=variables, text=True, **pipes) as login:
+        give_up = time.monotonic() + 120
+        while not is_done() and login.poll() is None and time.monotonic() < give_up:
+            time.sleep(0.1)
+        return "".join(login.communicate("\n", timeout=60))
+
+
+def test_a_session_from_the_window_goes_to_its_origin_alone(
+    session, fetch, variables, screen, site, sites
+):
+    other = sites(lambda _: Reply("", media_type="text/javascript"))
+    cookie = {"Set-Cookie": f"sid={SECRET}; Path=/; HttpOnly"}
+    begins = "localStorage.token = 'kept-a1b2c3'; document.cookie = 'csrf=c5rf'; fetch('/done')"
+    site.add(
+        "/login", "<form method=post action=/in></form><script>document.forms[0].submit()</script>"
+    )
+    site.add("/in", Reply(f"<script>{begins}</script>", headers=cookie))
+    printed = sign_in_window(
+        f"{site.url}/login", variables | {"DISPLAY": screen}, lambda: site.hits("/done")
+    )
+    assert f"Saved the login for {site.url}: 2 cookies, 1 stored value." in printed
+
+    app = scripted(
+        f"<p id=p></p><iframe src={other.url}/frame></iframe><script src={other.url}/s></script>"
+        "<script src=/away></script><button onclick=\"fetch('/acted')\">Show more</button>"
+        "<div role=dialog>Cookies? <button onclick=\"fetch('/acted')\">Reject all</button></div>",
+        f"""fetch('{other.url}/xhr', {{credentials: 'include'}}); new WebSocket('ws://{other.host}/ws');
+        const headers = {{'X-Seen': localStorage.token + ' ' + document.cookie}};
+        fetch('/api', {{method: 'POST', headers, body: 'q=1'}}).then((r) => r.text()).then(
+          (text) => $('p').append(text))""",
+    )
+    site.add("/wiki", guarded(Reply(app, headers=cookie)))
+    site.add("/away", guarded(Reply(status=302, headers={"Location": f"{other.url}/moved"})))
+
+    def echo(seen):
+        return f"The plan {seen.params['q']} of {SECRET}: {seen.headers['X-Seen']}. {PROSE}"
+
+    site.add("/api", guarded(echo))
+    reply = fetch(f"{site.url}/wiki", actions=["scroll: 1"])
+    assert f"The plan 1 of {'*' * len(SECRET)}: *********** csrf=****." in reply["content"]
+    assert {seen.path for seen in other.requests} == {"/frame", "/s", "/xhr", "/ws", "/moved"}
+    assert SECRET not in sent_to(other)
+    refused = fetch(f"{site.url}/wiki", actions=["click: Show more"])
+    assert ("no click runs with a login" in refused["error"], site.hits("/acted")) == (True, 0)
+
+    # Another origin's page, once reached, gets nothing and can do nothing in the user's name.
+    lure = sites(
+        article("Lure") + f"<script>fetch('{site.url}/api', {{credentials: 'include'}})</script>"
+    )
+    site.add("/out", guarded(Reply(status=302, headers={"Location": lure.url})))
+    site.requests.clear()
+    assert fetch(f"{site.url}/out", mode="render")["title"] == "Lure"
+    assert [(seen.path, SECRET in str(seen.headers)) for seen in site.requests] == [
+        ("/out", True),
+        ("/api", False),
+    ]
+    assert SECRET not in sent_to(lure) + printed + session.call("server_status").text
