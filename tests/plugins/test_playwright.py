@@ -116,6 +116,21 @@ def test_consent_is_read_past_and_never_accepted(fetch, site):
     assert site.hits("/answer") == 0
 
 
+def test_a_list_that_was_read_without_the_browser_says_that_it_goes_on(fetch, site):
+    rows = f"<p>{PROSE}</p>" * 20
+    grows = "onscroll = () => document.body.insertAdjacentHTML('beforeend', row(1))"
+    pages = {
+        scripted(f"{rows}<button><b>Load more</b></button>", ""): True,
+        scripted(rows, grows): True,
+        scripted(
+            f"{rows}<p>Load more coal.</p>", "onscroll = () => $('top').hidden = false"
+        ): False,
+    }
+    for number, (body, goes_on) in enumerate(pages.items()):
+        reply = fetch(site.add(f"/{number}", body))
+        assert (reply["via"], "mode=render scrolls" in str(reply["notes"])) == ("http", goes_on)
+
+
 # Actions.
 
 

@@ -201,6 +201,10 @@ class Inspector(Plugin, ABC):
     def inspect(self, source: Source) -> Inspection | None:
         """Judge a page that gave little text, or an error status. None leaves it to the next."""
 
+    def continues(self, source: Source) -> bool:
+        """Whether a click or a scroll seems to load more. It is asked of every page."""
+        return False
+
     def links(self, source: Source) -> Sequence[Link] | None:
         """The page's links, for an extractor that gave none."""
         return None

@@ -10,7 +10,7 @@ import json
 import pickle
 import pkgutil
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
@@ -57,6 +57,8 @@ class Parsed:
     """As JSON, apart from the document: they are many, and seldom looked at."""
     extractor: str | None = None
     media_type: str = ""
+    unfinished: bool = False
+    """It may be only what the page shows until its scripts have run."""
 
 
 def finish(document: Document) -> Parsed:
@@ -368,22 +370,36 @@ class Parsing:
             if kept < _SHORT_CHARACTERS:
                 page = self._real_page()
             if kept and not (page and _is_sliver(kept, page)):
-                return _with_notes(parsed, self._notes(parsed, passed_over))
+                return self._remarked(parsed, passed_over)
             if kept:
                 slivers.append(parsed)
             if page:
                 passed_over.append(f"{extractor.name} kept only a sliver of the page")
         if slivers:
             longest = max(slivers, key=lambda sliver: len(sliver.document.content))
-            return _with_notes(longest, self._notes(longest, []))
+            return self._remarked(longest, [])
         raise self._why_nothing(page, failure)
 
-    def _notes(self, parsed: Parsed, passed_over: list[str]) -> Iterator[str]:
+    def _remarked(self, parsed: Parsed, passed_over: list[str]) -> Parsed:
+        """Add the notes on how a page was read, and on what its scripts would add."""
+        notes, is_static = list(parsed.document.notes), not self._task.rendered
         if passed_over:
-            yield f"Read with the {parsed.extractor} extractor: {', '.join(passed_over)}."
-        is_short = len(parsed.document.content) < _SHORT_CHARACTERS and not self._task.rendered
-        if is_short and self._inspection and self._inspection.unfinished:
-            yield "The page's scripts seem to fill in more text than this; mode=render runs them."
+            notes.append(f"Read with the {parsed.extractor} extractor: {', '.join(passed_over)}.")
+        is_short = len(parsed.document.content) < _SHORT_CHARACTERS
+        unfinished = bool(
+            is_static and is_short and self._inspection and self._inspection.unfinished
+        )
+        if unfinished:
+            notes.append(
+                "The page's scripts seem to fill in more text than this; mode=render runs them."
+            )
+        elif is_static and self._ask(lambda each: each.continues(self._source) or None):
+            notes.append(
+                "The page seems to load more at a scroll or a click; mode=render scrolls, and "
+                "names the controls for actions."
+            )
+        document = replace(parsed.document, notes=tuple(notes))
+        return replace(parsed, document=document, unfinished=unfinished)
 
     def _extract(self, extractor: Described, source: Source) -> Parsed:
         with self._faults.watch(extractor.entry_point):
@@ -465,8 +481,3 @@ class Parsing:
 def _is_sliver(kept: int, page: Inspection) -> bool:
     least = max(_SLIVER_CHARACTERS, page.visible_characters * _SLIVER_SHARE)
     return page.visible_characters >= _TEXT_RICH_CHARACTERS and kept < least
-
-
-def _with_notes(parsed: Parsed, notes: Iterable[str]) -> Parsed:
-    document = parsed.document
-    return replace(parsed, document=replace(document, notes=(*document.notes, *notes)))

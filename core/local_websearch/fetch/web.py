@@ -325,7 +325,8 @@ class Web:
             if not isinstance(parsed, Redirect):
                 new = self._page(request, parsed, response, "http", source)
                 etag, modified = response.headers.get("etag"), response.headers.get("last-modified")
-                return replace(new, etag=etag, last_modified=modified)
+                new = replace(new, etag=etag, last_modified=modified)
+                return new.provisional() if parsed.unfinished else new
             response = await self.send(request, parsed.url, {"Accept": _ACCEPT_HTML})
         raise failures.too_many_redirects()
 

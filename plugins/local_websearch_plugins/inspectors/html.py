@@ -25,6 +25,11 @@ class Html(Inspector):
 
         return inspect(source)
 
+    def continues(self, source: Source) -> bool:
+        from local_websearch_plugins.html.continuation import continues
+
+        return continues(source.body)
+
     def links(self, source: Source) -> Sequence[Link]:
         from local_websearch_plugins.html.links import list_links
         from local_websearch_plugins.html.page import read_page
