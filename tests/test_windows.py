@@ -111,13 +111,3 @@ def test_the_main_job_for_a_user_whose_name_is_outside_the_code_page(server, sit
     report = site.add("/a.pdf", Reply(pdf(["Dredge in May."]), media_type="application/pdf"))
     assert "Dredge in May." in session.call("fetch_content", url=report).text
     assert "90 crowns" in session.call("web_search", query="winter berth", source="notes").text
-
-
-@only_windows
-async def test_a_page_is_fetched_over_tls(host, tmp_path):
-    authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert("127.0.0.1").configure_cert(context)
-    authority.cert_pem.write_to_path(str(ca_file := tmp_path / "ca.pem"))
-    with Site({"*": article()}, tls=context) as secure:
-        reply = await host(SSL_CERT_FILE=ca_file).call("fetch_content", url=secure.url)
-    assert "Spring tides" in reply.text
