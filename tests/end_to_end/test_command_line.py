@@ -139,6 +139,17 @@ def test_doctor_tries_the_reserves_and_fast_paths_and_gives_fixes_that_fit(tmp_p
         assert line in report
 
 
+def test_doctor_names_a_native_library_that_does_not_load(tmp_path):
+    for name in ("onnxruntime", "libzim"):
+        (tmp_path / f"{name}.py").write_text("raise ImportError('DLL load failed')")
+    env = environment(tmp_path, ENABLE_MODELS="true", ENABLE_BROWSER="false")
+    env["PYTHONPATH"] = os.pathsep.join([str(tmp_path), env["PYTHONPATH"]])
+    ran = run("doctor", env=env)
+    assert "onnxruntime does not load (DLL load failed)" in ran.stdout
+    assert "libzim does not load (DLL load failed)" in ran.stdout
+    assert ran.returncode == 1
+
+
 def test_doctor_gives_a_fix_for_each_failure_and_no_secret(tmp_path, site):
     site.close()
     (tmp_path / "ca.pem").write_text("not a certificate")

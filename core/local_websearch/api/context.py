@@ -139,7 +139,7 @@ class Installation(Protocol):
         """Name where the host keeps its `settings`, `data` and `models`. They may not exist."""
 
     async def damage(self) -> Mapping[str, str]:
-        """Read the files through, and name what is damaged: `store`, a model's role or `caFile`."""
+        """Name what is damaged: `store`, a model's role, the models' `runtime` or `caFile`."""
 
     async def diagnose(self, plugin: Plugin) -> str | None:
         """Run a plugin's own `diagnose`."""

@@ -12,7 +12,7 @@ from typing import Any
 
 from local_websearch.api.context import Http, Trial
 from local_websearch.api.documents import Document
-from local_websearch.api.errors import WebSearchError
+from local_websearch.api.errors import NotReadyError, WebSearchError
 from local_websearch.api.http import ArchivedCopy, Request, Response
 from local_websearch.api.plugins import Fetcher, Plugin, Provider
 from local_websearch.api.search import Query
@@ -23,6 +23,7 @@ from local_websearch.config.limits import CALL_SECONDS
 from local_websearch.fetch.fast_paths import Failure, FastPaths
 from local_websearch.fetch.in_worker import Parsed
 from local_websearch.fetch.model import PageRequest
+from local_websearch.models.runner import import_runtime
 from local_websearch.models.service import LocalModels
 from local_websearch.net.network import Network
 from local_websearch.net.trust import Trust
@@ -141,6 +142,11 @@ class Status:
         for role in self.models.roles:
             if await asyncio.to_thread(self.models.is_damaged, role):
                 found[role] = "a file has changed since it was installed"
+        if self.configuration.settings.models.enabled:
+            try:
+                await asyncio.to_thread(import_runtime)
+            except NotReadyError as error:
+                found["runtime"] = str(error)
         ca_file = self.configuration.settings.network.ca_file
         if ca_file and not await asyncio.to_thread(Trust(ca_file).extra):
             found["caFile"] = f"{ca_file} holds no certificate"

@@ -197,6 +197,10 @@ def _store(status: Status, damage: Mapping[str, str]) -> Finding:
 
 
 def _models(status: Status, damage: Mapping[str, str]) -> Iterator[Finding]:
+    if "runtime" in damage:
+        detail, _, fix = damage["runtime"].rpartition(": ")
+        yield Finding("fail", "models", detail, fix)
+        return
     models = status["models"]
     for role, model in models.items():
         state = "damaged" if role in damage and model["state"] == "on disk" else model["state"]

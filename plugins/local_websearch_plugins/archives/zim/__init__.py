@@ -3,6 +3,8 @@
 libzim is native code that a damaged file can crash, and is not thread-safe, so only workers use it.
 """
 
+import sys
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -26,6 +28,17 @@ class Zim(Archive):
             raise NotReadyError(
                 "a ZIM file needs the kiwix extra: run `local-websearch-mcp setup --extra kiwix`"
             )
+
+    def diagnose(self) -> None:
+        if not find_spec("libzim"):
+            return
+        try:
+            import_module("libzim.reader")
+        except ImportError as error:
+            fix = "run `local-websearch-mcp setup --extra kiwix`"
+            if sys.platform == "win32":
+                fix = "install the Microsoft Visual C++ Redistributable"
+            raise NotReadyError(f"libzim does not load ({error})", fix=fix) from error
 
     async def describe(self, path: Path) -> ArchiveFile:
         return await self.context.workers.run(_describe, path)
