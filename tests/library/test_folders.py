@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from local_websearch import Source
 from local_websearch_plugins.sources.definitions import definitions
+from local_websearch_plugins.sources.listing import list_folder
 from local_websearch_plugins.sources.plain_text import read_text
 from local_websearch_plugins.sources.screening import holds_credentials
+from local_websearch_plugins.sources.snapshots import has_changed
 from tests.library.test_safety import found
 from tests.library.test_sources import write
 from tests.support.documents import pdf
@@ -32,6 +34,16 @@ async def test_a_search_sees_an_edit_a_new_file_and_a_deletion(host, tmp_path):
     write(folder, {"lease.md": "It ends in June.", "c.md": "Otter.", ".gitignore": "new/"})
     assert (await server.fetch((folder / "lease.md").as_uri()))["content"] == "It ends in June."
     assert await found(server, "otter narwhal") == ["c.md"]
+
+
+def test_a_large_folder_notices_each_kind_of_change(tmp_path):
+    folder = write(tmp_path / "big", {f"{n % 3}/{n}.md": "Old." for n in range(2_001)})
+    write(tmp_path, {".git/HEAD": ""})
+    for change in ({"big/1/7.md": "Newer."}, {"big/2/new.md": ""}, {".gitignore": "4.md"}):
+        packed = list_folder(folder, (), ignores=True).snapshot.pack()
+        assert [has_changed(str(folder), packed) for _ in range(2)] == [False, False]
+        write(tmp_path, change)
+        assert [has_changed(str(folder), packed) for _ in range(2)] == [True, True]
 
 
 async def test_what_cannot_be_read_now_is_kept_and_said_to_be_old(host, tmp_path):

@@ -43,7 +43,7 @@ class Folder(SourceKind):
     def has_changed(self, source: LibrarySource, snapshot: bytes) -> bool:
         from local_websearch_plugins.sources.snapshots import has_changed
 
-        return has_changed(snapshot)
+        return has_changed(source.location, snapshot)
 
 
 @hookimpl

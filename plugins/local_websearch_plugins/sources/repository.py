@@ -118,7 +118,7 @@ class PackedFile(SourceKind):
     def has_changed(self, source: LibrarySource, snapshot: bytes) -> bool:
         from local_websearch_plugins.sources.snapshots import has_changed
 
-        return has_changed(snapshot)
+        return has_changed(source.location, snapshot)
 
 
 def _spellings(ref: str, project: str) -> list[str]:

@@ -83,7 +83,7 @@ class Project(SourceKind):
     def has_changed(self, source: LibrarySource, snapshot: bytes) -> bool:
         from local_websearch_plugins.sources.snapshots import has_changed
 
-        return has_changed(snapshot)
+        return has_changed(source.location, snapshot)
 
 
 def _dependencies(given: str, job: LibraryJob) -> list[NewSource]:
