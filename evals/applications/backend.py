@@ -99,6 +99,7 @@ def tavily_checks(call, web, port):
     yield "search", len(found) == 3 and all(each["url"] in urls for each in found)
     found = call("search", question(port), include_answer=True, include_raw_content="markdown")
     pages = [each["raw_content"] or "" for each in found.get("results", [])]
+    print(f"answer: {found.get('answer')!r:.80}; {found.get('notes')}", file=sys.stderr)
     is_answered = fact(port) in (found.get("answer") or "")
     yield "answer and pages", is_answered and len(pages) == 5 and all(port in p for p in pages)
     found = call("search", question(port), exclude_domains=["127.0.0.1"])
@@ -255,7 +256,9 @@ def nginx(home):
     site = manual.partition("```nginx\n")[2].partition("```")[0]
     kinds = "client_body", "proxy", "fastcgi", "uwsgi", "scgi"
     folders = "".join(f"{kind}_temp_path {home / kind};" for kind in kinds)
-    top = f"daemon off; master_process off; pid {home}/pid; error_log {home}/error.log; events {{}}"
+    # The namespace has no other user than its own root.
+    top = "user root; master_process off; daemon off; events {}"
+    top += f" pid {home}/pid; error_log {home}/error.log;"
     (home / "nginx.conf").write_text(f"{top}\nhttp {{ {folders}\n{site} }}")
     return process(["nginx", "-e", "stderr", "-c", home / "nginx.conf"], PORT)
 

@@ -94,9 +94,11 @@ class Search(_Tavily):
     async def handle(self, request: Request) -> Response:
         began, fields = time.monotonic(), await Fields.of_json(request)
         query, wants_pages = fields.text("query"), fields.is_on("include_raw_content")
-        seconds = SECONDS - (_RAW_CONTENT_SECONDS if wants_pages else 0)
-        found = await self.context.tools.within(seconds).call(
-            "web_search", query=query, **_arguments(fields)
+        arguments = _arguments(fields)
+        # A deep search has read the best pages already.
+        kept_back = wants_pages * _RAW_CONTENT_SECONDS / (3 if arguments["deep"] else 1)
+        found = await self.context.tools.within(SECONDS - kept_back).call(
+            "web_search", query=query, **arguments
         )
         quoted = _quotations(found)
         results = [_result(each, place, quoted) for place, each in enumerate(found["results"])]
@@ -179,9 +181,11 @@ def _quotations(found: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _answer(found: Mapping[str, Any]) -> str | None:
-    """Return the best quotation. `answer` has no room for a doubt, so an uncertain one is none."""
-    is_sure = found["answered"] and found.get("confidence") != "low"
-    return found["passages"][0]["context"] if is_sure and found["passages"] else None
+    """Return the best quotation, and say so if it is uncertain."""
+    if not (found["answered"] and found["passages"]):
+        return None
+    doubt = "This may not answer the question: " if found.get("confidence") == "low" else ""
+    return f"{doubt}{found['passages'][0]['context']}"
 
 
 def _result(found: Mapping[str, Any], place: int, quoted: Mapping[str, str]) -> dict[str, Any]:

@@ -198,6 +198,13 @@ def test_the_skill_is_shared_and_replaces_nobodys(home):
     assert (file.parent.exists(), anothers.read_text()) == (False, "Mine.")
 
 
+def test_an_environment_in_a_cache_is_warned_of(home, monkeypatch):
+    monkeypatch.setattr(sys, "prefix", str(save(home / "uv/one/CACHEDIR.TAG", "").parent))
+    assert "from a cache" not in run_command(Connect, "cursor", "--dry-run")[1]
+    save(home / "uv/CACHEDIR.TAG", "")
+    assert "from a cache" in run_command(Connect, "cursor", "--dry-run")[1]
+
+
 def installed(home, *words, **variables):
     elsewhere = {"PATH": home / "bin", "USERPROFILE": home, "FETCH_ALLOW_HOSTS": None}
     return run(*words, env=environment(home, **elsewhere, **variables))

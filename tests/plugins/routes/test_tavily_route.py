@@ -59,6 +59,16 @@ def test_filters_become_ours(fields, expected):
     }
 
 
+def test_an_uncertain_answer_says_so():
+    passages = [{"url": "https://a.example/", "context": FACT}]
+    tools = ToolReplies(
+        web_search=NOTHING | {"answered": True, "confidence": "low", "passages": passages}
+    )
+    request = Request(url=Search.path, method="POST", json={"query": "a", "include_answer": True})
+    answer = request_route(Search, request, tools=tools).json()["answer"]
+    assert answer == f"This may not answer the question: {FACT}"
+
+
 @pytest.mark.parametrize(
     ("route", "body", "reason"),
     [

@@ -25,9 +25,7 @@ class Connect(Command):
 
     def run(
         self,
-        clients: Annotated[
-            list[str] | None, typer.Argument(metavar="[CLIENT]...", help=_NAMES)
-        ] = None,
+        clients: Annotated[list[str] | None, typer.Argument(metavar="CLIENT", help=_NAMES)] = None,
         dry_run: Annotated[
             bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")
         ] = False,
@@ -46,9 +44,7 @@ class Disconnect(Command):
 
     def run(
         self,
-        clients: Annotated[
-            list[str] | None, typer.Argument(metavar="[CLIENT]...", help=_NAMES)
-        ] = None,
+        clients: Annotated[list[str] | None, typer.Argument(metavar="CLIENT", help=_NAMES)] = None,
     ) -> int:
         """Take this server and its skill out of MCP clients. With no name, out of all."""
         from local_websearch_plugins.commands.connect import steps

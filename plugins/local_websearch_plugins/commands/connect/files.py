@@ -5,9 +5,9 @@ import json
 import os
 import re
 import shutil
-import tempfile
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -123,15 +123,17 @@ def back_up(path: Path) -> Path | None:
 def write(path: Path, content: bytes, *, like: Path | None = None) -> None:
     """Replace a file at one stroke. A link stays a link, and the permissions stay as they were."""
     target = path.resolve()
+    draft = target.with_name(f".{target.name}.{os.getpid()}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=target.parent) as folder:
-            draft = Path(folder, target.name)
-            draft.write_bytes(content)
-            if (model := like or target).exists():
-                shutil.copymode(model, draft)
-            draft.replace(target)
+        draft.touch(0o600)  # Such files hold keys.
+        draft.write_bytes(content)
+        if (model := like or target).exists():
+            shutil.copymode(model, draft)
+        draft.replace(target)
     except OSError as error:
+        with suppress(OSError):
+            draft.unlink()
         raise LeftAloneError(f"{path} cannot be written ({_cause(error)})") from error
 
 

@@ -62,6 +62,11 @@ def this_installation() -> Launch:
     return Launch(command, moved)
 
 
+def is_in_a_cache(environment: Path) -> bool:
+    """Say whether an environment lies where `uvx` or `pipx run` may delete it."""
+    return any((folder / "CACHEDIR.TAG").exists() for folder in environment.parents)
+
+
 async def prove(launch: Launch) -> Proof:
     """Start a command as a desktop client would, and ask it for its tools and its status."""
     from mcp import Client, StdioServerParameters, stdio_client

@@ -39,6 +39,9 @@ def connect(names: Sequence[str], tools: Tools, *, dry_run: bool, with_skill: bo
         _add_skills(chosen, launch, report, dry_run=dry_run)
     for started in () if dry_run else written:
         asyncio.run(_prove(started, tools if started == launch else None, report))
+    if written and server.is_in_a_cache(Path(sys.prefix)):
+        detail = "it runs from a cache, and clients will lose it when that is cleaned"
+        report.say("warn", "server", detail, "install it with `uv tool install`, and connect again")
     if written and not dry_run and not report.failed:
         typer.echo("Restart a client that is running, so that it reads its settings again.")
     return int(report.failed)
