@@ -29,14 +29,15 @@ from tests.support.site import Reply, Site
 
 TOKEN = "0123456789abcdef"
 PORT, REPLICA_PORTS, WEBUI_PORT = 8000, (8001, 8002), 8080
-RESULTS = 10
+SLOW = "Port9"
+"""The pages of ports that start so take 4 s, which is longer than a stopping server waits."""
 
 
 class Web:
-    """A site and four engines. Each port that is asked about has ten pages, one with the fact."""
+    """A site and four engines. Each port that is asked about has its pages, one with the fact."""
 
-    def __init__(self, stack):
-        self.delay = 0
+    def __init__(self, stack, results):
+        self.results = results
         self.site = stack.enter_context(Site({"*": self._page, "/gone": Reply("Gone", 404)}))
         self.site.add("/stalled", Reply(article(), delay=600))
         self.engines = {
@@ -44,12 +45,12 @@ class Web:
         }
 
     def urls(self, port):
-        return [f"{self.site.url}/{port}/{number}" for number in range(RESULTS)]
+        return [f"{self.site.url}/{port}/{number}" for number in range(self.results)]
 
     def _page(self, seen):
         _, port, number = (*seen.path.split("/"), "")[:3]
         said = fact(port) if number == "1" else f"Ferries leave {port} from quay {number}."
-        return Reply(article(f"{port}, page {number}", said), delay=self.delay)
+        return Reply(article(f"{port}, page {number}", said), delay=4 * port.startswith(SLOW))
 
     def _engine(self, name):
         def answer(seen):
@@ -72,12 +73,12 @@ def fact(port):
 def alone(packages):
     """With the default limits and paces, and the models if they are installed."""
     with ExitStack() as stack:
-        home, web = Path(stack.enter_context(tempfile.TemporaryDirectory())), Web(stack)
+        home, web = Path(stack.enter_context(tempfile.TemporaryDirectory())), Web(stack, 10)
         unset = ["ENABLE_MODELS", "RATE_LIMIT_SEARCH_PER_MIN", "RATE_LIMIT_FETCH_PER_MIN"]
         unset += [f"{name.upper()}_RATE_PER_MIN" for name in ENGINES]
         models = ModelSettings.read(Variables({})).cache_dir
         variables = engines_at(**web.engines) | dict.fromkeys(unset) | {"MODEL_CACHE_DIR": models}
-        webui = stack.enter_context(open_webui(packages, home, stack))
+        webui = stack.enter_context(open_webui(packages, home, web, stack))
         stack.enter_context(server(environment(home, HTTP_AUTH_TOKEN=TOKEN, **variables), PORT))
         for number, (name, call) in enumerate(tavily_clients(packages, stack).items(), 1):
             yield from ((name, *row) for row in tavily_checks(call, web, f"Port{number}"))
@@ -118,32 +119,33 @@ def tavily_checks(call, web, port):
 
 
 def replicas(packages):
-    """Each client asks new things without pause. Pages take 4 s, longer than a stop waits."""
+    """Each client asks new things every second. A round is a search and its three pages."""
     with ExitStack() as stack:
-        home, web = Path(stack.enter_context(tempfile.TemporaryDirectory())), Web(stack)
+        home, web = Path(stack.enter_context(tempfile.TemporaryDirectory())), Web(stack, 3)
         env = environment(home, HTTP_AUTH_TOKEN=TOKEN, **engines_at(**web.engines))
-        webui = stack.enter_context(open_webui(packages, home, stack))
+        webui = stack.enter_context(open_webui(packages, home, web, stack))
         running = [stack.enter_context(server(env, port)) for port in REPLICA_PORTS]
         stack.enter_context(nginx(home))
-        web.delay, stop, numbers = 4, threading.Event(), count(100)
+        stop, numbers = threading.Event(), count(100)
 
         def with_tavily(call, port):
             found = [each["url"] for each in call("search", question(port)).get("results", [])]
-            read = call("extract", web.urls(port)[:3]).get("results", [])
-            is_found = len(found) == 5 and set(found) <= set(web.urls(port))
+            read = call("extract", web.urls(port)).get("results", [])
+            is_found = set(found) == set(web.urls(port))
             return is_found and len(read) == 3 and fact(port) in read[1]["raw_content"]
 
         def repeat(ask):
             outcomes = []
             while not stop.is_set():
-                outcomes.append(ask(f"Port{next(numbers)}"))
+                outcomes.append(ask(str(next(numbers))))
+                time.sleep(1)
             return outcomes
 
         askers = {
-            name: lambda port, call=call: with_tavily(call, port)
+            name: lambda number, call=call: with_tavily(call, SLOW + number)
             for name, call in tavily_clients(packages, stack).items()
         }
-        askers["Open WebUI"] = lambda port: webui.message(web, [port])
+        askers["Open WebUI"] = lambda number: webui.message(web, [f"Port1{number}"])
         with ThreadPoolExecutor(len(askers)) as threads:
             loops = {name: threads.submit(repeat, ask) for name, ask in askers.items()}
             try:
@@ -218,7 +220,7 @@ class OpenWebUi:
 
 
 @contextmanager
-def open_webui(packages, home, stack):
+def open_webui(packages, home, web, stack):
     def embed(seen):
         vectors = [{"embedding": [1.0, 0.0]} for _ in json.loads(seen.body)["input"]]
         return Reply(json.dumps({"data": vectors}), media_type="application/json")
@@ -236,7 +238,7 @@ def open_webui(packages, home, stack):
         "ENABLE_OLLAMA_API": "false",
         "ENABLE_OPENAI_API": "false",
         "ENABLE_LOCAL_WEB_FETCH": "true",  # The site is on loopback.
-        "WEB_SEARCH_RESULT_COUNT": str(RESULTS),
+        "WEB_SEARCH_RESULT_COUNT": str(web.results),
         "RAG_EMBEDDING_ENGINE": "openai",
         "RAG_EMBEDDING_BATCH_SIZE": "200",
         "RAG_OPENAI_API_BASE_URL": stack.enter_context(Site({"*": embed})).url,

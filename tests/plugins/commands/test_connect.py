@@ -14,10 +14,9 @@ from local_websearch.testing import run_command
 from local_websearch_plugins.commands.connect import Connect, Disconnect, server
 from local_websearch_plugins.commands.connect.clients import known_clients
 from local_websearch_plugins.commands.connect.files import SettingsFile
-from tests.support.command import COMMAND, environment, run
+from tests.support.command import COMMAND, environment, needs_posix, run
 
 ENTRY = {"command": COMMAND, "args": []}
-posix_only = pytest.mark.skipif(sys.platform == "win32", reason="it needs a POSIX system")
 
 
 @pytest.fixture
@@ -135,7 +134,7 @@ def test_a_file_that_cannot_be_changed_is_left_and_the_entry_is_printed(home):
     assert run_command(Connect, "emacs")[0] == 2
 
 
-@posix_only
+@needs_posix
 def test_an_old_entry_keeps_what_the_user_added_and_a_link_stays_private(home, monkeypatch):
     old = {"command": "/gone/scripts/run", "args": ["serve"], "env": {"KEY": "k"}, "timeout": 5}
     real = save(home / "dotfiles/settings.json", {"mcpServers": {"websearch": old}})
@@ -157,7 +156,7 @@ def test_an_old_entry_keeps_what_the_user_added_and_a_link_stays_private(home, m
     assert {each.stat().st_mode & 0o777 for each in (real, backup)} == {0o600}
 
 
-@posix_only
+@needs_posix
 @pytest.mark.parametrize(
     ("written", "status", "by_command"),
     [("// Mine.\n%s", 0, True), ("%s", 0, False), ("{", 0, False), ("", 1, False)],
@@ -177,7 +176,7 @@ def test_the_clients_own_command_is_used_unless_it_loses_something(
     assert (list(now.get("mcpServers")), now.comments()) == (list(servers), {"// Mine."})
 
 
-@posix_only
+@needs_posix
 def test_a_command_that_wrote_elsewhere_is_not_called_a_success(home):
     stand_in(home, "code", "")
     assert "warn  VS Code: `code` reported success, but" in run_command(Connect, "vscode")[1]
@@ -210,6 +209,7 @@ def installed(home, *words, **variables):
     return run(*words, env=environment(home, **elsewhere, **variables))
 
 
+@needs_posix  # On Windows, the bare environment would lead to the real data folder.
 def test_the_written_command_is_started_without_the_shells_variables(tmp_path):
     ran = installed(tmp_path, "connect", "cursor", SEARCH_PROFILE="offline")
     assert (ran.returncode, "starts, and offers web_search, fetch" in ran.stdout) == (0, True)
