@@ -35,12 +35,20 @@ class Quoting:
         self._rerankers.warm()
         for quoter in self._quoters:
             with suppress(WebSearchError), self._quoters.watch(quoter):
-                quoter.warm()
+                quoter.warm(self._request("", 0, 0, []).rerankers)
 
     def check(self) -> None:
         """Raise `NotReadyError` if there is no quoter, so that no page is read in vain."""
         if not any(self._quoters):
             raise NotReadyError(_NO_QUOTER)
+
+    async def prepare(
+        self, question: str, document: Document, *, characters: int, seconds: float
+    ) -> None:
+        """Let the first quoter start on one page. The caller cancels it when the rest have come."""
+        if quoter := next(iter(self._quoters), None):
+            with suppress(WebSearchError), self._quoters.watch(quoter):
+                await quoter.prepare(self._request(question, characters, seconds, []), document)
 
     async def quote(
         self, question: str, documents: Sequence[Document], *, characters: int, seconds: float
@@ -48,14 +56,8 @@ class Quoting:
         """Return the first quoter's answer, or raise `NotReadyError` with why none gave one."""
         self.check()
         self.warm()
-        deadline, notes, failures = time.monotonic() + seconds, list[str](), list[str]()
-        scorers = [
-            _Scorer(self._rerankers, each, question, deadline, notes)
-            for each in self._rerankers.chain
-        ]
-        request = QuoteRequest(
-            question=question, characters=characters, deadline=deadline, rerankers=scorers
-        )
+        notes, failures = list[str](), list[str]()
+        request = self._request(question, characters, seconds, notes)
         for quoter in self._quoters:
             try:
                 quotes = await self._run(quoter, request, documents)
@@ -68,6 +70,15 @@ class Quoting:
                     passed_over = (f"A quoter was passed over: {each}." for each in failures)
                     return replace(quotes, notes=(*passed_over, *quotes.notes, *notes))
         raise NotReadyError("; ".join(failures) or "no quoter took the question")
+
+    def _request(
+        self, question: str, characters: int, seconds: float, notes: list[str]
+    ) -> QuoteRequest:
+        deadline, rerankers = time.monotonic() + seconds, self._rerankers
+        scorers = [_Scorer(rerankers, each, question, deadline, notes) for each in rerankers.chain]
+        return QuoteRequest(
+            question=question, characters=characters, deadline=deadline, rerankers=scorers
+        )
 
     async def _run(
         self, quoter: Quoter, request: QuoteRequest, documents: Sequence[Document]
@@ -114,6 +125,14 @@ def quoted(passages: Iterable[Passage]) -> list[Passage]:
     return list(found.values())
 
 
+def doubt(quotes: Quotes) -> str:
+    """Word why passages of low confidence may not answer."""
+    lack = (
+        f"do not mention {' or '.join(quotes.missing)}" if quotes.missing else "may not settle it"
+    )
+    return f"these are the closest passages, but they {lack}"
+
+
 def _checked(quotes: Quotes, documents: Sequence[Document], characters: int) -> Quotes:
     """Fill in the passages' defaults, and keep what is quoted within the budget."""
     if not isinstance(quotes, Quotes):
@@ -137,7 +156,7 @@ def _checked(quotes: Quotes, documents: Sequence[Document], characters: int) -> 
 def _completed(passage: Passage, documents: Sequence[Document]) -> Passage:
     if passage.document not in range(len(documents)):
         raise ValueError(f"there is no document {passage.document}")
-    content = documents[passage.document].content
+    content = documents[passage.document].whole_text
     start, end = passage.focus or (passage.start, passage.end)
     if not 0 <= passage.start <= start < end <= passage.end <= len(content):
         raise ValueError("a passage lies outside its document, or its focus outside it")

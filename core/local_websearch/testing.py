@@ -144,7 +144,7 @@ class _Absent:
     async def _refuse(self, *arguments: object, **keywords: object) -> NoReturn:
         raise NotReadyError(_NOT_SUPPLIED)
 
-    embed = compare_words = cross_encode = files = render = search = _refuse
+    embed = embed_passages = compare_words = cross_encode = files = render = search = _refuse
 
 
 def build(

@@ -79,6 +79,7 @@ def clean(document: Document) -> Document:
     return replace(
         document,
         title=title,
+        left_out=strip_invisible(document.left_out),
         metadata=metadata,
         anchors=anchors,
         anchor_ends=anchor_ends,

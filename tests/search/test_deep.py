@@ -1,6 +1,8 @@
 """`deep=true`, with words alone."""
 
 import re
+import threading
+import time
 
 from tests.support.command import engines_at
 from tests.support.host import urls
@@ -119,3 +121,51 @@ async def test_without_the_quoting_plugin_the_rest_works_and_says_so(host, sites
     page = await server.fetch(url, query=QUESTION)
     assert page["content"] == (await server.fetch(url))["content"]
     assert "the quoting plugin is disabled" in page["notes"][0]
+
+
+async def test_an_uncertain_answer_says_so_and_what_it_lacks(host, sites, site):
+    url = site.add("/a", article("Whitby", "The lighthouse was painted white in 1987."))
+    server, question = deep_host(host, sites, url), "was the lighthouse painted white in 1999"
+    text = (await server.call("web_search", query=question, deep=True)).text
+    doubt = "these are the closest passages, but they do not mention 1999."
+    assert text.startswith(f"Answer: uncertain; {doubt}\n")
+    assert "in 1987" in text
+    reply = await server.search(question, queries=[QUESTION, "violin varnish"], deep=True)
+    verdicts = [(each["answered"], each["confidence"]) for each in (reply, *reply["questions"])]
+    assert verdicts == [(True, "high"), (True, "low"), (True, "high"), (False, "none")]
+    page = await server.fetch(url, query=question)
+    assert (page["confidence"], page["notes"]) == ("low", [f"Uncertain: {doubt}"])
+
+
+async def test_text_beside_the_main_content_is_quoted_and_its_offset_opens(host, sites, site):
+    hours = "<footer><p>The chandlery closes at 4 pm.\u200b</p></footer></body>"
+    url = site.add("/manual", manual(5).replace("</body>", hours))
+    server = deep_host(host, sites, url)
+    assert "chandlery" not in (await server.fetch(url))["content"]
+    best = (await server.search("what time does the chandlery close", deep=True))["passages"][0]
+    assert best["text"] == "The chandlery closes at 4 pm."
+    there = await server.fetch(url, start_index=best["start_index"])
+    assert (there["content"], site.hits("/manual")) == (best["text"], 1)
+    assert "outside the page's main text" in there["notes"][0]
+
+
+async def test_a_slow_page_is_finished_for_the_next_call_and_waited_for_if_needed(
+    host, sites, site
+):
+    asked_again = threading.Event()
+
+    def slowly(request):
+        asked_again.wait(60)
+        time.sleep(1)
+        return article(fact="The chandlery was founded in 1902.")
+
+    pages = site.add("/slow", slowly), site.add("/manual", manual())
+    server = deep_host(host, sites, *pages)
+    server.app.search.deep.slow_seconds = 0.1
+    await server.fetch(pages[1])
+    first = await server.search(QUESTION, deep=True)
+    assert (first["confidence"], "still being read" in first["notes"][0]) == ("high", True)
+    asked_again.set()
+    second = await server.search("when was the chandlery founded", deep=True)
+    assert ("1902" in second["passages"][0]["text"], second["notes"]) == (True, [])
+    assert site.hits("/slow") == 1

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from local_websearch.api.rendering import Action
     from local_websearch.api.search import Query, SearchResult
 
-ModelKind = Literal["embedder", "cross_encoder"]
+ModelKind = Literal["embedder", "cross_encoder", "library_embedder"]
 
 _T = TypeVar("_T")
 _Arguments = TypeVarTuple("_Arguments")
@@ -57,6 +57,9 @@ class Models(Protocol):
 
     async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         """One unit vector a text."""
+
+    async def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """Make one unit vector a text with the library's embedder, which suits questions better."""
 
     def warm_words(self) -> None:
         """Start loading what `compare_words` needs. Returns at once and never raises."""

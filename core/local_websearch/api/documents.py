@@ -93,9 +93,16 @@ class Document:
     """False when content was cut off at a limit, which a note must then name."""
     notes: tuple[str, ...] = ()
     """Short remarks for the reader, in our own words: never text from the page."""
+    left_out: str = ""
+    """Visible text beside the main content, as Markdown. Only a question searches it."""
+
+    @cached_property
+    def whole_text(self) -> str:
+        """The content, then what was left out. A passage's offsets count in this."""
+        return f"{self.content}\n\n{self.left_out}" if self.left_out else self.content
 
     def __post_init__(self) -> None:
-        settle(self, "content", "title")
+        settle(self, "content", "title", "left_out")
         if isinstance(self.notes, str):  # A tuple of one that lacks its comma.
             object.__setattr__(self, "notes", (self.notes,) if self.notes else ())
 

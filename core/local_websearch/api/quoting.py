@@ -44,6 +44,7 @@ class Passage:
     """Which of the documents, from 0."""
     start: int
     end: int
+    """Offsets in its `whole_text`, which begins with its `content`."""
     body: str = ""
     """As it is shown, such as without link targets. By default, the text itself."""
     lead: str = ""
@@ -80,7 +81,7 @@ class Quotes:
     confidence: Confidence = "none"
     """That the quoted passages answer. With `none`, nothing is quoted."""
     missing: tuple[str, ...] = ()
-    """Words of the question that the passages lack, if that is why they may not answer."""
+    """With `low`, what the passages lack. With `none`, words of the question that no page has."""
     notes: tuple[str, ...] = ()
     """Short remarks for the reader, in our own words: never text from a page."""
 
@@ -88,8 +89,14 @@ class Quotes:
 class Quoter(Plugin, ABC):
     """Chooses the passages that answer a question, and says how sure it is."""
 
-    def warm(self) -> None:
+    def warm(self, rerankers: Sequence[Scorer]) -> None:
         """Called before the pages are read, so that a model can load meanwhile."""
+
+    async def prepare(self, request: QuoteRequest, document: Document) -> None:
+        """Called for a page that arrives before others, to do early what `quote` will need.
+
+        It is cancelled when `quote` begins. Not every page is prepared.
+        """
 
     @abstractmethod
     async def quote(self, request: QuoteRequest, documents: Sequence[Document]) -> Quotes | None:

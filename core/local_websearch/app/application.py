@@ -148,6 +148,8 @@ class Application:
             await self.additions.aclose()
         if "updates" in vars(self):
             await self.updates.aclose()
+        if "search" in vars(self):
+            await self.search.deep.aclose()
         if "parser" in vars(self):
             self.parser.close()
         if "housekeeping" in vars(self):

@@ -32,7 +32,7 @@ from local_websearch.fetch.tables import Tables
 from local_websearch.fetch.views import View, Wanted, view_of, without_addresses
 from local_websearch.net.browser import Browsers
 from local_websearch.net.urls import Address
-from local_websearch.quoting import Quoting, quoted
+from local_websearch.quoting import Quoting, doubt, quoted
 from local_websearch.tasks import cancel, outcome_of
 from local_websearch.text import one_line
 from local_websearch.timing import Deadline, Permit, RateLimit
@@ -364,13 +364,15 @@ async def excerpts(
         nothing = f"No passage matches: the text does not mention {' or '.join(quotes.missing)}."
     else:
         nothing = "No passage matches the query. Try other words, or read a section."
+    caution = [f"Uncertain: {doubt(quotes)}."] if quotes.confidence == "low" else []
     return [
         View(
-            content="\n\n".join(document.content[each.start : each.end] for each in its),
+            content="\n\n".join(document.whole_text[each.start : each.end] for each in its),
             start_index=its[0].start if its else 0,
             next_start_index=None,
             excerpts=its,
-            notes=[*([] if its else [nothing]), *quotes.notes],
+            confidence=quotes.confidence if its else "none",
+            notes=[*(caution if its else [nothing]), *quotes.notes],
         )
         for document, its in zip(documents, found, strict=True)
     ]

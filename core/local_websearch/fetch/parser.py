@@ -246,7 +246,7 @@ def _plain(document: Document) -> Document:
     """Copy a document into plain types: a worker could not load a plugin's own classes."""
     values: dict[str, Any] = {each.name: getattr(document, each.name) for each in fields(Document)}
     values |= {name: dict(values[name]) for name in ("metadata", "anchors", "anchor_ends")}
-    values |= {name: str.__str__(values[name]) for name in ("content", "title")}
+    values |= {name: str.__str__(values[name]) for name in ("content", "title", "left_out")}
     values |= {name: values[name] and tuple(values[name]) for name in ("notes", "outline")}
     return Document(**values)
 

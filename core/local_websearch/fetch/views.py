@@ -14,10 +14,10 @@ from urllib.parse import quote, unquote, urljoin
 from local_websearch.api.documents import Document, Heading, Image, Link
 from local_websearch.api.errors import WebSearchError
 from local_websearch.api.lexical import bm25
-from local_websearch.api.quoting import Passage
+from local_websearch.api.quoting import Confidence, Passage
 from local_websearch.api.tables import TableReply
 from local_websearch.api.text import OPTIONAL_MARKS, is_unspaced, variants_of, words
-from local_websearch.markdown import blocks, link_addresses
+from local_websearch.markdown import blocks, link_addresses, readable_text
 from local_websearch.net.urls import Address
 from local_websearch.store.pages import Page
 from local_websearch.text import one_line, rewritten, strip_invisible
@@ -77,6 +77,8 @@ class View:
     """Of what the offsets count in, where that is not the document: a list, or a screenshot."""
     excerpts: list[Passage] | None = None
     """None unless there was a query."""
+    confidence: Confidence = "none"
+    """That the excerpts answer the query."""
     matches: list[Match] | None = None
     """None unless there was a text to find."""
     count: int = 0
@@ -120,7 +122,8 @@ def without_addresses(page: Page) -> Page:
     )
     is_markdown = bool(page.links or page.lacks_links) or has_headings
     spans = link_addresses(document.content, is_markdown=is_markdown)
-    page = replace(page, document=rewritten(document, ((*each, "") for each in spans)))
+    unlinked = rewritten(document, ((*each, "") for each in spans))
+    page = replace(page, document=replace(unlinked, left_out=readable_text(document.left_out)))
     if any(" link" in note for note in document.notes):
         return page.with_note("That link's address is left out too; include_links=true has it.")
     return page
@@ -134,6 +137,11 @@ def view_of(page: Page, fragment: str, wanted: Wanted, max_length: int) -> View:
         every = (recorded_links(page.links) or []) if wanted.view == "sitemap" else links_of(page)
         links = _narrowed(every, wanted, lambda link: f"{link.text} {unquote(link.url)}")
         return listing(wanted.view, links, start_index=start_index, max_length=max_length)
+    if len(document.content) < start_index < len(document.whole_text):
+        whole = Document(content=document.whole_text)  # A quotation's offset has led here.
+        shown = part(whole, start_index=start_index, fragment="", max_length=max_length)
+        note = "This lies outside the page's main text. mode=full has it in its place."
+        return replace(shown, length=len(whole.content), notes=[note])
     if start_index > len(document.content):
         so_far = " so far; calling again reads on" if page.has_more_pages else ""
         raise PastTheEndError(f"the page has {len(document.content)} characters{so_far}")

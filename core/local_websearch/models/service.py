@@ -10,7 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from local_websearch.api.context import ModelKind
 from local_websearch.api.errors import NotReadyError, SwitchedOffError
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 _T = TypeVar("_T")
 
-Role = Literal[ModelKind, "library_embedder"]
+Role = ModelKind
 
 # Callers take turns of this many texts, so a long batch delays a search by one turn at a time.
 _TURN = 8
@@ -110,8 +110,9 @@ class LocalModels:
         return _name(self._models["embedder"])
 
     def warm(self, kind: ModelKind) -> None:
+        role = kind if kind in self._workers else "embedder"  # The library may share it.
         with suppress(NotReadyError):
-            self._workers[kind].submit(runner.run, self._locate(kind), "", ())
+            self._workers[role].submit(runner.run, self._locate(role), "", ())
 
     def warm_words(self) -> None:
         """Start loading what `compare_words` needs."""
@@ -127,6 +128,9 @@ class LocalModels:
 
     async def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
         return await self._embed("embedder", texts)
+
+    async def embed_passages(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        return await self.library_embedders[0].embed(texts)
 
     async def cross_encode(self, query: str, texts: Sequence[str]) -> list[float]:
         return await self._run("cross_encoder", query, texts)

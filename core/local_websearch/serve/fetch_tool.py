@@ -385,6 +385,7 @@ def _page_as_json(fetched: Fetched, notes: list[str]) -> dict[str, Any]:
     own: dict[str, Any] = {}
     if view.excerpts is not None:
         own["excerpts"] = [_excerpt(each, document) for each in view.excerpts]
+        own["confidence"] = view.confidence
     if view.matches is not None:
         matches = [_match(each, document) for each in view.matches]
         own |= {"match_count": view.count, "matches": matches}
@@ -421,7 +422,7 @@ def _excerpt(passage: Passage, document: Document) -> dict[str, Any]:
     return {
         "heading": " › ".join((*passage.above, *passage.subject)) or passage.heading,
         "start_index": passage.start,
-        "text": document.content[passage.start : passage.end],
+        "text": document.whole_text[passage.start : passage.end],
         "table_header": passage.lead if passage.lead.startswith("|") else None,
         "context": "\n".join(filter(None, (passage.lead, passage.body))),
         **page_at(document, passage.start),
@@ -508,6 +509,7 @@ def _position(view: View, page: Page, wanted: Wanted, *, alone: bool) -> str:
     if view.name == "outline":
         return f"*The page has {total} characters{so_far}.*"
     end = view.start_index + len(view.content)
+    total = view.length or total
     span = f"Characters {view.start_index} to {end} of {total}{so_far}"
     if onward:
         is_whole_page = alone and view.name == "page"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import calendar
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
@@ -11,12 +12,12 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
 from local_websearch.api.documents import Document
-from local_websearch.api.quoting import Passage
+from local_websearch.api.quoting import Confidence, Passage
 from local_websearch.api.search import TimeRange
 from local_websearch.config import limits
 from local_websearch.config.profiles import Category, Strategy, normalise_domain
 from local_websearch.config.settings import boolean, hide_passwords
-from local_websearch.quoting import quoted
+from local_websearch.quoting import doubt, quoted
 from local_websearch.search.model import (
     Answer,
     AnswerSource,
@@ -305,12 +306,15 @@ def _as_text(report: SearchReport, notes: list[str], today: date) -> str:
 
 def _several_answers(report: SearchReport, today: date) -> str:
     """Word each question's quotations, and then once the results that none of them quoted."""
-    answered = sum(answer.answered for answer in report.answers.values())
-    parts = [
-        f"Answer: quoted for {answered} of {len(report.answers)} questions."
-        if answered
-        else "Answer: none found, for any of the questions."
-    ]
+    counts = Counter(answer.quotes.confidence for answer in report.answers.values())
+    sure, unsure, of = counts["high"], counts["low"], f"of {len(report.answers)} questions"
+    if sure:
+        finding = f"quoted for {sure} {of}" + (f", and uncertain for {unsure}" if unsure else "")
+    else:
+        finding = (
+            f"uncertain for {unsure} {of}" if unsure else "none found, for any of the questions"
+        )
+    parts = [f"Answer: {finding}."]
     for number, (question, answer) in enumerate(report.answers.items(), 1):
         text = _answer_as_text(answer, (), today) if answer.answered else _verdict(answer)
         parts.append(f"Question {number}: {defuse(one_line(question, 200))}\n{text}")
@@ -325,6 +329,8 @@ def _several_answers(report: SearchReport, today: date) -> str:
 def _as_json(
     report: SearchReport, notes: list[str], today: date, redact: Callable[[str], str]
 ) -> dict[str, Any]:
+    confidences = [each.quotes.confidence for each in report.answers.values()]
+    best = min(confidences, key=get_args(Confidence).index, default=None)
     return {
         "query": report.query,
         "results": [
@@ -343,11 +349,11 @@ def _as_json(
             for question, answer in report.answers.items()
             for each in answer.quotes.passages
         ],
-        "answered": any(each.answered for each in report.answers.values())
-        if report.answers
-        else None,
+        "answered": best and best != "none",
+        "confidence": best,
         "questions": [
-            {"query": q, "answered": each.answered} for q, each in report.answers.items()
+            {"query": question, "answered": each.answered, "confidence": each.quotes.confidence}
+            for question, each in report.answers.items()
         ],
         "notes": notes,
         "cache": report.results.cache,
@@ -400,8 +406,10 @@ def _verdict(answer: Answer) -> str:
 
 
 def _finding(answer: Answer) -> str:
-    if answer.answered:
+    if answer.quotes.confidence == "high":
         return "quoted from the sources below"
+    if answer.quotes.confidence == "low":
+        return f"uncertain; {defuse(doubt(answer.quotes))}"
     if answer.quotes.missing:
         return f"none found; no page read mentions {defuse(' or '.join(answer.quotes.missing))}"
     return "none found; no passage in the pages read seems to answer"
@@ -426,7 +434,7 @@ def _passage_as_json(passage: Passage, answer: Answer) -> dict[str, Any]:
     source = answer.sources[passage.document]
     start, end = passage.focus or (passage.start, passage.end)
     return {
-        "text": source.document.content[start:end],
+        "text": source.document.whole_text[start:end],
         "url": source.url,
         "title": source.title,
         "heading": one_line(passage.heading, 100),

@@ -216,7 +216,8 @@ def _row(page: Page) -> dict[str, Any]:
         json.dumps(dict(each), separators=(",", ":"))
         for each in (document.anchors, document.anchor_ends)
     )
-    unindexed = outline, anchors, anchor_ends, page.links or "", image.data if image else b""
+    texts = outline, anchors, anchor_ends, page.links or "", document.left_out
+    unindexed = *texts, image.data if image else b""
     text_bytes = len(document.content.encode())
     return {
         **{name: getattr(page, name) for name in _PLAIN},
@@ -237,6 +238,7 @@ def _row(page: Page) -> dict[str, Any]:
         "anchors": anchors,
         "anchor_ends": anchor_ends,
         "content": document.content,
+        "left_out": document.left_out,
         "image_type": image and image.media_type,
         "image": image and image.data,
     }
@@ -267,6 +269,7 @@ def _page(row: dict[str, Any]) -> Page:
         image = Image(data=row["image"], media_type=row["image_type"])
     document = Document(
         content=row["content"],
+        left_out=row["left_out"],
         title=row["title"],
         published=row["published"] and date.fromisoformat(row["published"]),
         metadata=json.loads(row["metadata"]),

@@ -395,4 +395,8 @@ MIGRATIONS: tuple[str, ...] = (
     alter table pages add column controls text;
     update pages set expires_at = 0 where via = 'browser' and not in_library;
     """,
+    # The text beside a page's main content, which a question searches too.
+    """
+    alter table pages add column left_out text not null default '';
+    """,
 )

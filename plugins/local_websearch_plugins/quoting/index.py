@@ -117,7 +117,10 @@ class PageIndexes:
 
     def of(self, pages: Sequence[Document], deadline: float, question: str = "") -> list[PageIndex]:
         """Index the pages side by side, so that a deadline cuts only the ends of the longest."""
-        keys = [(page.content, page.title, tuple(page.outline or ())) for page in pages]
+        keys = [
+            (page.whole_text, page.title, tuple(page.outline or ()), page.metadata.get("type"))
+            for page in pages
+        ]
         with self._lock:
             kept = [self._kept.get(key) for key in keys]
         indexes = [k or PageIndex(page, question) for k, page in zip(kept, pages, strict=True)]

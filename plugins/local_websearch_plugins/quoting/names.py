@@ -78,7 +78,7 @@ class _Pages:
         labels = {label for index in indexes for unit in index.units for label in unit.path[-1:]}
         self._labels = list(map(_bare, labels))
         self._titles = {word for index in indexes for word in words(index.document.title)}
-        texts = (f"{index.document.title}\n{index.document.content}" for index in indexes)
+        texts = (f"{index.document.title}\n{index.document.whole_text}" for index in indexes)
         self._text = "\n".join(texts).lower().replace("\\", "").replace("*", "").replace("`", "")
 
     def lack(self, match: re.Match[str]) -> bool:

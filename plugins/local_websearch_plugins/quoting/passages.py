@@ -5,27 +5,37 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from local_websearch import Block, Passage, cut, plain_text, terms
+from local_websearch import Block, Confidence, Passage, cut, plain_text, terms
 from local_websearch_plugins.quoting.index import PageIndex
 from local_websearch_plugins.quoting.pieces import PARAGRAPH, Unit, label
+from local_websearch_plugins.quoting.score import Candidates
 
 # What a quotation's marks and offset take in a reply.
 _MARKS = 40
-# The least chance of being the answer for which 1,000 characters are quoted. So a sure answer is
-# short, and an unsure one long. Both are set for a median reply of under 3,600 characters; a
-# reranker's chances are sharper.
-_LEAST_CHANCE, _LEAST_CHANCE_RERANKED = 0.012, 0.007
-# However short, a passage with this little of the best one's chance only distracts.
-_NOISE = 0.005
+# The most that a sure answer quotes: four paragraphs, which hold nine in ten of such answers.
+SURE_CHARACTERS = 2_100
+# The least chance of being the answer for which 1,000 characters are quoted. A reranker's chances
+# are sharper. Of 0.001 to 0.007, the lower answered more, and a sure answer is short anyway.
+_LEAST_CHANCE, _LEAST_CHANCE_RERANKED = 0.008, 0.002
+# However short, a passage with this little of the best one's chance only distracts. Beside a sure
+# answer, it takes more.
+_NOISE, _NOISE_WHEN_SURE = 0.002, 0.02
 # Passages of one page tend to be wrong together, so each that is taken makes the others worth
-# less. From 0.65 to 0.85, this answered five to eight more of 151 questions in the same space.
-_SAME_PAGE = 0.7
+# less. From 0.65 to 0.85, this answered five to eight more of 151 questions on manuals.
+_SAME_PAGE = 0.8
+# What is quoted hedges against the reranker's mistakes. What comes first follows it more closely,
+# since on prose, such as XQuAD's, it is the better judge.
+_LEADING = 2
 # Programs have always been given this many passages, whether they answer or not.
 _FEWEST = 4
 # A reranker's time grows with the text. A unit's start, under its labels, shows what it is about.
 _JUDGED_LABEL, _JUDGED_TEXT = 80, 600
+# More than white space and a page mark lies between units that are further apart.
+_LONGEST_GAP = 100
 # A line that holds a function's name and its first few parameters.
 _QUOTED_LABEL = 120
+_EMPHASIS = re.compile(r"(?<![\w*])\*(\w[^*,]*+)(?<=\S)\*(?![\w*])")
+_LEFT_OUT = "Outside the main text"
 _GAP = "[…]"
 _CODE_NAME = re.compile(r"\w[_.(]\w|\w\(\)|[a-z][A-Z]|(?<!\w)--?[a-zA-Z]")
 
@@ -33,21 +43,21 @@ _CODE_NAME = re.compile(r"\w[_.(]\w|\w\(\)|[a-z][A-Z]|(?<!\w)--?[a-zA-Z]")
 def select(
     question: str,
     indexes: Sequence[PageIndex],
-    places: Sequence[tuple[int, int]],
-    chances: Sequence[float],
+    found: Candidates,
     *,
-    order: Sequence[float],
+    trust: float,
     characters: int,
-    answered: bool,
-    reranked: bool,
+    confidence: Confidence,
 ) -> list[Passage]:
-    """Choose the passages to quote, and list them with a few others, highest `order` first.
+    """Choose the passages to quote, and list them with a few others, best first.
 
-    The likeliest is quoted even if it alone is over the budget.
+    The likeliest is quoted even if it alone is over the budget. `trust` is that in the reranker.
     """
-    asked = set(terms(question))
-    chance = dict(zip(places, chances, strict=True))
+    asked, places = set(terms(question)), found.places
+    chance = dict(zip(places, found.chances(trust), strict=True))
+    order = found.chances(trust * _LEADING if trust >= 1 else trust)
     likeliest = sorted(places, key=lambda place: -chance[place])
+    characters = min(characters, SURE_CHARACTERS) if confidence == "high" else characters
 
     def quotes(chosen: Sequence[tuple[int, int]]) -> dict[tuple[int, int], Passage]:
         return {
@@ -62,9 +72,10 @@ def select(
         distinct = set(quotes(chosen).values())
         return sum(len(each.text) + sum(map(len, each.above)) + _MARKS for each in distinct)
 
-    likely = [place for place in likeliest if chance[place] >= _NOISE * chance[likeliest[0]]]
-    least = (_LEAST_CHANCE_RERANKED if reranked else _LEAST_CHANCE) / 1_000
-    worth = {place: chance[place] / length([place]) for place in likely if answered}
+    noise = _NOISE_WHEN_SURE if confidence == "high" else _NOISE
+    likely = [place for place in likeliest if chance[place] >= noise * chance[likeliest[0]]]
+    least = (_LEAST_CHANCE_RERANKED if trust >= 1 else _LEAST_CHANCE) / 1_000
+    worth = {place: chance[place] / length([place]) for place in likely if confidence != "none"}
     chosen: list[tuple[int, int]] = []
     while worth:
         place = max(worth, key=worth.__getitem__) if chosen else likeliest[0]
@@ -114,7 +125,7 @@ def _runs(index: PageIndex, chosen: Collection[int]) -> list[range]:
 
 def quote(index: PageIndex, run: range, asked: Collection[str], page: int = 0) -> Passage:
     """Word a run of units for a reader. `asked` holds the question's terms."""
-    content, units = index.document.content, index.units[run.start : run.stop]
+    content, units = index.document.whole_text, index.units[run.start : run.stop]
     body = units[0].text
     for last, unit in pairwise(units):
         body += ("\n" * min(2, content.count("\n", last.end, unit.start)) or " ") + unit.text
@@ -141,7 +152,7 @@ def quote(index: PageIndex, run: range, asked: Collection[str], page: int = 0) -
 
 def _focus(index: PageIndex, unit: Unit, asked: Collection[str]) -> tuple[int, int]:
     """Find the paragraph's worth of a unit that has most of the question's terms."""
-    content = index.document.content
+    content = index.document.whole_text
     block = Block("code" if "```" in unit.text else "text", unit.start, unit.end)
     return max(
         cut(content, block, PARAGRAPH),
@@ -152,7 +163,12 @@ def _focus(index: PageIndex, unit: Unit, asked: Collection[str]) -> tuple[int, i
 
 
 def _follows_on(last: Unit, unit: Unit) -> bool:
-    same_place = last.headings == unit.headings and last.fence == unit.fence
+    same_place = (last.headings, last.fence, last.left_out) == (
+        unit.headings,
+        unit.fence,
+        unit.left_out,
+    )
+    same_place = same_place and unit.start - last.end <= _LONGEST_GAP
     return same_place and (last.terms == unit.terms or unit.own_terms > 0)
 
 
@@ -173,5 +189,5 @@ def _labels(
         if depth >= outer and (is_term or is_name or is_asked or subject):
             subject.append(label(each, _QUOTED_LABEL))
         elif depth >= min(outer, len(unit.headings) - 1):
-            above.append(label(each.replace("*", "").replace("`", ""), _QUOTED_LABEL // 2))
-    return tuple(above), tuple(subject)
+            above.append(label(_EMPHASIS.sub(r"\1", each).replace("`", ""), _QUOTED_LABEL // 2))
+    return (*([_LEFT_OUT] if unit.left_out else []), *above), tuple(subject)

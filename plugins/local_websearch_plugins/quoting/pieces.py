@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Literal
 
 from local_websearch import Block, cut, nested_blocks, plain_text, readable_text
@@ -25,7 +26,14 @@ _TABLE_RULE = re.compile(r"^[ \t>]*+\|?[ :]*+-++[ :]*+\|[ :|-]*+\r?\n", re.MULTI
 _BOLD_LINE = re.compile(r"\*\*.*(?:[^.!*]\*++[:;]?|\))")
 _CODE_LINE = re.compile(r" *+`[^`\n]{1,300}+`(?:, `[^`\n]{1,100}+`)*+ ?(?:\[\[\w+\]\]\(\S++)?")
 _SENTENCE_END = re.compile(r"[.!?]\s+")
-_MARKS = re.compile(r"^(?:[ >]|[-*+:] |#++ |\d{1,9}[.)] )++|\*\*", re.MULTILINE)
+_MARKS = re.compile(r"^(?:[ >]|[-*+:] |#++ |\d{1,9}[.)] )++", re.MULTILINE)
+# Code and escaped stars are matched only to be kept, as in a signature's `**options`.
+_BOLD = re.compile(r"(`[^`\n]*+`|\\.|(?<=[(,] )\*\*(?=\w++[,)])|(?<=\()\*\*(?=\w++[,)]))|\*\*")
+_CELL_EDGE = re.compile(r"(?<!\\)\|")
+_AMOUNT = re.compile(r"[-+(]?[$€£]? ?\d[\d,. ]*+\)?%?\)?")
+_YEAR = re.compile(r"(?:19|20)\d\d")
+# More rows of labels than this are a table's body.
+_MOST_HEADER_ROWS = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +57,8 @@ class Unit:
     """How many of the innermost terms stand within it."""
     links: float = 0
     """The share of it that is links: a table of contents names all and says nothing."""
+    left_out: bool = False
+    """It is not part of the page's main content."""
 
     @property
     def path(self) -> tuple[str, ...]:
@@ -168,9 +178,14 @@ class _Walk:
             return
         top = max(start, self._text.rfind("\n", start, rule.start() - 1) + 1)
         yield from (Unit("text", *span, terms, lead) for span in self._cut(start, top))
-        header = label(readable_text(self._text[top : rule.start()]), PARAGRAPH)
-        yield from (Unit("term", *span, terms, header) for span in self._cut(top, rule.end()))
-        for row in _LINE.finditer(self._text, rule.end(), end):
+        rows = list(_LINE.finditer(self._text, rule.end(), end))
+        first = self._text[top : rule.start()]
+        further = _further_header_rows(first, [row[0] for row in rows[: _MOST_HEADER_ROWS + 1]])
+        lines = (first, *(row[0] for row in rows[:further]))
+        header = "\n".join(label(readable_text(line), PARAGRAPH) for line in lines)
+        bottom = rows[further - 1].end() if further else rule.end()
+        yield from (Unit("term", *span, terms, header) for span in self._cut(top, bottom))
+        for row in rows[further:]:
             for span in self._cut(*row.span(), LONGEST_CODE):
                 yield Unit("row", *span, terms, header)
 
@@ -185,12 +200,31 @@ class _Walk:
         words = self._text[max(node.start, node.end - _LABEL_SOURCE) : node.end].rstrip("*")
         if node.kind != "text" or not words.endswith((":", "：")):
             return ""
-        return label(_MARKS.sub("", _SENTENCE_END.split(readable_text(words))[-1]))
+        return label(_SENTENCE_END.split(_without_marks(words))[-1])
 
     def _label(self, start: int, end: int) -> str:
-        return label(
-            _MARKS.sub("", readable_text(self._text[start : min(end, start + _LABEL_SOURCE)]))
-        )
+        return label(_without_marks(self._text[start : min(end, start + _LABEL_SOURCE)]))
+
+
+def _without_marks(markdown: str) -> str:
+    """Remove links, bold type and the marks of lists. The stars of code stay."""
+    return _MARKS.sub("", readable_text(_BOLD.sub(lambda match: match[1] or "", markdown)))
+
+
+def _further_header_rows(header: str, rows: list[str]) -> int:
+    """Count the first rows that go on with a header, since Markdown lets a table have only one.
+
+    Such a row has labels where the body has amounts, under cells that are empty or span columns.
+    """
+    above, *body = ([c.strip() for c in _CELL_EDGE.split(row)[2:-1]] for row in (header, *rows))
+    for count, cells in enumerate(body[: _MOST_HEADER_ROWS + 1]):
+        if any(_AMOUNT.fullmatch(cell) and not _YEAR.fullmatch(cell) for cell in cells):
+            return count
+        spans = "" in above or any(a == b for a, b in pairwise(above))
+        if not (spans and any(cells)):
+            return count
+        above = cells
+    return 0
 
 
 def _is_short(markdown: str) -> bool:

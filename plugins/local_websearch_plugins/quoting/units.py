@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 from textwrap import dedent
 
 from local_websearch import (
@@ -21,6 +22,7 @@ from local_websearch import (
     under_headings,
     words,
 )
+from local_websearch_plugins.quoting.filler import PAGE_MARK, is_filler
 from local_websearch_plugins.quoting.pieces import (
     LONGEST_CODE,
     LONGEST_LABEL,
@@ -53,6 +55,7 @@ _LINK_TEXT = re.compile(r"\[([^\[\]]*+)\]\(")
 # A line that is neither a sentence nor a list item, such as a signature or a table's name.
 _CAPTION = re.compile(rf" *+(?![-*+] |\d++[.)] )[^\n]{{0,{_SCRAP}}}[\w`\]]")
 _MARKDOWN_SIGN = re.compile(r"^(?:```|: )|\]\(https?:", re.MULTILINE)
+_STATEMENT = re.compile(r"[$€£¥₹₺] ?\d|\d ?[%€£₺]|^(?:\S++ ){5}.*(?:\d|[.!。]$)")
 _DATA = re.compile(r'\s*+(?:\{|\[\s*+[\[{"])')
 _HEADING_LINE = re.compile(
     r" {0,3}#{1,6}[ \t][^\n]*+\n?|[^\n]++\n(?:={3,}+|-{3,}+)[ \r]*+(?:\n|\Z)"
@@ -60,38 +63,70 @@ _HEADING_LINE = re.compile(
 
 
 def units(document: Document, only: list[Span] | None = None) -> Iterator[Unit]:
-    """Yield a document's units in order, or those within some spans of it.
+    """Yield a document's units in order, or those within some spans, then what it left out.
 
     It works lazily, so that a caller can stop at its deadline.
     """
-    content, markdown = document.content, is_markdown(document)
+    found = _units(document, is_markdown(document), only)
+    if document.left_out:
+        shift = len(document.whole_text) - len(document.left_out)
+        others = (
+            replace(unit, start=unit.start + shift, end=unit.end + shift, left_out=True)
+            for unit in _units(Document(content=document.left_out), True, None)
+        )
+        found = chain(found, others)
+    return (unit for unit in found if unit.text.strip() and not is_filler(unit, document.title))
+
+
+def _units(document: Document, markdown: bool, only: list[Span] | None) -> Iterator[Unit]:
+    content = document.content
     ends = {document.anchors.get(name): end for name, end in document.anchor_ends.items()}
+    bare: list[Span] = []
     for trail, top, bottom, has_children in under_headings(document):
+        titles = tuple(heading.title[:LONGEST_LABEL] for heading in trail)
         start, end = top, bottom
         if trail and not markdown:
             # In data, the brackets that follow a value are no part of it.
             end = min(bottom, ends.get(top, bottom))
         elif trail and (line := _HEADING_LINE.match(content, top, end)):
-            heads_something = has_children or content[line.end() : end].strip()
-            start = (
-                line.end() if heads_something and len(plain_text(line[0])) <= LONGEST_LABEL else top
-            )
-        titles = tuple(heading.title[:LONGEST_LABEL] for heading in trail)
-        opening = ""
-        parts = [(start, end)] if only is None else _parts_within(only, start, end)
-        windows = (window for part in parts for window in _windows(content, *part))
-        for offset, window, ends_in_block in windows:
-            text = opening + window
-            pieces = [
-                replace(piece, start=len(opening)) if piece.start < len(opening) else piece
-                for piece in _pieces(text, markdown, is_value=top in ends)
-                if piece.end > len(opening)
-            ]
-            for group in _groups(text, pieces):
-                unit = _joined(text, group, offset - len(opening), titles, markdown)
-                if unit.text.strip():
-                    yield unit
-            opening = _reopening(pieces[-1]) if pieces and ends_in_block else ""
+            is_short = len(plain_text(line[0])) <= LONGEST_LABEL
+            if is_short and not has_children and not content[line.end() : end].strip():
+                bare.append((top, top + len(line[0].rstrip())))
+                continue
+            start = line.end() if is_short else top
+        yield from _from_headings(content, bare, titles[:-1])
+        bare = []
+        for part in [(start, end)] if only is None else _parts_within(only, start, end):
+            yield from _section(content, part, titles, markdown, is_value=top in ends)
+    yield from _from_headings(content, bare, ())
+
+
+def _section(
+    content: str, part: Span, titles: tuple[str, ...], markdown: bool, *, is_value: bool
+) -> Iterator[Unit]:
+    """Yield the units of the text under one heading."""
+    opening = ""
+    for offset, window, ends_in_block in _windows(content, *part):
+        text = opening + window
+        pieces = [
+            replace(piece, start=len(opening)) if piece.start < len(opening) else piece
+            for piece in _pieces(text, markdown, is_value=is_value)
+            if piece.end > len(opening) and not PAGE_MARK.fullmatch(text, piece.start, piece.end)
+        ]
+        for group in _groups(text, pieces):
+            yield _joined(text, group, offset - len(opening), titles, markdown)
+        opening = _reopening(pieces[-1]) if pieces and ends_in_block else ""
+
+
+def _from_headings(content: str, bare: list[Span], titles: tuple[str, ...]) -> Iterator[Unit]:
+    """Yield the text of a run of headings that head nothing, if it is more than labels.
+
+    Pages set prices and whole sentences as headings, for their large type.
+    """
+    for start, end in bare:
+        text = readable_text(content[start:end]).partition("\n")[0].strip("# ")
+        if _STATEMENT.search(text):
+            yield Unit("text", start, end, text=text, headings=titles)
 
 
 def is_markdown(document: Document) -> bool:
@@ -128,7 +163,8 @@ def _windows(content: str, start: int, end: int) -> Iterator[tuple[int, str, boo
 def _reopening(last: Unit) -> str:
     """Return what the parser must see again to go on with a table or code that a window cut."""
     if last.kind == "row":
-        return f"{last.lead}\n| - |\n"
+        first, *further = last.lead.split("\n")
+        return "\n".join((first, "| - |", *further, ""))
     return f"{last.fence}\n" if last.fence else ""
 
 
@@ -189,7 +225,7 @@ def _joined(
     indent = first.start - text.rfind("\n", max(0, first.start - _SCRAP), first.start) - 1
     is_indented = indent < _SCRAP and text[first.start - indent : first.start].isspace()
     shown = dedent(" " * indent * is_indented + source)
-    shown = readable_text(shown) if markdown and not first.fence else shown
+    shown = PAGE_MARK.sub("", readable_text(shown)) if markdown and not first.fence else shown
     linked = sum(len(label) + len("- \n") for label in _LINK_TEXT.findall(source))
     return Unit(
         kind=last.kind,

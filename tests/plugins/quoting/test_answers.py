@@ -131,3 +131,32 @@ def test_passages_are_short_and_do_not_overlap(query, contents):
         assert page != later_page or end <= start
     if query == "tide":
         assert "tide" in quoted(found.passages)[0].text.lower()
+
+
+async def test_a_prepared_page_is_not_scored_again_and_the_answer_is_the_same():
+    read = []
+
+    class Models:
+        warm = warm_words = staticmethod(lambda *kind: None)
+
+        async def compare_words(self, texts, words):
+            return None
+
+        async def embed_passages(self, texts):
+            return [[1.0, "odd" in text] for text in texts]
+
+    class Counting(Reranker):
+        name, answers_above = "counting", 0.5
+
+        async def score(self, query, texts):
+            read.extend(texts)
+            return ["odd" in text for text in texts]
+
+    pages, limits = [MANUAL, Document(content="Even tides.")], {"characters": 900, "seconds": 30}
+    unprepared = await quoting(Models(), Counting).quote("odd length", pages, **limits)
+    read.clear()
+    chosen = quoting(Models(), Counting)
+    await chosen.prepare("odd length", MANUAL, **limits)
+    assert any("odd" in text for text in read)
+    assert await chosen.quote("odd length", pages, **limits) == unprepared
+    assert len(read) == len(set(read))

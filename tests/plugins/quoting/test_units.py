@@ -135,3 +135,60 @@ def test_units_are_ordered_and_lose_no_words_but_headings(content):
     left_out = "\n".join(content[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True))
     lost = [line for line in left_out.split("\n") if any(map(str.isalpha, line))]
     assert all("#" in line or "```" in line for line in lost)
+
+
+def texts(content, **fields):
+    return [unit.text for unit in units(Document(content=content, **fields))]
+
+
+@pytest.mark.parametrize(
+    "filler",
+    [
+        "## Buy Tides\n\n### 8 Reviews\n\n## Gauges",
+        "[Page 12]",
+        "## Index\n\n- VACUUM, [Routine vacuuming](a.html), [VACUUM](b.html)",
+        "## Index\n\nvacuum, 12, 340\nvalve, 7",
+        "Vacuum pumps . . . . . . . . 12\nValves . . . . . . . . . . 14",
+        '## References\n\n1. Smith, J. (2010). "The vacuum". Tide Press.',
+        '## Notes\n\n1. ^ "The vacuum". Tide Press. Retrieved October 12, 2011.',
+    ],
+)
+def test_what_only_names_a_subject_is_no_unit(filler):
+    assert texts(f"{filler}\n\n## Pumps\n\nThey hum.") == ["They hum."]
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        ("## Growth plan\n\n### $19 a month\n\n## Pro plan", "$19 a month"),
+        ("## Index\n\nAn index speeds up a search.", "An index speeds up a search."),
+        ("## References\n\nA reference is an alias.", "A reference is an alias."),
+        ("The tide turns\n\n[Page 2]\n\nat noon.", "The tide turns\n\nat noon."),
+    ],
+)
+def test_what_only_looks_so_is_kept(content, text):
+    assert texts(content) == [text]
+
+
+@pytest.mark.parametrize(
+    ("first_rows", "header_rows"),
+    [
+        ("|  | Limit | Limit |\n| --- | --- | --- |\n|  | to air | to water |", 2),
+        ("| Sales |  | Change |\n| --- | --- | --- |\n| (millions) | 2022 | reported |", 2),
+        ("| Gas | Air | Water |\n| --- | --- | --- |\n| Ozone | none | none |", 1),
+        ("|  | Air | Air |\n| --- | --- | --- |\n| Ozone | 5 | 7 |", 1),
+    ],
+)
+def test_a_row_has_all_of_its_header_rows(first_rows, header_rows):
+    rows = "".join(f"| compound {n} | {n} | {n}.5 |\n" for n in range(40))
+    header = [line for line in first_rows.split("\n") if "---" not in line][:header_rows]
+    lead = unit_with("compound 39", f"{first_rows}\n{rows}").lead
+    assert lead.split("\n") == [" ".join(line.split()) for line in header]
+
+
+@pytest.mark.parametrize(
+    "term", ["`run(*args, **options)`", "**run**(\\*args, \\*\\*options)", "run(*args, **options)"]
+)
+def test_a_signature_keeps_its_stars(term):
+    (found,) = unit_with("Wanted", f"{term}\n: {MORE}\n\n  Wanted.{MORE}").terms
+    assert found.strip("`") == "run(*args, **options)"

@@ -1,6 +1,7 @@
 """From a page's bytes to its main content."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,6 +37,8 @@ from local_websearch_plugins.html.writer import Post, write
 COMMENTS_LEFT_OUT = "Readers' comments are left out; mode=full has them."
 _NOTABLE_COMMENTS = 500
 """Characters of prose. Less than this is usually only the form for leaving one."""
+_MOST_LEFT_OUT = 2_000
+"""Blocks: more than the specifications and reviews of a shop's longest pages."""
 _MOST_SCORED = 20_000
 """Blocks. The features of this many take about 20 MB, and few real pages have more."""
 
@@ -46,15 +49,25 @@ def extract(source: Source, model: Model) -> Document | None:
     layout = walk_without_menus(page.elements)
     if not layout.block_box:
         return None
-    kept, posts, notes = _content(page, layout, model)
-    return page.document(write(layout, kept, page.links, long_tables, posts), notes)
+    measures = Measures(layout, page.elements)
+    kept, posts, notes = _content(page, layout, measures, model)
+    document = page.document(write(layout, kept, page.links, long_tables, posts), notes)
+    left_out = write(layout, _left_out(measures, kept), page.links, long_tables).content
+    return document and replace(document, left_out=left_out)
+
+
+def _left_out(page: Measures, kept: Sequence[int]) -> Sequence[int]:
+    """Choose the other blocks that may answer a question: those that are more than a link."""
+    others = (page.linked < page.length) | page.is_heading
+    others[np.asarray(kept, int)] = False
+    return np.flatnonzero(others)[:_MOST_LEFT_OUT].data
 
 
 def _content(
-    parsed: ParsedPage, layout: Layout, model: Model
+    parsed: ParsedPage, layout: Layout, page: Measures, model: Model
 ) -> tuple[Sequence[int], list[Post], tuple[str, ...]]:
     """Returns the blocks to keep, the posts among them, and notes for the reader."""
-    page, metadata, url = Measures(layout, parsed.elements), parsed.metadata, parsed.url
+    metadata, url = parsed.metadata, parsed.url
     if parsed.operations and (viewer := api_viewer(page, parsed.operations)) is not None:
         return np.flatnonzero(viewer).data, [], ()
     sample = _sample(page)
