@@ -15,8 +15,8 @@ from statistics import median
 
 import psutil
 
-from evals.answers.__main__ import WARM_UP, results
-from evals.answers.questions import development_pages, questions
+from evals.answers.__main__ import WARM_UP, offer, served
+from evals.answers.questions import packed_pages, questions
 from evals.table import print_table
 from tests.support.command import COMMAND, Session, engines_at, environment, run
 from tests.support.models import MODEL_CACHE_DIR
@@ -34,7 +34,7 @@ class User:
         self.env = environment(home, ENABLE_BROWSER=False, **variables, **engines_at(searxng=site))
         self.site, self.command = site, command
         (folder := Path(home, "manuals")).mkdir()
-        pages = sorted(development_pages().items(), key=lambda page: len(page[1]))
+        pages = sorted(packed_pages("questions").items(), key=lambda page: len(page[1]))
         for name, body in pages[:LIBRARY_PAGES]:
             (folder / name.replace("/", "-")).write_bytes(body)
         self._run("library", "add", folder)
@@ -43,7 +43,7 @@ class User:
         return Session(self.env, (self.command,))
 
     def ask(self, window, row):
-        self.site.add("*", results(self.site, row))
+        offer(self.site, ((page, served(page)) for page in row["pages"]))
         reply = window.call("web_search", query=row["question"], deep=True)
         assert not reply.is_error, reply.text
         return reply.text
@@ -58,7 +58,7 @@ class User:
 
     def time_a_command(self, row):
         self._run("cache", "clear")
-        self.site.add("*", results(self.site, row))
+        offer(self.site, ((page, served(page)) for page in row["pages"]))
         return timed(lambda: self._run("search", row["question"], "--deep"))
 
     def _run(self, *arguments):
@@ -105,7 +105,7 @@ def memory(user, rows):
 def beside_an_addition(user, window, rows, folder):
     """A warm window's answers while a command embeds many pages, against those just before."""
     quiet = [user.time_an_answer(window, row)[0] for row in rows]
-    for name, body in development_pages().items():
+    for name, body in packed_pages("questions").items():
         Path(folder, name.replace("/", "-")).write_bytes(body)
     command = [user.command, "library", "add", folder]
     output = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
@@ -140,7 +140,7 @@ def main():
     parser.add_argument("--command", default=COMMAND, help="another installation's")
     parser.add_argument("--questions", type=int, default=9, help="to time; 0 for memory alone")
     arguments = parser.parse_args()
-    rows = [row for row in questions("development") if row["needs"]]
+    rows = [row for row in questions("manuals") if row["needs"]]
     timed_rows = rows[4::9][: arguments.questions]
     with ExitStack() as stack:
         site = stack.enter_context(Site())

@@ -1,128 +1,115 @@
-"""Fits the quoter's `weights.json`, and says how it does on manuals that it was not fitted to.
+"""Fits the quoter's `weights.json`, and says how it does on pages that it was not fitted to.
 
-Each stage is a linear model that gives the units which answer as much of a softmax as it can.
-Extracted pages and the reranker's scores are kept in the folder for temporary files.
+Each stage of ranking is a linear model that gives the units which answer as much of a softmax as it
+can. The verdict is a logistic model. The `unseen` sets have no part in it.
 """
 
 import argparse
 import asyncio
-import hashlib
 import json
 import math
-import pickle
 import re
-import sqlite3
-from collections import Counter
-from dataclasses import dataclass, field, replace
+import zlib
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
 from scipy.optimize import minimize
+from scipy.special import expit
 
-from evals.answers.questions import CACHE, holds, html, normal, questions
+from evals.answers.memory import RememberingModels, document
+from evals.answers.questions import holds, normal, questions
 from evals.long_pages import questions as long_page_questions
 from evals.material import ROOT
 from evals.ranking import xquad_cases
 from evals.table import print_table
-from local_websearch import Document, Source
-from local_websearch.api.lexical import terms
-from local_websearch.markdown import headings
+from local_websearch import QuoteRequest, terms
 from local_websearch.search.deep import QUOTED_CHARACTERS
-from local_websearch.testing import build
-from local_websearch_plugins.extractors.blocks import Blocks
-from local_websearch_plugins.quoting.answer import ROUNDS
+from local_websearch_plugins.quoting.answer import Answerer
 from local_websearch_plugins.quoting.index import PageIndexes
-from local_websearch_plugins.quoting.passages import for_reranker, quote, select
-from local_websearch_plugins.quoting.score import Candidates, Matches, combine
+from local_websearch_plugins.quoting.names import Missing, missing_names
+from local_websearch_plugins.quoting.passages import quote, select
+from local_websearch_plugins.quoting.score import Candidates, combine, fitted_weights
+from local_websearch_plugins.quoting.signals import Matches
+from local_websearch_plugins.quoting.verdict import judge, trust_in, verdict_signals
+from local_websearch_plugins.rerankers.cross_encoder import CrossEncoder
 from tests.support.models import local_models
 
 WEIGHTS = ROOT / "plugins/local_websearch_plugins/quoting/weights.json"
 FOLDS = 4
 # Enough to keep signals that say the same thing from cancelling with large weights.
-PENALTY = 0.02
+PENALTY, VERDICT_PENALTY = 0.02, 0.1
+# The first stage learns from the units that it finds likeliest, since the rest weigh nothing.
+LIKELIEST = 300
+# Their pages were shuffled, so they say nothing of what an engine's order is worth.
+SHUFFLED = ("everyday", "web-seen")
+# The models are slow, and the later stages' few weights need fewer questions.
+ACROSS_LANGUAGES = ("XQuAD tr on en", "XQuAD de on en")
+ONLY_FIRST_STAGE = ("seen", "long pages", "XQuAD tr on tr", "XQuAD de on en")
 
 
 @dataclass
 class Case:
     set: str
-    manual: str
+    subject: str
+    """Cases with the same page or manual are kept in one fold."""
     question: str
     pages: list
     needs: list = field(default_factory=list)
     span: tuple = ()
     """In place of `needs`: the page, start and end of the answer."""
+    indexes: list = field(default_factory=list)
+    right: np.ndarray = None
+    """Which units answer."""
+
+    @property
+    def fold(self):
+        return zlib.crc32(self.subject.encode()) % FOLDS
 
 
-class Memory:
-    def __init__(self):
-        CACHE.mkdir(exist_ok=True)
-        self._db = sqlite3.connect(CACHE / "memory.db", isolation_level=None)
-        self._db.executescript(
-            "pragma synchronous = off; create table if not exists kept (key primary key, value)"
-        )
-
-    def get(self, key):
-        row = self._db.execute("select value from kept where key = ?", (key,)).fetchone()
-        return pickle.loads(row[0]) if row else None
-
-    def put(self, key, value):
-        self._db.execute("replace into kept values (?, ?)", (key, pickle.dumps(value)))
-        return value
-
-
-def cases(memory):
-    plugins = ROOT / "plugins/local_websearch_plugins"
-    code = sorted([*plugins.glob("html/main/*.*"), *plugins.glob("html/*.py")])
-    version = hashlib.sha256(b"".join(path.read_bytes() for path in code)).hexdigest()
-    extractor = build(Blocks)
-
-    @cache
-    def page(name):
-        if kept := memory.get(f"{version} {name}"):
-            return kept
-        source = Source(url=f"http://manuals.example/{name}", body=html(name))
-        found = extractor.extract(source) or Document(content="")
-        found = replace(found, outline=headings(found.content), anchors={})
-        return memory.put(f"{version} {name}", found)
-
-    for name in ("development", "seen"):
+def cases():
+    for name in ("everyday", "web-seen", "manuals", "seen"):
         for row in questions(name):
-            manual = Counter(each.split("/")[0] for each in row["pages"]).most_common(1)[0][0]
-            if row["needs"]:
-                yield Case(name, manual, row["question"], [*map(page, row["pages"])], row["needs"])
+            manuals = Counter(
+                page.removeprefix("questions/").split("/")[0] for page in row["pages"]
+            )
+            subject = min(row["pages"]) if name in SHUFFLED else manuals.most_common(1)[0][0]
+            yield Case(name, subject, row["question"], [*map(document, row["pages"])], row["needs"])
     for row in long_page_questions():
         needs = [[r"[\W_]+".join(re.findall(r"[^\W_]+", row["answer"]))]]
-        pages = [page(f"manuals/{row['page']}.html")]
+        pages = [document(f"manuals/{row['page']}.html")]
         yield Case("long pages", row["page"].split("-")[0], row["question"], pages, needs)
     # Other questions than those of `evals.ranking`, with the right article in different places.
     for first, languages in enumerate([("en", "en"), ("tr", "tr"), ("tr", "en"), ("de", "en")]):
+        name = "XQuAD {} on {}".format(*languages)
         for n, (asked, pages, span) in enumerate(xquad_cases(*languages, 1)[1 + 4 * first :: 20]):
-            pages.insert(n % 3, pages.pop(0))
-            yield Case("XQuAD", "XQuAD", asked, pages, span=(n % 3, *span))
+            pages.insert(n % 3, article := pages.pop(0))
+            yield Case(name, article.title, asked, pages, span=(n % 3, *span))
 
 
 @cache
 def quoted(index):
-    """Each unit as it is quoted to someone who asks for its heading."""
+    """Word each unit as it is quoted to someone who asks for its heading."""
     return [
         normal(quote(index, range(n, n + 1), terms(" ".join(unit.headings[-1:]))).text)
         for n, unit in enumerate(index.units)
     ]
 
 
-def answering(case, indexes):
+def answering(case):
     if case.span:
         page, start, end = case.span
-        units = ((n, unit) for n, index in enumerate(indexes) for unit in index.units)
-        return np.array(
-            [n == page and unit.start <= start and end <= unit.end for n, unit in units]
-        )
-    wanted = re.compile("|".join(each for group in case.needs for each in group), re.IGNORECASE)
-    return np.array([bool(wanted.search(text)) for index in indexes for text in quoted(index)])
+        units = ((n, unit) for n, index in enumerate(case.indexes) for unit in index.units)
+        return np.array([n == page and u.start <= start and end <= u.end for n, u in units])
+    wanted = re.compile(
+        "|".join(each for group in case.needs for each in group) or "(?!)", re.IGNORECASE
+    )
+    return np.array([bool(wanted.search(text)) for index in case.indexes for text in quoted(index)])
 
 
-def fit(examples):
-    """Each example has its signals, and which of its units answer."""
+def fit_ranking(examples):
+    """Fit a stage's weights. Each example has its signals, and which of its units answer."""
     examples = [(signals, right) for signals, right in examples if right.any()]
     names, sizes = list(examples[0][0]), [len(right) for _, right in examples]
     rows = np.concatenate([np.stack([each[n] for n in names], axis=1) for each, _ in examples])
@@ -134,97 +121,155 @@ def fit(examples):
         mass = np.exp(odds - np.repeat(np.maximum.reduceat(odds, starts), sizes))
         total, good = np.add.reduceat(mass, starts), np.add.reduceat(mass * right, starts) + 1e-30
         slope = rows.T @ (mass / np.repeat(total, sizes) - mass * right / np.repeat(good, sizes))
-        return np.log(
-            total / good
-        ).sum() + PENALTY * weights @ weights, slope + 2 * PENALTY * weights
+        return np.log(total / good).sum(), slope
 
-    best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", tol=1e-6).x
+    return minimised(loss, names, PENALTY)
+
+
+def minimised(loss, names, penalty):
+    def penalised(weights):
+        value, slope = loss(weights)
+        return value + penalty * weights @ weights, slope + 2 * penalty * weights
+
+    best = minimize(penalised, np.zeros(len(names)), jac=True, method="L-BFGS-B", tol=1e-6).x
     return {name: round(float(weight), 2) for name, weight in zip(names, best, strict=True)}
 
 
-def cross_fit(manuals, examples):
-    """For each example, weights that were fitted without its manual."""
-    folds = [sorted(set(manuals)).index(manual) % FOLDS for manual in manuals]
-    pairs = list(zip(folds, examples, strict=True))
-    fitted = [fit([each for its, each in pairs if its != fold]) for fold in range(FOLDS)]
-    return [fitted[fold] for fold in folds]
+def first_stage_example(case, signals, earlier):
+    odds = sum(weight * signals[name] for name, weight in earlier.items() if name in signals)
+    kept = np.union1d(np.argsort(-odds)[:LIKELIEST], np.flatnonzero(case.right))
+    unordered = {"page_rank": np.zeros(len(kept))} if case.set in SHUFFLED else {}
+    return {name: values[kept] for name, values in signals.items()} | unordered, case.right[kept]
 
 
-def is_answered(case, indexes, found, odds):
-    chances = np.exp(odds - odds.max()) / np.exp(odds - odds.max()).sum()
-    passages = select(
-        case.question,
-        indexes,
-        found.places,
-        chances,
-        order=chances,
-        characters=QUOTED_CHARACTERS,
-        answered=True,
-        reranked=bool(found.scores),
-    )
-    if case.span:
-        best, (page, start, end) = passages[0], case.span
-        return best.document == page and best.focus[0] <= start and end <= best.focus[1]
-    return holds("\n".join(each.text for each in passages if each.quoted), case.needs)
+class Reranker:
+    """The default reranker, as a quoter is given it."""
+
+    def __init__(self, models, question):
+        self.name, self.weight = CrossEncoder.name, CrossEncoder.weight
+        self.answers_above = CrossEncoder.answers_above
+        self._models, self._question = models, question
+
+    async def score(self, texts):
+        return await self._models.cross_encode(self._question, texts)
 
 
-async def rerank(case, indexes, found, models, memory):
-    name = models.states()["cross_encoder"]["name"]
-    for count in ROUNDS:
-        chosen = found.next_to_read(count)
-        texts = [for_reranker(indexes[page], n) for page, n in (found.places[i] for i in chosen)]
-        keys = {text: f"{name}\n{case.question}\n{text}" for text in texts}
-        new = [text for text in texts if memory.get(keys[text]) is None]
-        for text, score in zip(new, await models.cross_encode(case.question, new), strict=True):
-            memory.put(keys[text], score)
-        found.scores.update(zip(chosen, (memory.get(keys[text]) for text in texts), strict=True))
-
-
-async def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--write", action="store_true", help="replace the weights")
-    arguments = parser.parse_args()
-    memory, models, indexer = Memory(), local_models(), PageIndexes(kept_characters=math.inf)
-    asked = list(cases(memory))
-    manuals = [case.manual for case in asked]
-    indexes = [indexer.of(case.pages, math.inf) for case in asked]
-    matches = [Matches(case.question, its) for case, its in zip(asked, indexes, strict=True)]
-    right = list(map(answering, asked, indexes))
-    weights, outcomes = {}, {}
-
+async def fit_stages(asked, models, weights):
+    """Fit the stages of ranking in turn. Return each case's candidates without and with models."""
+    matches, found = [Matches(case.question, case.indexes) for case in asked], {}
     for stage in ("words", "meaning"):
         signals = []
         for each in matches:
             texts, words = each.to_compare()
             cosines = await models.compare_words(texts, words) if stage == "meaning" else None
             signals.append(each.signals(words, cosines))
-        examples = list(zip(signals, right, strict=True))
-        weights[stage] = fit(examples)
-        odds = list(map(combine, signals, cross_fit(manuals, examples)))
-        found = list(map(Candidates, indexes, matches, odds))
-        kept = [its[each.numbers] for its, each in zip(odds, found, strict=True)]
-        outcomes[stage] = list(map(is_answered, asked, indexes, found, kept))
+        pairs = zip(asked, signals, strict=True)
+        weights[stage] = fit_ranking([first_stage_example(*each, weights[stage]) for each in pairs])
+        found[stage] = [
+            (case, Candidates(case.indexes, each, combine(its, weights[stage]), weights))
+            for case, each, its in zip(asked, matches, signals, strict=True)
+        ]
 
-    # The reranker is slow, and its five weights need fewer questions.
-    some = sum(case.set in ("development", "seen") for case in asked)
-    for each in zip(asked[:some], indexes, found, strict=False):
-        await rerank(*each, models, memory)
-    await models.aclose()
-    signals = [each.signals() for each in found[:some]]
-    examples = [(s, r[each.numbers]) for s, r, each in zip(signals, right, found, strict=False)]
-    weights["reranked"] = fit(examples)
-    odds = map(combine, signals, cross_fit(manuals[:some], examples))
-    outcomes["reranked"] = list(map(is_answered, asked, indexes, found, odds))
+    answerer = Answerer(models, weights)
+    some = [(case, its) for case, its in found["meaning"] if case.set not in ONLY_FIRST_STAGE]
 
-    def answered(name, its):
-        of_set = [good for case, good in zip(asked, its, strict=False) if case.set == name]
-        return sum(of_set) if of_set else ""
+    def request(case):
+        scorers = [Reranker(models, case.question)]
+        return QuoteRequest(question=case.question, characters=0, deadline=1e9, rerankers=scorers)
 
-    rows = [
-        [name, count, *(answered(name, its) for its in outcomes.values())]
-        for name, count in Counter(case.set for case in asked).items()
+    for case, its in some:
+        await answerer.embed(request(case), case.indexes, its, [])
+    weights["embedded"] = fit_ranking(
+        [(its.meaning_signals(), c.right[its.numbers]) for c, its in some]
+    )
+    for case, its in some:
+        await answerer.rerank(request(case), case.indexes, its)
+    weights["reranked"] = fit_ranking(
+        [(its.reranked_signals(), c.right[its.numbers]) for c, its in some]
+    )
+    return found["words"], some
+
+
+def is_held(case, found, reranker, confidence):
+    """Say whether the quotations hold the answer, when they are chosen with this confidence."""
+    if not (case.needs or case.span):
+        return False
+    passages = select(
+        case.question,
+        case.indexes,
+        found,
+        trust=trust_in(reranker),
+        characters=QUOTED_CHARACTERS,
+        confidence=confidence,
+    )
+    quotations = [each for each in passages if each.quoted]
+    if case.span:
+        page, start, end = case.span
+        return any(p.document == page and p.start <= start and end <= p.end for p in quotations)
+    return holds("\n".join(" ".join((*each.above, each.text)) for each in quotations), case.needs)
+
+
+def fit_logistic(examples):
+    """Fit a verdict's weights. Each example has its signals, and how far its reply is right."""
+    names = list(examples[0][0])
+    rows = np.array([[signals[name] for name in names] for signals, _ in examples])
+    right = np.array([each for _, each in examples])
+
+    def loss(weights):
+        odds = rows @ weights
+        return (np.logaddexp(0, odds) - right * odds).sum(), rows.T @ (expit(odds) - right)
+
+    return minimised(loss, names, VERDICT_PENALTY)
+
+
+def fit_verdict(name, found, reranker, weights):
+    """Fit a verdict, and print how it does with each page's questions held out of the fit."""
+    held = [{c: is_held(case, its, reranker, c) for c in ("high", "low")} for case, its in found]
+    # An answer that only the longer reply holds counts half.
+    examples = [
+        (verdict_signals(its, reranker)[1], (each["high"] + each["low"]) / 2)
+        for (_, its), each in zip(found, held, strict=True)
     ]
-    print_table(["Answered (XQuAD: first)", "Of", *outcomes], rows)
+    weights[name] = fit_logistic(examples)
+    pairs = list(zip(found, examples, strict=True))
+    without = [
+        {name: fit_logistic([each for (case, _), each in pairs if case.fold != fold])}
+        for fold in range(FOLDS)
+    ]
+    counts = defaultdict(Counter)
+    for (case, its), holding in zip(found, held, strict=True):
+        confidence = judge(its, reranker, Missing(), without[case.fold]).confidence
+        is_answerable, is_right = bool(case.needs or case.span), holding.get(confidence, False)
+        outcome = {
+            "Answerable": is_answerable,
+            "Answered": is_right,
+            "Sure": confidence == "high",
+            "Sure and right": confidence == "high" and is_right,
+            "Unanswerable": not is_answerable,
+            "Declined": confidence == "none" and not is_answerable,
+            "Lost by declining": confidence == "none" and holding["low"],
+        }
+        counts[case.set].update(outcome)
+    rows = [[its_name, *map(int, its.values())] for its_name, its in counts.items()]
+    print_table([name, *counts["manuals"]], rows)
+
+
+async def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--write", action="store_true", help="replace the weights")
+    arguments = parser.parse_args()
+    models, indexer = RememberingModels(local_models()), PageIndexes(kept_characters=math.inf)
+    asked, weights = list(cases()), dict(fitted_weights())
+    for case in asked:
+        case.indexes = indexer.of(case.pages, math.inf)
+        case.right = answering(case)
+    asked = [case for case in asked if not missing_names(case.question, case.indexes).asked_for]
+    by_words, reranked = await fit_stages(asked, models, weights)
+    await models.aclose()
+    fit_verdict("verdict", reranked, CrossEncoder, weights)
+    # Words alone cannot answer across languages, and rightly decline.
+    by_words = [(case, its) for case, its in by_words if case.set not in ACROSS_LANGUAGES]
+    fit_verdict("verdict_by_words", by_words, None, weights)
     if arguments.write:
         WEIGHTS.write_text(json.dumps(weights, indent=2) + "\n", encoding="utf-8")
 

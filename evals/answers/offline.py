@@ -1,4 +1,4 @@
-"""Asks the development questions of one library that holds all of their pages.
+"""Asks the questions on manuals of one library that holds all of their pages.
 
 Then, with a stand-in engine: how often the library stands beside the web for those questions, and
 for queries that have nothing to do with it.
@@ -9,7 +9,7 @@ import json
 import tempfile
 from pathlib import Path
 
-from evals.answers.questions import DECLINED, development_pages, is_right, questions
+from evals.answers.questions import DECLINED, is_right, packed_pages, questions
 from evals.material import ROOT
 from evals.table import print_table
 from tests.support.command import Session, engines_at, environment, run
@@ -49,12 +49,12 @@ def main():
     parser.add_argument("--models", nargs="+", choices=("false", "true"), default=("false", "true"))
     parser.add_argument("--home", type=Path, help="keep the library here, for the next run")
     parser.add_argument("--replies", type=argparse.FileType("w"), help="keep them, as JSON lines")
-    arguments, rows, table = parser.parse_args(), questions("development"), []
+    arguments, rows, table = parser.parse_args(), questions("manuals"), []
     routing = (ROOT / "evals/search-routing/queries.jsonl").read_text("utf-8").splitlines()
     unrelated = [r["query"] for r in map(json.loads, routing) if r["intent"] not in RELATED_INTENTS]
     with tempfile.TemporaryDirectory() as temporary:
         home = arguments.home or Path(temporary)
-        for name, body in development_pages().items():
+        for name, body in packed_pages("questions").items():
             if not (path := home / "manuals" / name).exists():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(body)

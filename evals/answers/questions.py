@@ -1,7 +1,13 @@
-"""The questions, their pages and their scoring. All are model-written and model-labelled.
+"""The questions, their pages and their scoring. Every answer is model-labelled.
 
-`development` is in the data folder. `seen` and `unseen` were split by manual before any result was
-known, and `unseen` is never used for fitting. Their manuals are Debian 12's, fetched with apt.
+| Set | Questions | Pages |
+|---|---|---|
+| `everyday` | 60 from Natural Questions, FinanceBench and CRAG; 35 model-written | all kinds |
+| `web-seen`, `web-unseen` | model-written from the pages' titles alone | shops, news, forums |
+| `manuals`, `seen`, `unseen` | model-written | programming manuals |
+
+`everyday` and `manuals` are in the data folder. The `unseen` halves were set apart by page before
+any result was known, and are never used for fitting. Debian 12's manuals are fetched with apt.
 """
 
 import json
@@ -14,10 +20,11 @@ from pathlib import Path
 
 from evals.material import ROOT, material, read
 
-SETS = ("development", "seen", "unseen")
+SETS = ("everyday", "web-seen", "web-unseen", "manuals", "seen", "unseen")
+FOLDERS = {"everyday": "everyday", "manuals": "questions"}
 CACHE = Path(tempfile.gettempdir(), "local-websearch-mcp-answers")
 LONGEST_REPLY = 6_000
-DECLINED = "Answer: none found"
+SURE, DECLINED = "Answer: quoted", "Answer: none found"
 
 # Each manual's package, and its folder under usr/share/doc.
 MANUALS = {
@@ -33,25 +40,31 @@ MANUALS = {
 
 
 def questions(name):
+    """List a set's questions. Each page's name starts with where it is kept."""
+    if folder := FOLDERS.get(name):
+        rows = map(json.loads, read(material(folder) / "questions.jsonl").splitlines())
+        return [row | {"pages": [f"{folder}/{page}" for page in row["pages"]]} for row in rows]
     path = ROOT / f"evals/questions/answers-{name}.jsonl"
-    if name == "development":
-        path = material("questions") / "questions.jsonl"
     return [json.loads(line) for line in read(path).splitlines()]
 
 
-def html(page):
+def page_bytes(page):
     top, _, rest = page.partition("/")
-    if top in ("wcxb", "manuals"):
-        return read(material("pages") / top / "html" / f"{rest}.gz")
     if top in MANUALS:
         package, folder = MANUALS[top]
         return read(unpacked(package) / "usr/share/doc" / folder / rest)
-    return development_pages()[page]
+    if top in FOLDERS.values():
+        return packed_pages(top)[rest]
+    return read(material("pages") / top / "html" / f"{rest}.gz")
+
+
+def media_type(page):
+    return "application/pdf" if page.endswith(".pdf") else "text/html; charset=utf-8"
 
 
 @cache
-def development_pages():
-    with tarfile.open(material("questions") / "pages.tar.xz") as archive:
+def packed_pages(folder):
+    with tarfile.open(material(folder) / "pages.tar.xz") as archive:
         return {each.name: archive.extractfile(each).read() for each in archive if each.isfile()}
 
 
