@@ -29,6 +29,7 @@ def ask(sql, content=FEES, **options):
         ("(3)|−2|+1|4-", [-3, -2, 1, -4]),
         ("40%|5.5 %|–|", [40, 5.5, None, None]),
         ("1 200 000|1'200|12,34,567", [1200000, 1200, 1234567]),
+        ("１２００．５|#DIV/0!", [1200.5, None]),
         ("1.2E+3|.5|0.125", [1200, 0.5, 0.125]),
         ("12 kg|7.5 kg|0", [12, 7.5, 0]),
         ("~~40~~ 55|120 [Comment: net]|7[^1]|8*", [55, 120, 7, 8]),
@@ -106,6 +107,13 @@ def test_blank_repeated_and_shared_titles():
         ["column_1", "column_2"],
     ]
     assert ask("select sum(column_2) from t1", bare).data["rows"] == [[4]]
+
+
+def test_a_row_of_units_joins_the_header():
+    found = ask(
+        "select * from t1", pipe_table([["Port", "Range"], ["", "m"], ["Oban", "4.0"]])
+    ).data
+    assert (found["columns"], found["rows"]) == (["Port", "Range m"], [["Oban", 4]])
 
 
 def test_a_table_goes_on_over_pages_and_code_holds_none():

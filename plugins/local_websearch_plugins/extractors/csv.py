@@ -39,8 +39,9 @@ class Csv(Extractor):
         from local_websearch_plugins.office.sheets import Sheet
 
         document = verbatim(source)
-        hint = _EXCEL_HINT.match(source.text)
-        text = source.text[hint.end() :] if hint else source.text
+        text = _unfenced(source.text)
+        hint = _EXCEL_HINT.match(text)
+        text = text[hint.end() :] if hint else text
         delimiter = hint[1] if hint else max(_DELIMITERS, key=lambda each: _regularity(text, each))
         if not _regularity(text, delimiter):
             return document
@@ -48,6 +49,13 @@ class Csv(Extractor):
             return replace(document, content=Sheet(_rows(text, delimiter)).to_markdown())
         except csv.Error:
             return document
+
+
+def _unfenced(text: str) -> str:
+    """Takes off the Markdown fence that a table pasted from a chat may have."""
+    if text.startswith("```") and (body := text.rstrip()).endswith("\n```"):
+        return body.partition("\n")[2].removesuffix("```")
+    return text
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:

@@ -30,6 +30,9 @@ _DOT = (2, 7)
 _ASKEW = 0.5
 """In points: what rounding leaves between the ends of a level line."""
 
+# Made for every object, this call takes half as long without pypdfium2's checks of its arguments.
+_get_bounds: Any = ctypes.cast(raw.FPDFPageObj_GetBounds, ctypes.PYFUNCTYPE(ctypes.c_int))
+
 
 class Drawn(NamedTuple):
     """One of a page's objects: a text, a path, a picture or a shading."""
@@ -39,6 +42,8 @@ class Drawn(NamedTuple):
     matrix: PdfMatrix | None
     """That of the forms that hold it."""
     forms: tuple[Any, ...]
+    box: Box | None = None
+    """Its upright bounds. A text's are seldom needed, and are not read."""
 
 
 def read_objects(page: Any) -> list[Drawn]:
@@ -55,8 +60,10 @@ def read_objects(page: Any) -> list[Drawn]:
         get = raw.FPDFFormObj_GetObject if forms else raw.FPDFPage_GetObject
         for index in range(count):
             kind = raw.FPDFPageObj_GetType(handle := get(holder, index))
-            if kind != raw.FPDF_PAGEOBJ_FORM:
+            if kind == raw.FPDF_PAGEOBJ_TEXT:
                 found.append(Drawn(kind, handle, outer, forms))
+            elif kind != raw.FPDF_PAGEOBJ_FORM:
+                found.append(Drawn(kind, handle, outer, forms, _upright_bounds(handle, outer)))
             elif len(forms) < _DEEPEST:
                 read(handle, _matrix(handle, outer), (*forms, handle))
 
@@ -91,12 +98,16 @@ def _matrix(handle: Any, outer: PdfMatrix | None) -> PdfMatrix:
 
 
 def bounds(drawn: Drawn, turns: int) -> Box:
-    a, b, c, d = ctypes.c_float(), ctypes.c_float(), ctypes.c_float(), ctypes.c_float()
-    raw.FPDFPageObj_GetBounds(drawn.handle, a, b, c, d)
-    left, bottom, right, top = a.value, b.value, c.value, d.value
-    if drawn.matrix:
-        left, bottom, right, top = drawn.matrix.on_rect(left, bottom, right, top)
-    return turned_box(left, bottom, right, top, turns)
+    box = drawn.box or _upright_bounds(drawn.handle, drawn.matrix)
+    return turned_box(box.left, -box.bottom, box.right, -box.top, turns) if turns else box
+
+
+def _upright_bounds(handle: Any, outer: PdfMatrix | None) -> Box:
+    edges = (ctypes.c_float * 4)()
+    at = ctypes.byref
+    _get_bounds(handle, edges, at(edges, 4), at(edges, 8), at(edges, 12))
+    left, bottom, right, top = outer.on_rect(*edges) if outer else edges
+    return Box(left, -top, right, -bottom)
 
 
 class _Paths:

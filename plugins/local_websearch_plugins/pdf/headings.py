@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise, takewhile
 
 from local_websearch_plugins.pdf.lines import BULLET, Line, text_of
+from local_websearch_plugins.pdf.links import unmarked
 from local_websearch_plugins.pdf.model import SMALL_TYPE, Box, Font, Span, Word
 from local_websearch_plugins.pdf.paragraphs import Paragraph
 from local_websearch_plugins.pdf.ruled_tables import LEADER
@@ -70,7 +71,7 @@ def body_of(lines: Iterable[Line]) -> Body:
     counts: Counter[tuple[float, Font]] = Counter()
     for line in lines:
         weight = 1 if line.font.monospaced or len(line.spans) > 2 else 10
-        counts[round(line.size, 1), line.font] += weight * len(line.text)
+        counts[round(line.size, 1), line.font] += weight * len(unmarked(line.text))
     return Body(*counts.most_common(1)[0][0]) if counts else Body(1, Font())
 
 
@@ -240,7 +241,7 @@ def running_lines(pages: Sequence[tuple[Box, list[Line]]], body_size: float) -> 
             for other in uses[max(0, index - 2 * NEIGHBOURS) : index + 2 * NEIGHBOURS + 1]:
                 if 0 < abs(other[0] - number) <= NEIGHBOURS and abs(other[1] - place) < _DRIFT:
                     found.setdefault(line, (number, place))
-                    if key != line.text and (offset := re.search(r"#(-?\d+)", key)):
+                    if key != unmarked(line.text) and (offset := re.search(r"#(-?\d+)", key)):
                         offsets[line] = int(offset[1])
     places = sorted(place for _, place in found.values())
     result: list[list[Running]] = [[] for _ in pages]
@@ -290,11 +291,11 @@ def _candidates(box: Box, lines: list[Line]) -> Iterator[tuple[Line, float]]:
 
 def _keys(line: Line, page: int, body_size: float) -> Iterator[str]:
     """Yields the text, and the text with each number that might be the page's put as its offset."""
-    yield line.text
+    yield (text := unmarked(line.text))
     if SMALL_TYPE * line.size > body_size and any(map(str.isalpha, line.text)):
         return  # "Exercise 4" on one page and "Exercise 5" on the next are headings.
-    for number in _PAGE_NUMBER.finditer(line.text):
-        before, after = line.text[: number.start()], line.text[number.end() :]
+    for number in _PAGE_NUMBER.finditer(text):
+        before, after = text[: number.start()], text[number.end() :]
         is_apart = any(number[0] == text_of(span.words) for span in line.spans)
         if is_apart:  # Beside it may be the title of a section, which changes too often to recur.
             yield f"#{_value(number[0]) - page}"

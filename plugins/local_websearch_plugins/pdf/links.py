@@ -8,7 +8,9 @@ import re
 from bisect import bisect
 from collections.abc import Sequence
 from operator import attrgetter
+from urllib.parse import unquote
 
+from local_websearch_plugins.pdf.lines import HYPHENS
 from local_websearch_plugins.pdf.model import Box, Word
 
 _START, _FIRST_END, _MOST_LINKS = "\U0010f000", 0x100000, 2000
@@ -33,7 +35,7 @@ def mark_links(words: list[Word], links: list[tuple[str, Box]]) -> list[str]:
         own = [w for w in near if box.left < (w.left + w.right) / 2 < box.right and w not in taken]
         own.sort(key=attrgetter("index"))
         text = "".join(word.text for word in own).strip(_PUNCTUATION + "([<>")
-        is_spelt = "://" in text or (text in address and not text.isalnum())
+        is_spelt = "://" in text or (text in unquote(address) and not text.isalnum())
         if len(text) > 1 and not is_spelt:
             _mark(own[0], own[-1], len(addresses))
             taken.update(own)
@@ -44,9 +46,13 @@ def mark_links(words: list[Word], links: list[tuple[str, Box]]) -> list[str]:
 def _mark(first: Word, last: Word, number: int) -> None:
     start = min(len(first.text) - len(first.text.lstrip("([“‘")) + 1, len(first.text))
     first.text = first.text[:start] + _START + first.text[start:]
-    end = len(last.text.rstrip(_PUNCTUATION)) - 1
+    end = len(last.text.rstrip(_PUNCTUATION + HYPHENS)) - 1
     if end > last.text.find(_START):
         last.text = last.text[:end] + chr(_FIRST_END + number) + last.text[end:]
+
+
+def unmarked(text: str) -> str:
+    return text if text.isascii() else _MARK.sub("", text)
 
 
 def with_links(markdown: str, addresses: Sequence[str]) -> str:
@@ -59,6 +65,6 @@ def with_links(markdown: str, addresses: Sequence[str]) -> str:
 
     if not addresses:
         return markdown
-    markdown = _MARK.sub("", _LINK.sub(link, markdown))
+    markdown = unmarked(_LINK.sub(link, markdown))
     # A link that ran over two lines is one again.
-    return re.sub(r"\]\(([^()\s]+)\)( ?)\[(?=[^\[\]]*\]\(\1\))", r"\2", markdown)
+    return re.sub(r"\]\(([^()\s]+)\)([ \x02-]?)\[(?=[^\[\]]*\]\(\1\))", r"\2", markdown)

@@ -7,9 +7,10 @@ from itertools import groupby, pairwise
 from statistics import median, median_low
 from typing import TypeVar
 
-from local_websearch_plugins.pdf.lines import BULLET, HYPHENS, UNSPACED, Line, unwrap
+from local_websearch_plugins.pdf.lines import BULLET, HYPHENS, UNSPACED, Line, text_of, unwrap
+from local_websearch_plugins.pdf.links import unmarked
 from local_websearch_plugins.pdf.model import SMALL_TYPE, Word
-from local_websearch_plugins.pdf.ruled_tables import LEADER
+from local_websearch_plugins.pdf.ruled_tables import LEADER, is_number
 from local_websearch_plugins.shared.markdown import escape_blocks
 
 NOTE_MARK = re.compile(r"\^(\w{1,3}) ")
@@ -144,8 +145,9 @@ def _wraps(above: Line, line: Line, right: float, margin: float) -> bool:
         return True
     if above.right - above.left < _SHORTEST_WRAPPED * above.size or LEADER.search(above.text):
         return False
-    if len(above.spans) > 1 and above.spans[-1].left - above.spans[-2].right > 3 * above.size:
-        return False  # It ends in a page's or an equation's number.
+    *before, last = above.spans
+    if before and last.left - before[-1].right > 3 * above.size and is_number(text_of(last.words)):
+        return False  # It ends in a page's or an equation's number, which stands apart.
     if line.text[0].isalpha() and not line.text[0].isupper():
         return _is_full(above, line, right)
     # Before a capital, only a line too long for an address or a verse is taken to go on.
@@ -269,4 +271,6 @@ def with_notes_in_place(blocks: list[_Block], body_size: float) -> list[_Block]:
 
 
 def _cites(block: object, mark: re.Pattern[str]) -> bool:
-    return isinstance(block, Paragraph) and any(mark.search(line.text) for line in block.lines)
+    return isinstance(block, Paragraph) and any(
+        mark.search(unmarked(line.text)) for line in block.lines
+    )

@@ -18,7 +18,7 @@ from local_websearch_plugins.pdf.graphics import (
     read_drawing,
     read_objects,
 )
-from local_websearch_plugins.pdf.hidden import HiddenText
+from local_websearch_plugins.pdf.hidden import HiddenText, Layers
 from local_websearch_plugins.pdf.links import mark_links
 from local_websearch_plugins.pdf.model import Page, turned_box
 from local_websearch_plugins.pdf.repairs import mark_struck
@@ -37,8 +37,6 @@ _SCAN_SHARE = 0.7
 _FIGURE_SHARE = 0.1
 """More than a logo covers."""
 _ENDING = re.compile(rb"%%EOF|startxref|trailer")
-_LAYER_OF_FORM = re.compile(rb"/OC\s*(?:\d+\s+\d+\s+R|<<)")
-"""A form is a stream, and a stream's dictionary is never compressed."""
 _UNMAPPED = re.compile("[\0-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 
 
@@ -64,7 +62,7 @@ class PdfFile:
         if self._document.get_formtype() in (raw.FORMTYPE_ACRO_FORM, raw.FORMTYPE_XFA_FOREGROUND):
             self._document.init_forms()
         self._fonts = Fonts()
-        self._has_layered_forms = bool(_LAYER_OF_FORM.search(body))
+        self._layers = Layers(body)
         self.damaged: set[int] = set()
         """The numbers of the pages that were asked for and would not load."""
         self.garbled: set[int] = set()
@@ -91,7 +89,7 @@ class PdfFile:
     def _read(self, page: pdfium.PdfPage, glyphs: Glyphs, number: int) -> tuple[Page, float]:
         """Returns the page, and the share of its text that is garbled."""
         objects = read_objects(page)
-        hidden = HiddenText(page, objects, has_layered_forms=self._has_layered_forms)
+        hidden = HiddenText(page, objects, self._layers)
         text = read_words(glyphs, self._fonts, hidden, lambda: picture_share(page) > _FIGURE_SHARE)
         left, bottom, right, top = page.get_bbox()
         box = turned_box(left, bottom, right, top, text.turns)

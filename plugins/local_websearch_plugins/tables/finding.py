@@ -20,6 +20,7 @@ _PAGE_BREAK = re.compile(
 """What may part a table from its rest: a page's marker, and running lines around it."""
 _WRAPPED = re.compile(r"(\*{1,3}|`)(?!\s)([^*`]+)\1")
 _MARKUP = re.compile(r"[*`\\<]|\]\(")
+_UNIT = re.compile(r"\D{1,12}")
 _YEAR = re.compile(r"(?:1[89]|20)\d\d")
 _SAMPLE_ROWS = 30
 """By which to tell a header from the values under it."""
@@ -211,7 +212,7 @@ def _are_years(titles: list[str], row: list[str]) -> bool:
 
 
 def _is_second_header(titles: list[str], second: list[str], rows: list[list[str]]) -> bool:
-    """Tells whether the header has shared titles, and the next row each column's own."""
+    """Tells whether the header goes on in the next row, with units or each column's own title."""
     is_shared = len(set(filter(None, titles[1:]))) < len(titles) - 1
     pairs = list(pairwise(zip(titles, second, strict=False)))
     under = [(left, right) for (above, left), (other, right) in pairs if above and above == other]
@@ -219,6 +220,8 @@ def _is_second_header(titles: list[str], second: list[str], rows: list[list[str]
     if has_no_label and under and all(a and b and a != b for a, b in under):
         return True
     numeric = [index for index in _value_columns(rows, len(second)) if second[index]]
+    if numeric and not second[0] and all(_UNIT.fullmatch(second[at]) for at in numeric):
+        return not all(is_missing(second[at]) for at in numeric)
     if not (is_shared and any(titles) and len(numeric) > 1):
         return False
     return _are_years(second, rows[0]) or not any(looks_like_value(second[at]) for at in numeric)

@@ -35,6 +35,7 @@ _MISSING = frozenset(
         "#n/a",
     }
 )
+_ERRORS = frozenset({"#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"})
 _REMARKS = re.compile(
     r"~~[^~\n]*+~~|\[Comment: .*\]$|\[\^?\w{1,3}\]|\^[a-z]$|[*†‡]++$", re.MULTILINE
 )
@@ -56,6 +57,7 @@ _UNGROUPED = {
     ".": str.maketrans("", "", f",{_SPACES}"),
     ",": str.maketrans(",", ".", f".{_SPACES}"),
 }
+_NARROW = str.maketrans("０１２３４５６７８９．，－＋％／￥", "0123456789.,-+%/¥")
 _FIRST_ZERO = re.compile(r"0(?<![\d.,]0)")
 _AS_SHAPE = str.maketrans("\x00023456789", "0111111111")
 """Every digit becomes 1, but for a zero that begins a number."""
@@ -150,7 +152,7 @@ def typed(name: str, cells: Sequence[str], usual_mark: Mark | None = None) -> Co
 
     A long column has only a few shapes, such as `$1,111`, and each is parsed once.
     """
-    joined = "\n".join(cells)
+    joined = "\n".join(cells).translate(_NARROW)
     if any(sign in joined for sign in "~[^*†‡"):
         joined = "\n".join(map(str.strip, _REMARKS.sub("", joined).split("\n")))
     texts = joined.split("\n")
@@ -170,7 +172,7 @@ def decimal_mark(cells: Iterable[str]) -> Mark | None:
 
 
 def is_missing(cell: str) -> bool:
-    return cell.lower() in _MISSING
+    return cell.lower() in _MISSING or cell in _ERRORS
 
 
 def looks_like_value(cell: str) -> bool:
@@ -192,7 +194,7 @@ def _text(cells: Sequence[str], remark: str = "") -> Column:
 
 
 def _bare(cell: str) -> str:
-    return cell if cell.isalnum() else _REMARKS.sub("", cell).strip()
+    return _REMARKS.sub("", cell.translate(_NARROW)).strip()
 
 
 def _written(text: str) -> _Written | None:

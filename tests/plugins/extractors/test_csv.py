@@ -22,6 +22,7 @@ def read(body):
         "port;height\r\nİzmir;0,4\r\n".encode("utf-8-sig"),
         "sep=;\r\nport;height\r\nİzmir;0,4",
         "port\theight\r\nİzmir\t0,4\r\n".encode("utf-16"),
+        '```csv\r\nport,height\r\nİzmir,"0,4"\r\n```\r\n',
         "port|height\nİzmir|0,4",
         ";;;\n;port;;height;\n;;;\n;İzmir;;0,4;\n",
     ],

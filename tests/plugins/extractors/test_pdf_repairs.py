@@ -170,6 +170,17 @@ def test_a_centred_title_belongs_to_the_numbers_at_its_right():
     )
 
 
+def test_a_link_that_is_broken_over_two_lines_is_one():
+    page = text_at(50, 700, "See the bye-\nlaws first.")
+    link = "/A<</S/URI/URI(https://example.org/a)>>"
+    halves = [note("Link", link, "86 697 110 709"), note("Link", link, "49 685 71 696")]
+    assert text(page, annotations=halves) == "See the [byelaws](https://example.org/a) first."
+
+
+def test_a_term_far_before_its_definition_does_not_break_it():
+    assert text(text_at(20, 700, "-s") + lines(PROSE)) == " ".join(["-s", *PROSE])
+
+
 def test_a_list_of_contents_is_no_table():
     rows = [["1", "Tides", "3"], ["2", "Locks and weirs", "8"], ["3", "Tolls", "15"]]
     assert text(cells(rows, (50, 70, 500))) == "1 Tides 3\n2 Locks and weirs 8\n3 Tolls 15"
