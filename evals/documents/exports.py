@@ -92,11 +92,16 @@ def _lost(printed, markdown):
     """
     kept, unspaced = set(words(markdown)), "".join(words(markdown))
     wanted = words(NOT_IN_FILE.sub("", printed).replace("\ufffe", ""))
-    # A script without spaces has no words to compare, and the PDF sets its readings apart.
     return sorted(
         word
         for word in set(wanted) - kept
-        if len(word) > 1
-        and not word.isdecimal()
-        and (word.isascii() or not set(word) <= set(unspaced))
+        if len(word) > 1 and not word.isdecimal() and not _is_within(word, unspaced)
     )
+
+
+def _is_within(word, unspaced):
+    """Tells whether only the PDF's line breaks make it a word, by parting one or joining two."""
+    if word.isascii():
+        return len(word) > 3 and word in unspaced
+    # A script without spaces has no words to compare, and the PDF sets its readings apart.
+    return set(word) <= set(unspaced)

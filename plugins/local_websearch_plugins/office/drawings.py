@@ -64,9 +64,14 @@ def caption(title: str, axes: list[str]) -> str:
 
 
 def _series(root: Any, *, is_1904: bool) -> Iterator[_Series]:
+    has_dates = root.find(".//{*}dateAx") is not None
+
     def points(holder: Any, *paths: str) -> _Points:
         source = next((each for path in paths for each in holder.iterfind(path)), None)
-        return {} if source is None else _points(source, is_1904=is_1904)
+        if source is None:
+            return {}
+        usual = "d" if has_dates and local_name(source) == "cat" else ""
+        return _points(source, usual, is_1904=is_1904)
 
     for number, series in enumerate(root.iter("{*}ser"), 1):
         if local_name(series.getparent()).startswith("filtered"):
@@ -86,8 +91,11 @@ def _series(root: Any, *, is_1904: bool) -> Iterator[_Series]:
             yield _Series(name, points(own, "{*}strDim"), points(own, "{*}numDim"), {})
 
 
-def _points(source: Any, *, is_1904: bool) -> _Points:
-    """Reads the stored values. Categories may have levels, of which the innermost comes first."""
+def _points(source: Any, usual_code: str, *, is_1904: bool) -> _Points:
+    """Reads the stored values. Categories may have levels, of which the innermost comes first.
+
+    `usual_code` is the format of numbers that have none of their own.
+    """
     levels: list[_Points] = []
     for level in list(source.iter("{*}lvl")) or [source]:
         code = level.findtext(".//{*}formatCode") or level.get("formatCode", "")
@@ -97,6 +105,7 @@ def _points(source: Any, *, is_1904: bool) -> _Points:
             text = point.findtext("{*}v") or point.text or ""
             if point.get("idx", "").isdecimal() and text.strip():
                 own = point.get("formatCode", code)
+                own = usual_code if own in ("", "General") else own
                 shown = _number(text, own, is_1904=is_1904) if is_numeric else text
                 found[int(point.get("idx"))] = shown
     points, groups = {}, [""] * len(levels)

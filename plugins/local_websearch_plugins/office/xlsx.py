@@ -209,6 +209,11 @@ class _Workbook:
         formulas = {each.getparent(): each for each in data.iterfind("*/*/{*}f")}
         if not (formulas or self._styles or sheet.hidden_columns):
             return
+        # XlsxWriter stores 0 for every formula, and asks Excel to work them out.
+        is_unworked = self._root.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
+        if is_unworked and all(cell.findtext("{*}v") == "0" for cell in formulas):
+            for cell in formulas:
+                remove(cell.find("{*}v"))
         shared: dict[str, tuple[str, tuple[int, int]]] = {}
         unseen = set()
         for place, cell in _cells(data):

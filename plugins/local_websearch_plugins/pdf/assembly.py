@@ -20,6 +20,7 @@ _DAY = re.compile(r"(?:D:)?(\d{4})-?(\d\d)-?(\d\d)")
 # Code is matched only so that its comments are passed over.
 _HEADING = re.compile(r"^(`{3,})\n(?s:.*?)\n\1$|^(#{1,6}) (.+)", re.MULTILINE)
 _NO_LETTERS = "its font does not name its letters"
+_PLACEHOLDER = re.compile(r"Adobe Reader|\bviewer\b")
 _LISTED_RANGES = 10
 """As many as fit on a line."""
 
@@ -50,7 +51,9 @@ def assemble(file: PdfFile, portion: Portion, url: str, ocr_pages: int) -> Docum
     texts = to_markdown(pages, levels)[skipped:]
     form = file.xfa_lines()
     if form and portion.first == 1:
-        texts[0] = escape_blocks("\n\n".join(form))
+        # The page is usually a placeholder, which asks for another viewer.
+        kept = [] if _PLACEHOLDER.search(texts[0]) or not texts[0] else [texts[0]]
+        texts[0] = "\n\n".join((*kept, *map(escape_blocks, form)))
     if portion.first + len(texts) > file.page_count:
         named = (f"[Attachment: {each.name}]" for each in file.attachments if not each.pages)
         texts[-1] = "\n\n".join((texts[-1], *named)).strip()

@@ -8,7 +8,7 @@ from statistics import median
 
 from local_websearch_plugins.pdf.model import Span
 
-_FEWEST = 4
+_FEWEST = 3
 _STEPS = (1, 5, 10)
 """Every line may be numbered, or every fifth or tenth."""
 _SHORTEST_LINE = 12
@@ -49,7 +49,7 @@ def _counting_runs(numbers: list[Span]) -> Iterator[list[Span]]:
                 if below != above + step
             ]
             runs = (column[start:stop] for start, stop in pairwise([0, *breaks, len(column)]))
-            yield from (run for run in runs if len(run) >= _FEWEST)
+            yield from (run for run in runs if len(run) >= _FEWEST + (step == 1))
 
 
 def _counts_lines(run: list[Span], texts: list[Span]) -> bool:

@@ -119,9 +119,12 @@ class PdfFile:
             return ""
 
     def xfa_lines(self) -> list[str] | None:
-        """Returns the text of a form that has no pages but a placeholder. None for other files."""
-        is_xfa = self._document.get_formtype() == raw.FORMTYPE_XFA_FULL
-        return xfa_lines(self._document) if is_xfa else None
+        """Returns the text of a form that its pages do not hold. None for other files."""
+        kind = self._document.get_formtype()
+        if kind == raw.FORMTYPE_XFA_FOREGROUND and self.page_count == 1 and not self.damaged:
+            with closing(self._document[0]) as page:  # It claims to have ordinary fields too.
+                return None if raw.FPDFPage_GetAnnotCount(page) else xfa_lines(self._document)
+        return xfa_lines(self._document) if kind == raw.FORMTYPE_XFA_FULL else None
 
     def is_scan(self, index: int) -> bool:
         try:

@@ -26,6 +26,8 @@ _FEWEST_JUDGED = 8
 """Characters of one font on a page. Fewer may be a logo or a bullet."""
 _FEWEST_BITMAPS = 200
 """The same for a font of bitmaps, which has no name to tell that it is one of formulas."""
+_VOWELS = 0.28
+"""The least share of them in words. Languages in Latin letters have 35 to 50%."""
 _SAMPLES = 6
 """Pieces of a font by which to tell whether it names its letters."""
 
@@ -74,6 +76,14 @@ def _is_garbled(font: Font, pieces: list[Word], glyphs: Glyphs) -> bool:
     if not has_no_map:
         return 2 * len(_NO_LETTER.findall(text)) > len(text)
     words = [each.text for each in pieces if _PLAIN_WORD.fullmatch(each.text)]
+    letters = "".join(filter(str.isalpha, text.lower()))
+    # Letters that are all shifted alike may still look like words, but have few vowels.
+    if (
+        len(letters) > _FEWEST_BITMAPS
+        and font.is_named
+        and sum(map(letters.count, "aeiouy")) < _VOWELS * len(letters)
+    ):
+        return True
     if not font.is_named:
         words += (each.text for each in pieces if _PLAIN_CAPITALS.fullmatch(each.text))
     return 3 * sum(map(len, words)) < len(text)

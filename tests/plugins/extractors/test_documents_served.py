@@ -55,6 +55,7 @@ def test_files_that_were_once_misread(fetch, case):
         ((FILES / "mail-outlook.msg").read_bytes(), "The new hinge"),
         ((FILES / "mail-mbox.mbox").read_bytes(), "since Tuesday"),
         ((FILES / "doc-web-archive.doc").read_bytes(), "café key"),
+        (b"<html><body><p>Slack <b>water</b></p></body></html>", "Slack"),
         (gzip.compress(b"Low water"), "Low water"),
     ],
     ids=lambda value: "",

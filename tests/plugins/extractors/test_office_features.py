@@ -5,6 +5,7 @@ LibreOffice saved the files in `documents/features` from the sources in `evals/d
 
 import gzip
 import io
+import re
 import zipfile
 from functools import cache
 from pathlib import Path
@@ -226,6 +227,23 @@ def test_a_shared_formula_moves_with_its_cell():
         f'<row><c><v>2</v></c>{first}</row><row><c><v>3</v></c><c><f t="shared" si="0"/></c></row>'
     )
     assert read(workbook(rows)).content.endswith('| 3 | =A2*$A$1&"A1" |')
+
+
+def test_a_formulas_zero_that_was_never_worked_out_is_no_value():
+    def change(parts):
+        parts["xl/worksheets/sheet1.xml"] = parts["xl/worksheets/sheet1.xml"].replace(
+            b"<v></v>", b"<v>0</v>"
+        )
+
+    assert read(changed("xlsx-formula-no-value.xlsx", change)).content.endswith("=SUM(D2:D3) |")
+
+
+def test_an_axis_of_dates_gives_its_values_their_format():
+    def change(parts):
+        name = next(name for name in parts if name.startswith("ppt/charts/chart"))
+        parts[name] = re.sub(rb"(?<=<c:formatCode>)[^<]+", b"General", parts[name])
+
+    assert "| 2025-02-01 | 40 |" in read(changed("pptx-chart-dates.pptx", change)).content
 
 
 def test_extras_find_their_cell_past_hidden_and_empty_rows_and_columns():

@@ -107,13 +107,16 @@ def test_a_garbled_font_beside_a_sound_one_is_left_out_with_a_note():
     [("0 1 -1 0", 716), ("0 -1 1 0", 765), ("0.7 0.7 -0.7 0.7", 716)],
     ids=["up", "down", "slanted"],
 )
-def test_turned_headers(turn, foot):
+@pytest.mark.parametrize("is_ruled", [False, True])
+def test_turned_headers(turn, foot, is_ruled):
+    rules = "".join(f"{x} 668 m {x} 770 l S " for x in (50, 165, 285, 400) if is_ruled)
+    rules += "".join(f"50 {y} m 400 {y} l S " for y in (770, 711, 696, 682, 668) if is_ruled)
     heads = "".join(
         f"q {turn} {x} {foot} cm {text_at(0, 0, head)} Q "
         for x, head in ((182, "High water"), (302, "Low water"))
     )
     rows = [["Dover", "6.7", "0.8"], ["Leith", "5.6", "0.9"], ["Oban", "4.0", "0.7"]]
-    assert text(text_at(55, 716, "Port") + heads + cells(rows)).startswith(
+    assert text(text_at(55, 716, "Port") + heads + cells(rows) + rules).startswith(
         "| Port | High water | Low water |\n"
     )
 
@@ -126,6 +129,20 @@ def test_a_pages_label_is_declared_or_printed():
         "page=2&label=ii",
     ]
     assert printed.anchors["page=2&label=342"] == printed.anchors["page=2"]
+
+
+def test_an_xfa_form_in_packets_that_does_not_say_it_needs_rendering():
+    packets = [
+        '<?xml version="1.0"?><xdp>',
+        "<template><draw><value><text>Permit</text></value></draw></template>",
+        "<datasets><data><form><vessel>Heron</vessel></form></data></datasets></xdp>",
+    ]
+    document = read(
+        text_at(50, 700, "Please use Adobe Reader."),
+        objects=[f"<</Length {len(each)}>>\nstream\n{each}\nendstream" for each in packets],
+        catalog="/AcroForm<</Fields[]/XFA[(a)5 0 R(b)6 0 R(c)7 0 R]>>",
+    )
+    assert (document.content, document.complete) == ("[Page 1]\n\nPermit\n\nvessel: Heron", False)
 
 
 def test_an_attached_file_is_named():
