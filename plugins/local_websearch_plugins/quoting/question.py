@@ -57,6 +57,9 @@ _FISCAL_YEAR = re.compile(r"\bFY ?(?=(?:19|20)\d\d\b)", re.IGNORECASE)
 _FRAME = re.compile(r"(?<=\bhow )(?:many|much|often)\b", re.IGNORECASE)
 # A shorter word in capitals, such as USD or CEO, is an abbreviation that a page may spell out.
 _SHORTEST_ACRONYM = 4
+_COMPARISON = re.compile(
+    r"\b(?:vs|versus|compared?|comparison|difference|than|or|and|both)\b", re.IGNORECASE
+)
 _WORD = re.compile(r"[^\W_]++")
 
 
@@ -70,6 +73,11 @@ def wanted_value(question: str) -> tuple[str, re.Pattern[str]] | None:
     folded = fold(question).lstrip("¿ ")
     kind = next((kind for kind, asked in _ASKED.items() if re.search(asked, folded)), None)
     return (kind, re.compile(_GIVEN[kind], re.IGNORECASE)) if kind else None
+
+
+def is_comparison(question: str) -> bool:
+    """Say whether a question may be about several things, each on a page of its own."""
+    return bool(_COMPARISON.search(question))
 
 
 def proper_names(question: str) -> set[str]:

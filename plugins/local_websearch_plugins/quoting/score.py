@@ -19,6 +19,8 @@ from local_websearch_plugins.quoting.signals import Matches, Numbers
 _KEPT = 48
 # The place that a page's opening gets at least: the embedder's word can bring it up from there.
 _LIFTED_TO = 15
+# In log-odds: enough to keep another product's price out of the quotations, however well it reads.
+_OTHER_SUBJECT = 30
 # One example in two dialects, as manuals often give it, shares at least this much of its words.
 _SAME_WORDS = 0.8
 # Two pages have a whole sentence in common only if one copies the other. "Default: 0" is no copy.
@@ -112,6 +114,7 @@ class Candidates:
             weights = dict(self._weights["reranked"])
             weights |= {"score": weights["score"] * max(1, trust)}
             odds = odds + min(1, trust) * (combine(self.reranked_signals(), weights) - odds)
+        odds = odds - _OTHER_SUBJECT * self.matches.other_subjects[self.pages]
         shares = np.exp(odds - odds.max())
         return list(map(float, shares / shares.sum()))
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import Any
 
@@ -14,6 +15,7 @@ from local_websearch_plugins.quoting.index import Field, PageIndex, stem, tokens
 from local_websearch_plugins.quoting.pieces import Unit
 from local_websearch_plugins.quoting.question import (
     YEAR,
+    is_comparison,
     language,
     proper_names,
     searched_words,
@@ -173,6 +175,21 @@ class Matches:
         fit = self._in_titles.sum(axis=0)
         on_page = np.flatnonzero((self.pages == fit.argmax()) & self._is_prose & (fit.max() > 0))
         return list(map(int, on_page[:_OPENING]))
+
+    @cached_property
+    def other_subjects(self) -> NDArray[np.bool]:
+        """Mark the pages that never mention a name from the question which titles another page.
+
+        That holds only if some page in the question's language has all such names, and the question
+        compares nothing.
+        """
+        is_word = np.array([not token.isdigit() for token in self._asked.values()], bool)
+        is_subject = self._is_name & is_word & self._in_titles.any(axis=1)
+        lacks = (self._on_pages[is_subject] == 0).any(axis=0)
+        on_subject = np.flatnonzero(self._is_prose & ~lacks[self.pages])[:_OPENING]
+        sample = " ".join(self.units[each].text for each in on_subject)
+        is_alike = not lacks.all() and language(sample) == language(self.question)
+        return np.asarray(lacks & (is_alike and not is_comparison(self.question)))
 
     def evidence(self, chosen: list[int]) -> Evidence:
         """Gather what the words say of some units, best first, as an answer."""

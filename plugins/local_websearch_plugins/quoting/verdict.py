@@ -1,13 +1,13 @@
 """Judges whether the likeliest units answer, and names what they lack."""
 
 import math
-import re
 
 import numpy as np
 from numpy.typing import NDArray
 
 from local_websearch import Confidence, Quotes, Scorer
 from local_websearch_plugins.quoting.names import Missing
+from local_websearch_plugins.quoting.question import is_comparison
 from local_websearch_plugins.quoting.score import Candidates, Weights
 from local_websearch_plugins.quoting.signals import Evidence
 
@@ -28,9 +28,8 @@ _MENTIONED = 0.5
 _MOST_NAMED = 3
 # These come with a sign or a unit. A date or a number may be in words that no pattern knows.
 _PLAIN_VALUES = ("a price", "a weight")
-_COMPARISON = re.compile(
-    r"\b(?:vs|versus|compared?|comparison|difference|than|or|and|both)\b", re.IGNORECASE
-)
+# Shorter words are mostly the articles and prepositions of other languages.
+_SHORTEST_NAMED = 3
 
 
 def judge(found: Candidates, reranker: Scorer | None, missing: Missing, weights: Weights) -> Quotes:
@@ -120,13 +119,14 @@ def _off_subject(evidence: Evidence, question: str) -> tuple[str, ...]:
         is_subject = np.array([any(map(str.isdigit, word)) for word in evidence.words], bool)
     else:
         is_subject = evidence.is_name | evidence.in_other_title
-    where = evidence.anywhere if _COMPARISON.search(question) else evidence.on_page
+    where = evidence.anywhere if is_comparison(question) else evidence.on_page
     return _named(evidence, (is_subject & (where < _MENTIONED)) | evidence.is_other_year)
 
 
 def _named(evidence: Evidence, which: NDArray[np.bool]) -> tuple[str, ...]:
     """Name the rarest of some of the question's words. In another language, only its names."""
     which = which & evidence.is_name if evidence.is_foreign else which
-    places = [place for place in np.flatnonzero(which) if evidence.words[place]]
+    lengths = np.array([len(word) for word in evidence.words], int)
+    places = np.flatnonzero(which & (lengths >= np.where(evidence.is_name, 1, _SHORTEST_NAMED)))
     rarest = sorted(places, key=lambda place: -evidence.rarity[place])[:_MOST_NAMED]
     return tuple(evidence.words[place] for place in sorted(rarest))

@@ -49,6 +49,14 @@ def test_a_passage_on_another_subject_is_never_sure_and_what_it_lacks_is_named(q
     assert {"tidedesk", "reefline", "2019", "a price"} & {each.lower() for each in found.missing}
 
 
+def test_another_products_price_is_quoted_only_in_a_comparison():
+    def quotations(question):
+        return " ".join(each.text for each in ask(question).passages if each.quoted)
+
+    assert "$15" not in quotations("the Tidedesk price a month for each agent")
+    assert "$15" in quotations("the price a month for each agent, Tidedesk vs Shorehub")
+
+
 @pytest.mark.parametrize(
     ("score", "question", "confidence"),
     [
