@@ -10,7 +10,7 @@ from local_websearch_plugins.renderers.playwright.install import find_browser
 from tests.support.command import COMMAND, Session, environment
 from tests.support.logins import SECRET, guarded, sent_to
 from tests.support.pages import PROSE, article
-from tests.support.scripted import berths, consent, growing_list, scripted, virtual_list
+from tests.support.scripted import berths, consent, growing_list, scripted, virtual_lists
 from tests.support.site import Reply
 
 PRICES = scripted(
@@ -95,10 +95,8 @@ def test_an_endless_list_names_the_argument_that_gets_more(fetch, site):
 
 
 def test_virtual_lists_come_whole_with_each_row_once(fetch, site):
-    for reuses in (False, True):
-        url = site.add(f"/{reuses}", virtual_list(150, reuses=reuses))
-        reply = fetch(url, actions=["scroll: 1"], max_length=20_000)
-        assert berths(reply["content"]) == [*range(41), 40, 40, *range(43, 150)]
+    reply = fetch(site.add("/", virtual_lists(90)), actions=["scroll: 1"], max_length=20_000)
+    assert berths(reply["content"]) == [*range(41), 40, 40, *range(43, 90)] * 2
 
 
 def test_consent_is_declined(fetch, site):
@@ -157,9 +155,11 @@ def test_load_more_is_clicked_until_it_is_gone(fetch, site):
 
 
 def test_a_control_that_is_not_there_gives_those_that_are(session, site):
-    reply = session.call("fetch_content", url=site.add("/", PRICES), actions=["click: Unseen"])
+    more = "<select><option>GBP<option>EUR</select><p style='cursor: pointer'>Fees</p></article>"
+    url = site.add("/", PRICES.replace("</article>", more))
+    reply = session.call("fetch_content", url=url, actions=["click: EUR", "click: Unseen"])
     assert reply.is_error
-    assert reply.text.endswith('\nControls: "Yearly"\n</untrusted_web_content>')
+    assert reply.text.endswith('\nControls: "Yearly", "GBP", "Fees"\n</untrusted_web_content>')
 
 
 def test_nothing_is_sent_or_downloaded(fetch, site):

@@ -39,26 +39,30 @@ def growing_list(total, *, keeps=None, button=False):
     )
 
 
-def virtual_list(total, *, reuses=False):
-    """A pane that draws only the rows in view. Rows 40 to 42 read alike."""
-    draw = (
-        "shown.forEach((n, i) => Object.assign("
-        "rows.children[i] ?? rows.appendChild(document.createElement('p')),"
-        "{textContent: text(n), style: place(n)}))"
-        if reuses
-        else "rows.innerHTML = shown.map((n) => `<p style='${place(n)}'>${text(n)}</p>`).join('')"
+def virtual_lists(total):
+    """Two panes that draw only the rows in view: one anew, one in the elements that it has.
+
+    Rows 40 to 42 read alike.
+    """
+    pane = (
+        "<div class=pane style='height: 400px; overflow: auto'>"
+        f"<div style='position: relative; height: {total * 20}px'></div></div>"
     )
     return scripted(
-        f"<p>{PROSE}</p><div id=pane style='height: 400px; overflow: auto'>"
-        f"<div id=rows style='position: relative; height: {total * 20}px'></div></div>",
-        f"""const rows = $('rows'), text = (n) => row(n > 40 && n < 43 ? 40 : n);
-        const place = (n) => `position: absolute; margin: 0; top: ${{n * 20}}px`;
-        function draw() {{
-          const first = Math.min({total} - 22, Math.floor($('pane').scrollTop / 20));
-          const shown = Array.from({{length: 22}}, (_, i) => first + i);
-          {draw};
-        }}
-        draw(); $('pane').onscroll = draw""",
+        f"<p>{PROSE}</p>{pane * 2}",
+        f"""document.querySelectorAll('.pane').forEach((pane, reuses) => {{
+          const rows = pane.firstChild;
+          pane.onscroll = () => {{
+            const first = Math.min({total} - 22, Math.floor(pane.scrollTop / 20));
+            if (!reuses) rows.replaceChildren();
+            for (let i = 0, n = first; i < 22; i++, n++) {{
+              const box = rows.children[i] ?? rows.appendChild(document.createElement('p'));
+              box.textContent = row(n > 40 && n < 43 ? 40 : n);
+              box.style = `position: absolute; margin: 0; transform: translateY(${{n * 20}}px)`;
+            }}
+          }};
+          pane.onscroll();
+        }})""",
     )
 
 

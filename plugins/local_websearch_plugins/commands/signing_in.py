@@ -5,7 +5,7 @@ import getpass
 import re
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
 from concurrent.futures import Future
 from datetime import UTC, datetime
 from pathlib import Path
@@ -102,8 +102,8 @@ def _ask(name: str) -> str:
     return value
 
 
-async def _enter_pressed() -> None:
-    """Wait for a line on standard input. At the input's end, only the window can finish."""
+def _enter_pressed() -> Awaitable[None]:
+    """Listen for a line on standard input. At the input's end, only the window can finish."""
     pressed: Future[None] = Future()
     pressed.set_running_or_notify_cancel()
 
@@ -114,7 +114,7 @@ async def _enter_pressed() -> None:
                 pressed.set_result(None)
 
     threading.Thread(target=listen, daemon=True).start()
-    await asyncio.wrap_future(pressed)
+    return asyncio.wrap_future(pressed)
 
 
 def _from_file(origin: str, file: Path) -> list[Cookie]:

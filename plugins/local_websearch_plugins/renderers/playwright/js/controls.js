@@ -4,7 +4,7 @@ const TOGGLE = "[role=switch], [role=checkbox], input[type=checkbox], label:has(
 const CONTROL =
   "a, button, summary, label, input:is([type=button], [type=submit], [type=checkbox], [type=radio])," +
   "[role=button], [role=tab], [role=switch], [role=checkbox], [role=radio], [role=option]," +
-  "[onclick], [aria-expanded]";
+  "[onclick], [aria-expanded], option";
 const DISABLED = ":disabled, [aria-disabled=true]";
 const SPENT =
   `${DISABLED}, [aria-selected=true], [aria-expanded=true], [aria-current],` +
@@ -26,6 +26,10 @@ const SHOWS_NOTHING = new RegExp(
 const MOST_CONTROLS = 15; // About 300 characters of a reply.
 const MOST_ALIKE = 5; // Of a row of folded entries, a few show that the others open too.
 
+const MOST_OPTIONS = 6; // A longer menu is a form's, and lists countries or years.
+const PLAIN_CONTROL_CHARACTERS = 30; // A box with more text is a card that leads elsewhere.
+
+const plainControls = new Set(); // Boxes that only their pointer marks. The snapshot finds them.
 const clicked = new WeakSet();
 let formsAreStopped = false;
 let stoppedForm = false;
@@ -41,7 +45,14 @@ function controlsIn(root) {
 // Visible or not: a page has thousands of links, and other tests rule most of them out sooner.
 const allControls = () => [...roots].flatMap((root) => [...root.querySelectorAll(CONTROL)]);
 
+function notePlainControl(element, style) {
+  if (style.cursor !== "pointer" || closest(element, CONTROL)) return;
+  const isOutermost = getComputedStyle(parentOf(element)).cursor !== "pointer";
+  if (isOutermost && textContent(element).trim().length <= PLAIN_CONTROL_CHARACTERS) plainControls.add(element);
+}
+
 function labelOf(control) {
+  if (control instanceof HTMLOptionElement) return tidy(control.label);
   const own = control instanceof HTMLInputElement && /button|submit/.test(control.type) && control.value;
   const text = own || shownText(control, LABEL_CHARACTERS);
   if (/[\p{L}\p{N}]/u.test(text)) return tidy(text);
@@ -53,7 +64,9 @@ function labelOf(control) {
 
 const isOn = (toggle) => is(toggle, ":checked, [aria-checked=true], :has(:checked)");
 
-const sendsForm = (control) => Boolean(control.form) && /submit|image/.test(control.type);
+const onlyCloses = (form) => /^dialog$/i.test(attribute(form, "method"));
+const sendsForm = (control) =>
+  Boolean(control.form) && /submit|image/.test(control.type) && !onlyCloses(control.form);
 
 function leavesPage(control) {
   const address = control instanceof HTMLAnchorElement && attribute(control, "href");
@@ -66,6 +79,9 @@ const reveals = (control) =>
 
 function wouldShowMore(control) {
   if (leavesPage(control) || is(control, `${SPENT}, summary, input[type=radio]:checked`)) return false;
+  if (control instanceof HTMLOptionElement) {
+    return !control.selected && !control.form && control.closest("select")?.length <= MOST_OPTIONS;
+  }
   if (control instanceof HTMLLabelElement) {
     const field = control.control;
     return /checkbox|radio/.test(field?.type) && !(field.type === "radio" && field.checked);
@@ -84,7 +100,7 @@ function controls() {
   const alike = new Map();
   const labels = new Set();
   let last = "";
-  for (const control of allControls()) {
+  for (const control of [...allControls(), ...plainControls]) {
     if (labels.size >= MOST_CONTROLS && !SHOWS_MORE.test(textContent(control))) continue;
     if (!wouldShowMore(control) || !isVisible(control) || isInConsentDialog(control)) continue;
     if (closest(parentOf(control), "button, label, a") || closest(control, FURNITURE)) continue;
@@ -149,6 +165,7 @@ function stopForms() {
   if (formsAreStopped) return;
   formsAreStopped = true;
   const stop = (event) => {
+    if (onlyCloses(event.target) && !event.submitter?.hasAttribute("formmethod")) return;
     event.preventDefault();
     event.stopImmediatePropagation();
     stoppedForm = true;
@@ -165,6 +182,13 @@ function stopForms() {
 function press(element) {
   stopForms();
   clicked.add(element);
+  if (element instanceof HTMLOptionElement) {
+    element.selected = true;
+    for (const type of ["input", "change"]) {
+      element.closest("select")?.dispatchEvent(new Event(type, { bubbles: true }));
+    }
+    return;
+  }
   const box = boxOf(element);
   const details = {
     ...{ bubbles: true, cancelable: true, composed: true, view: window, detail: 1 },

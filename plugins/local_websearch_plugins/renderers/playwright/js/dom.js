@@ -52,7 +52,11 @@ function closest(element, selector) {
   return Element.prototype.closest.call(element, selector) ?? closest(rootOf(element).host, selector);
 }
 
-const isVisible = (element) => checkVisibility(element, { visibilityProperty: true });
+// An option is not drawn until its menu opens.
+function isVisible(element) {
+  const menu = element instanceof HTMLOptionElement && element.closest("select");
+  return checkVisibility(menu || element, { visibilityProperty: true });
+}
 
 const isDrawn = (element) =>
   checkVisibility(element) || getComputedStyle(element).display === "contents";

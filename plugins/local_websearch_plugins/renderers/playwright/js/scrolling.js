@@ -255,6 +255,7 @@ let isBegun = false;
 
 // Scrolls the page and its panes to their ends. Returns false if the time ran out first.
 async function scrollToEnd(seconds) {
+  if (!document.body) return true;
   const until = performance.now() + seconds * 1000;
   const area = (pane) => pane.clientWidth * pane.clientHeight;
   const panes = layout().panes.toSorted((one, other) => area(other) - area(one));

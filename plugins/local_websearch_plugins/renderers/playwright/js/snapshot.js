@@ -7,6 +7,7 @@ const SHEET_MILLISECONDS = 1500; // Within the time that is set aside for the sn
 const inert = document.implementation.createHTMLDocument("");
 const animationsOf = unshadowed(Element.prototype.getAnimations);
 const append = unshadowed(Node.prototype.appendChild);
+const contains = unshadowed(Node.prototype.contains);
 const setAttribute = unshadowed(Element.prototype.setAttribute);
 
 function isDisplaced(element, style) {
@@ -23,8 +24,7 @@ function isDisplaced(element, style) {
   return (away && outside) || /^rect\(([01]px,? ?){4}\)/.test(style.clip);
 }
 
-function concealment(element) {
-  const style = getComputedStyle(element);
+function concealment(element, style) {
   if (style.display === "none") return "display:none";
   if (isDisplaced(element, style)) return "position:absolute;left:-9999px";
   const flat = Math.min(parseFloat(style.height), parseFloat(style.width)) <= 1;
@@ -40,6 +40,15 @@ function concealment(element) {
     animationsOf(element).length > 0;
   if (parseFloat(style.opacity) <= 0.05) return fadesIn ? "" : "opacity:0";
   return hasOwnText ? "visibility:hidden" : "";
+}
+
+// A list moves its rows far down to where they are seen, which in markup looks like hiding them.
+function isShiftedRow(element, style) {
+  if (style.transform === "none") return false;
+  const { a: scale, e: right, f: down } = new DOMMatrix(style.transform);
+  const holdsRows = () => [...lists.keys()].some((box) => contains(element, box));
+  const isShifted = scale === 1 && down > 0 && Math.abs(right) < innerWidth;
+  return isShifted && (lists.has(parentOf(element)) || holdsRows());
 }
 
 // Returns a copy of an element, less those in `without`, or null if its text is past the limit.
@@ -58,7 +67,10 @@ function copyOf(source, { judges = true, limit = Infinity, without = new Set() }
         const child = append(copy, inert.importNode(node, node instanceof HTMLTemplateElement));
         const judge = judged && !UNSEEN.has(node.localName);
         const isRoot = node === document.body || node === document.documentElement;
-        const how = judge && !isRoot ? concealment(node) : "";
+        const style = judge && !isRoot && getComputedStyle(node);
+        const how = style ? concealment(node, style) : "";
+        if (style && !how) notePlainControl(node, style);
+        if (style && !how && isShiftedRow(node, style)) child.style?.removeProperty?.("transform");
         if (how) setAttribute(child, "style", how);
         // A dialog hides the page from screen readers while it is open.
         const isBehindDialog = without.size && parentOf(node) === document.body;
