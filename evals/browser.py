@@ -7,8 +7,10 @@ import argparse
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from statistics import median
+
+import psutil
 
 from evals.table import print_table
 from tests.support.command import COMMAND, Session, environment
@@ -16,11 +18,19 @@ from tests.support.pages import manual
 from tests.support.processes import descendants, renderers, still_running
 from tests.support.site import Site
 
-RENDERS, AT_ONCE, WARM_RENDERS, SERVERS, COMPARED_RENDERS = 100, 8, 7, 5, 15
+RENDERS, AT_ONCE, WARM_RENDERS, SERVERS, COMPARED_RENDERS = 100, 8, 7, 5, 9
 
 
 def page(request):
     return f"<p id=p></p><script>p.append('built ' + {request.params['n']} + '.')</script>"
+
+
+def long_page(request):
+    return manual().replace("<h2", f"{page(request)}<h2", 1)
+
+
+def spying_page(request):
+    return f"{long_page(request)}<script>onscroll = () => document.title = scrollY</script>"
 
 
 @contextmanager
@@ -28,12 +38,7 @@ def rendering(command=COMMAND, **variables):
     """A new server, and a function that returns a render's seconds, or None if it failed."""
     with (
         tempfile.TemporaryDirectory() as home,
-        Site(
-            {
-                "/": page,
-                "/manual": lambda request: manual().replace("<h2", page(request) + "<h2", 1),
-            }
-        ) as site,
+        Site({"/": page, "/manual": long_page, "/spy": spying_page}) as site,
         Session(environment(home, **variables), command=(command,)) as session,
     ):
 
@@ -60,19 +65,34 @@ def settled_renderers(pid):
     return len(renderers(descendants(pid)))
 
 
+def cpu_seconds(pid):
+    """What a server and all its descendants have used, with those that have ended."""
+    total, server = 0, psutil.Process(pid)
+    for process in (server, *server.children(recursive=True)):
+        with suppress(psutil.Error):
+            total += sum(process.cpu_times()[:4])
+    return total
+
+
 def compare(other):
     rows = []
-    with rendering() as (_, ours), rendering(other) as (_, theirs):
-        for name, path in (("One line", "/"), ("A manual of 40 sections", "/manual")):
-            pairs = []
-            for number in range(1 + COMPARED_RENDERS):
+    pages = {"One line": "/", "A manual": "/manual", "A manual that heeds scrolling": "/spy"}
+    with rendering() as (own_pid, ours), rendering(other) as (other_pid, theirs):
+        pids = own_pid, other_pid
+        ours(0), theirs(0)
+        for name, path in pages.items():
+            pairs, spent = [], [cpu_seconds(pid) for pid in pids]
+            for number in range(1, 1 + COMPARED_RENDERS):
                 pairs.append([])
                 for render in (ours, theirs):
                     time.sleep(1)  # The other server opens its next tab meanwhile.
                     pairs[-1].append(render(number, path))
-            own, others = map(median, zip(*pairs[1:], strict=True))
-            rows.append((name, f"{own:.2f}", f"{others:.2f}", f"{own / others:.2f}"))
-    print_table(("Page", "This, median s", "The other", "Ratio"), rows)
+            own, others = map(median, zip(*pairs, strict=True))
+            cpu = [
+                (cpu_seconds(p) - s) / COMPARED_RENDERS for p, s in zip(pids, spent, strict=True)
+            ]
+            rows.append((name, *(f"{each:.2f}" for each in (own, others, own / others, *cpu))))
+    print_table(("Page", "This, median s", "The other", "Ratio", "This, CPU s", "The other"), rows)
 
 
 def main():

@@ -117,20 +117,25 @@ class Reading:
         # On an ordinary page all this fits in the half second that shows the network to be idle.
         await settling.wait()
         await self._look_around()
-        length, document = settling.length, self._navigation.shown_count
+        before, document = settling.progress, self._navigation.shown_count
         with suppress(TimeoutError):
             async with asyncio.timeout_at(idle_by):
                 await self._page.wait_for_load_state("networkidle")
         await settling.look()
-        if settling.has_grown(length) or document != self._navigation.shown_count:
+        if settling.has_grown(before.length) or document != self._navigation.shown_count:
             await settling.wait()
             await self._look_around()
-        elif await self._decline():  # Such dialogs come late.
+        elif settling.progress.changes != before.changes and await self._decline():
+            # Such dialogs come late.
             await self._look_around()
 
     async def _look_around(self) -> None:
         await self._decline()
-        if self._visit.screenshot_from is None:
+        await self._scroll_unasked()
+
+    async def _scroll_unasked(self) -> None:
+        page = self._settling.progress
+        if self._visit.screenshot_from is None and (page.heeds_scroll or page.has_placeholder):
             await self._scroll(_UNASKED_SCROLLS, now() + _UNASKED_SECONDS)
 
     async def _decline(self) -> bool:
@@ -172,10 +177,8 @@ class Reading:
                 await self._scroll(action.times, math.inf)
                 if self._loads_more and now() >= self._deadline:
                     self._notes.append(f'Time ran out during "{action}".')
-        if self._visit.screenshot_from is not None:
-            return
         if self._visit.actions and self._visit.actions[-1].kind != "scroll":
-            await self._scroll(_UNASKED_SCROLLS, now() + _UNASKED_SECONDS)
+            await self._scroll_unasked()
 
     async def _click(self, action: Action) -> None:
         call, navigation = self._scripts.call, self._navigation
@@ -190,7 +193,7 @@ class Reading:
         if kind in _REFUSALS:
             raise ActionError(_REFUSALS[kind].format(action.text), await call("controls"))
         self._clicked.add(action.text)
-        self._address = 0, ""
+        self._address, self._loads_more = (0, ""), False
         await navigation.only_read(allows_post=kind == "revealing")
         began = now()
         await call("click")
@@ -218,7 +221,6 @@ class Reading:
     async def _snapshot(self) -> Rendered:
         limit, _ = self._visit.size_limits
         try:
-            await self._settling.look()
             taken = await self._scripts.call("snapshot", limit)
         except ScriptError:
             frame = (await self._session.send("Page.getFrameTree"))["frameTree"]["frame"]
@@ -227,6 +229,7 @@ class Reading:
                     self._visit.prepare(failed, main=True)  # It raises for another scheme.
                 await asyncio.sleep(_SECONDS_FOR_CAUSE)
             raise
+        self._settling.note(taken["progress"])
         if not taken["html"]:
             raise too_large("rendered page", limit)
         rendered = self._navigation.rendered(taken["html"])

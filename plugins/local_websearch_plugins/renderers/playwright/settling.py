@@ -19,7 +19,6 @@ _LONGEST_SECONDS = 8.0
 """For a page that is plainly not there yet. It leaves most of a render's time for the rest."""
 _QUIET_SECONDS = 0.1  # A script draws what it has received within this.
 _NEAR_SECONDS = 0.5  # As long as the network must be quiet to count as idle.
-_BETWEEN_LOOKS = 0.06
 _FAR_SECONDS = 60  # A later timer ends a session or refreshes the page, and brings no content.
 
 # Characters of a page's own text.
@@ -77,6 +76,10 @@ class Progress:
     has_placeholder: bool
     shows_placeholder: bool
     """One is in view, so it is not merely waiting to be scrolled to."""
+    heeds_scroll: bool
+    """Its scripts could learn that it was scrolled."""
+    changes: int
+    """It grows whenever the DOM changes."""
     timers: list[tuple[float, float, bool]]
     """The age of each, the seconds until it is due, and whether it repeats."""
 
@@ -95,7 +98,7 @@ class Settling:
     def __init__(
         self, scripts: Scripts, navigation: Navigation, traffic: Traffic, deadline: float
     ) -> None:
-        self.progress = Progress(0, False, False, False, [])
+        self.progress = Progress(0, False, False, False, False, 0, [])
         self._scripts = scripts
         self._navigation = navigation
         self._traffic = traffic
@@ -126,7 +129,11 @@ class Settling:
         return self.length > length + _GROWTH
 
     async def look(self) -> Progress:
-        page = self.progress = Progress(**await self._scripts.call("progress"))
+        return self.note(await self._scripts.call("progress"))
+
+    def note(self, reported: dict[str, Any]) -> Progress:
+        """Take in what `progress.js` has reported."""
+        page = self.progress = Progress(**reported)
         if self._document != self._navigation.shown_count:
             self._document, self._longest = self._navigation.shown_count, page.length
             self._arrived = self._grew = now()
@@ -144,9 +151,10 @@ class Settling:
         began = now()
         self._growths, self._gap = 0, 0
         while True:
+            await asyncio.sleep(_QUIET_SECONDS)
             # What arrives during a look is not in it, and a busy page takes long to be looked at.
             was_quiet = not self._traffic.is_pending(since)
-            was_quiet &= now() - max(began, self._grew, self._traffic.last_ended) >= _QUIET_SECONDS
+            was_quiet &= now() - self._traffic.last_ended >= _QUIET_SECONDS
             ended = self._traffic.last_ended
             page = await self.look()
             was_quiet &= ended == self._traffic.last_ended
@@ -159,7 +167,6 @@ class Settling:
             if not is_expecting or now() >= limit:
                 self._was_cut_short = is_expecting and is_growing
                 return
-            await asyncio.sleep(_BETWEEN_LOOKS)
 
     @property
     def _pause(self) -> float:

@@ -6,10 +6,10 @@ const FURNITURE =
   "nav, aside, footer, body > header, header:has(nav), [role=navigation], [role=banner]," +
   "[role=contentinfo], [role=complementary], [role=search], [role=menu], [role=menubar]";
 const PLACEHOLDER = new RegExp(
-  "^[^\\p{L}\\p{N}]*(?:loading|fetching|please wait|one moment|initiali[sz]ing|wird geladen|lädt" +
+  "^[\\s(⏳⌛*-]*(?:loading|fetching|please wait|one moment|initiali[sz]ing|wird geladen|lädt" +
     "|cargando|chargement|carregando|caricamento|yükleniyor|загрузка|加载中|正在加载|読み込み中|로딩)" +
-    "(?:[^\\p{L}\\p{N}]*|.{0,40}(?:\\.\\.\\.|…))$",
-  "iu",
+    "(?:[\\s)!:.。*-]*|.{0,40}(?:\\.\\.\\.|…))$",
+  "i",
 );
 
 // A form's fields shadow the form's own properties, so these are taken from the prototypes.

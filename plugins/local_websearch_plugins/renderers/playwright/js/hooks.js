@@ -1,10 +1,11 @@
-// Runs among the page's own scripts, before them. It notes what they are waiting for: a timer, or
-// an element coming into view. Our other scripts ask by an event, so the page gains no global.
+// Runs among the page's own scripts, before them. It notes what they are waiting for: a timer, a
+// scroll, or an element coming into view. Our other scripts ask by an event, so it adds no global.
 (channel) => {
   if (window !== top) return;
   const MOST = 500; // Enough for any page that waits for content, and a bound on one that does not.
   const timers = new Map();
   let watched = [];
+  let heedsScroll = false;
   const now = performance.now.bind(performance);
 
   function after(owner, name, note) {
@@ -34,13 +35,23 @@
   }
   after(IntersectionObserver.prototype, "observe", (_, element) => {
     if (watched.length < MOST) watched.push(element);
+    heedsScroll = true;
   });
+  after(EventTarget.prototype, "addEventListener", (_, type) => {
+    heedsScroll ||= type === "scroll" || type === "scrollend";
+  });
+  const handler = Object.getOwnPropertyDescriptor(HTMLElement.prototype, "onscroll");
+  after(handler, "set", () => (heedsScroll = true));
+  Object.defineProperty(HTMLElement.prototype, "onscroll", handler);
 
   addEventListener(`${channel}?`, () => {
     for (const element of watched) {
       element.dispatchEvent(new Event(`${channel} watched`, { composed: true }));
     }
     watched = watched.filter((element) => !element.isConnected);
+    if (heedsScroll || onscroll || document.onscroll || document.querySelector("[onscroll]")) {
+      dispatchEvent(new Event(`${channel} scroll`));
+    }
     forgetFired();
     const pending = [...timers.values()].map(({ set, delay, repeats }) => {
       const age = (now() - set) % delay;

@@ -9,6 +9,8 @@ const LABEL_CHARACTERS = 60; // A placeholder or a control says less.
 
 const watched = new Set();
 let timers = [];
+let heedsScroll = false;
+addEventListener(`${channel} scroll`, () => (heedsScroll = true));
 addEventListener(`${channel} watched`, (event) => watched.add(event.composedPath()[0]), true);
 addEventListener(`${channel} timers`, ({ detail }) => {
   timers = detail ? detail.split(";").map((timer) => timer.split(",").map(Number)) : [];
@@ -55,6 +57,8 @@ async function progress() {
     has_slot: hasSlot,
     has_placeholder: seen.length > 0,
     shows_placeholder: seen.some(isInView),
+    heeds_scroll: heedsScroll || timers.some(([, , repeats]) => repeats),
+    changes,
     timers,
   };
 }

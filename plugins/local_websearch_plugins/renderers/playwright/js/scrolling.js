@@ -158,6 +158,13 @@ function rowsOf(element) {
   return list?.hasDropped ? list.rows.map((row) => row.copy.cloneNode(true)) : null;
 }
 
+// Whether most of a box's children are of one kind, which an article's are not.
+function hasLikeRows(box) {
+  const names = childElements(box).map((child) => child.localName);
+  const usual = names.toSorted()[names.length >> 1];
+  return names.filter((name) => name === usual).length > 0.6 * names.length;
+}
+
 // Looks at the lists that a scroller shows, and at those that were seen before.
 function lookAtLists(scroller) {
   const view = viewOf(scroller);
@@ -166,7 +173,7 @@ function lookAtLists(scroller) {
     if (its !== scroller || lists.has(element)) continue;
     const box = boxOf(element);
     if (box.bottom < view.top || box.top > view.top + view.height) continue;
-    if (element.querySelectorAll("*").length > LIST_ELEMENTS) continue;
+    if (element.querySelectorAll("*").length > LIST_ELEMENTS || !hasLikeRows(element)) continue;
     // A page may draw the box itself anew with its rows.
     const former = [...lists.values()].find(
       (list) => !list.element.isConnected && kind(list.element) === kind(element),

@@ -92,7 +92,8 @@ async function snapshot(limit) {
   const sheets = () => [...document.querySelectorAll(SHEETS)];
   const giveUp = performance.now() + SHEET_MILLISECONDS;
   while (performance.now() < giveUp && sheets().some(isLoading)) await sleep(25);
-  if (!document.documentElement) return { html: "<!DOCTYPE html>", controls: [], asks_consent: false };
+  const facts = { progress: await progress(), controls: [], asks_consent: false };
+  if (!document.documentElement) return { ...facts, html: "<!DOCTYPE html>" };
   // A page that hides all of itself is waiting for a font or an image, and conceals nothing.
   const judges = document.body?.checkVisibility({ visibilityProperty: true });
   for (const list of lists.values()) if (list.element.isConnected) list.look();
@@ -100,6 +101,7 @@ async function snapshot(limit) {
   const root = copyOf(document.documentElement, { judges, limit, without });
   const html = root ? `<!DOCTYPE html>${root.outerHTML}` : "";
   return {
+    ...facts,
     html: html.length > limit ? "" : html.toWellFormed(),
     controls: controls().map((label) => label.toWellFormed()),
     asks_consent: without.size > 0,
