@@ -181,12 +181,15 @@ def remove_ornaments(elements: Elements, listings: list[LexborNode]) -> None:
         _tidy_listing(pre, seen)
     if listings or elements.tagged("code"):
         _remove_hover_text(elements)
+    if listings:
         _mark_changed_lines(elements)
 
 
 def _remove_hover_text(elements: Elements) -> None:
     """Removes the types and notes that pop up over a name in code."""
-    named = elements.of_class(filter(_POPUP.search, elements.classes))
+    named = elements.of_class(
+        filter(_POPUP.search, elements.class_names_containing("pop", "tip", "info", "hover"))
+    )
     for node in (*named, *elements.having("role", "tooltip")):
         if (holder := node.parent) is None or not enclosing(node, ("pre", "code"), _CODE_DEPTH):
             continue
@@ -201,7 +204,8 @@ def _remove_hover_text(elements: Elements) -> None:
 
 def _mark_changed_lines(elements: Elements) -> None:
     """Notes which lines of a listing are shown as added or removed, by their colour alone."""
-    named = elements.of_class(filter(_CHANGE.search, elements.classes))
+    names = elements.class_names_containing("add", "ins", "plus", "remov", "del", "minus")
+    named = elements.of_class(filter(_CHANGE.search, names))
     for node in (*named, *elements.tagged("ins", "del"), *elements.having("data-diff")):
         if not enclosing(node, ("pre",), _CODE_DEPTH):
             continue

@@ -203,6 +203,7 @@ class Elements:
         for value in self._by_class:
             for name in value.split():
                 add(name, []).append(value)
+        self._class_names = list(self.classes)
         self._class_text = " ".join(self.classes).lower()
 
     def tagged(self, *tags: str) -> list[LexborNode]:
@@ -235,8 +236,15 @@ class Elements:
         return self.of_class(self.class_names_containing(*parts))
 
     def class_names_containing(self, *parts: str) -> list[str]:
-        found = [part for part in parts if part in self._class_text]
-        return [name for part in found for name in self.classes if part in name.lower()]
+        """Lists the classes that contain one of these, by searching them all as one text."""
+        text, found = self._class_text, []
+        for part in parts:
+            number = done = 0
+            while (place := text.find(part, done)) >= 0:
+                number += text.count(" ", done, place)
+                found.append(self._class_names[number])
+                done = place + len(part)
+        return found
 
     def create(self, tag: str, /, *children: str | LexborNode, **attributes: str) -> LexborNode:
         """A new element. Nodes among its children are moved into it."""

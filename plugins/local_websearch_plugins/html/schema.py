@@ -42,7 +42,8 @@ class Thing:
     @cached_property
     def _values(self) -> dict[str, Any]:
         named = self.by_id.get(str(self.data.get("@id")), {})
-        return {last_word(key).lower(): value for key, value in {**named, **self.data}.items()}
+        own = {**named, **self.data}.items()
+        return {(last_word(key) if ":" in key else key).lower(): value for key, value in own}
 
     @cached_property
     def types(self) -> list[str]:
@@ -57,7 +58,8 @@ class Thing:
 
     def values(self, *keys: str) -> list[Any]:
         """Lists the values of these keys, whether each has one or a list of them."""
-        found = [self._values.get(key) for key in keys]
+        if not (found := [self._values[key] for key in keys if key in self._values]):
+            return found
         for _ in ("a list", "a list of lists"):
             found = [each for v in found for each in (v if isinstance(v, list) else [v])]
         found = [v.get("@value", v) if isinstance(v, dict) else v for v in found]

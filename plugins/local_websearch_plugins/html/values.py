@@ -22,7 +22,9 @@ from local_websearch_plugins.html.widgets import label_of
 _SIGN = r"(?:[$€£¥₹₺₽]|[A-Z]{3}|kr|zł|Kč|Ft|lei|TL)"
 _WHOLE = re.compile(r"(?:^|[^\d.,])(\d{1,3}(?:[.,\s']\d{3})++|\d++)([.,]?)\s*+$")
 _CENTS = re.compile(rf"\s*+(\d\d)\s*+({_SIGN})?\s*+")
-_CENTS_NAME = re.compile(r"cents?\b|decimal|frac|minor|pence|penn|\bsup|small", re.IGNORECASE)
+_CENTS_NAME = re.compile(
+    r"(?<!re)cents?\b|decimal|frac|minor|pence|penn|\bsup|small", re.IGNORECASE
+)
 _PRICE_NAMES = ("price", "amount", "money", "cost", "preis", "prix", "precio", "fiyat")
 _LONGEST_PRICE = 40
 """Characters, with a word such as "from" and a unit."""
@@ -62,15 +64,13 @@ def write_values(elements: Elements, *, has_stars: bool) -> None:
 def _join_prices(elements: Elements) -> None:
     """Puts the point into a price whose cents are only set smaller: `£17` `50` is not £1750."""
     named = dict.fromkeys(elements.class_containing(*_PRICE_NAMES))
-    small = (
-        *elements.tagged("sup", "small"),
-        *elements.class_containing("cent", "decimal", "frac"),
-    )
-    around = (node.parent for node in small if _is_small(node))
+    names = filter(_CENTS_NAME.search, elements.class_names_containing("cent", "decimal", "frac"))
+    small = (*elements.tagged("sup", "small"), *elements.of_class(names))
+    around = (node.parent for node in small if _CENTS.fullmatch(short_text(node) or ""))
     for holder in dict.fromkeys((*named, *filter(None, around))):
         first = holder.first_child
         text = short_text(holder) if first is not None and first.next is not None else None
-        if not text or (holder in named and len(text) > _LONGEST_PRICE):
+        if not text or not _DIGIT.search(text) or (holder in named and len(text) > _LONGEST_PRICE):
             continue
         nodes = holder.traverse(include_text=True)
         texts = [node for node in nodes if (node.text_content or "").strip()]

@@ -172,12 +172,14 @@ class _Writer:
             self._post_end = post.end
 
     def _with_byline(
-        self, lines: list[tuple[str, int]], indents: tuple[int, ...], tag: str
+        self,
+        waiting: tuple[str, tuple[int, ...]],
+        lines: list[tuple[str, int]],
+        indents: tuple[int, ...],
+        tag: str,
     ) -> list[tuple[str, int]]:
         """Writes the waiting byline, or returns the lines with it in front of a reply's first."""
-        if self._byline is None:
-            return lines
-        (byline, own), self._byline = self._byline, None
+        (byline, own), self._byline = waiting, None
         (text, end), *rest = lines
         if own and own == indents and tag not in ("pre", "table", "heading"):
             return [(f"**{byline}:** {text}", end), *rest]
@@ -217,7 +219,8 @@ class _Writer:
 
     def add_block(self, block: int, setting: _Setting) -> None:
         layout = self._layout
-        self._enter_post(block)
+        if self._posts:
+            self._enter_post(block)
         box = layout.block_box[block]
         tag, start, end = layout.box_tag[box], *layout.block_edges[block : block + 2]
         if tag == "pre":
@@ -296,7 +299,8 @@ class _Writer:
         places = self.places
         if not lines:
             return len(places.runs)
-        lines = self._with_byline(lines, indents, tag)
+        if self._byline:
+            lines = self._with_byline(self._byline, lines, indents, tag)
         first = len(places.runs)
         gap = margin = rest = ""
         is_tight = not self.lines or (indents and self._is_tight(indents))

@@ -18,7 +18,9 @@ from local_websearch_plugins.html.schema import Thing, short_name
 from local_websearch_plugins.shared.dates import MONTH_NUMBERS, written_date
 
 _AUTHORS = (
-    "[itemprop~=author], [data-author], [author], [rel~=author], a[href], [class*=author i],"
+    "[itemprop~=author], [data-author], [author], [rel~=author], [class*=author i],"
+    "a:is([href*='/u'], [href*=user], [href*=member], [href*=profile], [href*='/people'],"
+    "[href*='/author'], [href*='/~'], [href*='/@']),"
     "[class*=name i], [class*=poster i], [class*=creator i], [class*=nick i], [class*=user i], .fn"
 )
 _NAME_CLASS = re.compile(

@@ -10,6 +10,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import islice
 from string import digits
 
@@ -82,8 +83,11 @@ def with_posts(
 class _Thread:
     def __init__(self, layout: Layout, page: Measures, kept: Column, title: int) -> None:
         self._layout, self._page, self._kept, self._title = layout, page, kept, title
-        self._copies = Counter(page.text)
         self._bylines = Bylines(layout, page.text, title)
+
+    @cached_property
+    def _copies(self) -> Counter[str]:
+        return Counter(self._page.text)
 
     def find(self, metadata: Metadata, among: Column | None) -> list[_Found]:
         """Tries each look of box as that of the posts' text, `among` these blocks if given."""
