@@ -37,7 +37,6 @@ FRAMED = "Much of the page may be in a frame, which was not read: fetch its “F
 # To an HTML parser XHTML's `<script/>` never ends, and swallows the page.
 _SELF_CLOSED = re.compile(r"<(?!br\b)([a-zA-Z][\w:-]*+)([^<>]*+)(?<=/)>")
 _XHTML_PROLOGUE = re.compile(r"\s*<\?xml")
-_STAR = ("★", "&#9733;", "&starf;", "&#x2605;")
 _SHORT_PAGE = 2_000
 """A few paragraphs. Beside more text than this, a frame is an illustration."""
 
@@ -95,7 +94,7 @@ def read_page(source: Source, *, is_fragment: bool = False) -> ParsedPage:
     write_as_tex(elements)
     sheet = StyleSheet(elements)
     removal = remove_hidden(elements, sheet, metadata.title, may_reveal=not is_fragment)
-    _rewrite(elements, sheet, has_stars=any(star in source.text for star in _STAR))
+    _rewrite(elements, sheet, has_stars="★" in source.text)
     operations = head_operations(elements)
     return ParsedPage(source.url, elements, metadata, Links(source.url, base), removal, operations)
 

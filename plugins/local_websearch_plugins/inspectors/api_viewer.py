@@ -14,6 +14,8 @@ _VIEWERS = (
     b"<elements-api",
     b"@scalar/",
 )
+_END_BYTES = 8_000
+"""A viewer's page is short, or starts the viewer last. Searching whole pages cost 3% of a parse."""
 
 
 class ApiViewer(Inspector):
@@ -21,8 +23,10 @@ class ApiViewer(Inspector):
     media_types = (*MEDIA_TYPES, "text/javascript", "application/javascript", "application/json")
 
     def redirect(self, source: Source, headers: Mapping[str, str]) -> str | None:
-        if source.media_type in MEDIA_TYPES and not any(name in source.body for name in _VIEWERS):
-            return None
+        if source.media_type in MEDIA_TYPES:
+            ends = source.body[:_END_BYTES] + source.body[-_END_BYTES:]
+            if not any(name in ends for name in _VIEWERS):
+                return None
         from local_websearch_plugins.html.api_viewer import described_file
 
         return described_file(source)
