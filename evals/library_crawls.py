@@ -52,7 +52,8 @@ def crawl(url):
         listed = run("library", "list", "m", env=env).stdout.splitlines()[1:]
     # A generator's copies of the text, such as its sources or a page for printing, do not count.
     pages = [line for line in listed if not re.search(r"_sources/|print\.html", line)]
-    found = sum(any(title(name) in line for line in pages) for name in PAGES)
+    found = sum(any(title(name) in line for line in pages) for name in PAGES[1:])
+    found += any(re.search(r"/manual/(index\.html)?\t", line) for line in pages)  # By its address.
     return found, advice[1] if (advice := re.search(r"add (\S+) for those", said)) else None
 
 
