@@ -77,9 +77,12 @@ def cpu_seconds():
 
 
 def timed(ask):
+    """An answer's seconds and CPU seconds. None if the machine was too busy for the reranker."""
     cpu, began = cpu_seconds(), time.perf_counter()
     reply = ask()
     seconds = time.perf_counter() - began
+    if "it ran out of time" in reply:
+        return None
     assert "Ranked without" not in reply, reply
     return seconds, cpu_seconds() - cpu
 
@@ -104,7 +107,7 @@ def memory(user, rows):
 
 def beside_an_addition(user, window, rows, folder):
     """A warm window's answers while a command embeds many pages, against those just before."""
-    quiet = [user.time_an_answer(window, row)[0] for row in rows]
+    quiet = [user.time_an_answer(window, row) for row in rows]
     for name, body in packed_pages("questions").items():
         Path(folder, name.replace("/", "-")).write_bytes(body)
     command = [user.command, "library", "add", folder]
@@ -115,24 +118,27 @@ def beside_an_addition(user, window, rows, folder):
             while vectors(window) == before:
                 assert adding.poll() is None, "the addition made no vectors"
                 time.sleep(1)
-            busy = [user.time_an_answer(window, row)[0] for row in rows]
+            busy = [user.time_an_answer(window, row) for row in rows]
             assert adding.poll() is None, "the addition ended too soon to be in the way"
         finally:
             adding.kill()
-    return f"{median(busy) / median(quiet):.2f} times; the slowest took {max(busy):.1f} s"
+    return ratios(list(zip(busy, quiet, strict=True)), by_cpu=False)
 
 
 def vectors(window):
     return window.call("server_status").json["library"]["vectors"]
 
 
-def ratios(pairs):
-    """The medians with models and without, by the clock and by CPU time."""
-    cells = []
+def ratios(pairs, *, by_cpu=True):
+    """The median of the pairs' first times against that of their second, by the clock and CPU."""
+    asked, pairs, cells = len(pairs), [pair for pair in pairs if all(pair)], []
+    if not pairs:
+        return "not measured: the reranker always ran out of time"
     for column in (0, 1):
         slow, quick = (median(pair[side][column] for pair in pairs) for side in (0, 1))
         cells.append(f"{slow / quick:.2f} times ({slow:.2f} s against {quick:.2f})")
-    return f"{cells[0]}; in CPU time {cells[1]}"
+    in_cpu_time = f"; in CPU time {cells[1]}" if by_cpu else ""
+    return f"{cells[0]}{in_cpu_time}; {len(pairs)} of {asked} questions"
 
 
 def main():
