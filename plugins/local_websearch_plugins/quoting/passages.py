@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from local_websearch import Block, Confidence, Passage, cut, plain_text, terms
+from local_websearch_plugins.quoting.filler import PAGE_MARK
 from local_websearch_plugins.quoting.index import PageIndex
 from local_websearch_plugins.quoting.pieces import PARAGRAPH, Unit, label
 from local_websearch_plugins.quoting.score import Candidates
@@ -109,13 +110,16 @@ def for_reranker(index: PageIndex, number: int) -> str:
 
 
 def _runs(index: PageIndex, chosen: Collection[int]) -> list[range]:
-    """Group the units that are quoted together: neighbours under one heading."""
+    """Group the units that are quoted together: neighbours under one heading, on one page."""
     found: list[range] = []
     for number in sorted(chosen):
         if (
             found
             and found[-1].stop == number
             and _follows_on(*index.units[number - 1 : number + 1])
+            and not PAGE_MARK.search(
+                index.document.content, index.units[number - 1].start, index.units[number].start
+            )
         ):
             found[-1] = range(found[-1].start, number + 1)
         else:

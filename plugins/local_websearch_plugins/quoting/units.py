@@ -200,6 +200,10 @@ def _joins(text: str, group: list[Unit], length: int, piece: Unit, size: int) ->
     last = group[-1]
     if piece.fence != last.fence or piece.start - last.end > _SCRAP:
         return False
+    # A quotation is cited by one page, so only a sentence that runs on may pass to the next.
+    turn = PAGE_MARK.search(text, group[0].start, piece.start)
+    if turn and not (turn.start() >= last.end and text[piece.start].islower()):
+        return False
     if _introduces(text, last, piece) and (
         length <= _SCRAP or all(_introduces(text, each, piece) for each in group)
     ):

@@ -119,13 +119,15 @@ def test_a_query_on_a_long_table_points_to_sql(fetch, query):
 
 
 def test_excerpts_and_matches_give_their_page(fetch):
-    pages = [text_at(50, 700, line) for line in ("The keeper opens the lock.", "Fees.", "A lock.")]
+    pages = [
+        text_at(50, 700, line) for line in ("Preface.", "The keeper opens the lock.", "A lock.")
+    ]
     body = drawn_pdf(pages, catalog="/PageLabels<</Nums[0<</S/r>>2<</S/D/St 3>>]>>")
     matches = json.loads(fetch(body, find="lock", format="json"))["matches"]
     excerpt = json.loads(fetch(body, query="keeper opens", format="json"))["excerpts"][0]
     places = [(each["page"], each.get("page_label")) for each in (*matches, excerpt)]
-    assert places == [(1, "i"), (3, None), (1, "i")]
-    assert "[page 2, printed ii | start_index=" in fetch(body, find="fees")
+    assert places == [(2, "ii"), (3, None), (2, "ii")]
+    assert "[page 2, printed ii | start_index=" in fetch(body, find="keeper")
     assert (
         "page"
         not in json.loads(fetch(b"A lock.", "text/plain", find="lock", format="json"))["matches"][0]
