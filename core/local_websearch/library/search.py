@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
+from functools import lru_cache
 from itertools import pairwise
 from urllib.parse import quote, unquote, urlsplit
 
@@ -297,6 +298,7 @@ def _least_share(one: SearchResult, other: SearchResult) -> float | None:
     return _STRANGERS_SHARE if one.snippet == other.snippet else None
 
 
+@lru_cache(maxsize=256)  # Each result is compared with every other.
 def _name(url: str) -> tuple[str, str]:
     """Split a URL's last step into its name and its suffixes: `guide` and `.rst.txt`."""
     path = unquote(urlsplit(url).path).casefold()
