@@ -163,7 +163,7 @@ def burst():
     answered = sum(bool(reply.get("results")) for reply in replies)
     rows = [("A burst of searches: answered", f"{answered} of {BURST}", "", True)]
     to_reserves = sum(counted[name].peak(3600) for name in RESERVES)
-    rows.append(("A burst: requests to reserves", to_reserves, 0, not to_reserves))
+    rows.append(("A burst: requests to reserves", str(to_reserves), "0", not to_reserves))
     for name, (most, seconds) in LIMITS.items():
         peak = counted[name].peak(seconds)
         rows.append(

@@ -175,8 +175,8 @@ def look_up(session, wanted, shows_misses):
 
 
 def ask(session, language, options):
-    questions = map(json.loads, QUESTIONS.read_text("utf-8").splitlines())
-    questions = [q for q in questions if (q["project"], q["half"]) == (language, options.half)]
+    written = map(json.loads, QUESTIONS.read_text("utf-8").splitlines())
+    questions = [q for q in written if (q["project"], q["half"]) == (language, options.half)]
     right = 0
     for each in questions:
         arguments = {"query": each["question"], "source": "library", "deep": True}

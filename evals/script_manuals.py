@@ -84,7 +84,7 @@ def main():
     parser.add_argument("--show", action="store_true", help="print the replies")
     given = parser.parse_args()
     # Without a mode, the first two lead to their OpenAPI file instead.
-    cases = [(name, {"mode": "render"}) for name in PAGES]
+    cases: list[tuple[str, dict]] = [(name, {"mode": "render"}) for name in PAGES]
     cases.append(("Swagger UI", {"actions": ["click: /stations/7/level"]}))
     rows = []
     with (

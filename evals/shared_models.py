@@ -111,8 +111,8 @@ def beside_an_addition(user, window, rows, folder):
     for name, body in packed_pages("questions").items():
         Path(folder, name.replace("/", "-")).write_bytes(body)
     command = [user.command, "library", "add", folder]
-    output = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, env=user.env, **output) as adding:
+    nowhere = subprocess.DEVNULL
+    with subprocess.Popen(command, env=user.env, stdout=nowhere, stderr=nowhere) as adding:
         try:
             before = vectors(window)
             while vectors(window) == before:

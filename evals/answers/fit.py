@@ -147,7 +147,7 @@ class Reranker:
 
     def __init__(self, models, question):
         self.name, self.weight = CrossEncoder.name, CrossEncoder.weight
-        self.answers_above = CrossEncoder.answers_above
+        self.answers_above: float | None = CrossEncoder.answers_above
         self._models, self._question = models, question
 
     async def score(self, texts):
