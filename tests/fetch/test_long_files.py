@@ -81,3 +81,9 @@ async def test_without_time_for_the_rest_it_says_so(host, url):
     reply = await host(seconds=4).fetch(url, query="sounding 444")
     assert reply["complete"] is False
     assert reply["notes"][0] == "The rest was not read: time ran out; calling again reads on."
+
+
+async def test_a_deep_search_reads_on_when_the_first_portion_does_not_answer(host, sites, url):
+    server = host(**engines_at(duckduckgo=sites(listing("duckduckgo", url))))
+    reply = await server.search("sounding 431", deep=True)
+    assert ("3017 fathoms" in reply["passages"][0]["text"], reply["notes"]) == (True, [])
