@@ -24,6 +24,7 @@ from evals.material import ROOT
 from local_websearch.config.settings import ModelSettings, Variables
 from tests.support.command import COMMAND, engines_at, environment
 from tests.support.engines import ENGINES, results_page
+from tests.support.http_server import HEADERS
 from tests.support.pages import article
 from tests.support.site import Reply, Site
 
@@ -80,6 +81,7 @@ def alone(packages):
         variables = engines_at(**web.engines) | dict.fromkeys(unset) | {"MODEL_CACHE_DIR": models}
         webui = stack.enter_context(open_webui(packages, home, web, stack))
         stack.enter_context(server(environment(home, HTTP_AUTH_TOKEN=TOKEN, **variables), PORT))
+        warm_up(PORT)
         for number, (name, call) in enumerate(tavily_clients(packages, stack).items(), 1):
             yield from ((name, *row) for row in tavily_checks(call, web, f"Port{number}"))
         for number, engine in enumerate(("tavily", "searxng"), 1):
@@ -92,6 +94,14 @@ def alone(packages):
         body = {"query": "When is high water?", "documents": ["Bread.", "Die Flut kommt um zwölf."]}
         url = f"http://127.0.0.1:{PORT}/{TOKEN}/v1/rerank"
         print(f"The reranker's reply: {httpx2.post(url, json=body, timeout=10).json()}")
+
+
+def warm_up(port):
+    """Have a server start its parsers and models, as one that has been in use has."""
+    call = {"name": "web_search", "arguments": {"query": question(f"Port{port}"), "deep": True}}
+    message = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call}
+    url = f"http://127.0.0.1:{port}/{TOKEN}/mcp"
+    httpx2.post(url, json=message, headers=HEADERS, timeout=60).raise_for_status()
 
 
 def tavily_checks(call, web, port):
@@ -126,6 +136,8 @@ def replicas(packages):
         webui = stack.enter_context(open_webui(packages, home, web, stack))
         running = [stack.enter_context(server(env, port)) for port in REPLICA_PORTS]
         stack.enter_context(nginx(home))
+        for port in REPLICA_PORTS:
+            warm_up(port)
         stop, numbers = threading.Event(), count(100)
 
         def with_tavily(call, port):

@@ -48,20 +48,17 @@ class _Tavily(Route):
         self, urls: Sequence[str], seconds: float, *, patience: float, query: Any = None
     ) -> list[_Page | WebSearchError]:
         """Read pages at once. After `patience`, the slow ones are given up if another is there."""
-        tasks = {url: asyncio.create_task(self._read(url, seconds, query)) for url in set(urls)}
-        began, late = time.monotonic(), set(tasks.values())
+        if not (unique := dict.fromkeys(urls)):
+            return []
+        tasks = {url: asyncio.create_task(self._read(url, seconds, query)) for url in unique}
         try:
-            if late:
-                await asyncio.wait(late, timeout=patience)
-            while (late := {task for task in late if not task.done()}) and not any(
-                task.done() and isinstance(task.result(), _Page) for task in tasks.values()
-            ):
-                await asyncio.wait(late, return_when=asyncio.FIRST_COMPLETED)
+            done, late = await asyncio.wait(tasks.values(), timeout=patience)
+            if late and not any(isinstance(task.result(), _Page) for task in done):
+                _, late = await asyncio.wait(late)
         finally:
-            for task in late:
+            for task in tasks.values():
                 task.cancel()
-        waited = time.monotonic() - began
-        slow = StalledError(f"Could not fetch the page: timed out after {waited:.0f} s")
+        slow = StalledError(f"Could not fetch the page: timed out after {patience:.0f} s")
         return [slow if tasks[url] in late else tasks[url].result() for url in urls]
 
     async def _read(self, url: str, seconds: float, query: Any) -> _Page | WebSearchError:
