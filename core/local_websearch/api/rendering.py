@@ -49,8 +49,8 @@ class Action:
     def parse(cls, given: str) -> Self:
         kind, _, text = (part.strip() for part in " ".join(given.split()).partition(":"))
         kind = kind.lower()
-        if len(text) > 2 and text[0] + text[-1] in ('""', "''", "“”"):
-            text = text[1:-1]
+        while len(text) > 1 and text[0] + text[-1] in ('""', "''", "“”"):
+            text = text[1:-1].strip()
         if kind == "scroll":
             times = int(text) if text.isdecimal() and len(text) < 9 else 0 if text else 1
             if not 1 <= times <= cls.MOST_TIMES:
