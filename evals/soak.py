@@ -34,7 +34,7 @@ from tests.support.site import Reply, Site
 ROUNDS, AT_ONCE = 5, 16
 FIXTURES = ROOT / "tests/plugins/extractors/documents"
 DOCUMENTS = [
-    *(path.read_bytes() for path in sorted(FIXTURES.iterdir())),
+    *(path.read_bytes() for path in sorted(FIXTURES.iterdir()) if path.is_file()),
     pdf([f"Page {number}\n{PROSE}" for number in range(120)]),
     pdf(["Soundings in fathoms."])[:300],
     json.dumps([{"station": number, "log": PROSE} for number in range(500)]),

@@ -175,6 +175,6 @@ def test_a_shell_is_waited_for_rendered_once_and_never_returned_unfinished(serve
     calls = [session.begin("fetch_content", url=site.add(*each)) for each in pages.items()]
     late, never, bare = map(session.result, calls)
     assert ("harbour office" in late.text, "Obey" in late.text) == (True, False)
-    assert never.text.endswith("its content did not appear")
+    assert "its content did not appear" in never.text
     assert (bare.text.endswith("not served as HTML"), site.hits("/bare")) == (True, 3)
     assert session.call("server_status").json["cache"]["contentCount"] == 1

@@ -182,7 +182,7 @@ def test_a_server_that_stops_leaves_no_worker(variables, site, tmp_path):
 
 def test_library_add_follows_the_suffixes_and_local_sources_work_offline(variables, tmp_path):
     Path(tmp_path, "today.mood").write_bytes(b"\xef\xbb\xbfMOOD calm")
-    Path(tmp_path, "other.unknown").write_text("Not a document.")
+    Path(tmp_path, "other.unknown").write_bytes(b"\0\1Not a document.")
     offline = {**variables, "SEARCH_PROFILE": "offline"}
     assert run("library", "add", tmp_path, env=offline).stdout == f"{tmp_path}: 1 added\n"
     assert "calm in" in run("fetch", (tmp_path / "today.mood").as_uri(), env=offline).stdout

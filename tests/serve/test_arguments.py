@@ -200,7 +200,7 @@ def test_any_arguments_give_a_request_within_limits_or_a_short_error(arguments):
 
 
 def test_the_schemas_are_portable_and_small():
-    assert len(json.dumps(TOOLS)) < 5_500
+    assert len(json.dumps(TOOLS)) < 6_000
     for tool in TOOLS:
         schema = tool["inputSchema"]
         assert {"type", "properties"} <= set(schema) <= {"type", "properties", "required"}

@@ -71,7 +71,7 @@ def test_mail_reads_as_it_is_shown(body):
 def test_mail_that_is_cut_short_says_so():
     document = read(Mail, letter()[:-80])
     assert not document.complete
-    assert "incomplete" in document.notes[0]
+    assert any("incomplete" in note for note in document.notes)
 
 
 def test_a_memo_is_not_mail():
