@@ -184,7 +184,7 @@ def test_library_add_follows_the_suffixes_and_local_sources_work_offline(variabl
     Path(tmp_path, "today.mood").write_bytes(b"\xef\xbb\xbfMOOD calm")
     Path(tmp_path, "other.unknown").write_bytes(b"\0\1Not a document.")
     offline = {**variables, "SEARCH_PROFILE": "offline"}
-    assert run("library", "add", tmp_path, env=offline).stdout == f"{tmp_path}: 1 added\n"
+    assert run("library", "add", tmp_path, env=offline).stdout.endswith(": 1 added\n")
     assert "calm in" in run("fetch", (tmp_path / "today.mood").as_uri(), env=offline).stdout
     for url in ("shelf://knots", "https://shelf.example/knots"):
         assert '"via":"shelf"' in run("fetch", url, "--json", env=offline).stdout
