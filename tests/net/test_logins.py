@@ -17,7 +17,7 @@ from local_websearch.app.application import Application
 from local_websearch.net.masks import Mask, secrets_of
 from local_websearch_plugins.commands.signing_in import log_in, log_out
 from local_websearch_plugins.shared.cookies import read_cookies
-from tests.support.command import COMMAND, engines_at, environment
+from tests.support.command import COMMAND, IS_WINDOWS, engines_at, environment
 from tests.support.host import SHARED_WORKERS
 from tests.support.logins import SECRET, guarded, sent_to
 from tests.support.pages import PROSE, article, page
@@ -59,7 +59,7 @@ def test_the_command_takes_a_header_from_its_input_and_never_shows_it(tmp_path, 
     assert f"Saved the login for {site.url}: header Authorization." in said
     assert f"FETCH_ALLOW_HOSTS={site.host}" in said
     (file,) = tmp_path.rglob("logins.json")
-    assert file.stat().st_mode & 0o777 == 0o600
+    assert IS_WINDOWS or file.stat().st_mode & 0o777 == 0o600
     site.add("/plans", guarded(PLANS))
     assert "quay" in command("fetch", site.add("/", guarded(redirect(f"/plans?t={SECRET}"))))
     assert site.requests[0].headers["Authorization"] == f"Bearer {SECRET}"

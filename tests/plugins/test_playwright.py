@@ -2,12 +2,13 @@
 
 import shutil
 import subprocess
+import sys
 import time
 
 import pytest
 
 from local_websearch_plugins.renderers.playwright.install import find_browser
-from tests.support.command import COMMAND, Session, environment
+from tests.support.command import COMMAND, Session, environment, run
 from tests.support.logins import SECRET, guarded, sent_to
 from tests.support.pages import PROSE, article
 from tests.support.scripted import berths, consent, growing_list, scripted, virtual_lists
@@ -215,6 +216,8 @@ def test_actions_on_a_file_say_that_they_were_not_done(fetch, site):
 
 @pytest.fixture
 def screen(require):
+    if sys.platform != "linux":
+        pytest.skip("only on Linux can the window be kept off the real screen")
     require(shutil.which("Xvfb"), "no Xvfb, which the sign-in window needs")
     command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "800x600x24"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
@@ -282,3 +285,9 @@ def test_a_session_from_the_window_goes_to_its_origin_alone(
         ("/api", False),
     ]
     assert SECRET not in sent_to(lure) + printed + session.call("server_status").text
+
+    # What was rendered with the login goes with it, and a render then names the command.
+    assert fetch(f"{site.url}/wiki", actions=["scroll: 1"])["cached"]
+    assert run("logout", site.url, env=variables).returncode == 0
+    gone = fetch(f"{site.url}/wiki", actions=["scroll: 1"])
+    assert f"`local-websearch-mcp login {site.url}`" in gone["error"]

@@ -135,6 +135,7 @@ def test_a_file_that_cannot_be_changed_is_left_and_the_entry_is_printed(home):
 
 
 @needs_posix
+@needs_posix
 def test_an_old_entry_keeps_what_the_user_added_and_a_link_stays_private(home, monkeypatch):
     old = {"command": "/gone/scripts/run", "args": ["serve"], "env": {"KEY": "k"}, "timeout": 5}
     real = save(home / "dotfiles/settings.json", {"mcpServers": {"websearch": old}})
@@ -162,6 +163,7 @@ def test_an_old_entry_keeps_what_the_user_added_and_a_link_stays_private(home, m
     [("// Mine.\n%s", 0, True), ("%s", 0, False), ("{", 0, False), ("", 1, False)],
     ids=["whole", "loses a comment", "garbles", "fails"],
 )
+@needs_posix
 def test_the_clients_own_command_is_used_unless_it_loses_something(
     home, written, status, by_command
 ):
@@ -176,6 +178,7 @@ def test_the_clients_own_command_is_used_unless_it_loses_something(
     assert (list(now.get("mcpServers")), now.comments()) == (list(servers), {"// Mine."})
 
 
+@needs_posix
 @needs_posix
 def test_a_command_that_wrote_elsewhere_is_not_called_a_success(home):
     stand_in(home, "code", "")
