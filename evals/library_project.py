@@ -159,19 +159,29 @@ def sample(language, project, session):
 
 
 def look_up(session, wanted, shows_misses):
-    for label, in_package in (("its package", True), ("the library", False)):
+    """Ask for each symbol. Several packages have an `Options`, so a bare name is ambiguous."""
+    for label, in_package, with_package, shown in (
+        ("first in its package", True, False, 1),
+        ("first in the library, as `package.name`", False, True, 1),
+        ("first in the library, as listed", False, False, 1),
+        ("in the reply, as listed", False, False, 5),
+    ):
         right = 0
         for package, name in wanted:
+            is_bare = with_package and "." not in name
+            query = f"{package.removeprefix('@types/')}.{name}" if is_bare else name
             source = package if in_package else "library"
-            reply = session.call("web_search", query=name, source=source, format="json").json
-            first = next(iter(reply["results"]), {"url": "", "title": ""})
-            entry = first["url"].partition("#")[2].rpartition(".")[2]
-            right += (
-                is_own := entry == name.rpartition(".")[2] and f"{package}@" in first["title"]
-            )
-            if shows_misses and not is_own:
-                print(f"{source}: {package} {name} -> {first['title']} #{entry}")
-        yield f"symbols whose own entry is first, searching {label}", f"{right} of {len(wanted)}"
+            reply = session.call("web_search", query=query, source=source, format="json").json
+            found = reply["results"][:shown]
+            right += (has_it := any(is_entry(each, package, name) for each in found))
+            if shows_misses and not has_it:
+                print(f"{label}: {package} {query} -> {[each['title'] for each in found]}")
+        yield f"symbols whose own entry is {label}", f"{right} of {len(wanted)}"
+
+
+def is_entry(result, package, name):
+    entry = result["url"].partition("#")[2].rpartition(".")[2]
+    return entry == name.rpartition(".")[2] and f"{package}@" in result["title"]
 
 
 def ask(session, language, options):

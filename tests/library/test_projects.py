@@ -153,3 +153,66 @@ def test_declarations():
 )
 def test_manifests(tmp_path, files):
     assert python.declared(write(tmp_path, files)) == ["a-b", "c"]
+
+
+async def test_what_a_package_exports_of_another_is_its_own_and_follows_that_ones_upgrade(
+    host, tmp_path
+):
+    def install_lenders(seconds):
+        write(
+            tmp_path,
+            {
+                f"{site}/engine/__init__.py": "from ._core import Request, Used",
+                f"{site}/engine/_core.py": f"class Request:\n    def wait(self, s={seconds}): ...\n"
+                "class Used: ...",
+                "node_modules/@kit/runner/package.json": json.dumps({"version": str(seconds)}),
+                "node_modules/@kit/runner/index.d.ts": f"/** Waits {seconds} s. */\n"
+                "export interface Task {\n    /** Ends it. */\n    cancel(): void;\n}\n"
+                "export declare function describe(): void;\nexport declare function used(): void;",
+            },
+        )
+
+    site = ".venv/lib/python3.12/site-packages"
+    write(
+        tmp_path,
+        {
+            "requirements.txt": "web",
+            f"{site}/web-1.dist-info/METADATA": "Name: web\nVersion: 1",
+            f"{site}/web-1.dist-info/RECORD": "web/__init__.py,,",
+            f"{site}/web/__init__.py": "from engine import Request as Request, Used",
+            "package.json": '{"dependencies": {"kit": "1"}}',
+            "node_modules/kit/package.json": '{"version": "1"}',
+            "node_modules/kit/index.d.ts": "import { describe, used } from '@kit/runner';\n"
+            "export { Task as Job } from '@kit/runner';\nexport { describe };",
+        },
+    )
+    install_lenders(5)
+    env = environment(tmp_path, CACHE_DB_PATH=tmp_path / "store.db")
+    assert run("library", "add", "--project", tmp_path, env=env).returncode == 0
+
+    async def first(query):
+        found = await results(host(SEARCH_PROFILE="offline"), query, "library")
+        return found[0]["snippet"] if found else None
+
+    assert "function describe()" in await first("kit.describe")
+    assert "Ends it." in await first("Job.cancel")
+    assert await first("used") is None
+    assert "s=5" in await first("web.Request.wait")
+    install_lenders(60)
+    assert "s=60" in await first("web.Request.wait")
+    assert "Waits 60 s." in await first("Job")
+
+
+async def test_a_name_that_several_packages_have_gives_each_ones_entry(host, tmp_path):
+    places = {f"deep{n}": "vendor/old/a.d.ts" for n in range(4)} | {"plain": "index.d.ts"}
+    for name, file in places.items():
+        declared = f"/** Of {name}. */\nexport interface Options {{}}"
+        write(tmp_path / "node_modules" / name, {"package.json": "{}", file: declared})
+    write(tmp_path, {"package.json": json.dumps({"dependencies": dict.fromkeys(places, "1")})})
+    env = environment(tmp_path, CACHE_DB_PATH=tmp_path / "store.db")
+    assert run("library", "add", "--project", tmp_path, env=env).returncode == 0
+
+    reply = await host(SEARCH_PROFILE="offline").search("Options", source="library")
+    packages = [each["title"].rpartition(" ")[2] for each in reply["results"][:4]]
+    assert packages == ["plain@0", "deep3@0", "deep2@0", "deep1@0"]
+    assert "Other sources have this name too: deep0@0." in reply["notes"]

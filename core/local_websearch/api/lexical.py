@@ -134,8 +134,13 @@ def query_words(query: str, languages: tuple[str, ...] = LATIN_LANGUAGES) -> tup
 def coverage(query: str, text: str) -> float:
     """The share of the query's words that the text has, in any form."""
     present = set(index_terms(text, language_of(text)))
-    wanted = [each for each in query_words(query) if not each.optional]
-    return sum(not present.isdisjoint((w.term, *w.loose)) for w in wanted) / max(1, len(wanted))
+    wanted = _required_terms(query)
+    return sum(not present.isdisjoint(each) for each in wanted) / max(1, len(wanted))
+
+
+@lru_cache(maxsize=16)
+def _required_terms(query: str) -> tuple[frozenset[str], ...]:
+    return tuple(frozenset((w.term, *w.loose)) for w in query_words(query) if not w.optional)
 
 
 def is_stop_word(word: str) -> bool:

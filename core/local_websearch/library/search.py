@@ -34,7 +34,9 @@ _ARCHIVE_SECONDS, _ARCHIVE_SECONDS_BESIDE_THE_WEB = 10, 2.5
 _CLEAR_COVERAGE = 0.75
 """Of the question's words. An encyclopedia has a page with half of the words of almost any."""
 _UPDATE_SECONDS = 2  # Beside the web: about what the engines take.
-_COMPARED_SOURCES = 4  # More under one alias are a whole project, not one package's versions.
+_COMPARED_SOURCES = 4
+"""More under one alias are a whole project, not one package's versions. So many entries of one
+name also leave the last of five results for a page about it."""
 _SHORTCOMINGS = 3
 _DAMPING = 10  # As between words and meaning.
 
@@ -84,11 +86,9 @@ class LibrarySearch:
         lists = await asyncio.gather(*searches)
         # An alias may mean two versions of a package, and then each one's entry is wanted.
         compares = is_named and 1 < len(sources) <= _COMPARED_SOURCES
-        entries = [
-            entry
-            for ids in ([[each] for each in _ids(sources)] if compares else [list(_ids(sources))])
-            for entry in await find_entries(self.store, query.text, ids, only_code=strict)
-        ]
+        entries, also_in = await find_entries(
+            self.store, query.text, list(_ids(sources)), only_code=strict, compares=compares
+        )
         unique: dict[str, SearchResult] = {}
         for result in (*entries, *_merged(query.text, lists)):
             unique.setdefault(Address.lenient(result.url).key, result)
@@ -97,6 +97,9 @@ class LibrarySearch:
         )
         notes = await self._shortcomings(sources, outdated, only_outdated=strict)
         notes += [note for each in lists for note in each.notes]
+        if also_in and not strict:
+            names = ", ".join(each.name for each in sources if each.id in also_in)
+            notes.append(f"Other sources have this name too: {one_line(names, 200)}.")
         if copies and not strict:
             notes.append(f"Left out, as near copies of other results: {copies}.")
         self.on_searched()
@@ -131,14 +134,16 @@ class LibrarySearch:
     async def _stored(self, query: Query, scope: Scope, *, strict: bool) -> SearchResults:
         found = await self.finder.find(query, scope, strict=strict)
         # A passage of code, or of an API, goes by the definition that it lies in.
-        places = {each.id: (each.url, f"#{quote(each.heading)}") for each in found.sections}
-        defined = await self.store.sources.defined(list(places.values()))
+        may_be = (each for each in found.sections if each.heading and " " not in each.heading)
+        places = {each.id: (each.url, f"#{quote(each.heading)}") for each in may_be}
+        defined = await self.store.sources.defined(list(places.values())) if places else set()
+        entries = {section: "".join(place) for section, place in places.items() if place in defined}
         results = (
             SearchResult(
                 title=_entry_title(section.heading, section.title)
-                if places[section.id] in defined
+                if section.id in entries
                 else section.title,
-                url="".join(places[section.id]) if places[section.id] in defined else section.url,
+                url=entries.get(section.id, section.url),
                 snippet=_snippet(query.text, section),
                 published=section.published,
                 stored_at=datetime.fromtimestamp(section.fetched_at, UTC),
@@ -191,7 +196,7 @@ def _snippet(query: str, section: StoredSection) -> str:
     """The section's text, after its file's path if that is where some of the words are."""
     text = plain_text(section.text)
     shown = f"{section.title}\n{text}"
-    in_path = coverage(query, section.path)
+    in_path = section.path and coverage(query, section.path)
     by_path = in_path and coverage(query, f"{section.path}\n{shown}") > coverage(query, shown)
     return f"{section.path}: {text}" if by_path else text
 
@@ -205,39 +210,58 @@ def _entry_title(name: str, title: str) -> str:
 
 
 async def find_entries(
-    store: Store, text: str, sources: Sequence[int], *, only_code: bool
-) -> list[SearchResult]:
-    """Find the entry for the query itself, which is exact, or those for the names within it."""
+    store: Store, text: str, sources: Sequence[int], *, only_code: bool, compares: bool
+) -> tuple[list[SearchResult], set[int]]:
+    """Find the entries for the query itself, which are exact, or those for the names within it.
+
+    Also returns the further sources that have the query as a name. If the sources are to be
+    compared, each gives its entry for a name within the query, and otherwise only one does.
+    """
     is_code = bool(_CODE.search(text.strip("`"))) and " " not in text
-    if (is_code or not only_code) and (whole := await _entry(store, text, sources)):
-        return [replace(whole, exact=True)]
+    if is_code or not only_code:
+        whole, others = await _entries(store, text, sources, _COMPARED_SOURCES)
+        if whole:
+            return [replace(each, exact=True) for each in whole], others
     names = [word for each in text.split() if _CODE.search(word := each.strip("`'\",;?!."))]
-    if len(names) > _NAMES_IN_A_QUESTION:
-        return []
-    return [entry for name in names if (entry := await _entry(store, name, sources))]
+    found, most = [], _COMPARED_SOURCES if compares else 1
+    for name in names if len(names) <= _NAMES_IN_A_QUESTION else ():
+        found += (await _entries(store, name, sources, most))[0]
+    return found, set()
 
 
-async def _entry(store: Store, name: str, sources: Sequence[int]) -> SearchResult | None:
-    for symbol, url in await store.sources.places_of(name, sources):
-        address = Address.lenient(url)
-        # An index also lists the pages that were excluded, or that a crawl did not reach.
-        for page in await store.pages.copies(address.key, "auto"):
-            if page.in_library:
-                document = page.document
-                start, end = span(document, address.fragment) or (0, len(document.content))
-                # Link targets are about to go, and may be most of the characters.
-                text = plain_text(
-                    document.content[start : min(end, start + 4 * QUOTATION_CHARACTERS)]
-                )
-                name = address.fragment if address.fragment.endswith(f".{symbol}") else symbol
-                return SearchResult(
-                    title=_entry_title(name, document.title),
-                    url=url,
-                    snippet=text,
-                    published=document.published,
-                    stored_at=datetime.fromtimestamp(page.fetched_at, UTC),
-                )
-    return None
+async def _entries(
+    store: Store, name: str, sources: Sequence[int], most: int
+) -> tuple[list[SearchResult], set[int]]:
+    """Return a name's entry in each of the `most` likeliest sources, and the others with one."""
+    found, others, spelling = dict[int, SearchResult](), set[int](), None
+    for source, symbol, url in await store.sources.places_of(name, sources):
+        if source in found or spelling not in (None, symbol):  # `Schema` is not `schema`.
+            continue
+        if len(found) == most:
+            others.add(source)
+        elif entry := await _entry(store, symbol, url):
+            found[source], spelling = entry, symbol
+    return list(found.values()), others
+
+
+async def _entry(store: Store, symbol: str, url: str) -> SearchResult | None:
+    """Read a symbol's entry. An index also lists pages that were excluded, or not reached."""
+    address = Address.lenient(url)
+    copies = await store.pages.copies(address.key, "auto")
+    if not (page := next((each for each in copies if each.in_library), None)):
+        return None
+    document = page.document
+    start, end = span(document, address.fragment) or (0, len(document.content))
+    # Link targets are about to go, and may be most of the characters.
+    text = plain_text(document.content[start : min(end, start + 4 * QUOTATION_CHARACTERS)])
+    name = address.fragment if address.fragment.endswith(f".{symbol}") else symbol
+    return SearchResult(
+        title=_entry_title(name, document.title),
+        url=url,
+        snippet=text,
+        published=document.published,
+        stored_at=datetime.fromtimestamp(page.fetched_at, UTC),
+    )
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ _WEB_URL = lazy_pattern(r"(https?):/*((?:[^/?#]*@)?)([^/?#]*)(.*)", re.IGNORECAS
 _DATA_FILE = lazy_pattern(r"^[^?]*\.(?:jsonl?|ndjson|ya?ml)(?:\?|$)", re.IGNORECASE)
 """In one of these, `#/a/b` is a JSON Pointer."""
 _PLAIN_URL = lazy_pattern(r"(https?://[a-z0-9.-]+(?::\d+)?)((?:/(?!\.)[A-Za-z0-9._~-]*)+)")
+_PLAIN_FILE = lazy_pattern(r"file:///[A-Za-z0-9._~/-]*+")
 _UNESCAPED_PASSWORD = "is malformed; in a password, write / as %2F, ? as %3F and # as %23"
 # As in a browser, a backslash ends the host.
 _TO_THE_PATH = lazy_pattern(r"^https?:/*[^/?#]*", re.IGNORECASE)
@@ -196,6 +197,8 @@ class Address:
             raise ValueError(f"is longer than the limit of {URL_CHARACTERS:,} characters")
         if (plain := _PLAIN_URL.fullmatch(text)) and (site := _normal_origin(plain[1])):
             return cls(site.origin + plain[2], text, host=site.host.removesuffix("."))
+        if _PLAIN_FILE.fullmatch(text):
+            return cls(text, text)
         url = _unwrapped(text.strip())
         if not (scheme := _SCHEME.match(url)):
             url = f"https://{url.removeprefix('//')}"

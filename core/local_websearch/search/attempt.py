@@ -164,7 +164,7 @@ def to_hits(
     is_local: bool = False,
 ) -> list[Hit]:
     """Tidy and date a provider's results, and drop those whose link cannot be opened."""
-    hits = []
+    hits: list[Hit] = []
     for result in results:
         url = re.sub(r"[\s<>]", lambda match: quote(match[0]), strip_invisible(result.url.strip()))
         if (address := Address.lenient(url)).userinfo:
@@ -189,7 +189,7 @@ def to_hits(
                 providers=(provider,),
                 published=published,
                 stored_at=result.stored_at.timestamp() if result.stored_at else None,
-                worst_place=0 if result.exact else None,
+                worst_place=sum(h.worst_place is not None for h in hits) if result.exact else None,
             )
         )
     return hits

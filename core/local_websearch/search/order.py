@@ -94,9 +94,10 @@ class ResultOrder:
             )
             facts["reranker"] = order.reranker
         ranked = [hits[index] for index in order.indexes] + hits[RESULTS:]
-        for place, hit in enumerate(list(ranked)):
-            if hit.worst_place is not None and place > hit.worst_place:
-                ranked.insert(hit.worst_place, ranked.pop(place))
+        held = [(hit.worst_place, hit) for hit in hits if hit.worst_place is not None]
+        for worst, hit in sorted(held, key=lambda pair: pair[0]):
+            if (place := ranked.index(hit)) > worst:
+                ranked.insert(worst, ranked.pop(place))
         return ranked, order.reranker, order.notes
 
 

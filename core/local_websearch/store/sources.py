@@ -155,18 +155,23 @@ class Sources:
             "update pages set notes = json_array(?) where url = ? and in_library", (note, url)
         )
 
-    async def places_of(self, symbol: str, sources: Sequence[int]) -> list[tuple[str, str]]:
-        """List a symbol's spellings and URLs: in its own letter case first, then the newest.
+    async def places_of(self, symbol: str, sources: Sequence[int]) -> list[tuple[int, str, str]]:
+        """List a symbol's places as source, spelling and URL, with the likeliest first.
 
-        Among definitions in code, one at the top comes before a member of the same name.
+        That is one in its own letter case. Among definitions in code, one at the top comes before
+        a member, and one in a package's own folder before one deep inside. Then the newest wins.
         """
         return await self._database.rows(
-            "select name, coalesce((select url from pages where id = page), '') || url"
-            " from symbols where name = ?1"
-            " and source in (select value from json_each(?2))"
-            " order by name = ?1 collate binary desc,"
-            " page not null and url like '%.%',"
-            " source desc, rowid limit ?3",
+            "select source, name, file || url from ("
+            " select *, row_number() over ("
+            "  partition by source order by is_other_case, is_member, added) as place"
+            " from (select source, name, url, rowid as added,"
+            "  coalesce((select url from pages where id = page), '') as file,"
+            "  name != ?1 collate binary as is_other_case,"
+            "  page not null and url like '%.%' as is_member"
+            "  from symbols where name = ?1 and source in (select value from json_each(?2)))"
+            ") where place <= ?3 order by is_other_case, is_member, place,"
+            " length(file) - length(replace(file, '/', '')), source desc",
             (_symbol_key(symbol), str(list(sources)), _MOST_PLACES),
         )
 

@@ -29,6 +29,7 @@ from local_websearch_plugins.sources.exclusions import is_excluded
 
 if TYPE_CHECKING:
     from local_websearch_plugins.sources.project.package import Package
+    from local_websearch_plugins.sources.snapshots import Snapshot
 
 _PREFIX = "project:"
 _LANGUAGES = {"python": "a virtual environment", "javascript": "node_modules"}
@@ -52,17 +53,23 @@ class Project(SourceKind):
         folder, _, rest = source.location.removeprefix(_PREFIX).rpartition("#")
         language, _, name = rest.partition("/")
         held, before = await job.held(source), await job.snapshot(source)
-        package, snapshot = await asyncio.to_thread(_look_up, Path(folder), language, name)
+        package, looked = await asyncio.to_thread(_look_up, Path(folder), language, name)
         if not package:
             for url in held:
                 yield Step(url, "kept")
             limitation = f"no longer installed in {folder}"
             yield Summary(
-                aliases=source.aliases, limitation=limitation, snapshot=snapshot, is_checked=False
+                aliases=source.aliases,
+                limitation=limitation,
+                snapshot=looked.pack(),
+                is_checked=False,
             )
             return
         job.progress(f"pages of {package.label}", 0)
-        items = await job.run(package.items)
+        contents = await job.run(package.read)
+        for path in contents.borrowed:
+            await asyncio.to_thread(looked.watch, path)
+        items, snapshot = contents.items, looked.pack()
         for done, item in enumerate(items):
             job.progress(f"pages of {package.label}", done, len(items))
             if not isinstance(item, SourcePage):
@@ -112,7 +119,7 @@ def _dependencies(given: str, job: LibraryJob) -> list[NewSource]:
     return sources
 
 
-def _look_up(project: Path, language: str, name: str) -> tuple["Package | None", bytes]:
+def _look_up(project: Path, language: str, name: str) -> tuple["Package | None", "Snapshot"]:
     """Find a package as it is installed now, with a snapshot of what would change it."""
     from local_websearch_plugins.sources.snapshots import Snapshot
 
@@ -124,7 +131,7 @@ def _look_up(project: Path, language: str, name: str) -> tuple["Package | None",
         watched = (project, home, (home / name).parent, project / ".venv")
     for path in watched:
         snapshot.watch(path)
-    return package, snapshot.pack()
+    return package, snapshot
 
 
 def _reader(language: str) -> ModuleType:

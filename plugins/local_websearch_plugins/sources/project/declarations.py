@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from dataclasses import replace
 
 from local_websearch_plugins.sources.definitions import Definition, definitions
 from local_websearch_plugins.sources.plain_text import spellings
@@ -17,6 +18,13 @@ _LINK = re.compile(r"\{@link\w*+ ([^{}\s|]++)[ |]?([^{}]*+)\}")
 _NOISE = re.compile(r"^(?:export +)?(?:declare +)?")
 _RENAMED = re.compile(r"(?<![\w$])([\w$]++) as ([\w$]++)")
 _EXPORT_LIST = re.compile(r"^export (?:type )?\{[^{}]*+\}", re.MULTILINE)
+_FROM_PACKAGE = re.compile(
+    r"^(export|import) (?:type )?(?:\{([^{}]*+)\}|\*) from "
+    r"""["']((?:@[\w.-]++/)?\w[\w.-]*+)(?(2)[/"']|["'])""",
+    re.MULTILINE,
+)
+_OWN_EXPORT_LIST = re.compile(r"^export (?:type )?\{([^{}]*+)\}(?! from)", re.MULTILINE)
+_LISTED = re.compile(r"(?:^|,)\s*+(?:type )?([\w$]++)(?: as ([\w$]++))?")
 _WHOLE_EXPORT = re.compile(r"^export = ([\w$]{1,2});", re.MULTILINE)
 _SLASH = "$$"  # Stands for the `/` of `fs/promises` while that must be an identifier.
 _LONGEST_SIGNATURE = 1_500  # An inferred type can run to pages, and tells a reader nothing.
@@ -59,6 +67,41 @@ def declared_entries(text: str, package: str) -> tuple[str, list[Entry]]:
             # A namespace's members stand beside it, so that a large one can have its own page.
             (entries if in_namespace[above] else by_path[above].members).append(entry)
     return opening, entries
+
+
+def borrowed_names(text: str) -> dict[str, dict[str, str]]:
+    """Say what a file exports of other packages: by package, each name with the one it is given.
+
+    The name `*` stands for all that the package has.
+    """
+    exported = {
+        name: given or name
+        for listed in _OWN_EXPORT_LIST.findall(text)
+        for name, given in _LISTED.findall(listed)
+    }
+    found: dict[str, dict[str, str]] = {}
+    for verb, listed, package in (each.groups() for each in _FROM_PACKAGE.finditer(text)):
+        for name, local in _LISTED.findall(listed) if listed is not None else [("*", "")]:
+            if given := (local or name) if verb == "export" else exported.get(local or name):
+                found.setdefault(package, {})[name] = given
+    return found
+
+
+def renamed_entry(entry: Entry, name: str, package: str) -> Entry:
+    """Copy another package's entry, with its members, as `package` exports it under `name`."""
+
+    def copy(each: Entry, *, bare: bool) -> Entry:
+        path = (name + each.name.removeprefix(entry.name)).split(".")
+        return replace(
+            each,
+            name=".".join(path),
+            spellings=list(
+                dict.fromkeys([".".join(path), *spellings((package, *path), bare=bare)])
+            ),
+            members=[copy(member, bare=False) for member in each.members],
+        )
+
+    return copy(entry, bare=True)
 
 
 def _add_overload(entry: Entry, signature: str, doc: str) -> None:

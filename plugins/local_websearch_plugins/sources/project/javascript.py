@@ -9,9 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from local_websearch import SourcePage, Step, UnreadableError
-from local_websearch_plugins.sources.project.declarations import declared_entries
-from local_websearch_plugins.sources.project.entries import pages_of
+from local_websearch_plugins.sources.project.declarations import (
+    borrowed_names,
+    declared_entries,
+    renamed_entry,
+)
+from local_websearch_plugins.sources.project.entries import Entry, pages_of
 from local_websearch_plugins.sources.project.package import (
+    Contents,
     Package,
     documents,
     github_repository,
@@ -33,41 +38,78 @@ class JavaScriptPackage(Package):
     typings: tuple[Path, ...]
     """The folders of the `@types` packages that describe it."""
 
-    def items(self) -> list[SourcePage | Step]:
+    def read(self) -> Contents:
         files = list(_files(self.folder))
         items: list[SourcePage | Step] = [*documents(self.folder, files, self.label)]
-        declarations = list(self._declarations(self.folder, files, self.label))
+        lenders = _Lenders()
+        declarations = list(self._declarations(self.folder, files, self.label, lenders))
         for folder in self.typings:
             about = _manifest(folder)
             label = f"{self.label} ({about.get('name')}@{about.get('version')})"
-            declarations += self._declarations(folder, list(_files(folder)), label)
+            declarations += self._declarations(folder, list(_files(folder)), label, lenders)
         if not declarations:
             items.append(Step(self.label, "note", "it has no type declarations"))
-        return [*items, *declarations]
+        return Contents([*items, *declarations], lenders.watched)
 
-    def _declarations(self, folder: Path, files: list[str], label: str) -> Iterator[SourcePage]:
-        # A package often has one module's declarations for each module system.
-        modules: dict[str, str] = {}
-        for file in sorted(
-            filter(_DECLARATIONS.search, files), key=lambda f: (f.count("/"), len(f))
-        ):
-            module = _BUILD_FOLDERS.sub("", _DECLARATIONS.sub("", file)).lstrip("/")
-            if module not in modules or _size(folder / file) > 2 * _size(folder / modules[module]):
-                modules[module] = file
-        seen: set[int] = set()
-        for module, file in modules.items():
-            if hash(text := read_text(folder / file)) in seen:
-                continue
-            seen.add(hash(text))
-            doc, entries = declared_entries(text, self.name.removeprefix("@types/"))
+    def _declarations(
+        self, folder: Path, files: list[str], label: str, lenders: "_Lenders"
+    ) -> Iterator[SourcePage]:
+        package = self.name.removeprefix("@types/")
+        for module, file, text in _modules(folder, files):
+            doc, entries = declared_entries(text, package)
             yield from pages_of(
-                entries,
+                [*entries, *lenders.lend(text, folder, package)],
                 name=re.sub(r"(?:^|/)index$", "", module) or self.name,
                 doc=doc,
                 base_url=f"{(folder / file).as_uri()}/",
                 label=label,
                 language="ts",
             )
+
+
+class _Lenders:
+    """The packages whose entries another exports as its own, as vitest does `describe`."""
+
+    def __init__(self) -> None:
+        self.watched: list[Path] = []
+        self._entries: dict[Path, dict[str, Entry]] = {}
+        self._lent: set[tuple[Path, str]] = set()
+
+    def lend(self, text: str, folder: Path, package: str) -> Iterator[Entry]:
+        """Yield the entries that a file of the package in `folder` borrows, each only once."""
+        for lender, names in borrowed_names(text).items():
+            link = _folder(folder, _types_name(lender)) or _folder(folder, lender)
+            if not link or link.resolve() == folder:
+                continue
+            for name, entry in self._entries_of(link, lender).items():
+                given = names.get(name, name if "*" in names else "")
+                if given and (link, given) not in self._lent:
+                    self._lent.add((link, given))
+                    yield renamed_entry(entry, given, package)
+
+    def _entries_of(self, link: Path, name: str) -> dict[str, Entry]:
+        if link not in self._entries:
+            self.watched += (link, link / "package.json")
+            found = self._entries[link] = {}
+            for _, _, text in _modules(folder := link.resolve(), list(_files(folder))):
+                for entry in declared_entries(text, name)[1]:
+                    found.setdefault(entry.name, entry)
+        return self._entries[link]
+
+
+def _modules(folder: Path, files: list[str]) -> Iterator[tuple[str, str, str]]:
+    """Yield the name, file and text of each module that has declarations, outermost first."""
+    # A package often has one module's declarations for each module system.
+    modules: dict[str, str] = {}
+    for file in sorted(filter(_DECLARATIONS.search, files), key=lambda f: (f.count("/"), len(f))):
+        module = _BUILD_FOLDERS.sub("", _DECLARATIONS.sub("", file)).lstrip("/")
+        if module not in modules or _size(folder / file) > 2 * _size(folder / modules[module]):
+            modules[module] = file
+    seen: set[int] = set()
+    for module, file in modules.items():
+        if hash(text := read_text(folder / file)) not in seen:
+            seen.add(hash(text))
+            yield module, file, text
 
 
 def declared(project: Path) -> list[str]:

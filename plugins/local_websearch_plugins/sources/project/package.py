@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
@@ -18,6 +18,14 @@ _NOT_DOCS = re.compile(
     r"licen[sc]e|copying|notice|authors|contributing|conduct|security|third.?party", re.IGNORECASE
 )
 _NOT_ITS_OWN = {"test", "tests", "testdata", "fixtures", "vendor", "_vendor", "node_modules"}
+
+
+@dataclass(frozen=True)
+class Contents:
+    items: list[SourcePage | Step]
+    """Its API and its documents, with notes on what is missing."""
+    borrowed: Sequence[Path]
+    """Where other packages define what it exports again. Those are upgraded on their own."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,8 +44,8 @@ class Package(ABC):
         return f"{self.name}@{self.version}"
 
     @abstractmethod
-    def items(self) -> list[SourcePage | Step]:
-        """Read its API and its documents, with notes on what is missing. It runs in a worker."""
+    def read(self) -> Contents:
+        """Read it from the disk. This runs in a worker."""
 
 
 def github_repository(urls: Iterable[str]) -> str:

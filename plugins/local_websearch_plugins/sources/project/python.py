@@ -16,6 +16,7 @@ from typing import Any
 from local_websearch import Source, SourcePage, Step, UnreadableError
 from local_websearch_plugins.sources.project.entries import pages_of
 from local_websearch_plugins.sources.project.package import (
+    Contents,
     Package,
     document,
     documents,
@@ -37,7 +38,7 @@ class PythonPackage(Package):
     info: Path
     """Its `.dist-info` folder."""
 
-    def items(self) -> list[SourcePage | Step]:
+    def read(self) -> Contents:
         root, files = self.info.parent, _recorded_files(self.info)
         items: list[SourcePage | Step] = [*self._readme(), *documents(root, files, self.label)]
         api, has_entries = PythonApi(root, files), False
@@ -57,7 +58,7 @@ class PythonPackage(Package):
             items.append(Step(self.label, "note", note))
         elif not has_entries:
             items.append(Step(self.label, "note", "it has no Python source or stubs to read"))
-        return items
+        return Contents(items, api.borrowed)
 
     def _readme(self) -> Iterator[SourcePage]:
         about = _metadata(self.info)

@@ -41,6 +41,8 @@ class _Scope:
     is_package: bool = False
     defined: dict[str, _Definition] = field(default_factory=dict)
     imported: dict[str, tuple[str, str]] = field(default_factory=dict)
+    exported_again: set[str] = field(default_factory=set)
+    """Those imported as `name as name`, which is how a typed package marks one as its own."""
     starred: list[str] = field(default_factory=list)
     listed: set[str] | None = None
     """Its `__all__`, as far as that is spelt out."""
@@ -62,6 +64,8 @@ class PythonApi:
         self._places: dict[_Definition, list[tuple[str, str]]] = {}
         self.unread = 0
         """How many files could not be parsed."""
+        self.borrowed: list[Path] = []
+        """The files of other distributions that were read, for what this one exports again."""
 
     def modules(self) -> Iterator[tuple[str, str, list[Entry]]]:
         """Yield each public module's name, docstring and entries.
@@ -95,10 +99,11 @@ class PythonApi:
             names += [
                 name
                 for name, (origin, _) in scope.imported.items()
-                if scope.is_package or not _is_public_module(origin)
+                if scope.is_package or name in scope.exported_again or not _is_public_module(origin)
             ]
             for origin in scope.starred:
-                names += self._exports(origin, seen) if origin not in seen else []
+                if origin in self._files and origin not in seen:
+                    names += self._exports(origin, seen)
         order = {name: n for s in self._load(module) for n, name in enumerate(s.defined)}
         names.sort(key=lambda name: order.get(name, len(order)))
         return [name for name in dict.fromkeys(names) if not name.startswith("_")]
@@ -112,6 +117,10 @@ class PythonApi:
         for scope in self._load(module):
             origins = [scope.imported[name]] if name in scope.imported else []
             origins += [(each, name) for each in reversed(scope.starred)]
+            # What a module merely uses of another distribution is no part of this one's API.
+            is_exported = name in scope.exported_again or name in (scope.listed or ())
+            if module in self._files and not is_exported:
+                origins = [each for each in origins if each[0] in self._files]
             if own := scope.defined.get(name):
                 found.append(own)
                 if alias := _alias_of(own):
@@ -168,7 +177,15 @@ class PythonApi:
         return self._scopes[module]
 
     def _sources(self, module: str) -> list[tuple[str, str]]:
-        return [(module, file) for file in self._files.get(module, ())]
+        if module in self._files:
+            return [(module, file) for file in self._files[module]]
+        stem = module.replace(".", "/")
+        names = (f"{stem}{end}" for end in (".py", ".pyi", "/__init__.py", "/__init__.pyi"))
+        files = [
+            name for name in names if stem[:1].isidentifier() and (self._root / name).is_file()
+        ]
+        self.borrowed += (self._root / file for file in files)
+        return [(module, file) for file in files]
 
     def _parse(self, source: tuple[str, str]) -> _Scope | None:
         module, file = source
@@ -229,6 +246,8 @@ def _import(scope: _Scope, node: ast.ImportFrom) -> None:
             scope.starred.append(origin)
         else:
             scope.imported.setdefault(each.asname or each.name, (origin, each.name))
+            if each.asname == each.name:
+                scope.exported_again.add(each.name)
 
 
 def _assign(
