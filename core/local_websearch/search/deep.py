@@ -47,7 +47,8 @@ class DeepSearch:
         """Reads that were too slow for their call. They go on, so that the next finds them."""
 
     def warm(self) -> None:
-        """Start loading the models, while the engines are asked."""
+        """Start a parser and load the models, while the engines are asked."""
+        self._loader.parser.warm()
         self._quoting.warm()
 
     async def aclose(self) -> None:

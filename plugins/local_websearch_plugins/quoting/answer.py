@@ -32,10 +32,12 @@ _INDEXING_SHARE = 0.5
 # The wait for an embedder is mostly for its loading. It may take this share of what is left.
 _MEANING_SHARE = 0.3
 # A reranker reads the likeliest, then those that its scores make likely.
-ROUNDS = (12, 4)
+ROUNDS = (8, 4, 4)
+# It stops once the rest have this little chance. Reading on answered no more of 369 questions.
+_NOT_WORTH_READING = 0.05
 # Of a page that arrives early, the embedder and the reranker read this many ahead: what one of
 # three like pages brings, in the time between two pages.
-_EMBEDDED_AHEAD, _RERANKED_AHEAD = 24, 4
+_EMBEDDED_AHEAD, _RERANKED_AHEAD = 12, 4
 # Indexing cannot be stopped, so a longer page waits for the deadline that all pages share.
 _LONGEST_AHEAD = 1_000_000
 # Vectors and scores for some thirty questions, which take 4 MB.
@@ -147,7 +149,8 @@ class Answerer:
         """Have the first reranker that works score the likeliest candidates, and return it."""
         for reranker in request.rerankers:
             for count in ROUNDS if reranker.answers_above is not None else [sum(ROUNDS)]:
-                if not await self._read(request, reranker, indexes, found, count):
+                has_read = await self._read(request, reranker, indexes, found, count)
+                if not has_read or found.unread_chance() < _NOT_WORTH_READING:
                     break
             if found.scores:
                 return reranker

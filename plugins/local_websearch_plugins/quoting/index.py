@@ -4,7 +4,7 @@ import re
 import threading
 import time
 from array import array
-from collections import Counter, OrderedDict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -24,6 +24,10 @@ _NAME = re.compile(
     r"|\b(?:[^\W_]++(?:[._]++[^\W_]++)++|[cCfF](?:\+\+|#))"
 )
 _CAMEL_CASE = re.compile(r"\b[A-Za-z][a-z]*+[A-Z]\w*")
+# A row's first cell, or what stands before the colon of `Weight: 372 g`.
+_VALUE_LABEL = re.compile(
+    r"^(?:\| ([^|\n]{1,60}+)\||(?:- )?([^:|\n]{1,40}+):\**+ \S)", re.MULTILINE
+)
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")
 
 
@@ -62,6 +66,8 @@ class PageIndex:
         self.vocabulary: dict[str, int] = {}
         self.stems: list[str] = []
         self.body, self.subject, self.setting = Field(), Field(), Field()
+        self.by_label: defaultdict[frozenset[str], list[int]] = defaultdict(list)
+        """The units that have a row or a line under a label, by that label's words."""
         self.complete = False
         is_huge = len(document.content) > _KEPT_CHARACTERS
         self.is_narrowed = bool(question) and is_huge and not self.is_markdown
@@ -77,6 +83,8 @@ class PageIndex:
         if not self.units or unit.path != self.units[-1].path:
             self._labels.update(unit.path[-1:] if unit.own_terms or not unit.terms else ())
         self.body.add(self._numbers(unit.text))
+        for cell, key in _VALUE_LABEL.findall(unit.text) if unit.kind != "code" else ():
+            self.by_label[frozenset(terms(cell or key))].append(len(self.units))
         self.units.append(unit)
 
     def finish(self) -> None:

@@ -1,9 +1,9 @@
 """Spends a budget of characters on the likeliest units, and words them as passages."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from local_websearch import Block, Confidence, Passage, cut, plain_text, terms
 from local_websearch_plugins.quoting.filler import PAGE_MARK
@@ -11,10 +11,20 @@ from local_websearch_plugins.quoting.index import PageIndex
 from local_websearch_plugins.quoting.pieces import PARAGRAPH, Unit, label
 from local_websearch_plugins.quoting.score import Candidates
 
+Place = tuple[int, int]
+"""A unit's page, and its number there."""
+
 # What a quotation's marks and offset take in a reply.
 _MARKS = 40
 # The most that a sure answer quotes: four paragraphs, which hold nine in ten of such answers.
 SURE_CHARACTERS = 2_100
+# That holds once the quotations have this much of the chance. Until then it is sure that the answer
+# is there, but not which passage has it.
+_SURE_SHARE = 0.8
+# The units after the best that a sure answer has room for.
+_FOLLOWING = 3
+# A table of up to a screenful is quoted whole, since a question often compares its rows.
+_SHORT_TABLE = 1_500
 # The least chance of being the answer for which 1,000 characters are quoted. A reranker's chances
 # are sharper. Of 0.001 to 0.007, the lower answered more, and a sure answer is short anyway.
 _LEAST_CHANCE, _LEAST_CHANCE_RERANKED = 0.008, 0.002
@@ -57,10 +67,8 @@ def select(
     asked, places = set(terms(question)), found.places
     chance = dict(zip(places, found.chances(trust), strict=True))
     order = found.chances(trust * _LEADING if trust >= 1 else trust)
-    likeliest = sorted(places, key=lambda place: -chance[place])
-    characters = min(characters, SURE_CHARACTERS) if confidence == "high" else characters
 
-    def quotes(chosen: Sequence[tuple[int, int]]) -> dict[tuple[int, int], Passage]:
+    def quotes(chosen: Sequence[Place]) -> dict[Place, Passage]:
         return {
             (page, number): made
             for page in {page for page, _ in chosen}
@@ -69,23 +77,14 @@ def select(
             for number in run
         }
 
-    def length(chosen: Sequence[tuple[int, int]]) -> int:
+    def length(chosen: Sequence[Place]) -> int:
         distinct = set(quotes(chosen).values())
         return sum(len(each.text) + sum(map(len, each.above)) + _MARKS for each in distinct)
 
-    noise = _NOISE_WHEN_SURE if confidence == "high" else _NOISE
-    likely = [place for place in likeliest if chance[place] >= noise * chance[likeliest[0]]]
-    least = (_LEAST_CHANCE_RERANKED if trust >= 1 else _LEAST_CHANCE) / 1_000
-    worth = {place: chance[place] / length([place]) for place in likely if confidence != "none"}
-    chosen: list[tuple[int, int]] = []
-    while worth:
-        place = max(worth, key=worth.__getitem__) if chosen else likeliest[0]
-        if worth.pop(place) < least and chosen:
-            break
-        if not chosen or length([*chosen, place]) <= characters:
-            chosen.append(place)
-            worth |= {other: worth[other] * _SAME_PAGE for other in worth if other[0] == place[0]}
-
+    chosen: list[Place] = []
+    if confidence != "none":
+        least = (_LEAST_CHANCE_RERANKED if trust >= 1 else _LEAST_CHANCE) / 1_000
+        chosen = _choose(indexes, chance, length, characters, least, is_sure=confidence == "high")
     quoted, passages = quotes(chosen), []
     standing = dict(zip(places, order, strict=True))
     for rank, place in enumerate(sorted(places, key=lambda place: -standing[place])):
@@ -99,6 +98,37 @@ def select(
     return passages
 
 
+def _choose(
+    indexes: Sequence[PageIndex],
+    chance: dict[Place, float],
+    length: Callable[[Sequence[Place]], int],
+    characters: int,
+    least: float,
+    *,
+    is_sure: bool,
+) -> list[Place]:
+    """Take the likeliest unit, then those with most chance a character, down to the `least`."""
+    best = max(chance, key=chance.__getitem__)
+    noise = (_NOISE_WHEN_SURE if is_sure else _NOISE) * chance[best]
+    # A sure answer often goes on in its section: the rest of a table, or the fix after the error.
+    for place in _following(indexes, best) & chance.keys() if is_sure else ():
+        chance = chance | {place: max(chance[place], noise)}
+    worth = {place: its / length([place]) for place, its in chance.items() if its >= noise}
+    chosen: list[Place] = []
+    while worth:
+        place = max(worth, key=worth.__getitem__) if chosen else best
+        if worth.pop(place) < least and chosen:
+            break
+        is_settled = is_sure and sum(chance[each] for each in chosen) >= _SURE_SHARE
+        room = min(characters, SURE_CHARACTERS) if is_settled else characters
+        if not chosen or length([*chosen, place]) <= room:
+            chosen.append(place)
+            worth |= {other: worth[other] * _SAME_PAGE for other in worth if other[0] == place[0]}
+    page, number = best
+    with_table = [*{*chosen, *((page, row) for row in _short_table(indexes[page], number))}]
+    return with_table if length(with_table) <= characters else chosen
+
+
 def for_reranker(index: PageIndex, number: int) -> str:
     """Word a unit for a reranker: its start, under its page's title and its headings."""
     unit = index.units[number]
@@ -107,6 +137,34 @@ def for_reranker(index: PageIndex, number: int) -> str:
     heading = " > ".join(dict.fromkeys(each[:_JUDGED_LABEL] for each in labels if each))
     body = " ".join(f"{unit.lead[: 2 * _JUDGED_LABEL]} {unit.text}".split())
     return f"{heading}\n{body[:_JUDGED_TEXT]}".replace("`", "").replace("*", "").strip()
+
+
+def _following(indexes: Sequence[PageIndex], place: Place) -> set[Place]:
+    """List the places of the next few units, as far as they are about the same thing."""
+    page, number = place
+    units = indexes[page].units
+    following = range(number + 1, min(len(units), number + 1 + _FOLLOWING))
+    return {(page, n) for n in takewhile(lambda n: units[n].path == units[number].path, following)}
+
+
+def _short_table(index: PageIndex, number: int) -> range:
+    """Return the units of the table that this one is or ends in a part of, if that is short."""
+    units = index.units
+
+    def goes_on(row: int) -> bool:
+        if not 0 < row < len(units) or not units[row].text.startswith("|"):
+            return False
+        return bool(units[row].lead) and units[row].start - units[row - 1].end <= len("\r\n")
+
+    def is_short(first: int, stop: int) -> bool:
+        return units[stop - 1].end - units[first].start <= _SHORT_TABLE
+
+    first, stop = number, number + 1
+    while goes_on(first) and is_short(first, stop):
+        first -= 1
+    while goes_on(stop) and is_short(first, stop):
+        stop += 1
+    return range(first, stop) if is_short(first, stop) else range(0)
 
 
 def _runs(index: PageIndex, chosen: Collection[int]) -> list[range]:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from typing import NamedTuple
 
 from local_websearch import fold, is_stop_word, language_of, words
 
@@ -68,11 +69,22 @@ def searched_words(question: str) -> str:
     return _FRAME.sub("", _FISCAL_YEAR.sub("", question))
 
 
-def wanted_value(question: str) -> tuple[str, re.Pattern[str]] | None:
-    """Return the kind of value that is asked for, such as "a price", and how a text gives it."""
+class WantedValue(NamedTuple):
+    kind: str
+    """Such as "a price"."""
+    given: re.Pattern[str]
+    """How a text gives one."""
+    asked_by: list[str]
+    """The question's words that ask for it, such as "cost"."""
+
+
+def wanted_value(question: str) -> WantedValue | None:
+    """Return the kind of value that is asked for, if any is."""
     folded = fold(question).lstrip("¿ ")
-    kind = next((kind for kind, asked in _ASKED.items() if re.search(asked, folded)), None)
-    return (kind, re.compile(_GIVEN[kind], re.IGNORECASE)) if kind else None
+    for kind, asked in _ASKED.items():
+        if found := re.search(asked, folded):
+            return WantedValue(kind, re.compile(_GIVEN[kind], re.IGNORECASE), words(found[0]))
+    return None
 
 
 def is_comparison(question: str) -> bool:

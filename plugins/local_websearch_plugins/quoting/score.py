@@ -17,6 +17,9 @@ from local_websearch_plugins.quoting.signals import Matches, Numbers
 
 # The first stage's best, which the embedder reads. With 80, one more of 73 reached the reranker.
 _KEPT = 48
+# Those this far below the best, in log-odds, are dropped, down to the fewest. That halves what the
+# embedder reads, and answered as many of 369 questions.
+_HOPELESS, _FEWEST = 6, 16
 # The place that a page's opening gets at least: the embedder's word can bring it up from there.
 _LIFTED_TO = 15
 # In log-odds: enough to keep another product's price out of the quotations, however well it reads.
@@ -54,10 +57,13 @@ class Candidates:
         first_stage = _with_openings(first_stage, matches.openings())
         kept: list[int] = []
         seen: list[tuple[int, Unit, set[str]]] = []
+        least = first_stage.max() - _HOPELESS
         for number in np.argsort(-first_stage, kind="stable")[: 3 * _KEPT].tolist():
+            if len(kept) >= (_FEWEST if first_stage[number] < least else _KEPT):
+                break
             unit = matches.units[number]
             this = int(matches.pages[number]), unit, set(words(unit.text))
-            if len(kept) < _KEPT and not any(_repeats(*this, *other) for other in seen):
+            if not any(_repeats(*this, *other) for other in seen):
                 kept.append(number)
                 seen.append(this)
         firsts = np.cumsum([0, *(len(index.units) for index in indexes)])
@@ -104,6 +110,7 @@ class Candidates:
             "neighbour": (adjacent * scores).max(axis=1),
             "page": (same_page * scores).max(axis=1),
             "table": self.matches.is_table[self.numbers],
+            "label": self.matches.labelled[self.numbers],
             "value": self.matches.has_value[self.numbers],
         }
 
@@ -117,6 +124,10 @@ class Candidates:
         odds = odds - _OTHER_SUBJECT * self.matches.other_subjects[self.pages]
         shares = np.exp(odds - odds.max())
         return list(map(float, shares / shares.sum()))
+
+    def unread_chance(self) -> float:
+        """Estimate the chance that one answers which the reranker has not read."""
+        return sum(chance for each, chance in enumerate(self.chances()) if each not in self.scores)
 
     def next_to_read(self, count: int) -> list[int]:
         chances = self.chances()

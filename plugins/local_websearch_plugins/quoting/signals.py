@@ -73,6 +73,10 @@ class Evidence:
     on_page: Numbers
     """Anywhere on the likeliest unit's page."""
     anywhere: Numbers
+    in_title: Numbers
+    """In the title of the likeliest unit's page."""
+    title_fit: float
+    """How many of the words that title has, against the page whose title has most."""
     in_other_title: NDArray[np.bool]
     """In the title of a page that fits the question at least as well as that one's."""
     is_other_year: NDArray[np.bool]
@@ -112,7 +116,7 @@ class Matches:
         self._is_name = np.array([token in names for token in self._asked.values()], bool)
         value = self._value
         self.has_value = np.array(
-            [bool(value and value[1].search(u.text)) for u in self.units], float
+            [bool(value and value.given.search(u.text)) for u in self.units], float
         )
         self.is_table = np.array([(u.lead or u.text)[0] == "|" for u in self.units], float)
         self._is_prose = np.array([_is_prose(unit) for unit in self.units])
@@ -148,6 +152,7 @@ class Matches:
             "pairs": self._pairs(),
             "links": np.array([unit.links for unit in self.units]) ** 2,
             "table": self.is_table,
+            "label": self.labelled,
             "length": np.log1p(self._lengths),
             "opening": self._opens_entry.astype(float),
             "left_out": np.array([unit.left_out for unit in self.units], float),
@@ -196,20 +201,26 @@ class Matches:
         page, words = self.pages[chosen[0]], self._by_words
         sample = " ".join(self.units[each].text for each in chosen if self.pages[each] == page)
         spelt = [self._spelling.get(token, "") for token in self._asked.values()]
-        in_chosen, fit = words.held[:, chosen].max(axis=1), self._in_titles.sum(axis=0)
+        # A page that gives a weight has no need of the word "heavier".
+        value, has_value = self._value, self.has_value[chosen].any()
+        asked_by = value.asked_by if value and has_value else ()
+        is_met = np.array([token in asked_by for token in self._asked.values()], bool)
+        in_chosen = np.maximum(words.held[:, chosen].max(axis=1), is_met)
+        fit = self._in_titles.sum(axis=0)
         is_year = np.array([bool(YEAR.fullmatch(word)) for word in spelt], bool)
-        kind = self._value[0] if self._value else ""
         return Evidence(
             words=spelt,
             rarity=words.rarity,
             is_name=self._is_name,
             in_best=words.held[:, chosen[0]],
             in_chosen=in_chosen,
-            on_page=self._on_pages[:, page],
-            anywhere=self._on_pages.max(axis=1),
+            on_page=np.maximum(self._on_pages[:, page], is_met),
+            anywhere=np.maximum(self._on_pages.max(axis=1), is_met),
+            in_title=self._in_titles[:, page],
+            title_fit=float(fit[page] / (fit.max() or 1)),
             in_other_title=np.asarray(self._in_titles[:, fit >= fit[page]].any(axis=1)),
             is_other_year=is_year & (in_chosen < 1) & bool(YEAR.search(sample)),
-            lacking_value="" if self.has_value[chosen].any() else kind,
+            lacking_value=value.kind if value and not has_value else "",
             is_foreign=language(self.question) != language(sample),
         )
 
@@ -230,6 +241,21 @@ class Matches:
             "lacks_subject": np.minimum(lacking - lacking.min(), 2),
             "other_thing": is_one_thing * (title < 1).astype(float),
         }
+
+    @cached_property
+    def labelled(self) -> Numbers:
+        """Measure how much of the question a row's label is, if it has no other word.
+
+        A row says little besides, so "total assets" would otherwise lose to any prose about them.
+        """
+        rarity = dict(zip(self._asked, self._by_words.rarity, strict=True))
+        asked, found, first = frozenset(rarity), np.zeros(len(self.units)), 0
+        for index in self._indexes:
+            for label in filter(asked.issuperset, index.by_label):
+                units = first + np.array(index.by_label[label])
+                found[units] = np.maximum(found[units], sum(map(rarity.__getitem__, label)))
+            first += len(index.units)
+        return np.asarray(found / (found.max() or 1))
 
     def _prose_before(self) -> Numbers:
         """Count the paragraphs before each unit on its page. The first ones give the main facts."""

@@ -9,15 +9,19 @@ from local_websearch import Confidence, Quotes, Scorer
 from local_websearch_plugins.quoting.names import Missing
 from local_websearch_plugins.quoting.question import is_comparison
 from local_websearch_plugins.quoting.score import Candidates, Weights
-from local_websearch_plugins.quoting.signals import Evidence
+from local_websearch_plugins.quoting.signals import Evidence, Numbers
 
 # The reranker that the weights were fitted with.
 _FITTED = "cross_encoder"
 # For each fitted verdict, the chances from which an answer is sure, and under which there is none.
 # On pages held out of the fit, nine in ten sure answers are right, and few right ones are declined.
-THRESHOLDS = {"verdict": (0.84, 0.45), "verdict_by_words": (0.85, 0.25)}
+THRESHOLDS = {"verdict": (0.84, 0.4), "verdict_by_words": (0.85, 0.25)}
 # A sure answer is short, so the verdict rests on this many units.
 _JUDGED = 3
+# However high the reranker's score, it is not sure if those have less of the chance than this, or
+# their page lacks this much of the question. A third of such answers were wrong, and a twentieth
+# of the others.
+_CLEAR_LEAD, _MOSTLY_ABSENT = 0.6, 0.5
 # A model that learnt from prose may undervalue a name, a row or code. So a unit with this much of
 # the question is quoted all the same, as uncertain. Other rerankers are trusted less.
 _ALL_WORDS, _MOST_WORDS = 0.85, 0.6
@@ -37,7 +41,7 @@ def judge(found: Candidates, reranker: Scorer | None, missing: Missing, weights:
     if missing.asked_for:
         return Quotes(missing=missing.asked_for)
     evidence, signals = verdict_signals(found, reranker)
-    confidence = _confidence(found, reranker, signals, weights)
+    confidence = _confidence(found, reranker, evidence, signals, weights)
     off_subject = _off_subject(evidence, found.matches.question)
     if confidence == "none":
         nowhere = _named(evidence, evidence.is_name & (evidence.anywhere < _MENTIONED))
@@ -60,18 +64,27 @@ def verdict_signals(
     rarity = evidence.rarity * np.array([bool(word) for word in evidence.words])
     rarity /= rarity.sum() or 1
     value = evidence.lacking_value
+    absent = 1 - _on_its_pages(evidence, found.matches.question)
     signals = {
         "constant": 1.0,
         "chance": float(chances[likeliest].sum()),
-        "absent": float(rarity @ (1 - evidence.on_page)),
+        "absent": float(rarity @ absent),
         "absent_name": float((evidence.is_name & (evidence.anywhere < _MENTIONED)).any()),
         "no_value": 1.0 if value in _PLAIN_VALUES else 0.5 if value else 0.0,
     }
     if not reranker or reranker.name != _FITTED:
         return evidence, signals | {"coverage": float(rarity @ evidence.in_best)}
+    # The reranker reads a unit under its page's title, so it rates any on the subject highly. What
+    # tells then is whether the page has the rest of the question.
+    detail = rarity * (1 - evidence.in_title)
+    signals["absent"] = float(detail @ absent / (detail.sum() or 1))
     if evidence.is_foreign:
         signals |= {"absent": 0.0, "absent_name": 0.0}
-    return evidence, signals | {"score": max(found.scores.values())}
+    return evidence, signals | {
+        "score": max(found.scores.values()),
+        "title": evidence.title_fit,
+        "other_year": float(evidence.is_other_year.any()),
+    }
 
 
 def trust_in(reranker: Scorer | None) -> float:
@@ -87,12 +100,18 @@ def trust_in(reranker: Scorer | None) -> float:
 
 
 def _confidence(
-    found: Candidates, reranker: Scorer | None, signals: dict[str, float], weights: Weights
+    found: Candidates,
+    reranker: Scorer | None,
+    evidence: Evidence,
+    signals: dict[str, float],
+    weights: Weights,
 ) -> Confidence:
     shared = found.shared.max()
     if reranker and reranker.answers_above is not None:
         is_above = max(found.scores.values()) >= reranker.answers_above
-        if not is_above and shared < _MOST_WORDS:
+        # Across languages, only the score can tell that the pages are on another subject.
+        rests_on_score = reranker.name != _FITTED or evidence.is_foreign
+        if rests_on_score and not is_above and shared < _MOST_WORDS:
             return "none"
         if reranker.name != _FITTED:
             return "high" if is_above else "low"
@@ -104,23 +123,31 @@ def _confidence(
     odds = sum(weights[name][each] * value for each, value in signals.items())
     chance, (sure, least) = (1 + math.tanh(odds / 2)) / 2, THRESHOLDS[name]
     # On a page of a few units, one of them has all of the chance whatever it says.
-    if chance >= sure and not (by_words and signals["coverage"] < _MOST_WORDS):
+    is_thin = by_words and signals["coverage"] < _MOST_WORDS
+    is_clear = signals["chance"] >= _CLEAR_LEAD and signals["absent"] < _MOSTLY_ABSENT
+    if chance >= sure and is_clear and not is_thin:
         return "high"
-    return "low" if chance >= least or shared >= _ALL_WORDS else "none"
+    has_all = shared >= _ALL_WORDS and signals["no_value"] < 1
+    return "low" if chance >= least or has_all else "none"
 
 
 def _off_subject(evidence: Evidence, question: str) -> tuple[str, ...]:
     """List the words that show the likeliest unit to be about something else than was asked.
 
     Those are a name or another page's title word that its page lacks, and a year that it lacks
-    while it gives another. A comparison may take its subjects from several pages.
+    while it gives another.
     """
     if evidence.is_foreign:  # Only a model's number or a year is spelt alike in every language.
         is_subject = np.array([any(map(str.isdigit, word)) for word in evidence.words], bool)
     else:
         is_subject = evidence.is_name | evidence.in_other_title
-    where = evidence.anywhere if is_comparison(question) else evidence.on_page
-    return _named(evidence, (is_subject & (where < _MENTIONED)) | evidence.is_other_year)
+    is_absent = _on_its_pages(evidence, question) < _MENTIONED
+    return _named(evidence, (is_subject & is_absent) | evidence.is_other_year)
+
+
+def _on_its_pages(evidence: Evidence, question: str) -> Numbers:
+    """Say how well the likeliest unit's page has each word. A comparison may draw on all pages."""
+    return evidence.anywhere if is_comparison(question) else evidence.on_page
 
 
 def _named(evidence: Evidence, which: NDArray[np.bool]) -> tuple[str, ...]:

@@ -25,6 +25,10 @@ def ask(question, *pages, reranker=Bm25):
     return quote(Weighted, question, *pages or (SHOREHUB, TIDEDESK), rerankers=[reranker])
 
 
+def quotations(question, *pages):
+    return "\n".join({each.text for each in ask(question, *pages).passages if each.quoted})
+
+
 @pytest.mark.parametrize(
     ("question", "answer"),
     [("when was Tidedesk founded", "2011"), ("Shorehub price a month for each agent", "$15")],
@@ -50,9 +54,6 @@ def test_a_passage_on_another_subject_is_never_sure_and_what_it_lacks_is_named(q
 
 
 def test_another_products_price_is_quoted_only_in_a_comparison():
-    def quotations(question):
-        return " ".join(each.text for each in ask(question).passages if each.quoted)
-
     assert "$15" not in quotations("the Tidedesk price a month for each agent")
     assert "$15" in quotations("the price a month for each agent, Tidedesk vs Shorehub")
 
@@ -103,3 +104,25 @@ def test_a_language_is_told_by_its_words_or_its_script():
     assert language("ferry times") == language("The ferry leaves at noon.") == "en"
     assert language("когда уходит паром Stena") == language("Паром уходит в полдень.") != "en"
     assert language("Wann fährt die Fähre?") == "de"
+
+
+def test_a_row_whose_label_is_asked_for_beats_prose_with_the_same_words():
+    talk = "We review total assets each quarter, and our total assets grew over the last quarter."
+    rows = "".join(f"| Stock of kind {n} | {n} |\n" for n in range(200))
+    content = f"## Review\n\n{talk}\n\n## Figures\n\n| Item | Sum |\n| - | - |\n{rows}"
+    page = Document(content=f"{content}| Total assets | 9,268 |\n\n## Tides\n\n{PROSE}")
+    assert "9,268" in ask("what were the total assets", page).passages[0].text
+
+
+@pytest.mark.parametrize(("count", "is_whole"), [(30, True), (100, False)])
+def test_a_short_table_is_quoted_whole_so_that_its_rows_can_be_compared(count, is_whole):
+    rows = "".join(f"| Harbour {n} | {n * 7} |\n" for n in range(count))
+    table = f"| Place | Boats |\n| - | - |\n| Whitby | 5 |\n{rows}| Hull | 900 |"
+    page = Document(content=f"## Survey\n\n{table}\n\n## Tides\n\n{PROSE}")
+    assert ("| Hull | 900 |" in quotations("is Whitby the smallest", page)) == is_whole
+
+
+def test_the_word_that_asks_for_a_value_is_not_missed_once_the_value_is_found():
+    page = Document(title="Sundara", content=f"## Details\n\nSundara: 372 g\n\n## Tides\n\n{PROSE}")
+    found = ask("how heavy is the Sundara", page)
+    assert (found.confidence != "none", found.missing) == (True, ())
