@@ -15,7 +15,7 @@ from local_websearch_plugins.quoting.signals import Evidence, Numbers
 _FITTED = "cross_encoder"
 # For each fitted verdict, the chances from which an answer is sure, and under which there is none.
 # On pages held out of the fit, nine in ten sure answers are right, and few right ones are declined.
-THRESHOLDS = {"verdict": (0.84, 0.4), "verdict_by_words": (0.85, 0.25)}
+THRESHOLDS = {"verdict": (0.8, 0.4), "verdict_by_words": (0.85, 0.25)}
 # A sure answer is short, so the verdict rests on this many units.
 _JUDGED = 3
 # However high the reranker's score, it is not sure if those have less of the chance than this, or
