@@ -10,7 +10,7 @@ import numpy as np
 from evals.extraction.labels import label
 from evals.material import labelled_pages
 from local_websearch import Source
-from local_websearch_plugins.html.main.features import describe
+from local_websearch_plugins.html.main.features import describe, title_block
 from local_websearch_plugins.html.main.measures import Measures
 from local_websearch_plugins.html.main.model import FILE_NAME, LEAVES, Model
 from local_websearch_plugins.html.main.selection import walk_without_menus
@@ -67,7 +67,8 @@ def example_of(page, importance):
     labels, words = label(measures.text, page["text"])
     if not labels.any():
         return None
-    features = describe(measures, parsed.metadata, page["url"])
+    title = title_block(measures, parsed.metadata.title)
+    features = describe(measures, parsed.metadata, page["url"], title)
     rows = np.array([np.broadcast_to(v, len(words)) for v in features.values()], np.float32).T
     declared = [name.startswith("declared_") for name in features]
     blanked = np.random.default_rng(len(rows)).random(len(rows)) < UNDECLARED_SHARE

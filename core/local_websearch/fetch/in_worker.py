@@ -134,12 +134,15 @@ class Described:
         )
 
     def reads(self, media_type: str) -> bool:
-        return any(fnmatchcase(media_type, pattern) for pattern in self.media_types)
+        return _is_among(media_type, self.media_types)
+
+    @cached_property
+    def _key(self) -> str:
+        return repr((self.path, self.settings, self.options, self.data_dir))
 
     def make(self) -> Any:
         """Return the plugin's instance in this worker, making it on first use."""
-        key = repr((self.path, self.settings, self.options, self.data_dir))
-        if key not in _made:
+        if (key := self._key) not in _made:
             if not isinstance(sys.stdout, StrayOutput):
                 sys.stdout = StrayOutput()
             absent: Any = Absent("a plugin that runs in a worker has no network, models or library")
@@ -155,6 +158,11 @@ class Described:
                 )
             )
         return _made[key]
+
+
+@lru_cache(maxsize=256)
+def _is_among(media_type: str, patterns: tuple[str, ...]) -> bool:
+    return any(fnmatchcase(media_type, pattern) for pattern in patterns)
 
 
 @dataclass(frozen=True)

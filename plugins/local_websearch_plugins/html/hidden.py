@@ -24,6 +24,7 @@ from local_websearch_plugins.html.css import (
 from local_websearch_plugins.html.links import called_notes
 from local_websearch_plugins.html.nodes import (
     CELLS,
+    HEADINGS,
     TARGET_ATTRIBUTES,
     WITHOUT_PROSE,
     Elements,
@@ -85,6 +86,8 @@ _DIALOGS_SEARCHED = 50
 """Each costs a walk to the root, so a page cannot be allowed thousands."""
 _SITE_CLASSES, _SITE_LINKS, _SITE_SAMPLE = 20, 5, 1000
 """The least that a designed page has in its first elements, and far more than a remark needs."""
+_CLASSES_WITHOUT_LINKS = 60
+"""A product's description has few links, and is told by three times as many classes."""
 _CLOSED = (Concealment.FOLDED, Concealment.TRANSPARENT, Concealment.UNSPOKEN)
 """The ways in which a note waits to be opened."""
 
@@ -229,6 +232,8 @@ def find_hidden(elements: Elements, sheet: StyleSheet) -> Hidden:
 def is_site(node: LexborNode) -> bool:
     """Whether an element has the markup of a whole designed page, as a planted remark does not."""
     classes = {class_of(each) for each in islice(node.traverse(), _SITE_SAMPLE)}
+    if len(classes) >= _CLASSES_WITHOUT_LINKS:
+        return True
     return len(classes) >= _SITE_CLASSES and len(node.css("a[href]")) >= _SITE_LINKS
 
 
@@ -354,7 +359,9 @@ def _is_in_tab_set(node: LexborNode) -> bool:
 
 
 def _follows_opener(node: LexborNode) -> bool:
-    """Whether an element comes right after something to click, which names no other target."""
+    """Whether an element is in or right after something to click, which names no other target."""
+    if node.parent is not None and "aria-expanded" in node.parent.attrs:
+        return True
     before = element_before(node)
     for _ in range(2):  # The control may be wrapped, as in `<h3><button>`.
         if before is None or "aria-controls" in before.attrs:
@@ -367,6 +374,8 @@ def _follows_opener(node: LexborNode) -> bool:
         ):
             return True
         children = list(islice(before.iter(), 2))
+        if before.tag in HEADINGS and any(_OPENER_CLASS.search(class_of(c)) for c in children):
+            return True
         before = children[0] if len(children) == 1 and children[0].is_element_node else None
     return False
 

@@ -67,7 +67,9 @@ _ATTRIBUTES = frozenset(
     )
 ).union(FORMULA_ATTRIBUTES, TARGET_ATTRIBUTES)
 
-_BARE = frozenset({"br", "circle", "link", "meta", "path", "rect", "script", "source", "use"})
+_BARE = frozenset(
+    "br circle line link meta path polygon polyline rect script source stop use".split()  # noqa: SIM905
+)
 """Many, with long attributes that say nothing of the text."""
 
 _Groups = dict[str, list[LexborNode]]

@@ -111,14 +111,14 @@ def write(
     unlink_repeats(layout, kept)
     writer = _Writer(layout, links, long_tables)
     writer.set_posts(posts)
-    placed = ((block, writer.setting(layout.block_box[block])) for block in kept)
-    for table, group in groupby(placed, lambda pair: pair[1].table):
-        if table:
-            writer.add_table(table, group)
-        else:
-            for block, setting in group:
-                writer.add_block(block, setting)
-    return Markdown("\n".join(writer.lines), writer.places.anchors(), writer.places.anchor_ends())
+    return Markdown(writer.write(kept), writer.places.anchors(), writer.places.anchor_ends())
+
+
+def write_text(
+    layout: Layout, blocks: Sequence[int], links: Links, long_tables: dict[int, LongTable]
+) -> str:
+    """Writes blocks that are only to be searched, and so need no anchors."""
+    return _Writer(layout, links, long_tables).write(blocks)
 
 
 class _Writer:
@@ -140,6 +140,16 @@ class _Writer:
         self._post_end = 0
         self._replies: set[int] = set()  # The boxes that are written as items, for replies.
         self._byline: tuple[str, tuple[int, ...]] | None = None  # Yet to be written.
+
+    def write(self, blocks: Sequence[int]) -> str:
+        placed = ((block, self.setting(self._layout.block_box[block])) for block in blocks)
+        for table, group in groupby(placed, lambda pair: pair[1].table):
+            if table:
+                self.add_table(table, group)
+            else:
+                for block, setting in group:
+                    self.add_block(block, setting)
+        return "\n".join(self.lines)
 
     def set_posts(self, posts: Sequence[Post]) -> None:
         """Has each post written under a heading, and each reply as an item under its parent.

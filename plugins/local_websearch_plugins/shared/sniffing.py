@@ -1,6 +1,7 @@
 """Looks at the start of a body, for the `sniff` of text formats."""
 
 import re
+from functools import lru_cache
 
 from local_websearch import Source
 
@@ -15,7 +16,11 @@ _ROOT = re.compile(
 
 def opening(source: Source) -> str:
     """The first text, after any byte-order mark and white space."""
-    sample = source.body[:SAMPLE_BYTES]
+    return _decoded(source.body[:SAMPLE_BYTES])
+
+
+@lru_cache(maxsize=1)  # Each sniffer asks in turn.
+def _decoded(sample: bytes) -> str:
     return Source(url="", body=sample, media_type="text/plain", charset="utf-8").text.lstrip()
 
 

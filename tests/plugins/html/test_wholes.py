@@ -94,3 +94,18 @@ def test_an_item_gives_its_address_once():
     content = extract(source("".join(map(card.format, "12"))), Lengths(0)).content
     assert "### [Kettle 2](https://canal.example/p2)\n\n£29\n\nIn stock" in content
     assert [content.count(f"example/{path})") for path in ("p1", "p2", "help")] == [1, 1, 2]
+
+
+def test_a_card_that_is_kept_has_its_name_and_its_price():
+    class Wordy:
+        def predict(self, features):
+            return np.where(features["length"] > 50, 0.95, 0.001)
+
+    cards = "".join(
+        f"<div class=card><h3><a href=/{n}>{name}</a></h3><div>${price}</div>"
+        f"<div><a href=/add/{n}>Add</a></div><p>{name}: {PROSE * 2}</div>"
+        for n, (name, price, _) in enumerate(LOCKS)
+    )
+    content = extract(source(f"<div class=grid>{cards}</div>"), Wordy()).content
+    assert all(f"### [{name}]" in content and f"${price}" in content for name, price, _ in LOCKS)
+    assert "Add" not in content

@@ -54,13 +54,11 @@ _SHORT_BLOCK = 120
 _FAR = 999
 """Blocks: the distance to what is not there."""
 
-_ITEM_BLOCKS = 8
-"""A card has no more. Beyond it, holding more blocks does not make a box a likelier item."""
 
-
-def describe(page: Measures, metadata: Metadata, url: str, only: Column | None = None) -> Features:
-    """The features of all blocks, or `only` of those with these numbers."""
-    title = title_block(page, metadata.title)
+def describe(
+    page: Measures, metadata: Metadata, url: str, title: int, only: Column | None = None
+) -> Features:
+    """The features of all blocks, or `only` of those with these numbers. `title` is a block."""
     return {
         name: value if only is None else _sampled(value, only)
         for group in (
@@ -349,21 +347,8 @@ def _paths(page: Measures, repeats: Column) -> Named:
             yield "same_path_sentence_share", np.bincount(group, is_sentence)[group] / count
 
 
-def _items(page: Measures) -> tuple[Column, Column]:
-    """The item that holds each block, or 0, and for each box how many are on its path.
-
-    The items of a list share a path, though they be set out in rows.
-    """
-    blocks, boxes = page.box_end - page.box_start, len(page.box_start)
-    alike = np.bincount(page.box_path)[page.box_path]
-    # Three make a list. A part of an item repeats too, but hardly more often than the item does.
-    is_item = (alike > 2) & (blocks > 1) & (alike > 1.5 * alike[page.box_parent])
-    rank = (alike * np.minimum(blocks, _ITEM_BLOCKS) * boxes + np.arange(boxes)) * is_item
-    return page.inherit(np.maximum, rank)[page.box] % boxes, alike
-
-
 def _lists(page: Measures, title: int, repeats: Column) -> Named:
-    item, alike = _items(page)
+    item, alike = page.item, page.box_alike
     in_list, group = item > 0, page.box_path[item]
     items, length = alike[item] * in_list, page.box_length[item] * in_list
     own_length = page.length * ~page.in_furniture

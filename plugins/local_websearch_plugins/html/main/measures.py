@@ -138,6 +138,8 @@ _SHORTEST_PROSE = 60
 """About a dozen words: a sentence, where anything shorter may be a label."""
 _SHORT_ASIDE = 500
 """A paragraph. An aside or a dialog that short is never the content, though it be all the prose."""
+_ITEM_BLOCKS = 8
+"""A card has no more. Beyond it, holding more blocks does not make a box a likelier item."""
 _FEW_BOXES = 16
 """Up to about this many, marking each box's blocks is quicker than counting over the page."""
 _PIECE = 1 << 18
@@ -254,6 +256,18 @@ class Measures:
         self.box_prose = self.by_box(self.prose)
         self.box_roles[self._box_is_own_prose()] &= ~_role_mask(*ALSO_SUBJECTS)
         self.in_furniture = self.within(self._box_is_furniture())
+        self.box_alike = np.bincount(self.box_path)[self.box_path]
+        """How many boxes are on its path."""
+        self.item = self._items()
+        """The box of the list's item that holds it, or 0."""
+
+    def _items(self) -> Column:
+        """Find the items of lists, which share a path, though they be set out in rows."""
+        blocks, boxes, alike = self.box_end - self.box_start, len(self.box_start), self.box_alike
+        # Three make a list. A part of an item repeats too, but hardly more often than the item.
+        is_item = (alike > 2) & (blocks > 1) & (alike > 1.5 * alike[self.box_parent])
+        rank = (alike * np.minimum(blocks, _ITEM_BLOCKS) * boxes + np.arange(boxes)) * is_item
+        return np.asarray(self.inherit(np.maximum, rank)[self.box] % boxes)
 
     def _box_is_own_prose(self) -> Column:
         """Whether each box is the article's own prose, though named `related` or `sidebar`."""

@@ -28,11 +28,12 @@ from local_websearch_plugins.html.main.wholes import (
     api_viewer,
     with_price,
     with_running_text,
+    with_whole_items,
     with_whole_things,
 )
 from local_websearch_plugins.html.page import ParsedPage, read_page
 from local_websearch_plugins.html.tables import shorten_tables
-from local_websearch_plugins.html.writer import Post, write
+from local_websearch_plugins.html.writer import Post, write, write_text
 
 COMMENTS_LEFT_OUT = "Readers' comments are left out; mode=full has them."
 _NOTABLE_COMMENTS = 500
@@ -52,7 +53,7 @@ def extract(source: Source, model: Model) -> Document | None:
     measures = Measures(layout, page.elements)
     kept, posts, notes = _content(page, layout, measures, model)
     document = page.document(write(layout, kept, page.links, long_tables, posts), notes)
-    left_out = write(layout, _left_out(measures, kept), page.links, long_tables).content
+    left_out = write_text(layout, _left_out(measures, kept), page.links, long_tables)
     return document and replace(document, left_out=left_out)
 
 
@@ -71,7 +72,8 @@ def _content(
     if parsed.operations and (viewer := api_viewer(page, parsed.operations)) is not None:
         return np.flatnonzero(viewer).data, [], ()
     sample = _sample(page)
-    features = describe(page, metadata, url, sample)
+    title = title_block(page, metadata.title)
+    features = describe(page, metadata, url, title, sample)
     # Comments are marked up just as a forum's posts are, so the model alone often keeps them.
     is_comment = np.asarray(features[READER_COMMENTS])
     likelihood = np.where(is_comment, 0, model.predict(features))
@@ -88,7 +90,9 @@ def _content(
     kept = select(page, likelihood, is_discussion=is_thread)
     kept = with_running_text(page, kept)
     if metadata.fields.get("type") in ("Product", "ProductGroup"):
-        kept = with_price(page, kept, title_block(page, metadata.title))
+        kept = with_price(page, kept, title)
+    elif not (is_thread or features["declared_article"]):
+        kept = with_whole_items(page, kept)
     comments = np.flatnonzero(is_comment) if sample is None else sample[is_comment]
     unwanted = np.zeros_like(kept)
     unwanted[comments] = True
@@ -96,7 +100,7 @@ def _content(
     kept = with_companions(layout, page, kept, called_by_controls(parsed.elements))
     posts: list[Post] = []
     if not is_comment.any():
-        kept, posts = with_posts(layout, page, kept, metadata, is_forum=is_thread)
+        kept, posts = with_posts(layout, page, kept, metadata, title, is_forum=is_thread)
     kept = with_whole_things(layout, page, kept, unwanted, posts)
     left_out = page.prose[comments[~kept[comments]]].sum() > _NOTABLE_COMMENTS
     return np.flatnonzero(kept).data, posts, (COMMENTS_LEFT_OUT,) if left_out else ()

@@ -19,7 +19,6 @@ from selectolax.lexbor import LexborNode
 
 from local_websearch_plugins.html.blocks import CONTROL, Layout
 from local_websearch_plugins.html.main.bylines import Byline, Bylines, Span, declared_bylines
-from local_websearch_plugins.html.main.features import title_block
 from local_websearch_plugins.html.main.measures import Column, Measures, share
 from local_websearch_plugins.html.metadata import Metadata
 from local_websearch_plugins.html.nodes import ancestors, class_of
@@ -54,7 +53,7 @@ class _Found:
 
 
 def with_posts(
-    layout: Layout, page: Measures, kept: Column, metadata: Metadata, *, is_forum: bool
+    layout: Layout, page: Measures, kept: Column, metadata: Metadata, title: int, *, is_forum: bool
 ) -> tuple[Column, list[Post]]:
     """Returns the blocks to keep, and the posts if the page is a thread.
 
@@ -65,7 +64,6 @@ def with_posts(
     in_named = kept_length[named].sum() / max(1, kept_length.sum())
     if not is_forum and (metadata.subject or in_named < _LEAST_SHARE):
         return kept, []
-    title = title_block(page, metadata.title)
     thread = _Thread(layout, page, kept, title if page.is_heading[title] else -1)
     is_thread = is_forum or in_named > 0.5
     if not (found := thread.find(metadata, None if is_thread else named)):

@@ -1,4 +1,4 @@
-"""Keeps the model from cutting into a thing: a table, a list of terms, a listing or a short page.
+"""Keeps the model from cutting into a thing: a table, a listing, a list's item or a short page.
 
 A score of words hardly misses a cell or a sentence, but a reader is misled by the gap.
 """
@@ -22,7 +22,9 @@ _BLOCKS_AN_OPERATION = 100
 """More than an operation has when it is opened. A guide that mentions one has more."""
 _PRICE_REACH = 25
 """Blocks after the title: room for a gallery, a rating and a choice of colours."""
-_LONGEST_PRICE = 60
+_LONGEST_PRICE, _BARE_PRICE = 60, 16
+_CARD_BLOCKS = 12
+"""An item with more blocks is a section of the page."""
 
 
 def with_running_text(page: Measures, kept: Column) -> Column:
@@ -63,12 +65,26 @@ def with_price(page: Measures, kept: Column, title: int) -> Column:
     near = (page.position > title) & (page.position <= title + _PRICE_REACH)
     priced = near & (page.characters[CURRENCY] > 0) & (page.length < _LONGEST_PRICE)
     priced &= ~page.in_furniture & (page.linked == 0)
-    priced &= page.within(page.box_has_role("named_price")) | (page.length < 16)
+    priced &= page.within(page.box_has_role("named_price")) | (page.length < _BARE_PRICE)
     if not priced.any():
         return kept
     first = int(priced.argmax())
     # The former price stands beside it.
     return np.asarray(kept | (priced & (page.position <= first + 1)))
+
+
+def with_whole_items(page: Measures, kept: Column) -> Column:
+    """Completes the items of lists: each gets its name, its price and what most others keep."""
+    listed = (page.item > 0) & (page.length > 0) & ~page.in_furniture
+    if not listed.any():
+        return kept
+    path, item, length = page.path, page.item, page.length
+    is_price = (page.characters[CURRENCY] > 0) & (length < _BARE_PRICE)
+    telling = page.is_heading | page.box_has_role("named_title")[page.box] | is_price
+    is_usual = (2 * np.bincount(path, length * kept) > np.bincount(path, length))[path]
+    kept = kept | (listed & is_usual)
+    in_card = listed & ((page.box_end - page.box_start)[item] <= _CARD_BLOCKS)
+    return np.asarray(kept | (in_card & telling & (np.bincount(item, length * kept) > 0)[item]))
 
 
 def with_whole_things(
