@@ -68,7 +68,8 @@ def compare_words(
     assert vectors is not None
     if vectors.load(saved):
         _return_free_memory()
-    return vectors.compare(texts, words) if words else None
+    # Not in the client's own thread, each of which would keep the 20 MB that this takes.
+    return _threads.submit(vectors.compare, texts, words).result() if words else None
 
 
 def _load_once(kind: ModelKind, model: Installed) -> Loaded:

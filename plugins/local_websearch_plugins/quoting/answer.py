@@ -38,6 +38,9 @@ _NOT_WORTH_READING = 0.05
 # Of a page that arrives early, the embedder and the reranker read this many ahead: what one of
 # three like pages brings, in the time between two pages.
 _EMBEDDED_AHEAD, _RERANKED_AHEAD = 12, 4
+# Pages that come within this time of each other are only waiting for a parser, which needs the
+# cores. Most of what the models read ahead would then be wasted.
+_TOGETHER_SECONDS = 0.2
 # Indexing cannot be stopped, so a longer page waits for the deadline that all pages share.
 _LONGEST_AHEAD = 1_000_000
 # Vectors and scores for some thirty questions, which take 4 MB.
@@ -66,6 +69,7 @@ class Answerer:
         indexes = await asyncio.shield(task)
         if not indexes[0].units or not ranks_by_meaning(request.rerankers):
             return
+        await asyncio.sleep(_TOGETHER_SECONDS)
         found = await self.first_stage(request, indexes, [])
         await self.embed(request, indexes, found, [], _EMBEDDED_AHEAD)
         if found.cosines.any():  # Otherwise models are off or busy.
