@@ -15,13 +15,11 @@ from local_websearch_plugins.quoting.signals import Evidence, Numbers
 _FITTED = "cross_encoder"
 # For each fitted verdict, the chances from which an answer is sure, and under which there is none.
 # On pages held out of the fit, nine in ten sure answers are right, and few right ones are declined.
-THRESHOLDS = {"verdict": (0.8, 0.4), "verdict_by_words": (0.85, 0.25)}
+THRESHOLDS = {"verdict": (0.84, 0.4), "verdict_by_words": (0.85, 0.25)}
 # A sure answer is short, so the verdict rests on this many units.
 _JUDGED = 3
-# However high the reranker's score, it is not sure if those have less of the chance than this, or
-# their page lacks this much of the question. A third of such answers were wrong, and a twentieth
-# of the others.
-_CLEAR_LEAD, _MOSTLY_ABSENT = 0.6, 0.5
+# Nor is it sure under this score of the fitted reranker's: a quarter of such answers were wrong.
+_SURE_SCORE = 2
 # A model that learnt from prose may undervalue a name, a row or code. So a unit with this much of
 # the question is quoted all the same, as uncertain. Other rerankers are trusted less.
 _ALL_WORDS, _MOST_WORDS = 0.85, 0.6
@@ -123,9 +121,8 @@ def _confidence(
     odds = sum(weights[name][each] * value for each, value in signals.items())
     chance, (sure, least) = (1 + math.tanh(odds / 2)) / 2, THRESHOLDS[name]
     # On a page of a few units, one of them has all of the chance whatever it says.
-    is_thin = by_words and signals["coverage"] < _MOST_WORDS
-    is_clear = signals["chance"] >= _CLEAR_LEAD and signals["absent"] < _MOSTLY_ABSENT
-    if chance >= sure and is_clear and not is_thin:
+    is_firm = signals["coverage"] >= _MOST_WORDS if by_words else signals["score"] >= _SURE_SCORE
+    if chance >= sure and is_firm:
         return "high"
     has_all = shared >= _ALL_WORDS and signals["no_value"] < 1
     return "low" if chance >= least or has_all else "none"
