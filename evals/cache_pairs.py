@@ -19,11 +19,11 @@ async def main():
         pair["hit"] = pair["near"] and same_question(pair["a"], pair["b"])
     await models.aclose()
     rows = []
-    for label, target in (("different", "0"), ("same", "14 or more")):
+    for label in ("different", "same"):
         chosen = [pair for pair in pairs if pair["label"] == label]
         counts = (sum(pair[key] for pair in chosen) for key in ("near", "hit"))
-        rows.append([label, len(chosen), *counts, target])
-    print_table(["Question", "Pairs", "Near by cosine", "Hits", "Target"], rows)
+        rows.append([label, len(chosen), *counts])
+    print_table(["Question", "Pairs", "Near by cosine", "Hits"], rows)
 
 
 if __name__ == "__main__":

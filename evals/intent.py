@@ -30,13 +30,13 @@ async def main():
                 deferred.append(alone[-1])
     await models.aclose()
     measures = [
-        ("rules, then embedding", "0.85", together),
-        ("embedding alone", "", alone),
-        ("embedding, where the rules defer", "", deferred),
+        ("rules, then embedding", together),
+        ("embedding alone", alone),
+        ("embedding, where the rules defer", deferred),
     ]
     print_table(
-        ["Classifiers", "Target", "Accuracy", "Queries"],
-        [[name, target, f"{mean(hits):.3f}", len(hits)] for name, target, hits in measures],
+        ["Classifiers", "Accuracy", "Queries"],
+        [[name, f"{mean(hits):.3f}", len(hits)] for name, hits in measures],
     )
 
 

@@ -23,7 +23,7 @@ def main():
         (folder := Path(home, "manuals")).mkdir()
         for page in labelled_pages("manuals"):
             (folder / f"{page['id']}.html").write_bytes(page["html"])
-        for models, target in (("false", "80%"), ("true", "90%")):
+        for models in ("false", "true"):
             env = environment(
                 home,
                 SEARCH_PROFILE="offline",
@@ -40,8 +40,8 @@ def main():
                 vectors = stored_vectors(session)
             first, top = (f"{sum(p < n for p in places) / len(places):.0%}" for n in (1, 3))
             work = f"{vectors} vectors, {vectors / seconds:.0f} a second" if vectors else "60 pages"
-            rows.append((models, len(places), first, top, target, f"{seconds:.0f} s: {work}"))
-    print_table(("Models", "Questions", "First", "Top 3", "Target", "`library add`"), rows)
+            rows.append((models, len(places), first, top, f"{seconds:.0f} s: {work}"))
+    print_table(("Models", "Questions", "First", "Top 3", "`library add`"), rows)
 
 
 def place(session, page, question):

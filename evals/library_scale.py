@@ -107,10 +107,10 @@ def searches(title, env):
         time.sleep(2)  # Now the server looks for missing vectors.
         peak = int(Path(f"/proc/{server.pid}/status").read_text().split("VmHWM:")[1].split()[0])
         workers = sum(child.memory_info().rss for child in server.children(recursive=True))
-    print(f"{title}: median and worst of {QUERIES_A_KIND} searches, in ms (target 150)")
+    print(f"{title}: median and worst of {QUERIES_A_KIND} searches, in ms")
     print_table(("Scope", *kinds, "Planted page"), rows)
     print(f"The server's processor time, a search: {used * 1000:.0f} ms.")
-    print(f"Its peak: {peak >> 10} MiB (target 300). Model workers: {workers >> 20} MiB.\n")
+    print(f"Its peak: {peak >> 10} MiB. Model workers: {workers >> 20} MiB.\n")
 
 
 def search(session, query, **scope):

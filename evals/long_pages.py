@@ -55,8 +55,8 @@ async def share_answered(reranker="bm25"):
 def main():
     shares = [asyncio.run(share_answered(name)) for name in ("cross_encoder", "bm25")]
     measure = f"Answer within {BUDGET:,} characters, {len(questions())} questions"
-    row = [measure, "85%", *(f"{share:.0%}" for share in shares)]
-    print_table(["Measure", "Target", "cross_encoder", "bm25"], [row])
+    row = [measure, *(f"{share:.0%}" for share in shares)]
+    print_table(["Measure", "cross_encoder", "bm25"], [row])
 
 
 if __name__ == "__main__":

@@ -112,18 +112,14 @@ async def main():
         return f"{seconds / unit:.2f} times ({seconds * 1000:.0f} ms)"
 
     print_table(
-        ["Measure", "Target", "Measured"],
+        ["Measure", "Measured"],
         [
-            ["Reranking 20 results, against the bare model", "1.3 times", against(ours, bare)],
-            [
-                "Passages from five long manuals, against that",
-                "10 times",
-                against(median(deep), ours),
-            ],
-            ["  the slowest of those questions", "", against(max(deep), ours)],
-            ["  a Turkish question with no word in them", "", against(in_turkish, ours)],
-            ["The server and its children, both models loaded", "1,200 MB", f"{loaded:.0f} MB"],
-            ["  after unloading", "300 MB", f"{unloaded:.0f} MB"],
+            ["Reranking 20 results, against the bare model", against(ours, bare)],
+            ["Passages from five long manuals, against that", against(median(deep), ours)],
+            ["  the slowest of those questions", against(max(deep), ours)],
+            ["  a Turkish question with no word in them", against(in_turkish, ours)],
+            ["The server and its children, both models loaded", f"{loaded:.0f} MB"],
+            ["  after unloading", f"{unloaded:.0f} MB"],
         ],
     )
 

@@ -111,19 +111,15 @@ async def main():
         await measure(models, RERANKERS[name], arguments.every) for name in arguments.rerankers
     ]
     await models.aclose()
-    abstains = ("  abstains without / with the answer's article", "90% / 10%")
+    abstains = "  abstains without / with the answer's article"
     measures = [
-        ("XQuAD en, top 1 / top 3", "0.90 / 0.97"),
-        abstains,
-        ("XQuAD tr", "0.88 / 0.95"),
-        abstains,
-        ("Turkish question, English pages", "0.80 / 0.93"),
-        abstains,
-        ("NovelEval nDCG@10", "0.72"),
-        ("Navigational first hit stays first / in the top 3", ""),
+        *("XQuAD en, top 1 / top 3", abstains),
+        *("XQuAD tr", abstains),
+        *("Turkish question, English pages", abstains),
+        "NovelEval nDCG@10",
+        "Navigational first hit stays first / in the top 3",
     ]
-    rows = [[*each, *cells] for each, *cells in zip(measures, *columns, strict=True)]
-    print_table(["Measure", "Target", *arguments.rerankers], rows)
+    print_table(["Measure", *arguments.rerankers], list(zip(measures, *columns, strict=True)))
 
 
 if __name__ == "__main__":
