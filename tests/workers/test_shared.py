@@ -1,6 +1,8 @@
 """Workers that a user's processes share."""
 
 import os
+import subprocess
+import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -53,6 +55,24 @@ def test_clients_that_come_at_once_get_one_worker_which_ends_with_the_last(clien
     assert last.call(os.getpid) == pid
     last.close()
     assert ends(pid)
+
+
+def test_another_version_gets_a_worker_of_its_own(client, folder, tmp_path):
+    def worker_of_a_new_process(**variables):
+        program = (
+            "import os, pathlib, sys; from local_websearch.workers.shared import SharedProcess;"
+            "process = SharedProcess('test', pathlib.Path(sys.argv[1]));"
+            "process.holding('a model'); print(process.call(os.getpid))"
+        )
+        command = [sys.executable, "-c", program, folder]
+        return int(subprocess.check_output(command, env=os.environ | variables))
+
+    (info := tmp_path / "local_websearch_mcp-99.0.dist-info").mkdir()
+    (info / "METADATA").write_text("Name: local-websearch-mcp\nVersion: 99.0\n")
+    pid = client().call(os.getpid)
+    assert worker_of_a_new_process() == pid
+    path = os.pathsep.join(filter(None, (str(tmp_path), os.environ.get("PYTHONPATH"))))
+    assert worker_of_a_new_process(PYTHONPATH=path) != pid
 
 
 def test_clients_of_a_killed_worker_meet_again_in_another(client):
