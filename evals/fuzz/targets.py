@@ -48,7 +48,8 @@ from local_websearch_plugins.quoting.units import units
 from local_websearch_plugins.shared.cookies import read_cookies
 from local_websearch_plugins.shared.dates import written_date
 from local_websearch_plugins.sources.plain_text import read_text
-from local_websearch_plugins.sources.project.declarations import borrowed_names, declared_entries
+from local_websearch_plugins.sources.project.declarations import declared_entries
+from local_websearch_plugins.sources.project.exports import export_statements
 from local_websearch_plugins.sources.screening import kind_by_content
 from local_websearch_plugins.sources.unpacking import DAMAGE, members
 from local_websearch_plugins.tables import queries
@@ -195,7 +196,7 @@ def check_code(name, body):
     kind_by_content(source, name, is_document=False, private=True)
     assert_sound(finish(read_text(source, name)[0]).document)
     declared_entries(source.text, "sample")
-    borrowed_names(source.text)
+    export_statements(source.text)
 
 
 def check_cookies(name, body):

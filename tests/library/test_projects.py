@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from local_websearch import WebSearchError
-from local_websearch_plugins.sources.project import python
+from local_websearch_plugins.sources.project import javascript, python
 from local_websearch_plugins.sources.project.declarations import declared_entries
 from tests.library.test_sources import write
 from tests.support.command import environment, run
@@ -216,3 +216,47 @@ async def test_a_name_that_several_packages_have_gives_each_ones_entry(host, tmp
     packages = [each["title"].rpartition(" ")[2] for each in reply["results"][:4]]
     assert packages == ["plain@0", "deep3@0", "deep2@0", "deep1@0"]
     assert "Other sources have this name too: deep0@0." in reply["notes"]
+
+
+def test_a_name_is_that_of_what_the_package_exports_under_it(tmp_path):
+    def declared(*signatures):
+        return "".join(f"export declare {each};\n" for each in signatures)
+
+    files = {
+        "core/package.json": '{"exports": {".": "./a.js", "./server": {"types": "./b.d.ts"}}}',
+        "core/a.d.ts": declared("function run(a: string): void")
+        + "declare function hidden(): void;\nexport { impl as nice } from './deep';\n"
+        "export declare namespace util {\n    function pad(): void;\n}",
+        "core/b.d.ts": declared("function run(port: number): void"),
+        "core/deep.d.ts": declared("function impl(): void", "function internal(): void"),
+        "mid/package.json": "{}",
+        "mid/index.d.ts": 'export * from "core";\nexport * from "../../secret";',
+        "../secret.d.ts": declared("const token: string"),
+        "kit/package.json": '{"types": "index.d.ts"}',
+        "kit/index.d.ts": 'export * from "mid";\nexport * from "./v4/new/text.js";\n'
+        'export {\n    // The one that listens.\n    run,\n} from "core/server";\n'
+        "interface Tools {\n    mock(): void;\n}\n"
+        "declare const all: Tools;\nexport { all as tool };",
+        "kit/v3/text.d.ts": declared("function text(old: 3): void"),
+        "kit/v4/new/text.d.ts": declared("function text(now: 4): void"),
+        "kit/lib/index.d.ts": declared("function another(): void"),
+    }
+    write(tmp_path / "node_modules", files)
+    found = {}
+    for page in javascript.installed(tmp_path, "kit").read().items:
+        for link in page.symbols:
+            name = link.url.partition("#")[2]
+            span = slice(page.content.anchors[name], page.content.anchor_ends[name])
+            found.setdefault(link.text, []).append(page.content.content[span])
+    for name, signature in {
+        "kit.run": "function run(port: number)",
+        "kit.nice": "function nice()",
+        "kit.text": "function text(now: 4)",
+        "kit/v3/text.text": "function text(old: 3)",
+        "util.pad": "function pad()",
+        "kit.tool": "const tool: Tools",
+        "tool.mock": "mock()",
+        "another": "function another()",
+    }.items():
+        assert [signature in each for each in found[name]] == [True], name
+    assert found.keys().isdisjoint({"hidden", "internal", "impl", "token"})

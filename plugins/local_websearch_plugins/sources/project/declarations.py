@@ -18,20 +18,20 @@ _LINK = re.compile(r"\{@link\w*+ ([^{}\s|]++)[ |]?([^{}]*+)\}")
 _NOISE = re.compile(r"^(?:export +)?(?:declare +)?")
 _RENAMED = re.compile(r"(?<![\w$])([\w$]++) as ([\w$]++)")
 _EXPORT_LIST = re.compile(r"^export (?:type )?\{[^{}]*+\}", re.MULTILINE)
-_FROM_PACKAGE = re.compile(
-    r"^(export|import) (?:type )?(?:\{([^{}]*+)\}|\*) from "
-    r"""["']((?:@[\w.-]++/)?\w[\w.-]*+)(?(2)[/"']|["'])""",
-    re.MULTILINE,
-)
-_OWN_EXPORT_LIST = re.compile(r"^export (?:type )?\{([^{}]*+)\}(?! from)", re.MULTILINE)
-_LISTED = re.compile(r"(?:^|,)\s*+(?:type )?([\w$]++)(?: as ([\w$]++))?")
+_INSTANCE = re.compile(r"(?:const|let|var) [\w$]++: ([\w$]++);")
 _WHOLE_EXPORT = re.compile(r"^export = ([\w$]{1,2});", re.MULTILINE)
 _SLASH = "$$"  # Stands for the `/` of `fs/promises` while that must be an identifier.
+_MOST_SPELLINGS = 8  # A library may have hundreds of constants of one type.
 _LONGEST_SIGNATURE = 1_500  # An inferred type can run to pages, and tells a reader nothing.
 
 
-def declared_entries(text: str, package: str) -> tuple[str, list[Entry]]:
-    """Return the file's opening comment, if it documents a module, and its entries."""
+def declared_entries(
+    text: str, package: str, *, as_exported: bool = True
+) -> tuple[str, list[Entry]]:
+    """Return the file's opening comment, if it documents a module, and its entries.
+
+    Unless `as_exported`, they keep the names that they are declared by.
+    """
     text = text.replace("\r\n", "\n")
     opening = _doc(text[: found.start()]) if (found := _AMBIENT.search(text)) else ""
     # `declare module "fs"` becomes a namespace, so that its members are `fs.mkdir` and so on.
@@ -39,6 +39,7 @@ def declared_entries(text: str, package: str) -> tuple[str, list[Entry]]:
     # A bundler exports `Foo$1 as Foo`, and `export = e` makes `e` the package itself.
     renamed = dict(pair for each in _EXPORT_LIST.findall(text) for pair in _RENAMED.findall(each))
     renamed |= dict.fromkeys(_WHOLE_EXPORT.findall(text), package)
+    renamed = renamed if as_exported else {}
     found_all = definitions(text, ".ts")
     by_path: dict[tuple[str, ...], Entry] = {}
     in_namespace: dict[tuple[str, ...], bool] = {(): True}
@@ -51,6 +52,8 @@ def declared_entries(text: str, package: str) -> tuple[str, list[Entry]]:
         if _is_private(each, signature, doc) or above not in in_namespace:
             continue
         in_namespace[each.path] = signature.startswith(("namespace ", "module "))
+        if not above and not in_namespace[each.path]:
+            signature = _called(signature, each.name, _exported_as(each.name, renamed))
         if entry := by_path.get(each.path):
             _add_overload(entry, signature, doc)
         elif doc or not in_namespace[each.path]:
@@ -66,42 +69,47 @@ def declared_entries(text: str, package: str) -> tuple[str, list[Entry]]:
             )
             # A namespace's members stand beside it, so that a large one can have its own page.
             (entries if in_namespace[above] else by_path[above].members).append(entry)
+    _spell_instances(entries)
     return opening, entries
 
 
-def borrowed_names(text: str) -> dict[str, dict[str, str]]:
-    """Say what a file exports of other packages: by package, each name with the one it is given.
-
-    The name `*` stands for all that the package has.
-    """
-    exported = {
-        name: given or name
-        for listed in _OWN_EXPORT_LIST.findall(text)
-        for name, given in _LISTED.findall(listed)
-    }
-    found: dict[str, dict[str, str]] = {}
-    for verb, listed, package in (each.groups() for each in _FROM_PACKAGE.finditer(text)):
-        for name, local in _LISTED.findall(listed) if listed is not None else [("*", "")]:
-            if given := (local or name) if verb == "export" else exported.get(local or name):
-                found.setdefault(package, {})[name] = given
-    return found
-
-
 def renamed_entry(entry: Entry, name: str, package: str) -> Entry:
-    """Copy another package's entry, with its members, as `package` exports it under `name`."""
+    """Copy an entry, with its members, as `package` exports it: with `name` as its first step."""
+    own = entry.name.partition(".")[0]
 
     def copy(each: Entry, *, bare: bool) -> Entry:
-        path = (name + each.name.removeprefix(entry.name)).split(".")
+        path = (name + each.name.removeprefix(own)).split(".")
+        names = (".".join(path), *spellings((package, *path), bare=bare))
         return replace(
             each,
-            name=".".join(path),
-            spellings=list(
-                dict.fromkeys([".".join(path), *spellings((package, *path), bare=bare)])
-            ),
+            name=names[0],
+            spellings=list(dict.fromkeys(names)),
+            signature=_called(each.signature, own, name) if len(path) == 1 else each.signature,
             members=[copy(member, bare=False) for member in each.members],
         )
 
     return copy(entry, bare=True)
+
+
+def plain_name(name: str) -> str:
+    """Drop the number by which a bundler tells two of a name apart, as in `Options$1`."""
+    return re.sub(r"\$\d+$", "", name)
+
+
+def _called(signature: str, own: str, name: str) -> str:
+    """Put the name under which something is exported in place of its own."""
+    declaring = rf"(?m)^((?:\w++ ){{1,2}}){re.escape(own)}(?![\w$])"
+    return re.sub(declaring, lambda found: found[1] + name, signature)
+
+
+def _spell_instances(entries: list[Entry]) -> None:
+    """Let a constant's name find the members of its type: `vi.mock` is `VitestUtils.mock`."""
+    by_name = {each.name: each for each in entries}
+    for entry in entries:
+        if (typed := _INSTANCE.fullmatch(entry.signature)) and typed[1] in by_name:
+            for member in by_name[typed[1]].members:
+                spelling = entry.name + member.name.removeprefix(typed[1])
+                member.spellings = [*member.spellings, spelling][:_MOST_SPELLINGS]
 
 
 def _add_overload(entry: Entry, signature: str, doc: str) -> None:
@@ -113,7 +121,7 @@ def _add_overload(entry: Entry, signature: str, doc: str) -> None:
 def _exported_as(name: str, renamed: dict[str, str]) -> str:
     """Chunks of a bundle export under one letter, which is no name that users know."""
     new = renamed.get(name, name)
-    return new if len(new) > 2 and new != "default" else re.sub(r"\$\d+$", "", name)
+    return new if len(new) > 2 and new != "default" else plain_name(name)
 
 
 def _identifier(module: str) -> str:

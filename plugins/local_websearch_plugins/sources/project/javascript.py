@@ -1,20 +1,27 @@
 """A project's JavaScript dependencies: those in its `package.json`, as `node_modules` has them."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
-from local_websearch import SourcePage, Step, UnreadableError
+from local_websearch import SourcePage, Step
 from local_websearch_plugins.sources.project.declarations import (
-    borrowed_names,
     declared_entries,
+    plain_name,
     renamed_entry,
 )
 from local_websearch_plugins.sources.project.entries import Entry, pages_of
+from local_websearch_plugins.sources.project.exports import (
+    Exports,
+    Origin,
+    entry_point,
+    manifest,
+    node_modules,
+    package_folder,
+    types_name,
+)
 from local_websearch_plugins.sources.project.package import (
     Contents,
     Package,
@@ -39,104 +46,119 @@ class JavaScriptPackage(Package):
     """The folders of the `@types` packages that describe it."""
 
     def read(self) -> Contents:
-        files = list(_files(self.folder))
-        items: list[SourcePage | Step] = [*documents(self.folder, files, self.label)]
-        lenders = _Lenders()
-        declarations = list(self._declarations(self.folder, files, self.label, lenders))
+        items: list[SourcePage | Step] = [*documents(self.folder, _files(self.folder), self.label)]
+        exports, package = Exports(), self.name.removeprefix("@types/")
+        declarations = list(_Api(self.folder, package, exports).pages(self.label))
         for folder in self.typings:
-            about = _manifest(folder)
+            about = manifest(folder)
             label = f"{self.label} ({about.get('name')}@{about.get('version')})"
-            declarations += self._declarations(folder, list(_files(folder)), label, lenders)
+            declarations += _Api(folder, package, exports).pages(label)
         if not declarations:
             items.append(Step(self.label, "note", "it has no type declarations"))
-        return Contents([*items, *declarations], lenders.watched)
+        borrowed = [each for link in exports.packages for each in (link, link / "package.json")]
+        return Contents([*items, *declarations], borrowed)
 
-    def _declarations(
-        self, folder: Path, files: list[str], label: str, lenders: "_Lenders"
-    ) -> Iterator[SourcePage]:
-        package = self.name.removeprefix("@types/")
-        for module, file, text in _modules(folder, files):
-            doc, entries = declared_entries(text, package)
+
+class _Api:
+    """The declarations in one package's folder, under the names that one imports."""
+
+    def __init__(self, folder: Path, package: str, exports: Exports) -> None:
+        self._folder, self._package, self._exports = folder, package, exports
+        self._main = entry_point(folder)
+        self._public = exports.of(self._main, folder) if self._main else {}
+        self._declared: dict[Path, list[Entry]] = {}
+        self._copied: set[tuple[str, Origin]] = set()
+
+    def pages(self, label: str) -> Iterator[SourcePage]:
+        seen: set[int] = set()
+        for module, file in self._modules().items():
+            if hash(text := read_text(file)) in seen and not self._exports_others(file):
+                continue
+            seen.add(hash(text))
+            doc, entries = declared_entries(text, self._package)
             yield from pages_of(
-                [*entries, *lenders.lend(text, folder, package)],
-                name=re.sub(r"(?:^|/)index$", "", module) or self.name,
+                [self._placed(each, module, file) for each in (*entries, *self._copies(file))],
+                name=re.sub(r"(?:^|/)index$", "", module) or self._package,
                 doc=doc,
-                base_url=f"{(folder / file).as_uri()}/",
+                base_url=f"{file.as_uri()}/",
                 label=label,
                 language="ts",
             )
 
+    def _modules(self) -> dict[str, Path]:
+        """Name each module's file: the main one first, then from the outermost in."""
+        names = filter(_DECLARATIONS.search, _files(self._folder))
+        files = [self._folder / n for n in sorted(names, key=lambda n: (n.count("/"), len(n)))]
+        used = {origin.file for origin in self._public.values()}
+        modules: dict[str, Path] = {}
+        for file in sorted(files, key=lambda each: (each != self._main, each not in used)):
+            path = _DECLARATIONS.sub("", file.relative_to(self._folder).as_posix())
+            first = modules.setdefault(_BUILD_FOLDERS.sub("", path).lstrip("/"), file)
+            # A package often has one module's declarations for each module system.
+            known = self._names(first)
+            if (known and self._names(file) - known) or _size(file) > 2 * _size(first):
+                modules[file.name if path in modules else path] = file
+        return modules
 
-class _Lenders:
-    """The packages whose entries another exports as its own, as vitest does `describe`."""
+    def _names(self, file: Path) -> set[str]:
+        """List the names that a file exports. A bundle's chunks use single letters."""
+        return {name for name in self._exports.of(file, self._folder) if len(name) > 2}
 
-    def __init__(self) -> None:
-        self.watched: list[Path] = []
-        self._entries: dict[Path, dict[str, Entry]] = {}
-        self._lent: set[tuple[Path, str]] = set()
+    def _exports_others(self, file: Path) -> bool:
+        return any(at.file != file for at in self._exports.of(file, self._folder).values())
 
-    def lend(self, text: str, folder: Path, package: str) -> Iterator[Entry]:
-        """Yield the entries that a file of the package in `folder` borrows, each only once."""
-        for lender, names in borrowed_names(text).items():
-            link = _folder(folder, _types_name(lender)) or _folder(folder, lender)
-            if not link or link.resolve() == folder:
+    def _copies(self, file: Path) -> Iterator[Entry]:
+        """Yield what a file exports of another package, or of another file under a new name."""
+        for name, origin in self._exports.of(file, self._folder).items():
+            is_own = origin.file.is_relative_to(self._folder) and (
+                "node_modules" not in origin.file.relative_to(self._folder).parts
+            )
+            is_shown = is_own and (origin.file == file or plain_name(origin.name) == name)
+            if is_shown or name == "default" or len(name) == 1 or (name, origin) in self._copied:
                 continue
-            for name, entry in self._entries_of(link, lender).items():
-                given = names.get(name, name if "*" in names else "")
-                if given and (link, given) not in self._lent:
-                    self._lent.add((link, given))
-                    yield renamed_entry(entry, given, package)
+            self._copied.add((name, origin))
+            if origin.file not in self._declared:
+                text = read_text(origin.file)
+                self._declared[origin.file] = declared_entries(text, "", as_exported=False)[1]
+            for entry in self._declared[origin.file]:
+                if entry.name.partition(".")[0] == plain_name(origin.name):
+                    yield renamed_entry(entry, name, self._package)
 
-    def _entries_of(self, link: Path, name: str) -> dict[str, Entry]:
-        if link not in self._entries:
-            self.watched += (link, link / "package.json")
-            found = self._entries[link] = {}
-            for _, _, text in _modules(folder := link.resolve(), list(_files(folder))):
-                for entry in declared_entries(text, name)[1]:
-                    found.setdefault(entry.name, entry)
-        return self._entries[link]
-
-
-def _modules(folder: Path, files: list[str]) -> Iterator[tuple[str, str, str]]:
-    """Yield the name, file and text of each module that has declarations, outermost first."""
-    # A package often has one module's declarations for each module system.
-    modules: dict[str, str] = {}
-    for file in sorted(filter(_DECLARATIONS.search, files), key=lambda f: (f.count("/"), len(f))):
-        module = _BUILD_FOLDERS.sub("", _DECLARATIONS.sub("", file)).lstrip("/")
-        if module not in modules or _size(folder / file) > 2 * _size(folder / modules[module]):
-            modules[module] = file
-    seen: set[int] = set()
-    for module, file in modules.items():
-        if hash(text := read_text(folder / file)) not in seen:
-            seen.add(hash(text))
-            yield module, file, text
+    def _placed(self, entry: Entry, module: str, file: Path) -> Entry:
+        """Leave a name to what the package exports under it, not to a namesake such as `v3`'s."""
+        name = entry.name.partition(".")[0]
+        origin = self._public.get(name)
+        if not origin or file in (origin.file, self._main):
+            return entry
+        members = [self._placed(each, module, file) for each in entry.members]
+        return replace(entry, spellings=[f"{self._package}/{module}.{entry.name}"], members=members)
 
 
 def declared(project: Path) -> list[str]:
     """List the direct dependencies. `@types/x` goes with `x`, if that is one of them."""
-    about = _manifest(project)
+    about = manifest(project)
     names = {name for key in _LISTS for name in about.get(key) or () if _NAME.fullmatch(name)}
-    return sorted(names - {_types_name(name) for name in names if _folder(project, name)})
+    return sorted(names - {types_name(name) for name in names if package_folder(project, name)})
 
 
 def environment(project: Path) -> Path | None:
-    return next(filter(Path.is_dir, _node_modules(project)), None)
+    return next(filter(Path.is_dir, node_modules(project)), None)
 
 
 def installed(project: Path, name: str) -> JavaScriptPackage | None:
-    if not (link := _folder(project, name)):
+    if not (link := package_folder(project, name)):
         return None
-    about = _manifest(folder := link.resolve())  # pnpm links each package from its store.
-    types = None if name.startswith("@types/") else _folder(project, _types_name(name))
+    about = manifest(folder := link.resolve())  # pnpm links each package from its store.
+    types = None if name.startswith("@types/") else package_folder(project, types_name(name))
     place = about.get("repository") or ""
     url = str(place.get("url", "") if isinstance(place, dict) else place)
     url = f"github:{url}" if re.fullmatch(r"[\w-]+/[\w.-]+", url) else url
     own_types = types.resolve() if types else folder if name.startswith("@types/") else None
-    wanted_types = link.parents[name.count("/")] / _types_name(name)
+    wanted_types = link.parents[name.count("/")] / types_name(name)
     return JavaScriptPackage(
         name=name,
         version=str(about.get("version", "0")),
-        aliases=(_types_name(name),) if types else (name.removeprefix("@types/"),),
+        aliases=(types_name(name),) if types else (name.removeprefix("@types/"),),
         repository="" if name.startswith("@types/") else github_repository([url]),
         # Every file in an npm archive may have one date, so the folders' own are watched too.
         watched=(link, link / "package.json", types or wanted_types),
@@ -147,33 +169,12 @@ def installed(project: Path, name: str) -> JavaScriptPackage | None:
 
 def _parts_of(types: Path | None, project: Path) -> Iterator[Path]:
     """Yield the `@types` packages that hold most of another's declarations, as Express's do."""
-    about = _manifest(types) if types else {}
-    direct = {name for key in _LISTS for name in _manifest(project).get(key) or ()}
+    about = manifest(types) if types else {}
+    direct = {name for key in _LISTS for name in manifest(project).get(key) or ()}
     for name in about.get("dependencies") or ():
         is_part = name.startswith("@types/") and name not in {*direct, "@types/node"}
-        if types and is_part and _NAME.fullmatch(name) and (folder := _folder(types, name)):
+        if types and is_part and _NAME.fullmatch(name) and (folder := package_folder(types, name)):
             yield folder.resolve()
-
-
-def _folder(start: Path, name: str) -> Path | None:
-    """Find a package as Node does: in the nearest `node_modules` that has it."""
-    folders = (each / name for each in _node_modules(start))
-    return next((each for each in folders if (each / "package.json").is_file()), None)
-
-
-def _node_modules(start: Path) -> Iterator[Path]:
-    return (each / "node_modules" for each in (start, *start.parents))
-
-
-def _types_name(name: str) -> str:
-    return f"@types/{name.removeprefix('@').replace('/', '__')}"
-
-
-def _manifest(folder: Path) -> dict[str, Any]:
-    try:
-        return dict(json.loads(read_text(folder / "package.json") or "{}"))
-    except (ValueError, TypeError) as error:
-        raise UnreadableError(f"{folder / 'package.json'} is not valid: {error}") from error
 
 
 def _files(root: Path) -> Iterator[str]:
