@@ -107,8 +107,8 @@ def write(
     long_tables: dict[int, LongTable],
     posts: Sequence[Post] = (),
 ) -> Markdown:
-    """Writes the kept blocks, which are in the page's order."""
-    unlink_repeats(layout, kept)
+    """Writes the kept blocks. They are in the page's order, but for a heading that is moved up."""
+    unlink_repeats(layout, sorted(kept))
     writer = _Writer(layout, links, long_tables)
     writer.set_posts(posts)
     return Markdown(writer.write(kept), writer.places.anchors(), writer.places.anchor_ends())
@@ -324,7 +324,7 @@ class _Writer:
             length += len(gap) + 1
         for text, end in lines:
             self.lines.append(line := margin + text if text else margin.rstrip())
-            places.runs.append(end)
+            places.runs.append(max(end, places.runs[-1]) if places.runs else end)
             places.starts.append(length)
             length += len(line) + 1
             places.ends.append(length - 1)

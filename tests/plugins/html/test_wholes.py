@@ -109,3 +109,21 @@ def test_a_card_that_is_kept_has_its_name_and_its_price():
     content = extract(source(f"<div class=grid>{cards}</div>"), Wordy()).content
     assert all(f"### [{name}]" in content and f"${price}" in content for name, price, _ in LOCKS)
     assert "Add" not in content
+
+
+@pytest.mark.parametrize("tag", ["li", "div"])
+def test_a_badge_above_a_cards_name_is_written_under_it(tag):
+    class Greedy:
+        def predict(self, features):
+            return np.where(features["blocks_after_title"] >= 0, 0.95, 0.001)
+
+    cards = "".join(
+        f"<{tag} class=card id=c{n}><div>{'Sold out' if n == 2 else 'New'}</div>"
+        f"<h3><a href=/{n}>{name}</a></h3><div>${price}</div></{tag}>"
+        for n, (name, price, _) in enumerate(LOCKS)
+    )
+    document = extract(source(f"<ul>{cards}</ul>"), Greedy())
+    (section,) = [each for each in document.content.split("### ") if "Sold out" in each]
+    assert (section.startswith("[Cole Mill]"), "$36" in section) == (True, True)
+    own = document.content[document.anchors["c2"] : document.anchor_ends["c2"]]
+    assert own.strip() == f"### {section}".strip()

@@ -26,6 +26,7 @@ from local_websearch_plugins.html.main.selection import (
 from local_websearch_plugins.html.main.threads import with_posts
 from local_websearch_plugins.html.main.wholes import (
     api_viewer,
+    with_names_first,
     with_price,
     with_running_text,
     with_whole_items,
@@ -53,14 +54,16 @@ def extract(source: Source, model: Model) -> Document | None:
     measures = Measures(layout, page.elements)
     kept, posts, notes = _content(page, layout, measures, model)
     document = page.document(write(layout, kept, page.links, long_tables, posts), notes)
-    left_out = write_text(layout, _left_out(measures, kept), page.links, long_tables)
+    left_out = write_text(layout, _left_out(measures, kept, posts), page.links, long_tables)
     return document and replace(document, left_out=left_out)
 
 
-def _left_out(page: Measures, kept: Sequence[int]) -> Sequence[int]:
+def _left_out(page: Measures, kept: Sequence[int], posts: Sequence[Post]) -> Sequence[int]:
     """Choose the other blocks that may answer a question: those that are more than a link."""
     others = (page.linked < page.length) | page.is_heading
     others[np.asarray(kept, int)] = False
+    for post in posts:  # Its byline has been written, and the rest is ranks and buttons.
+        others[post.start : post.end] &= page.prose[post.start : post.end] > 0
     return np.flatnonzero(others)[:_MOST_LEFT_OUT].data
 
 
@@ -103,7 +106,8 @@ def _content(
         kept, posts = with_posts(layout, page, kept, metadata, title, is_forum=is_thread)
     kept = with_whole_things(layout, page, kept, unwanted, posts)
     left_out = page.prose[comments[~kept[comments]]].sum() > _NOTABLE_COMMENTS
-    return np.flatnonzero(kept).data, posts, (COMMENTS_LEFT_OUT,) if left_out else ()
+    order = np.flatnonzero(kept) if posts else with_names_first(page, kept)
+    return order.data, posts, (COMMENTS_LEFT_OUT,) if left_out else ()
 
 
 def _sample(page: Measures) -> Column | None:

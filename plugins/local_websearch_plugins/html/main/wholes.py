@@ -87,6 +87,24 @@ def with_whole_items(page: Measures, kept: Column) -> Column:
     return np.asarray(kept | (in_card & telling & (np.bincount(item, length * kept) > 0)[item]))
 
 
+def with_names_first(page: Measures, kept: Column) -> Column:
+    """Orders the kept blocks so that each card opens with its heading.
+
+    A picture or a "Sold out" above that would otherwise stand under the heading of the card before.
+    """
+    in_page = np.flatnonzero(kept)
+    order = in_page.copy()
+    names = np.flatnonzero(kept & page.is_heading & (page.linked > 0) & (page.item > 0))
+    in_table = page.within(page.box_is("table")) if len(names) else kept
+    for name in names.tolist():
+        first, own = np.searchsorted(in_page, (page.box_start[page.item[name]], name)).tolist()
+        above = in_page[first:own]
+        is_plain = not (page.prose[above].any() or page.is_heading[above].any())
+        if 0 < len(above) <= _CARD_BLOCKS and is_plain and not in_table[[*above, name]].any():
+            order[first : own + 1] = [name, *above.tolist()]
+    return order
+
+
 def with_whole_things(
     layout: Layout, page: Measures, kept: Column, unwanted: Column, posts: list[Post]
 ) -> Column:
