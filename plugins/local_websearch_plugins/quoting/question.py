@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from itertools import pairwise
 from typing import NamedTuple
 
 from local_websearch import fold, is_stop_word, language_of, words
@@ -106,6 +107,25 @@ def proper_names(question: str) -> set[str]:
         is_name = has_capital and not (word.isupper() and len(word) < _SHORTEST_ACRONYM)
         if (is_name or any(map(str.isdigit, word))) and not is_stop_word(word):
             found.update(words(word))
+    return found
+
+
+def displaced_names(question: str, text: str, title: str) -> set[str]:
+    """List the question's names that a text lacks, and in whose place it has another.
+
+    "HubSpot Enterprise costs" is no answer about "Deskly Enterprise", though on Deskly's own page.
+    """
+    names, present = proper_names(question), set(words(text))
+    known, found = {*words(question), *words(title)}, set()
+    for name, following in pairwise(word for word in words(question) if word != "s"):
+        if name not in names or name in present or name.isdigit():
+            continue
+        before = rf"\b([A-Z]\w++)(?:['’]s)? (?i:{re.escape(following)}s?)\b"
+        for other in re.findall(before, text):
+            # A first capital may only begin a sentence, unless it does so before another name.
+            is_name = following in names or not other[1:].islower()
+            if is_name and fold(other) not in known and not is_stop_word(other):
+                found.add(name)
     return found
 
 

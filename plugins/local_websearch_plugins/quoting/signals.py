@@ -15,6 +15,7 @@ from local_websearch_plugins.quoting.index import Field, PageIndex, stem, tokens
 from local_websearch_plugins.quoting.pieces import Unit
 from local_websearch_plugins.quoting.question import (
     YEAR,
+    displaced_names,
     is_comparison,
     language,
     proper_names,
@@ -79,6 +80,8 @@ class Evidence:
     """How many of the words that title has, against the page whose title has most."""
     in_other_title: NDArray[np.bool]
     """In the title of a page that fits the question at least as well as that one's."""
+    is_displaced: NDArray[np.bool]
+    """It is a name, and the likeliest unit has another in its place."""
     is_other_year: NDArray[np.bool]
     """It is a year that the units do not give, though they give another."""
     lacking_value: str
@@ -207,6 +210,8 @@ class Matches:
         is_met = np.array([token in asked_by for token in self._asked.values()], bool)
         in_chosen = np.maximum(words.held[:, chosen].max(axis=1), is_met)
         fit = self._in_titles.sum(axis=0)
+        best, title = self.units[chosen[0]], self._indexes[page].document.title
+        displaced = displaced_names(self.question, "\n".join((*best.path[-1:], best.text)), title)
         is_year = np.array([bool(YEAR.fullmatch(word)) for word in spelt], bool)
         return Evidence(
             words=spelt,
@@ -219,6 +224,7 @@ class Matches:
             in_title=self._in_titles[:, page],
             title_fit=float(fit[page] / (fit.max() or 1)),
             in_other_title=np.asarray(self._in_titles[:, fit >= fit[page]].any(axis=1)),
+            is_displaced=np.array([token in displaced for token in self._asked.values()], bool),
             is_other_year=is_year & (in_chosen < 1) & bool(YEAR.search(sample)),
             lacking_value=value.kind if value and not has_value else "",
             is_foreign=language(self.question) != language(sample),

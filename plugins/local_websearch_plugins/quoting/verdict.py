@@ -131,15 +131,17 @@ def _confidence(
 def _off_subject(evidence: Evidence, question: str) -> tuple[str, ...]:
     """List the words that show the likeliest unit to be about something else than was asked.
 
-    Those are a name or another page's title word that its page lacks, and a year that it lacks
-    while it gives another.
+    Those are a name or another page's title word that its page lacks, and a name or a year in
+    whose place it gives another.
     """
     if evidence.is_foreign:  # Only a model's number or a year is spelt alike in every language.
         is_subject = np.array([any(map(str.isdigit, word)) for word in evidence.words], bool)
     else:
         is_subject = evidence.is_name | evidence.in_other_title
     is_absent = _on_its_pages(evidence, question) < _MENTIONED
-    return _named(evidence, (is_subject & is_absent) | evidence.is_other_year)
+    return _named(
+        evidence, (is_subject & is_absent) | evidence.is_displaced | evidence.is_other_year
+    )
 
 
 def _on_its_pages(evidence: Evidence, question: str) -> Numbers:

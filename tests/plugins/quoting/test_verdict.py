@@ -126,3 +126,18 @@ def test_the_word_that_asks_for_a_value_is_not_missed_once_the_value_is_found():
     page = Document(title="Sundara", content=f"## Details\n\nSundara: 372 g\n\n## Tides\n\n{PROSE}")
     found = ask("how heavy is the Sundara", page)
     assert (found.confidence != "none", found.missing) == (True, ())
+
+
+@pytest.mark.parametrize(
+    ("question", "sentence", "is_rivals"),
+    [
+        ("the Tidedesk Enterprise plan cost", "Reefline Enterprise plan costs $13.", True),
+        ("what does Tidedesk cost a month", "ShoreHub costs $13 a month.", True),
+        ("the Tidedesk Enterprise plan cost", "The Enterprise plan costs $13.", False),
+        ("what do Tidedesk plans cost a month", "Annual plans cost $13 a month.", False),
+    ],
+)
+def test_a_rivals_price_on_the_subjects_own_page_is_not_sure(question, sentence, is_rivals):
+    page = Document(title="Tidedesk", content=f"## Plans\n\n{sentence}\n\n## Tides\n\n{PROSE}")
+    found = ask(question, page)
+    assert ("Tidedesk" in found.missing) == is_rivals
