@@ -244,3 +244,14 @@ async def test_a_crawl_resumes_where_it_stopped_and_a_refresh_asks_conditionally
 async def test_adding_fails_when_nothing_would_be_kept(host, folder):
     with pytest.raises(WebSearchError, match="in memory"):
         await host(CACHE_DB_PATH=":memory:").add(folder)
+
+
+@pytest.mark.parametrize("names", [("lease-a.md", "lease-b.md"), ("a/lease.md", "b/lease.md")])
+async def test_notes_that_differ_only_in_a_figure_are_no_copies(host, tmp_path, names):
+    terms = " ".join(f"The tenant keeps {a}{b} tidy." for a in "abcde" for b in "abcd")
+    for name, rent in zip(names, (900, 1200), strict=True):
+        (path := tmp_path / "notes" / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(f"# Lease\n\nThe rent is {rent} a month. {terms}")
+    server = host()
+    await server.add(tmp_path / "notes")
+    assert len((await server.search("lease rent", source="notes"))["results"]) == 2

@@ -160,7 +160,8 @@ class Loader:
             return Loaded(local, cached=False)
         if request.address.url.startswith("file:"):  # No tool ever reads the disk.
             raise GuardError(
-                "blocked for security reasons: a file: URL opens only what `library add` stored"
+                "blocked for security reasons: a file: URL opens only what `library add` stored, "
+                "and this file was not added, was left out, or has been deleted"
             )
         if stored_only:
             raise UnreachableError("it is no longer in the library")

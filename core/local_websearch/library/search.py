@@ -297,6 +297,9 @@ async def without_copies(
             if least is None or not _adds_nothing(result, other, query):
                 continue
             own, others = await text_of(result), await text_of(other)
+            # Two years' leases are alike but for their figures.
+            if least > _FORMATS_SHARE and _differ_in_figures(result, other, own, others):
+                continue
             if await asyncio.to_thread(shared_pairs, own.words, others.words) >= least:
                 # The twin with headings is the one that can be quoted and opened at a section.
                 if own.is_structured and not others.is_structured:
@@ -305,6 +308,18 @@ async def without_copies(
         else:
             kept.append(result)
     return kept, len(results) - len(kept)
+
+
+def _differ_in_figures(one: SearchResult, other: SearchResult, own: _Text, others: _Text) -> bool:
+    """Whether two pages give other numbers: anywhere, or if they have one name, in their snippets.
+
+    The pages of a manual's versions each name their own somewhere.
+    """
+    texts = [own.words, others.words]
+    if _name(one.url)[0] == _name(other.url)[0]:
+        texts = [_WORD.findall(each.snippet) for each in (one, other)]
+    first, second = ({word for word in words if word.isdigit()} for words in texts)
+    return first != second
 
 
 def shared_pairs(one: Sequence[str], other: Sequence[str]) -> float:
