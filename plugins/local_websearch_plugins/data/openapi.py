@@ -29,6 +29,15 @@ _LONGEST_REMARK = 400
 """Of a field's description, which is written once for every operation that has the field."""
 _GROWTH, _LEAST_ROOM = 4, 2_000_000
 """A manual may be this many times its file's size, or this long. References can make it endless."""
+_LIST_FORMS = {
+    **dict.fromkeys(("csv", "form", "simple"), "comma-separated"),
+    **dict.fromkeys(("ssv", "spaceDelimited"), "space-separated"),
+    **dict.fromkeys(("pipes", "pipeDelimited"), "separated by `|`"),
+    "tsv": "tab-separated",
+    "multi": "repeated for each value",
+    "deepObject": "written as `name[key]=value`",
+}
+"""By version 2's `collectionFormat` and version 3's `style`."""
 _FENCE_OR_HEADING = re.compile(r"^(`{3,}+)(?s:.*?)(?:^\1|(?P<open>\Z))|^#{1,3}(?= )", re.MULTILINE)
 
 
@@ -218,11 +227,13 @@ class _Manual:
         shown: set[int] = set()
         plain = (each for each in parameters.values() if each.get("in") != "body")
         yield _titled("Parameters:", [line for p in plain for line in self._parameter(p, shown)])
+        types = details.get("consumes") or self._root.get("consumes")
+        if any(each.get("in") == "formData" for each in parameters.values()):
+            yield _form_types(types)
         bodies = [each for each in parameters.values() if each.get("in") == "body"]
         for body in filter(None, (*bodies, self._schemas.resolve(details.get("requestBody")))):
             title = "Body, required:" if body.get("required") is True else "Body:"
             about = self._remark(body.get("description")) or self._elsewhere(body)
-            types = details.get("consumes") or self._root.get("consumes")
             yield "\n".join([f"{title} {about}".strip(), *self._content(body, types, shown)])
         yield "Replies:" if details.get("responses") else ""
         for status, reply in as_object(details.get("responses")).items():
@@ -241,6 +252,7 @@ class _Manual:
         schema = next(forms, parameter).get("schema", parameter)
         marks = [f"in {as_text(parameter.get('in'))}"]
         marks += (key for key in ("required", "deprecated") if parameter.get(key) is True)
+        marks.append(_list_form(parameter, self._schemas.whole(schema)))
         if as_text(example := parameter.get("example")):
             marks.append(f"such as {as_code(example)}")
         name, about = as_code(parameter.get("name")), parameter.get("description")
@@ -293,6 +305,23 @@ def _demoted(found: re.Match[str]) -> str:
     if not found[1]:
         return "####"
     return found[0] if found["open"] is None else f"{found[0]}\n{found[1]}"
+
+
+def _form_types(types: object) -> str:
+    """Words the media types in which a form is sent. A file's default may name others too."""
+    forms = [name for name in map(as_text, as_list(types)) if "form" in name.partition("/")[2]]
+    return f"The form is sent as {' or '.join(map(as_code, forms))}." if forms else ""
+
+
+def _list_form(parameter: Object, schema: Object) -> str:
+    """Words how a parameter's several values are written, unless that is version 3's default."""
+    if parameter.get("type") == "array":
+        return _LIST_FORMS.get(as_text(parameter.get("collectionFormat", "csv")), "")
+    style, explode = as_text(parameter.get("style")), parameter.get("explode")
+    if style == "deepObject":
+        return _LIST_FORMS[style]
+    is_joined = explode is False or (explode is None and style.endswith("Delimited"))
+    return _LIST_FORMS.get(style or "form", "") if is_joined and "items" in schema else ""
 
 
 def _titled(title: str, lines: list[str]) -> str:

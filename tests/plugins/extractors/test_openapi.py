@@ -267,3 +267,30 @@ async def test_a_viewer_leads_to_its_file(host, site):
         assert "## GET /stations" in reply.get("content", ""), (path, reply)
     asked = await server.fetch(f"{site.url}/a/swagger-initializer.js")
     assert asked["content"].startswith("SwaggerUIBundle")
+
+
+def test_a_form_has_its_media_type():
+    upload = {"in": "formData", "name": "photo", "type": "file"}
+    post = {"consumes": ["multipart/form-data"], "parameters": [upload]}
+    root = {"swagger": "2.0", "consumes": ["application/json"], "paths": {"/a": {"post": post}}}
+    assert read(root).content.endswith("formData)\n\nThe form is sent as `multipart/form-data`.")
+
+
+LIST = {"type": "array", "items": {"type": "string"}}
+
+
+@pytest.mark.parametrize(
+    ("version", "parameter", "form"),
+    [
+        ("2.0", {**LIST, "collectionFormat": "pipes"}, "; separated by `|`"),
+        ("2.0", {**LIST, "collectionFormat": "multi"}, "; repeated for each value"),
+        ("2.0", LIST, "; comma-separated"),
+        ("3.0.3", {"schema": LIST, "explode": False}, "; comma-separated"),
+        ("3.0.3", {"schema": LIST, "style": "spaceDelimited"}, "; space-separated"),
+        ("3.0.3", {"schema": LIST}, ""),
+    ],
+)
+def test_a_list_says_how_its_values_are_written(version, parameter, form):
+    get = {"parameters": [{"in": "query", "name": "tags", **parameter}]}
+    root = {"swagger" if version == "2.0" else "openapi": version, "paths": {"/a": {"get": get}}}
+    assert f"- `tags` (array of string; in query{form})" in read(root).content
