@@ -27,7 +27,15 @@ _VALUE_ATTRIBUTES = ("content", "datetime", "value")
 _NAME_WORDS, _NAME_CHARACTERS = 6, 60
 """Room for "Royal Festival Hall, Southbank Centre", and little for an instruction."""
 _NOT_IN_A_NAME = re.compile(r"[<>\[\]{}`*|\\]|://|[a-z]{4}[.!?:] \w")
-_AMOUNT = re.compile(r"[^\d-]{0,5}?(\d[\d.,'\s]{0,16}?)(?:[.,]-)?\s*+[^\d\s.,]{0,4}")
+_AMOUNT = re.compile(r"[^\d-]{0,5}?(\d[\d.,'\s]{0,16}?)(?:[.,]-)?\s*+([^\d\s.,]{0,4})")
+_SCALE = re.compile(r"[kK](?![^\W\d])|[千万萬만]")
+_SCALES = {"k": 1_000, "千": 1_000, "万": 10_000, "萬": 10_000, "만": 10_000}
+_UNSURE_SCALE = re.compile(
+    r"(?i)(?:m|m[mn]|mill?|mio|mln|bn?|l|lacs?|lakh|lpa|cr|tsd|tys|тыс|млн|jt|rb|tr)\b|[億亿억]"
+)
+"""Each may multiply the number, by a factor that depends on the language."""
+_RANGE = re.compile(r"(.{1,24}?)(?: ?[-–—~] ?| to )(.{1,24})")
+_POINT_GROUPED = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:,\d{2,3})*,\d{3}|[1-9]\d{0,2}(?:\.\d{3}){2,}")
 
 
@@ -91,6 +99,13 @@ class Thing:
         amounts = map(read_amount, self.texts(*keys))
         return next((amount for amount in amounts if amount is not None), None)
 
+    def count(self, *keys: str) -> int | None:
+        """Reads a whole number. It has no fraction, so `1.204` is 1,204."""
+        if (amount := self.amount(*keys)) is None:
+            return None
+        amount = ungrouped(amount)
+        return int(amount) if amount == int(amount) else None
+
     def term(self, key: str) -> str:
         """Returns a member of an enumeration, such as `instock` for `schema.org/InStock`."""
         given = self.text(key) or "".join(each.text("@id") for each in self.things(key)[:1])
@@ -111,13 +126,36 @@ def short_name(text: str, words: int = _NAME_WORDS) -> str:
 
 
 def read_amount(text: str) -> Decimal | None:
-    """Reads `34.50`, `34,50`, `$1,299.00` or `1.299,00 €`. A lone point is a decimal point."""
-    if not (found := _AMOUNT.fullmatch(text)):
+    """Reads `34.50`, `34,50`, `$1,299.00`, `1.299,00 €` or `45k`. A lone point is a decimal one."""
+    if not (found := _AMOUNT.fullmatch(text)) or _UNSURE_SCALE.match(found[2]):
         return None
     digits = re.sub(r"['\s]", "", found[1]).rstrip(".,")
     point = -1 if _GROUPED.fullmatch(digits) else max(digits.rfind("."), digits.rfind(","))
     whole, fraction = (digits, "") if point < 0 else (digits[:point], digits[point + 1 :])
-    return Decimal(f"{re.sub('[.,]', '', whole)}.{fraction}")
+    amount = Decimal(f"{re.sub('[.,]', '', whole)}.{fraction}")
+    if scale := _SCALE.match(found[2]):
+        return Decimal(round(amount * _SCALES[scale[0].lower()]))
+    return amount
+
+
+def read_amounts(text: str) -> list[Decimal]:
+    """Reads one amount, or both ends of a range such as `£30,000 - £40,000` or `30-40k`."""
+    if (amount := read_amount(text)) is not None:
+        return [amount]
+    if not (found := _RANGE.fullmatch(text)):
+        return []
+    low, high = map(read_amount, found.groups())
+    if low is None or high is None:
+        return []
+    if (scale := _SCALE.search(found[2])) and (scaled := low * _SCALES[scale[0].lower()]) <= high:
+        low = Decimal(round(scaled))
+    # In `30-40,000` the first figure is short for another.
+    return [low, high] if high / 100 < low <= high or low == 0 else []
+
+
+def ungrouped(amount: Decimal) -> Decimal:
+    """Takes the point of `1.204` for a separator of thousands, where no fraction can be meant."""
+    return Decimal(int(amount * 1_000)) if _POINT_GROUPED.fullmatch(str(amount)) else amount
 
 
 def linked_data(elements: Elements) -> list[Thing]:
@@ -150,13 +188,13 @@ def _parse(text: str) -> object:
         return None
 
 
-def microdata(elements: Elements, wanted: re.Pattern[str]) -> Iterator[Thing]:
-    """Yields the items of the wanted types that are no property of another, such as of a list."""
+def microdata(elements: Elements, wanted: re.Pattern[str]) -> Iterator[tuple[LexborNode, Thing]]:
+    """Yields the wanted items, each with its element, less those that are another's property."""
     for kind, scopes in elements.by_value("itemtype").items():
         if any(wanted.fullmatch(last_word(name)) for name in kind.split()):
             for scope in scopes[:_MOST_SCOPES]:
                 if (scope.attrs.get("itemprop") or "mainEntity") == "mainEntity":
-                    yield Thing(_item(scope), {})
+                    yield scope, Thing(_item(scope), {})
 
 
 def _item(root: LexborNode) -> dict[str, Any]:

@@ -231,9 +231,12 @@ def test_an_amount_is_read_in_either_notation(cents, layout, is_continental):
     assert read_amount(swapped if is_continental else written) == amount
 
 
-KEYS = "offers price aggregateRating ratingValue address location startDate baseSalary value @id"
+KEYS = (
+    "offers price aggregateRating ratingValue address location startDate baseSalary value @id url"
+    " priceSpecification referenceQuantity unitText minValue reviewCount cookTime"
+)
 VALUES = st.recursive(
-    st.sampled_from(["", "9", "#a", "1e999", "1,2.3,", -1, 1e308, None, True]),
+    st.sampled_from(["", "9", "#a", "1e999", "1,2.3,", "0-9k", "//[", -1, 1e308, None, True]),
     lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(KEYS.split()), inner),
 )
 
@@ -245,3 +248,172 @@ VALUES = st.recursive(
 )
 def test_no_shape_of_data_costs_the_page(kind, data):
     assert PROSE.strip() in read(script({**data, "@type": kind, "name": NAME})).content
+
+
+def product(name, price, **more):
+    offer = {"price": price, "priceCurrency": "GBP"}
+    return {"@type": "Product", "name": name, "offers": offer, **more}
+
+
+def item(name, box="", link=""):
+    """A product in microdata, at 4 GBP."""
+    return (
+        f"<div class='{box}'><div itemscope itemtype=https://schema.org/Product>"
+        f"<a {link}><span itemprop=name>{name}</span></a><meta itemprop=price content=4>"
+        "<meta itemprop=priceCurrency content=GBP></div></div>"
+    )
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        script(product("Galley kettle lid", 4)),
+        script(product("Lid for Galley kettle", 4)),
+        script(product("Galley", 4)),
+        script(product("Camping kettle", 4)),
+        script(product("Small Galley kettle", 4, url="/small")),
+        item("Small Galley kettle", link="href=/small"),
+        item(NAME, box="related-products"),
+        "<div class=upsells><meta itemprop=price content=4></div>",
+    ],
+)
+@pytest.mark.parametrize("tags", ["", "<meta property=og:type content=product>"])
+def test_a_related_products_price_is_not_the_pages(other, tags):
+    assert facts(tags, other) == ""
+    own = script(product("Acme Galley steel kettle 1.5 l", 30))
+    assert facts(tags + own, other) == "price 30 GBP"
+
+
+def test_of_two_names_that_fit_equally_neither_is_taken():
+    assert facts(script([product(f"Small {NAME}", 20), product(f"Large {NAME}", 30)])) == ""
+
+
+def test_a_product_may_have_another_path_to_its_page():
+    assert facts(script(product(f"{NAME}, blue", 30, url="/kitchen/k?from=top"))) == "price 30 GBP"
+
+
+def concert(day, hall, **more):
+    place = {"name": hall}
+    return {
+        "@type": "Event",
+        "name": NAME,
+        "startDate": f"2027-03-0{day}",
+        "location": place,
+    } | more
+
+
+def test_events_of_one_name_are_listed_apart():
+    cancelled = concert(5, "Leeds Hall", eventStatus="EventCancelled", offers={"price": 25})
+    vague = {"@type": "Event", "name": NAME, "offers": {"price": 9}}
+    assert facts(script([vague, concert(4, "York Hall"), cancelled])) == (
+        "several of this name: (1) starts 2027-03-04 · at York Hall;"
+        " (2) cancelled · starts 2027-03-05 · at Leeds Hall · price 25"
+    )
+    tour = facts(script([concert(day, "Hall") for day in range(1, 9)]))
+    assert tour.endswith("(4) starts 2027-03-04 · at Hall; and others")
+
+
+def test_two_declarations_of_one_event_are_joined():
+    copies = [concert(4, "York Hall"), concert(4, "York Hall", offers={"price": 25})]
+    assert facts(script(copies)) == "starts 2027-03-04 · at York Hall · price 25"
+
+
+def test_branches_are_listed_apart():
+    shop = {"@type": "Store", "name": NAME}
+    york = {**shop, "address": "1 Low St, York"}
+    leeds = {**shop, "address": "2 High St, Leeds", "openingHours": "Mo-Su 07:00-20:00"}
+    assert facts(script([york, leeds])) == (
+        "several of this name: (1) address 1 Low St, York;"
+        " (2) open Mo-Su 07:00-20:00 · address 2 High St, Leeds"
+    )
+    named = [{**york, "name": f"{NAME} York"}, {**leeds, "name": f"{NAME} Leeds"}]
+    assert facts(script(named)).startswith(f"several: (1) {NAME} York · address 1 Low St, York;")
+
+
+HOURS = {"@type": "Store", "openingHours": "Mo-Su 09:00-17:00"}
+PRICED = product(NAME, 49)
+
+
+@pytest.mark.parametrize(
+    ("data", "shown", "added"),
+    [
+        ({"@type": "Event", "eventStatus": "EventCancelled"}, "Refunded if cancelled", "cancelled"),
+        ({"@type": "Event", "offers": {"availability": "SoldOut"}}, "Often sold out", "sold out"),
+        ({"@type": "JobPosting", "jobLocationType": "TELECOMMUTE"}, "Remote controls", "remote"),
+        ({**KETTLE, "offers": {"availability": "InStock"}}, "Mail me when in stock", "in stock"),
+        (HOURS, "Open Monday to Friday, 09:00 to 17:00", "open Mo-Su 09:00-17:00"),
+        (HOURS, "Open Monday to Sunday, 9:00 to 17:00", ""),
+        (PRICED, "€49", "price 49 GBP"),
+        (PRICED, "Free delivery over £49", "price 49 GBP"),
+        (PRICED, "£49 off your next order", "price 49 GBP"),
+        (PRICED, "£49 VAT included", ""),
+        ({**KETTLE, "offers": {"price": 49, "priceCurrency": "USD"}}, "$49 CAD", "price 49 USD"),
+        ({**KETTLE, "offers": {"price": 49, "priceCurrency": "CAD"}}, "$49", "currency CAD"),
+    ],
+)
+def test_a_coincidence_in_the_text_hides_no_fact(data, shown, added):
+    head, body = script({**data, "name": NAME}), f"<p class=price>{shown}</p>"
+    assert shown in read(head, body).content
+    assert facts(head, body) == added
+
+
+@pytest.mark.parametrize(
+    ("value", "line"),
+    [
+        ({"value": "45k"}, "pay 45000 GBP per year"),
+        ({"value": "45.000"}, "pay 45000 GBP per year"),
+        ({"value": "£30,000 - £40,000"}, "pay 30000–40000 GBP per year"),
+        ({"value": "32.5-40K"}, "pay 32500–40000 GBP per year"),
+        ({"maxValue": 40000}, "pay up to 40000 GBP per year"),
+        ({"value": "30-40,000"}, ""),
+        ({"value": "1.2m"}, ""),
+        ({"value": "12 LPA"}, ""),
+    ],
+)
+def test_pay_is_read_at_its_scale_or_not_at_all(value, line):
+    salary = {"currency": "GBP", "value": {**value, "unitText": "YEAR"}}
+    assert facts(script({"@type": "JobPosting", "title": NAME, "baseSalary": salary})) == line
+
+
+def test_a_currency_that_starts_with_k_is_no_scale():
+    assert read_amount("45 kr") == read_amount("45 Kč") == read_amount("45 KES") == 45
+
+
+def plans(*specifications):
+    offers = [{"priceCurrency": "GBP", "priceSpecification": each} for each in specifications]
+    return {"@type": "Product", "offers": offers}
+
+
+def season(start, end):
+    hours = {"dayOfWeek": "Monday", "opens": "09:00", "closes": "17:00"}
+    valid = {"validFrom": start, "validThrough": end}
+    return {"@type": "Store", "openingHoursSpecification": hours | valid}
+
+
+@pytest.mark.parametrize(
+    ("data", "line"),
+    [
+        (
+            {"@type": "Product", "aggregateRating": {"ratingValue": 4, "reviewCount": "1.204"}},
+            "rated 4/5 by 1,204",
+        ),
+        (product(NAME, "1.500"), "price 1.500 GBP"),
+        (product(NAME, "9/mo"), "price 9 GBP per month"),
+        (plans({"price": 9, "billingDuration": "P1M"}), "price 9 GBP per month"),
+        (
+            plans(
+                {"price": 9, "unitText": "MONTH"},
+                {"price": 90, "referenceQuantity": {"value": 1, "unitCode": "ANN"}},
+            ),
+            "price 9 GBP per month, 90 GBP per year",
+        ),
+        (season("2020-01-01", "2030-12-31"), "open Mon 09:00–17:00 (2020-01-01 to 2030-12-31)"),
+        (season("2026-12-21", "2026-12-27"), ""),
+        ({"@type": "Recipe", "cookTime": "PT0.5H"}, "cook 30 min"),
+        ({"@type": "Recipe", "totalTime": "PT1230S"}, "total 20 min 30 s"),
+        ({"@type": "Event", "offers": [{"price": 0}, {"price": 15}]}, "price 0–15"),
+        ({"@type": "Event", "offers": {"price": 0}}, ""),
+    ],
+)
+def test_a_value_keeps_its_unit_and_its_bounds(data, line):
+    assert facts(script({**data, "name": NAME})) == line

@@ -145,3 +145,25 @@ def test_an_opening_post_that_is_marked_up_apart_has_its_author_too():
     replies = reply.format("bo", PROSE) + reply.format("cy", PROSE)
     written = paragraphs(f"{first}<div>{replies}</div>")
     assert written == ["## ada", "It stops.", "## bo", "Try bo.", "## cy", "Try cy."]
+
+
+@pytest.mark.parametrize(
+    "mark",
+    [
+        "<span class=reply-to>Replying to <a class=username href=/u/x>Bo Li</a></span>",
+        "<span>In reply to <a class=username href=/u/x>Bo Li</a></span>",
+        "<div>Replying to @Bo Li</div>",
+    ],
+)
+def test_a_reply_that_is_not_nested_names_whom_it_answers(mark):
+    body = "".join(
+        f"<div class=post><div class=meta>{mark if name == 'cy_9' else ''} "
+        f"<a class=username href=/u/y>{name}</a> <time>3 May 2026</time></div>"
+        f"<div class=body><p>{text}</div></div>"
+        for name, text in POSTS
+    )
+    assert paragraphs(f"<div class=thread>{body}</div>")[::2] == [
+        "## ada · 3 May 2026",
+        "## Bo Li · 3 May 2026",
+        "## cy_9 · 3 May 2026 · replying to Bo Li",
+    ]

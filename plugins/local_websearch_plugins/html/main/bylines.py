@@ -38,6 +38,7 @@ _NOT_A_NAME = re.compile(
 )
 _BEFORE_NAME = re.compile(r"^(?:(?:posted |written )?by\b|[-–—@])\W*+", re.IGNORECASE)
 _OF_ANOTHER = re.compile(r"edit|quot|reaction|like|mention|reply-?to|parent", re.IGNORECASE)
+_REPLYING = re.compile(r"\b(?:replying|replied|in reply|in response) to\b[\s:@]*+", re.IGNORECASE)
 
 _MONTH = r"(?P<month{}>[^\W\d]{{3,12}})\.?"
 _TIME = r"(?:,? (?:at |@ ?|- |um |à )?\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?)?"
@@ -91,9 +92,11 @@ class Byline(NamedTuple):
     date: str = ""
     votes: str = ""
     is_accepted: bool = False
+    replies_to: str = ""
 
     def line(self) -> str:
-        marks = (self.date, self.votes, "accepted answer" if self.is_accepted else "")
+        parent = self.replies_to and f"replying to {self.replies_to}"
+        marks = (self.date, parent, self.votes, "accepted answer" if self.is_accepted else "")
         return " · ".join(filter(None, (self.author or "(unnamed)", *marks)))
 
     def completed(self, declared: dict[str, Byline], text: str) -> Byline:
@@ -115,8 +118,8 @@ def declared_bylines(things: list[Thing]) -> dict[str, Byline]:
         pending += ((each, False) for each in thing.things("comment", "suggestedanswer"))
         if key := _key(re.sub(r"<[^<>]*+>", " ", thing.text("text", "articlebody")[:1000])):
             day = written_date(thing.text("datepublished", "datecreated"))
-            count = thing.amount("upvotecount")
-            votes = _counted(f"{count:.0f}", "vote") if count else ""
+            count = thing.count("upvotecount")
+            votes = _counted(str(count), "vote") if count else ""
             found.setdefault(key, Byline(thing.name("author"), str(day or ""), votes, is_accepted))
     return found
 
@@ -163,6 +166,17 @@ class Bylines:
             around is not None and self._is_in_accepted(around)
         )
         return Byline(author, date, self._best(self._votes, post, text), is_accepted)
+
+    def replies_to(self, above: Span, authors: set[str]) -> str:
+        """Finds which of the authors a post answers, by the blocks above its text."""
+        line = " ".join(" ".join(t[:_LONGEST_LINE] for t in self._texts[slice(*above)]).split())
+        if not (found := _REPLYING.search(line)):
+            return ""
+        # Only the thread's own names show where a name ends and the rest of the line begins.
+        rest = line[found.end() :]
+        named = (name for name in authors if rest.startswith(name))
+        whole = (name for name in named if not re.match(r"[\w-]", rest[len(name) :]))
+        return max(whole, key=len, default="")
 
     def comments_in(self, blocks: Span) -> list[int]:
         """Lists the boxes within these blocks that are marked up as comments, less inner ones."""
@@ -286,7 +300,7 @@ def _author(node: LexborNode) -> tuple[int, str]:
         rank = 1 + is_profile
     else:
         return 0, ""
-    if _is_of_another(node):
+    if _is_of_another(node) or _is_replied_to(node):
         return 0, ""
     inner = node.css("[itemprop=name], a, b, strong")[:4] if node.tag != "a" else []
     texts = (each.attrs.get("content") or _first_words(each) for each in (*inner, node))
@@ -298,6 +312,11 @@ def _is_of_another(node: LexborNode) -> bool:
     around = (node, *islice(ancestors(node), 2))
     is_named = any(_OF_ANOTHER.search(class_of(each)) for each in around[:2])
     return is_named or (short_text(around[-1]) or "").lower().startswith(("edited", "last edit"))
+
+
+def _is_replied_to(name: LexborNode) -> bool:
+    before = (name.prev and name.prev.text_content) or ""
+    return any(found.end() == len(before) for found in _REPLYING.finditer(before))
 
 
 def _first_words(node: LexborNode) -> str:

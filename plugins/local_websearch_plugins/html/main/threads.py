@@ -62,7 +62,7 @@ def with_posts(
     named = page.within(page.box_has_role("named_comment", "named_reply", "named_thread"))
     kept_length = page.length * kept
     in_named = kept_length[named].sum() / max(1, kept_length.sum())
-    if not is_forum and (metadata.subject or in_named < _LEAST_SHARE):
+    if not is_forum and (metadata.subjects or in_named < _LEAST_SHARE):
         return kept, []
     thread = _Thread(layout, page, kept, title if page.is_heading[title] else -1)
     is_thread = is_forum or in_named > 0.5
@@ -71,9 +71,11 @@ def with_posts(
         return kept, list(thread.opening_post(len(kept), kept)) if is_declared else []
     kept = thread.blocks_to_keep(found)
     posts = list(thread.opening_post(found[0].blocks.start, kept))
+    authors = {each.byline.author for each in found} - {""}
     for each, depth in zip(found, _depths(layout, page, found), strict=True):
         blocks = thread.under_title(each.blocks)
-        posts.append(Post(*blocks, each.body, each.box, each.byline.line(), depth))
+        byline = each.byline if depth else thread.with_parent(each, authors)
+        posts.append(Post(*blocks, each.body, each.box, byline.line(), depth))
         posts += thread.comments_under(each, depth + 1, kept)
     return kept, posts
 
@@ -109,6 +111,11 @@ class _Thread:
     def under_title(self, blocks: Span) -> Span:
         """Returns a post's blocks, less the page's title and whatever is above that."""
         return Span(max(blocks.start, self._title + 1), blocks.end)
+
+    def with_parent(self, post: _Found, authors: set[str]) -> Byline:
+        """Returns a post's byline, with the author whom it says that it answers."""
+        above = Span(post.blocks.start, self._layout.box_start[post.body])
+        return post.byline._replace(replies_to=self._bylines.replies_to(above, authors))
 
     def _without_signatures(self, found: list[_Found]) -> list[int]:
         """Lists the bodies, less those that nobody signed and that lie where no signed one does."""
