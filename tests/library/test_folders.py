@@ -1,18 +1,20 @@
 """Folders are read as they are now: their notes, their code, and nothing private or generated."""
 
 import os
+import shutil
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from local_websearch import Source
+from local_websearch_plugins.sources import folder_pass
 from local_websearch_plugins.sources.definitions import definitions
 from local_websearch_plugins.sources.listing import list_folder
 from local_websearch_plugins.sources.plain_text import read_text
 from local_websearch_plugins.sources.screening import holds_credentials
 from local_websearch_plugins.sources.snapshots import has_changed
-from tests.library.test_safety import found
+from tests.library.test_safety import found, refresh
 from tests.library.test_sources import write
 from tests.support.documents import pdf
 from tests.support.host import urls
@@ -34,6 +36,79 @@ async def test_a_search_sees_an_edit_a_new_file_and_a_deletion(host, tmp_path):
     write(folder, {"lease.md": "It ends in June.", "c.md": "Otter.", ".gitignore": "new/"})
     assert (await server.fetch((folder / "lease.md").as_uri()))["content"] == "It ends in June."
     assert await found(server, "otter narwhal") == ["c.md"]
+
+
+def write_dated(folder, files):
+    """Write files that all have one time, as an archive's do."""
+    write(folder, files)
+    for name in files:
+        os.utime(folder / name, (1_700_000_000, 1_700_000_000))
+    return folder
+
+
+async def make_as_release_1_1_left_it(server):
+    database = server.app.store.database
+    await database.change("delete from snapshots", ())
+    await database.change(
+        "update source_pages set fingerprint = substr(fingerprint, 1, length(fingerprint) - 65)", ()
+    )
+
+
+@pytest.mark.parametrize("is_upgraded", [False, True])
+async def test_a_change_that_keeps_the_size_and_the_time_is_seen(host, tmp_path, is_upgraded):
+    files = {"a.md": "Walrus.", "b.md": "Otters.", "c.md": "Whales."}
+    await (server := host()).add(folder := write_dated(tmp_path / "notes", files))
+    if is_upgraded:
+        await make_as_release_1_1_left_it(server)
+    (folder / "b.md").replace(folder / "a.md")
+    write_dated(folder, {"c.md": "Sharks."})
+    assert (await host().fetch((folder / "a.md").as_uri()))["content"] == "Otters."
+    assert await found(host(), "walrus whales") == []
+    assert await found(host(), "sharks") == ["c.md"]
+
+
+async def test_the_same_bytes_are_not_parsed_again(host, tmp_path, monkeypatch):
+    await (server := host()).add(folder := write(tmp_path / "notes", {"a.md": "Walrus."}))
+    monkeypatch.delattr(folder_pass, "page_of")
+    (folder / "a.md").chmod(0o600)
+    assert await refresh(server) == ["unchanged"]
+    shutil.copytree(folder.rename(tmp_path / "original"), folder)
+    assert await refresh(server) == ["unchanged"]
+    await make_as_release_1_1_left_it(server)
+    await server.app.store.database.change("update source_pages set checked_at = 1e10", ())
+    assert [await refresh(server) for _ in range(2)] == [["unchanged"]] * 2
+
+
+async def test_a_damaged_file_of_the_same_size_and_time_stays_marked(host, tmp_path):
+    folder = write_dated(tmp_path / "notes", {"a.pdf": (body := pdf(["Walrus."]))})
+    await host().add(folder)
+    write_dated(folder, {"a.pdf": b"%PDF-1.4 torn".ljust(len(body))})
+    for name in ("b.md", "c.md"):
+        write(folder, {name: "Otter."})
+        assert "1 page kept" in str((await host().search("walrus", source="notes"))["notes"])
+
+
+async def test_an_unmounted_folder_of_one_file_keeps_its_page(host, tmp_path):
+    await (server := host()).add(folder := write(tmp_path / "notes", {"a.md": "Walrus."}))
+    folder.rename(tmp_path / "unplugged")
+    assert await refresh(server) == ["kept"]
+    folder.mkdir()
+    assert [await refresh(server) for _ in range(2)] == [["kept"]] * 2
+    folder.rmdir()
+    (tmp_path / "unplugged").rename(folder)
+    assert await refresh(server) == ["unchanged"]
+    (folder / "a.md").unlink()
+    assert await refresh(server) == ["removed"]
+
+
+async def test_a_mount_point_that_goes_with_its_drive_keeps_its_pages(host, tmp_path, monkeypatch):
+    folder = write(tmp_path / "notes", {"a.md": "Otter.", "drive/b.md": "Walrus."})
+    drive = folder / "drive"
+    monkeypatch.setattr(os.path, "ismount", lambda path: path == str(drive) and drive.exists())
+    await (server := host()).add(folder)
+    drive.rename(tmp_path / "unplugged")
+    assert [await refresh(server) for _ in range(2)] == [["kept", "unchanged"]] * 2
+    assert "drive is not mounted" in (await server.call("library")).text
 
 
 def test_a_large_folder_notices_each_kind_of_change(tmp_path):
@@ -123,6 +198,35 @@ async def test_a_folder_of_an_earlier_release_keeps_its_types_until_added_again(
         (".rb", "module A\n  class B\n    def self.c\n    end\n  end\nend", "A A.B A.B.c"),
         (".sh", "a() {\n  echo\n}\nfunction b {\n}", "a b"),
         (".sql", "-- create table no\nCREATE TABLE IF NOT EXISTS a (\n  b int\n);", "a"),
+        (".sql", 'CREATE TABLE IF NOT EXISTS "a" (b int);\ncreate view "public"."c" as', "a c"),
+        (".sql", "create table `a`(b int);\nCREATE OR ALTER PROC [db].[dbo].[C]", "a C"),
+        (".sql", "create index on a (b);\ncreate unique index concurrently c on a (b);", "c"),
+        (".sql", "create table if not exists\n  a (b text default '\"');\ncreate type c;", "a c"),
+        (
+            ".ps1",
+            "function Get-Otter {\n}\nFunction global:Set-Otter($a) {}",
+            "Get-Otter Set-Otter",
+        ),
+        (".sh", "a-b() {\n  c\n}\nfunction d-e {\n}\nf::g ()\n{\n}\nh-i j", "a-b d-e f::g"),
+        (
+            ".go",
+            "type (\n\tA struct {\n\t\tb int\n\t}\n\tC = int\n)\nfunc D() {\n\te()\n}",
+            "A C D",
+        ),
+        (
+            ".go",
+            "const (\n\t_ = iota\n\tA\n\tB = `\nno\n`\n\tC\n)\nvar (\n\td, e int\n)",
+            "A B C d",
+        ),
+        (
+            ".c",
+            "typedef struct {\n  union { int a; } b;\n} c_t;\ntypedef enum { D } e_t;",
+            "c_t e_t",
+        ),
+        (".c", "typedef struct a\n{\n  int b;\n} __attribute__((packed)) a_t;", "a_t a"),
+        (".h", "typedef struct a a_t;\ntypedef void (*b)(int c);\ntypedef char d[4];", "a_t b d"),
+        (".h", "typedef int a(void *b);\ntypedef unsigned int (*c)(void *d);", "a c"),
+        (".c", "static int\na(int b,\n  int c)\n{\n}\nstruct d *\ne(void)\n{\n}", "a e"),
     ],
 )
 def test_definitions(suffix, code, names):

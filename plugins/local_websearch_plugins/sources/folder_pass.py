@@ -1,10 +1,11 @@
 """One pass over a folder: which files are read, which pages go, and which are kept."""
 
 import asyncio
+import hashlib
 import os
 import stat
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator
 from datetime import date
 from pathlib import Path
 
@@ -29,12 +30,13 @@ from local_websearch import (
 from local_websearch_plugins.sources import screening
 from local_websearch_plugins.sources.files import is_document, page_of
 from local_websearch_plugins.sources.listing import File, Listing, is_within, list_folder
+from local_websearch_plugins.sources.missing import out_of_reach, remember_folders
 from local_websearch_plugins.sources.plain_text import KNOWN_SUFFIXES
 from local_websearch_plugins.sources.snapshots import Snapshot
 from local_websearch_plugins.sources.wording import counted
 
-_LOST_AT_ONCE = 3
-"""A folder that is empty after losing so many files is more likely unmounted than cleared."""
+_STAMPS_SHOW_EVERY_WRITE = os.name != "nt"
+"""Windows keeps no trace of an edit whose time was put back, so there a refresh reads the bytes."""
 _EARLIER_SUFFIXES = frozenset(
     """.atom .avif .bmp .csv .doc .docm .docx .eml .epub .gif .gz .htm .html .ipynb .jpeg .jpg .json
     .jsonl .markdown .md .mdown .mdx .mkd .ndjson .odp .ods .odt .pdf .png .pps .ppsx .ppt .pptm
@@ -74,6 +76,9 @@ class FolderPass:
         self._listing = Listing()
         self._missing = set(held)
         self._replaced: list[str] = []
+        self._doubted: set[str] = set()
+        """The pages whose files may have changed, although their sizes and times have not."""
+        self._doubted_before = set(before.facts.get("doubted", ()))
         self._passed_over: dict[str, str] = {}
         """The kind of each listed file that has no page, by its name."""
         self._spared: defaultdict[str, list[str]] = defaultdict(list)
@@ -124,14 +129,14 @@ class FolderPass:
             url = page_key(Path(file.path).as_uri())
             held = self._held.get(url)
             self._missing.discard(url)
+            is_current = False
+            if held and _has_size_and_time(held, file):
+                is_current = self._is_untouched(file, url, held)
+                if not is_current:
+                    self._doubted.add(url)
             if kind := self._kind_by_type(file):
                 self._pass_over(file, url, kind)
-            elif (
-                held
-                and held.fingerprint == _fingerprint(file)
-                and is_screened
-                and not self._job.force
-            ):
+            elif is_current and is_screened and not self._job.force:
                 unchanged.append(file)
             elif self._job.purpose == "update" and self._was_tried(file):
                 if held:
@@ -144,6 +149,16 @@ class FolderPass:
         if self._job.purpose == "update":  # What the user has just saved is what they will ask for.
             others.sort(key=lambda pair: -(pair[0].status.st_mtime if pair[0].status else 0))
         return unchanged, others
+
+    def _is_untouched(self, file: File, url: str, held: HeldPage) -> bool:
+        """Whether a file with its page's size and time is known to be the one that was read."""
+        if not _STAMPS_SHOW_EVERY_WRITE and self._job.purpose != "update" and _has_digest(held):
+            return False
+        if file.path in self._before.stamps:
+            return self._was_tried(file) and url not in self._doubted_before
+        # Release 1.1 kept neither stamps nor digests, but it did note when it read the file.
+        changed_at = file.status.st_ctime if file.status else 0
+        return not _has_digest(held) and changed_at <= held.checked_at
 
     def _kind_by_type(self, file: File) -> str | None:
         suffix = _suffix(file.name)
@@ -172,10 +187,11 @@ class FolderPass:
         try:
             loaded = await asyncio.to_thread(self._load, file, url)
             if isinstance(loaded, Source):
-                if held and held.fingerprint == _fingerprint(file) and not self._job.force:
+                fingerprint = await asyncio.to_thread(_fingerprint, file, loaded)
+                if held and not self._job.force and self._is_same(file, url, fingerprint):
                     yield Step(file.path, "unchanged")
                 else:
-                    yield await self._page(file, loaded)
+                    yield await self._page(file, loaded, fingerprint)
                     self._replaced += [url] if held else []
                 return
         except (OSError, WebSearchError) as error:
@@ -193,6 +209,13 @@ class FolderPass:
             yield Step(file.path, "skipped", "it is a link that leads out of the folder")
         if self._pass_over(file, url, loaded):
             yield Step(url, "removed")
+
+    def _is_same(self, file: File, url: str, fingerprint: str) -> bool:
+        """Whether a file that was read is the one that its page was made of."""
+        held = self._held[url]
+        if _has_digest(held):
+            return held.fingerprint == fingerprint
+        return _has_size_and_time(held, file) and url not in self._doubted
 
     def _load(self, file: File, url: str) -> Source | str:
         """Read a file, or return the kind as which it is left out."""
@@ -215,7 +238,7 @@ class FolderPass:
         )
         return kind or source
 
-    async def _page(self, file: File, source: Source) -> SourcePage:
+    async def _page(self, file: File, source: Source, fingerprint: str) -> SourcePage:
         assert file.status
         # The extractors tell what a file that is named outright is, by its bytes if need be.
         is_unknown = self._is_named_outright(file) and _suffix(file.name) not in KNOWN_SUFFIXES
@@ -224,7 +247,7 @@ class FolderPass:
             file.name,
             as_document=is_unknown or is_document(file.name, self._suffixes),
             workers=self._workers,
-            fingerprint=_fingerprint(file),
+            fingerprint=fingerprint,
             changed=date.fromtimestamp(file.status.st_mtime),  # noqa: DTZ012 (the user's own day)
         )
 
@@ -233,25 +256,13 @@ class FolderPass:
 
     def _spare_missing(self) -> None:
         """Keep the pages whose files were not listed, but may well exist."""
-        if not os.path.exists(self._root):  # noqa: PTH110 (it never raises)
-            self._spare(f"{self._root} is not there", self._missing)
-        unlisted = {Path(error.filename) for error in self._listing.errors}
-        by_folder: defaultdict[Path, list[str]] = defaultdict(list)
-        for url in self._missing:
-            above = local_path(url).parents
-            by_folder[next((f for f in above if f in unlisted or f.is_dir()), above[-1])].append(
-                url
-            )
-        for folder, urls in by_folder.items():
-            if folder in unlisted or unlisted.intersection(folder.parents):
-                self._spare(f"{folder} cannot be listed", urls)
-            elif len(urls) >= _LOST_AT_ONCE and _is_empty(folder):
-                self._spare(f"{folder} is empty, like a drive that is not mounted", urls)
-
-    def _spare(self, reason: str, urls: Iterable[str]) -> None:
-        if urls := sorted(urls):
-            self._spared[reason] += urls
-            self._missing.difference_update(urls)
+        spared: list[str] = []
+        for reason, urls in out_of_reach(self._missing, self._root, self._listing, self._before):
+            if urls:
+                self._spared[reason] += sorted(urls)
+                spared += urls
+        self._missing.difference_update(spared)
+        remember_folders(spared, self._before, self._listing.snapshot)
 
     async def _summary(self, *, is_checked: bool) -> Summary:
         snapshot = self._listing.snapshot
@@ -259,6 +270,8 @@ class FolderPass:
             "reads_all": self._reads_all,
             "ignores": self._source.ignores,
             "passed_over": self._passed_over,
+            # Their new stamps must not vouch for their old pages.
+            "doubted": [u for urls in self._spared.values() for u in urls if u in self._doubted],
         }
         kept = [
             f"{counted(len(urls), 'page')} kept, as {why}" for why, urls in self._spared.items()
@@ -281,21 +294,26 @@ class FolderPass:
         return await self._job.symbols(f"{self._root.as_uri()}/", urls, load)
 
 
-def _fingerprint(file: File) -> str:
+def _fingerprint(file: File, source: Source) -> str:
+    """Return `SIZE:TIME:DIGEST`. Release 1.1 stored only the first two."""
+    return f"{_size_and_time(file)}:{hashlib.sha256(source.body).hexdigest()}"
+
+
+def _size_and_time(file: File) -> str:
     return f"{file.status.st_size}:{file.status.st_mtime_ns}" if file.status else "absent"
+
+
+def _has_size_and_time(held: HeldPage, file: File) -> bool:
+    return f"{held.fingerprint}:".startswith(f"{_size_and_time(file)}:")
+
+
+def _has_digest(held: HeldPage) -> bool:
+    return held.fingerprint.count(":") == 2
 
 
 def _suffix(name: str) -> str:
     stem, dot, ending = name.rpartition("/")[2].rpartition(".")
     return f"{dot}{ending}".lower() if stem else ""
-
-
-def _is_empty(folder: Path) -> bool:
-    """Whether it shows nothing. A file manager leaves hidden files in any folder that it opens."""
-    try:
-        return all(each.name.startswith(".") for each in folder.iterdir())
-    except OSError:
-        return True
 
 
 def _read_file(path: Path, url: str) -> Source:

@@ -106,6 +106,8 @@ def is_within(path: str | Path, root: Path) -> bool:
 
 def _entries(folder: str, listing: Listing) -> list[os.DirEntry[str]]:
     listing.snapshot.watch(folder)
+    if os.path.ismount(folder):
+        listing.snapshot.mounts.append(folder)
     try:
         with os.scandir(folder) as entries:
             return sorted(entries, key=lambda entry: entry.name)

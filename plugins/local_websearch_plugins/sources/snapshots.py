@@ -24,6 +24,10 @@ class Snapshot:
     stamps: dict[str, int] = field(default_factory=dict)
     """By absolute path."""
     folders: list[str] = field(default_factory=list)
+    identities: dict[str, str] = field(default_factory=dict)
+    """Each folder's device and inode, which tell it from another one at the same path."""
+    mounts: list[str] = field(default_factory=list)
+    """The folders at which a drive is mounted."""
     facts: dict[str, Any] = field(default_factory=dict)
     """Whatever else the next reading should know."""
 
@@ -43,7 +47,8 @@ class Snapshot:
             return None
         if stat.S_ISDIR(status.st_mode):
             self.folders.append(str(path))
-        self.stamps[str(path)] = status.st_mtime_ns + status.st_size
+            self.identities[str(path)] = f"{status.st_dev}:{status.st_ino}"
+        self.stamps[str(path)] = _stamp(status)
         return status
 
 
@@ -83,11 +88,19 @@ class _Checker:
 _checkers: dict[str, _Checker] = {}
 
 
+def _stamp(status: os.stat_result) -> int:
+    """Sum up how a file stands. A new stamp means that it may have changed, not that it has.
+
+    Programs set the time of modification as they please, but not `ctime`. On Windows that is the
+    time of creation, and the inode shows a file that has taken another's place.
+    """
+    return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
+
+
 def _differs(stamps: list[tuple[bytes, int]]) -> bool:
     for path, stamp in stamps:
         try:
-            status = os.stat(path)  # noqa: PTH116
-            if status.st_mtime_ns + status.st_size != stamp:
+            if _stamp(os.stat(path)) != stamp:  # noqa: PTH116
                 return True
         except OSError:
             if stamp != _ABSENT:
