@@ -5,6 +5,7 @@ import zipfile
 import pytest
 
 from local_websearch import WebSearchError
+from local_websearch_plugins.sources.unpacking import members
 from tests.library.test_safety import found, settled
 from tests.support.host import urls
 from tests.support.site import Reply
@@ -62,6 +63,18 @@ async def test_a_packed_file_is_read_in_place_and_damage_loses_nothing(host, tmp
     with pytest.raises(WebSearchError, match="damaged"):
         await server.add(path)
     assert await found(server, "kelp") == ["README.md"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437"])
+def test_a_name_in_a_zip_that_declares_no_encoding(tmp_path, encoding):
+    name = "Größe.md".encode(encoding)
+    stand_in = "x" * len(name)
+    body = zipped({stand_in: "Kelp.", "├ñ.md": "Declared."}).replace(stand_in.encode(), name)
+    (path := tmp_path / "a.zip").write_bytes(body)
+    assert [(each.name, each.read()) for each in members(path)] == [
+        ("Größe.md", b"Kelp."),
+        ("├ñ.md", b"Declared."),
+    ]
 
 
 @pytest.mark.parametrize("kind", [tarfile.REGTYPE, tarfile.GNUTYPE_LONGNAME])

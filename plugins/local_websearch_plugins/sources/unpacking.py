@@ -7,6 +7,7 @@ import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -17,6 +18,7 @@ from local_websearch import DOCUMENT_BYTES, LimitError, UnreadableError
 MOST_BYTES = 1_000_000_000
 MOST_FILES = 100_000
 """Room for the sources of CPython or of Kubernetes, several times over."""
+_UTF8_FLAG = 0x800
 DAMAGE = (
     tarfile.TarError,
     zipfile.BadZipFile,
@@ -76,7 +78,16 @@ def _of_zip(path: Path) -> Iterator[Member]:
             year, month, day, *_ = entry.date_time
             changed = date(year, month, day) if year > 1980 and month and day else None
             read = partial(_read_from_zip, archive, entry)
-            yield Member(_safe(entry.filename) if is_file else "", entry.file_size, changed, read)
+            name = _safe(_name_in_zip(entry)) if is_file else ""
+            yield Member(name, entry.file_size, changed, read)
+
+
+def _name_in_zip(entry: zipfile.ZipInfo) -> str:
+    """Decode a name. The zip tools of macOS and Linux write UTF-8 without saying so."""
+    if not entry.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):
+            return entry.filename.encode("cp437").decode()
+    return entry.filename
 
 
 def _read_from_zip(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
