@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from email.message import Message
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,9 @@ MANIFESTS = "pyproject.toml, requirements*.txt, setup.cfg, setup.py or Pipfile"
 _REQUIREMENT = re.compile(r"\s*([A-Za-z0-9][\w.-]*+)\s*(?:[\[(<>=!~;@#\\]|$)")
 _EGG = re.compile(r"[#&]egg=([\w.-]+)")
 _INCLUDE = re.compile(r"\s*(?:-r|--requirement)[\s=]*(\S+)")
+_VIA = re.compile(r"#\s+via(?:\s|$)")
+_MANIFEST = re.compile(r"\((?:.*/)?(?:pyproject\.toml|setup\.py|setup\.cfg)(?::.*)?\)")
+_NAMED_MODULES = 5
 _SITE_PACKAGES = ("lib/python*/site-packages", "Lib/site-packages", "lib/pypy*/site-packages")
 
 
@@ -56,7 +60,9 @@ class PythonPackage(Package):
         if api.unread:
             note = f"{counted(api.unread, 'file')} could not be parsed by the server's Python"
             items.append(Step(self.label, "note", note))
-        elif not has_entries:
+        if api.compiled:
+            items.append(Step(self.label, "note", _describe_compiled(api.compiled)))
+        elif not has_entries and not api.unread:
             items.append(Step(self.label, "note", "it has no Python source or stubs to read"))
         return Contents(items, api.borrowed)
 
@@ -83,10 +89,15 @@ def declared(project: Path) -> list[str]:
     lines += [*_from_setup_cfg(project / "setup.cfg"), *_from_setup_py(project / "setup.py")]
     files = [*project.glob("*requirements*.*"), *project.glob("requirements/*.*")]
     seen: set[Path] = set()
-    for file in sorted(files, key=lambda each: (each.suffix, each.name)):
-        # A compiled list also pins what the direct dependencies need.
-        if file.suffix in (".in", ".txt") and not (lines and "# via" in read_text(file)):
-            lines += _from_requirements(file, seen)
+    indirect: list[str] = []
+    for file in sorted(each for each in files if each.suffix in (".in", ".txt")):
+        for line, is_direct in _from_requirements(file, project, seen):
+            (lines if is_direct else indirect).append(line)
+    # Where nothing tells which are direct, all that is pinned is better than none.
+    return _names(lines, own) or _names(indirect, own)
+
+
+def _names(lines: Iterable[Any], own: str) -> list[str]:
     found = (
         _EGG.search(line) or _REQUIREMENT.match(line) for line in lines if isinstance(line, str)
     )
@@ -134,6 +145,12 @@ def normal(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
+def _describe_compiled(modules: list[str]) -> str:
+    modules = sorted(modules, key=lambda each: each.count("."))
+    more = f" and {len(modules) - _NAMED_MODULES} more" if len(modules) > _NAMED_MODULES else ""
+    return f"not read, being compiled without stubs: {', '.join(modules[:_NAMED_MODULES])}{more}"
+
+
 def _metadata(info: Path) -> Message:
     return email.message_from_string(read_text(info / "METADATA"))
 
@@ -171,14 +188,43 @@ def _from_pyproject(toml: dict[str, Any]) -> tuple[str, list[Any]]:
     return project.get("name") or poetry.get("name", ""), [line for each in lists for line in each]
 
 
-def _from_requirements(file: Path, seen: set[Path]) -> Iterator[str]:
-    if (file := file.resolve()) not in seen:
-        seen.add(file)
-        for line in read_text(file).splitlines():
-            if included := _INCLUDE.match(line):
-                yield from _from_requirements(file.parent / included[1], seen)
-            elif not line.lstrip().startswith("#"):
-                yield line
+def _from_requirements(file: Path, project: Path, seen: set[Path]) -> Iterator[tuple[str, bool]]:
+    """Yield each requirement, and whether it is direct. A compiled list also pins the others."""
+    if (file := file.resolve()) in seen:
+        return
+    seen.add(file)
+
+    @cache
+    def is_the_project(asker: str) -> bool:
+        if not (included := _INCLUDE.match(asker)):
+            return bool(_MANIFEST.search(asker))
+        # Another compiled list asks for all that it pins, and itself tells which are direct.
+        places = {project / included[1], file.parent / included[1]} - {file}
+        return not any(_VIA.search(read_text(each)) for each in places)
+
+    for line, askers in _with_askers(read_text(file)):
+        if included := _INCLUDE.match(line):
+            yield from _from_requirements(file.parent / included[1], project, seen)
+        else:
+            yield line, not askers or any(map(is_the_project, askers))
+
+
+def _with_askers(text: str) -> list[tuple[str, list[str]]]:
+    """Pair each requirement with what its `# via` comment, beside or under it, says asks for it."""
+    found: list[tuple[str, list[str]]] = []
+    is_in_via = False
+    for line in text.splitlines():
+        if line.strip() and not line.lstrip().startswith(("#", "--hash")):
+            found.append((line, []))
+            is_in_via = False
+        if not found or line.startswith("#"):
+            continue
+        if via := _VIA.search(line):
+            found[-1][1].extend(filter(None, map(str.strip, line[via.end() :].split(","))))
+            is_in_via = True
+        elif is_in_via and line.lstrip().startswith("#  "):
+            found[-1][1].append(line.strip("# \t"))
+    return found
 
 
 def _from_setup_cfg(file: Path) -> Iterator[str]:
