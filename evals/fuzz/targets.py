@@ -480,10 +480,9 @@ TARGETS = {
     "declared": Target(
         lambda: files("*offer*.html", "*sold*.html") * 20 + structured_pages(),
         check_document,
-        (
-            f"{PLUGINS}/html/facts.py",
-            f"{PLUGINS}/html/schema.py",
-            f"{PLUGINS}/html/main/bylines.py",
+        tuple(
+            f"{PLUGINS}/html/{name}.py"
+            for name in ("facts", "hours", "prices", "schema", "shown", "subject", "main/bylines")
         ),
     ),
     "mail": Target(

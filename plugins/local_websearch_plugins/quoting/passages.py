@@ -17,20 +17,20 @@ Place = tuple[int, int]
 # What a quotation's marks and offset take in a reply.
 _MARKS = 40
 # The most that a sure answer quotes: four paragraphs, which hold nine in ten of such answers.
-SURE_CHARACTERS = 2_100
+SURE_CHARACTERS = 2_000
 # That holds once the quotations have this much of the chance. Until then it is sure that the answer
 # is there, but not which passage has it.
 _SURE_SHARE = 0.8
-# The units after the best that a sure answer has room for.
-_FOLLOWING = 3
+# The units after the best that a sure answer has room for, and the share of its chance they get.
+_FOLLOWING, _FOLLOWING_SHARE = 3, 0.02
 # A table of up to a screenful is quoted whole, since a question often compares its rows.
 _SHORT_TABLE = 1_500
 # The least chance of being the answer for which 1,000 characters are quoted. A reranker's chances
 # are sharper. Of 0.001 to 0.007, the lower answered more, and a sure answer is short anyway.
 _LEAST_CHANCE, _LEAST_CHANCE_RERANKED = 0.008, 0.002
-# However short, a passage with this little of the best one's chance only distracts. Beside a sure
-# answer, it takes more.
-_NOISE, _NOISE_WHEN_SURE = 0.002, 0.02
+# However short, a passage with this little of the best one's chance only distracts. Ten times this
+# bar beside a sure answer lost 4 of 216 answers on manuals.
+_NOISE = 0.002
 # Passages of one page tend to be wrong together, so each that is taken makes the others worth
 # less. From 0.65 to 0.85, this answered five to eight more of 151 questions on manuals.
 _SAME_PAGE = 0.8
@@ -109,10 +109,10 @@ def _choose(
 ) -> list[Place]:
     """Take the likeliest unit, then those with most chance a character, down to the `least`."""
     best = max(chance, key=chance.__getitem__)
-    noise = (_NOISE_WHEN_SURE if is_sure else _NOISE) * chance[best]
+    noise = _NOISE * chance[best]
     # A sure answer often goes on in its section: the rest of a table, or the fix after the error.
     for place in _following(indexes, best) & chance.keys() if is_sure else ():
-        chance = chance | {place: max(chance[place], noise)}
+        chance = chance | {place: max(chance[place], _FOLLOWING_SHARE * chance[best])}
     worth = {place: its / length([place]) for place, its in chance.items() if its >= noise}
     chosen: list[Place] = []
     while worth:
