@@ -46,9 +46,10 @@ class DeepSearch:
         self._finishing: set[asyncio.Task[None]] = set()
         """Reads that were too slow for their call. They go on, so that the next finds them."""
 
-    def warm(self) -> None:
-        """Start a parser and load the models, while the engines are asked."""
-        self._loader.parser.warm()
+    def warm(self, *, reads_web: bool) -> None:
+        """Load the models, and start a parser for the web's pages, while the engines are asked."""
+        if reads_web and self._loader.online:
+            self._loader.parser.warm()
         self._quoting.warm()
 
     async def aclose(self) -> None:

@@ -90,7 +90,7 @@ class Search:
     async def run(self, request: SearchRequest, deadline: Deadline) -> SearchReport:
         """Search, or raise `SearchError` if nobody answered and nothing stored can stand in."""
         if request.deep:
-            self.deep.warm()
+            self.deep.warm(reads_web=request.source in ("all", "web"))
         self.rerankers.warm()
         source, source_notes = await self.stored.resolve(request.source)
         request = replace(request, source=source)
