@@ -6,8 +6,9 @@
 | `web-seen`, `web-unseen` | model-written from the pages' titles alone | shops, news, forums |
 | `manuals`, `seen`, `unseen` | model-written | programming manuals |
 
-`everyday` and `manuals` are in the data folder. The `unseen` halves were set apart by page before
-any result was known, and are never used for fitting. Debian 12's manuals are fetched with apt.
+`everyday` and `manuals` are in the data folder. `web-unseen` was set apart by page before any
+result was known, and is never used for fitting. So was `unseen`, but its total has since had a part
+in setting the length of a sure answer. Debian 12's manuals are fetched with apt.
 """
 
 import json
