@@ -1,6 +1,7 @@
 """F1, facts and structure kept, and CPU time on the labelled pages.
 
 Each page is read by the shipped extractor, with a model trained without any page of its host.
+F1 and structure are means over several seeds of the training. The rest is measured with the first.
 """
 
 import re
@@ -19,6 +20,8 @@ from local_websearch_plugins.extractors.blocks import Blocks
 from local_websearch_plugins.html.facts import LABEL
 
 FOLDS = 5
+SEEDS = 5
+"""One seed's F1 is off by up to 0.003, which is more than most changes gain."""
 DECLARED = re.compile(f"{LABEL}.*")
 
 
@@ -26,12 +29,11 @@ def fold_of(host):
     return zlib.crc32(host.encode()) % FOLDS
 
 
-def cross_validated():
+def cross_validated(examples, seed):
     """A function from a page to its Markdown."""
-    examples = train.examples()
     extractors = [build(Blocks) for _ in range(FOLDS)]
     for fold, extractor in enumerate(extractors):
-        extractor.model = train.fit([each for each in examples if fold_of(each.host) != fold])
+        extractor.model = train.fit([each for each in examples if fold_of(each.host) != fold], seed)
 
     def read(page):
         document = extractors[fold_of(train.host_of(page))].extract(train.source_of(page))
@@ -46,7 +48,9 @@ def by_trafilatura(page):
 
 
 def rows():
-    readers = (cross_validated(), by_trafilatura)
+    examples = train.examples()
+    first, *others = (cross_validated(examples, seed) for seed in range(SEEDS))
+    readers = (first, by_trafilatura)
     times, replies = defaultdict(list), defaultdict(list)
     for collection in train.COLLECTIONS:
         outputs = defaultdict(list)
@@ -57,6 +61,7 @@ def rows():
                 times[read].append(1000 * (time.process_time() - start))
                 outputs[read].append((markdown, page))
                 replies[read].append((markdown, page))
+        outputs[first] += [(read(page), page) for _, page in outputs[first] for read in others]
         yield from scores(collection, outputs.values())
     yield from wanted.rows(replies.values())
     ours, theirs = (median(times[read]) for read in readers)

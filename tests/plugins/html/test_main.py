@@ -129,22 +129,32 @@ def test_threads_do_not_disturb_each_other():
         assert list(pool.map(read, pages)) == list(map(read, pages))
 
 
-def test_the_model_agrees_with_stepping_down_its_trees():
+def test_the_model_agrees_with_judging_one_block_at_a_time():
     model, random, count = BLOCKS.model, np.random.default_rng(0), 2100
+    trees = model.trees
     features = {
-        name: random.choice(model.test_threshold[model.test_feature == n], count)
-        + random.choice([0, 1], count).astype(np.float32)
+        name: random.choice([0, *trees.test_threshold[trees.test_feature == n]], count)
+        + random.choice([0, 1], count)
         for n, name in enumerate(model.feature_names)
     }
     likelihood = model.predict(features)
     for block in (0, 63, 64, count - 1):
-        row = np.array([column[block] for column in features.values()])
-        yes = row[model.test_feature] > model.test_threshold
-        reached = np.concatenate((yes, ~yes))[model.paths].all(axis=0)
+        row = np.array([column[block] for column in features.values()], np.float32)
+        yes = row[trees.test_feature] > trees.test_threshold
+        reached = np.concatenate((yes, ~yes))[trees.paths].all(axis=0)
         assert reached.shape[0] == LEAVES
         assert (reached.sum(axis=0) == 1).all()
-        odds = model.leaf_values.T[reached].sum()
-        assert likelihood[block] == pytest.approx(1 / (1 + np.exp(-odds)), abs=1e-5)
+        odds = np.array([trees.leaf_values.T[reached].sum(), *model.network.log_odds(row[:, None])])
+        assert likelihood[block] == pytest.approx(np.mean(1 / (1 + np.exp(-odds))), abs=1e-5)
+
+
+def test_a_feature_far_past_what_the_model_has_seen_counts_no_more_than_its_bound():
+    model = BLOCKS.model
+    for name in model.feature_names:
+        features = dict.fromkeys(model.feature_names, 1.0) | {"length": np.ones(4)}
+        features[name] = np.array([-1e30, -1e12, 1e12, 1e30])
+        lowest, low, high, highest = model.predict(features)
+        assert (lowest, highest) == pytest.approx((low, high))
 
 
 @pytest.mark.parametrize(

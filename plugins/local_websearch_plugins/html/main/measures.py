@@ -85,7 +85,7 @@ _ONLY_FOR_RULES = (
     *("named_overlay", "named_footnotes", "named_price"),
 )
 FEATURE_ROLES = tuple(name for name in (*_BY_TAG, *_BY_WORD) if name not in _ONLY_FOR_RULES)
-"""The roles that are features. The trees made next to no use of the others."""
+"""The roles that are features. The others did not improve the model's score."""
 ROLES = (*FEATURE_ROLES, *_ONLY_FOR_RULES)
 FURNITURE = (
     "nav_element",
