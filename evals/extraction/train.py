@@ -74,11 +74,12 @@ def examples():
 
 
 def fit(examples, seed=0):
-    data = [
+    rows, labels, weights = (
         np.concatenate([getattr(example, name) for example in examples])
         for name in ("rows", "labels", "weights")
-    ]
-    return Model(np.array(examples[0].names), trees.fit(*data, seed), network.fit(*data, seed))
+    )
+    parts = trees.fit(rows, labels, weights, seed), network.fit(rows, labels, weights, seed)
+    return Model(np.array(examples[0].names), *parts)
 
 
 def main():
