@@ -27,6 +27,7 @@ from local_websearch_plugins.html.nodes import (
     HEADINGS,
     TARGET_ATTRIBUTES,
     WITHOUT_PROSE,
+    WRAPPERS,
     Elements,
     ancestors,
     class_of,
@@ -95,6 +96,9 @@ Hidden = dict[LexborNode, Concealment]
 
 _LONGEST, _WORDS, _WORDS_WITH_FIGURE = 24, 2, 5
 """Room for "Not included" or "4.5 out of 5 stars", but not for an instruction."""
+_LONGEST_LABEL = 300
+"""A label is read once for each figure under it, so only its start is."""
+_TOKEN = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d]+")
 _FIGURE = re.compile(r"\d")
 _MEANINGFUL = re.compile(r"[^\W_]|[✓✔✗✘✅❌★]")
 _NO_ORNAMENT = re.compile(r"[✓✔✗✘✅❌]|[$€£¥₹₺] ?\d|\d ?[%€₺]")
@@ -383,6 +387,7 @@ def _follows_opener(node: LexborNode) -> bool:
 def sole_copies(hidden: _Hidden) -> Iterator[LexborNode]:
     """Yields the hidden elements without which a value would be lost."""
     paired: set[LexborNode] = set()
+    labelled: set[tuple[LexborNode, str]] = set()
     for seen in (node for node, how in hidden.items() if how is Concealment.UNSPOKEN):
         beside = [node for node in (element_before(seen), element_after(seen)) if node]
         twins = (n for n in beside if hidden.get(n) is Concealment.DISPLACED and n not in paired)
@@ -397,7 +402,15 @@ def sole_copies(hidden: _Hidden) -> Iterator[LexborNode]:
             paired |= {seen, spoken}
         elif not beside and _NO_ORNAMENT.search(_value(seen)):
             paired.add(seen)
-            yield seen
+            shown = seen.parent and short_text(seen.parent, hidden)
+            if _value(seen) not in (shown or "").split():
+                yield seen
+        elif _FIGURE.search(value := _value(seen)) and (holder := _label_holder(seen, value)):
+            shown = short_text(holder, hidden) or ""
+            if (holder, value) not in labelled and (holder == seen or not _says(shown, value)):
+                labelled.add((holder, value))
+                paired.add(seen)
+                yield seen
     filled = set(map(_cell_of, paired))
     for node, how in hidden.items():
         if how in (Concealment.UNSPOKEN, Concealment.DISPLACED):
@@ -405,6 +418,17 @@ def sole_copies(hidden: _Hidden) -> Iterator[LexborNode]:
             if cell and cell not in filled and _value(node) and short_text(cell, hidden) == "":
                 filled.add(cell)
                 yield node
+
+
+def _label_holder(node: LexborNode, value: str) -> LexborNode | None:
+    """The element around a figure whose label speaks it, which is why it is not spoken itself."""
+    around = (node, *islice(ancestors(node), WRAPPERS))
+    labels = ((each, each.attrs.get("aria-label") or "") for each in around)
+    return next((each for each, label in labels if _says(label[:_LONGEST_LABEL], value)), None)
+
+
+def _says(text: str, value: str) -> bool:
+    return f" {' '.join(_TOKEN.findall(value))} " in f" {' '.join(_TOKEN.findall(text))} "
 
 
 def _value(node: LexborNode) -> str:

@@ -127,3 +127,37 @@ def test_a_badge_above_a_cards_name_is_written_under_it(tag):
     assert (section.startswith("[Cole Mill]"), "$36" in section) == (True, True)
     own = document.content[document.anchors["c2"] : document.anchor_ends["c2"]]
     assert own.strip() == f"### {section}".strip()
+
+
+@pytest.mark.parametrize(
+    "opening",
+    [
+        "<div><a href=/{0}>{1} lock, oak gates</a></div>",
+        "<div><img alt='{1} lock' src=/{0}.jpg></div><div><a href=/{0}>Weekend special</a></div>",
+    ],
+)
+def test_a_price_is_not_kept_without_what_it_is_for(opening):
+    class Pricey:
+        def predict(self, features):
+            return np.where(np.isin(features["length"], (3, len("Locks"))), 0.95, 0.001)
+
+    cards = "".join(
+        f"<li class=card>{opening.format(n, name)}<div>${price}</div>"
+        "<div><a href=/add>Add now</a></div>"
+        for n, (name, price, _) in enumerate(LOCKS)
+    )
+    page = source(f"<ul>{cards}</ul><div class=terms>{TEXT}</div>")
+    items = extract(page, Pricey()).content.split("\n- ")[1:]
+    for item, (name, price, _) in zip(items, LOCKS, strict=True):
+        assert (name in item, f"${price}" in item, "Add" in item) == (True, True, False)
+
+
+@pytest.mark.parametrize(("text", "listed"), [(f"<p>{PROSE * 2}", 12), (TEXT, 0)])
+def test_cards_are_kept_where_the_page_has_little_else(text, listed):
+    cards = "".join(
+        f"<div class=card><h3><a href=/{n}>A walk along the towpath to lock {n}</a></h3>"
+        f"<div><a href=/{n}>{n} reviews</a></div></div>"
+        for n in range(12)
+    )
+    content = extract(source(f"{text}<div class=grid>{cards}</div>"), Lengths(150)).content
+    assert content.count("towpath to lock") == listed

@@ -8,6 +8,13 @@ import numpy as np
 from local_websearch import Document, Source
 from local_websearch_plugins.html.blocks import Layout
 from local_websearch_plugins.html.links import called_by_controls
+from local_websearch_plugins.html.main.cards import (
+    with_index,
+    with_named_prices,
+    with_names_first,
+    with_price,
+    with_whole_items,
+)
 from local_websearch_plugins.html.main.features import (
     READER_COMMENTS,
     THREAD,
@@ -26,10 +33,7 @@ from local_websearch_plugins.html.main.selection import (
 from local_websearch_plugins.html.main.threads import with_posts
 from local_websearch_plugins.html.main.wholes import (
     api_viewer,
-    with_names_first,
-    with_price,
     with_running_text,
-    with_whole_items,
     with_whole_things,
 )
 from local_websearch_plugins.html.page import ParsedPage, read_page
@@ -94,13 +98,16 @@ def _content(
     kept = with_running_text(page, kept)
     if metadata.fields.get("type") in ("Product", "ProductGroup"):
         kept = with_price(page, kept, title)
-    elif not (is_thread or features["declared_article"]):
-        kept = with_whole_items(page, kept)
+    elif not is_thread:
+        kept = with_index(page, kept, title)
+        if not features["declared_article"]:
+            kept = with_whole_items(page, kept)
     comments = np.flatnonzero(is_comment) if sample is None else sample[is_comment]
     unwanted = np.zeros_like(kept)
     unwanted[comments] = True
     kept &= ~unwanted
     kept = with_companions(layout, page, kept, called_by_controls(parsed.elements))
+    kept = with_named_prices(page, kept)
     posts: list[Post] = []
     if not is_comment.any():
         kept, posts = with_posts(layout, page, kept, metadata, title, is_forum=is_thread)

@@ -1,4 +1,4 @@
-"""Keeps the model from cutting into a thing: a table, a listing, a list's item or a short page.
+"""Keeps the model from cutting into a thing: a table, a listing or a short page.
 
 A score of words hardly misses a cell or a sentence, but a reader is misled by the gap.
 """
@@ -6,7 +6,7 @@ A score of words hardly misses a cell or a sentence, but a reader is misled by t
 import numpy as np
 
 from local_websearch_plugins.html.blocks import CODE, Layout
-from local_websearch_plugins.html.main.measures import CURRENCY, STOP, Column, Measures
+from local_websearch_plugins.html.main.measures import STOP, Column, Measures
 from local_websearch_plugins.html.main.selection import beside, span_of
 from local_websearch_plugins.html.tables import data_rows
 from local_websearch_plugins.html.writer import Post
@@ -20,11 +20,6 @@ _LONGEST_GAP = 6
 """Blocks. A longer run that the model left out is a section of something else."""
 _BLOCKS_AN_OPERATION = 100
 """More than an operation has when it is opened. A guide that mentions one has more."""
-_PRICE_REACH = 25
-"""Blocks after the title: room for a gallery, a rating and a choice of colours."""
-_LONGEST_PRICE, _BARE_PRICE = 60, 16
-_CARD_BLOCKS = 12
-"""An item with more blocks is a section of the page."""
 
 
 def with_running_text(page: Measures, kept: Column) -> Column:
@@ -58,51 +53,6 @@ def api_viewer(page: Measures, operations: int) -> Column | None:
     if operations * _BLOCKS_AN_OPERATION < len(page.length):
         return None
     return np.asarray(~page.in_furniture | page.is_heading)
-
-
-def with_price(page: Measures, kept: Column, title: int) -> Column:
-    """Keeps the price that a product's page shows under its title, unless one is kept there."""
-    near = (page.position > title) & (page.position <= title + _PRICE_REACH)
-    priced = near & (page.characters[CURRENCY] > 0) & (page.length < _LONGEST_PRICE)
-    priced &= ~page.in_furniture & (page.linked == 0)
-    priced &= page.within(page.box_has_role("named_price")) | (page.length < _BARE_PRICE)
-    if not priced.any():
-        return kept
-    first = int(priced.argmax())
-    # The former price stands beside it.
-    return np.asarray(kept | (priced & (page.position <= first + 1)))
-
-
-def with_whole_items(page: Measures, kept: Column) -> Column:
-    """Completes the items of lists: each gets its name, its price and what most others keep."""
-    listed = (page.item > 0) & (page.length > 0) & ~page.in_furniture
-    if not listed.any():
-        return kept
-    path, item, length = page.path, page.item, page.length
-    is_price = (page.characters[CURRENCY] > 0) & (length < _BARE_PRICE)
-    telling = page.is_heading | page.box_has_role("named_title")[page.box] | is_price
-    is_usual = (2 * np.bincount(path, length * kept) > np.bincount(path, length))[path]
-    kept = kept | (listed & is_usual)
-    in_card = listed & ((page.box_end - page.box_start)[item] <= _CARD_BLOCKS)
-    return np.asarray(kept | (in_card & telling & (np.bincount(item, length * kept) > 0)[item]))
-
-
-def with_names_first(page: Measures, kept: Column) -> Column:
-    """Orders the kept blocks so that each card opens with its heading.
-
-    A picture or a "Sold out" above that would otherwise stand under the heading of the card before.
-    """
-    in_page = np.flatnonzero(kept)
-    order = in_page.copy()
-    names = np.flatnonzero(kept & page.is_heading & (page.linked > 0) & (page.item > 0))
-    in_table = page.within(page.box_is("table")) if len(names) else kept
-    for name in names.tolist():
-        first, own = np.searchsorted(in_page, (page.box_start[page.item[name]], name)).tolist()
-        above = in_page[first:own]
-        is_plain = not (page.prose[above].any() or page.is_heading[above].any())
-        if 0 < len(above) <= _CARD_BLOCKS and is_plain and not in_table[[*above, name]].any():
-            order[first : own + 1] = [name, *above.tolist()]
-    return order
 
 
 def with_whole_things(
