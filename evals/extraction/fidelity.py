@@ -19,6 +19,7 @@ from evals.table import print_table
 from local_websearch import Source
 from local_websearch.testing import build
 from local_websearch_plugins.extractors.blocks import Blocks
+from local_websearch_plugins.html.facts import LABEL
 
 # A model reads `<path>` as text, so the renderer is told to as well.
 RENDERER = MarkdownIt("commonmark", {"html": False, "maxNesting": 100})
@@ -32,10 +33,11 @@ MARKERS = re.compile(r"^ *(?:: |[a-zA-Z]{1,5}\. )+", re.MULTILINE)
 """Of definitions and lettered lists, where the renderer takes them for text."""
 OURS = re.compile(
     r"\$\$?[^$\n]*[\\^_][^$\n]*\$\$?|\[(?:Image|formula|icon)[^\]]*\]|\(as above\)|Next page\s*$"
-    r"|\b(?:Audio|Frame|Video)(?:: .*)? ?$|\[[ x]\] | / |[✓✗]",
+    r"|\b(?:Audio|Frame|Video)(?:: .*)? ?$|\[[ x]\] | / |[✓✗]"
+    rf"|^{LABEL}.*|^[^·\n]{{1,80}} · .{{1,80}}?(?:: |$)",
     re.MULTILINE,
 )
-"""What we add on purpose: formulas, traces of what is not text, and separators within cells."""
+"""What we add on purpose: formulas, traces, separators in cells, declared facts and bylines."""
 SIGNS = dict.fromkeys(map(ord, "^_()“”"))
 FAULTS = ("joined", "split", "changed")
 
