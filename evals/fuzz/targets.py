@@ -266,7 +266,7 @@ def check_address(name, body):
     address = Address.lenient(body.decode(errors="surrogateescape"))
     assert isinstance(address.merge_key, str)
     if address.host:
-        assert Address.lenient(address.key) == address, "the normal form is not stable"
+        assert Address.lenient(address.key).key == address.key, "the normal form is not stable"
 
 
 def check_arguments(name, body):

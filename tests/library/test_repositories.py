@@ -77,6 +77,13 @@ def test_a_name_in_a_zip_that_declares_no_encoding(tmp_path, encoding):
     ]
 
 
+def test_an_entry_with_no_name_or_an_impossible_date_does_not_cost_the_zip(tmp_path):
+    undated = zipfile.ZipInfo("a.md", (2024, 2, 31, 0, 0, 0))
+    body = zipped({"nameless": "", undated: "Kelp."}).replace(b"nameless", b"\0" * 8)
+    (path := tmp_path / "a.zip").write_bytes(body)
+    assert [(each.name, each.changed) for each in members(path)] == [("a.md", None)]
+
+
 @pytest.mark.parametrize("kind", [tarfile.REGTYPE, tarfile.GNUTYPE_LONGNAME])
 async def test_expansion_is_bounded(host, tmp_path, kind):
     huge = tarfile.TarInfo("otter-1/huge.txt")

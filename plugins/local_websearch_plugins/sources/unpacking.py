@@ -74,12 +74,20 @@ def _read_from_tar(archive: tarfile.TarFile, entry: tarfile.TarInfo) -> bytes:
 def _of_zip(path: Path) -> Iterator[Member]:
     with zipfile.ZipFile(path) as archive:
         for entry in archive.infolist():
-            is_file = not entry.is_dir() and not stat.S_ISLNK(entry.external_attr >> 16)
-            year, month, day, *_ = entry.date_time
-            changed = date(year, month, day) if year > 1980 and month and day else None
+            is_link = stat.S_ISLNK(entry.external_attr >> 16)
+            is_file = not is_link and not entry.filename.endswith("/")
             read = partial(_read_from_zip, archive, entry)
             name = _safe(_name_in_zip(entry)) if is_file else ""
-            yield Member(name, entry.file_size, changed, read)
+            yield Member(name, entry.file_size, _day_in_zip(entry), read)
+
+
+def _day_in_zip(entry: zipfile.ZipInfo) -> date | None:
+    """The year 1980 stands for no date, and some programs write a day that does not exist."""
+    year, month, day, *_ = entry.date_time
+    try:
+        return date(year, month, day) if year > 1980 else None
+    except ValueError:
+        return None
 
 
 def _name_in_zip(entry: zipfile.ZipInfo) -> str:
