@@ -184,6 +184,14 @@ async def test_a_cookie_that_the_site_renews_is_kept_for_the_next_server(host, s
     assert site.requests[-1].headers["Cookie"] == f"sid={SECRET}"
 
 
+async def test_a_cookie_that_is_too_long_for_a_browser_is_ignored(host, site):
+    server = host()
+    await sign_in(server, site, cookies=[Cookie(name="sid", value=SECRET)])
+    await server.fetch(site.add("/a", Reply(article(), headers={"Set-Cookie": f"b={'c' * 4096}"})))
+    await server.fetch(site.add("/plans", guarded(PLANS)))
+    assert site.requests[-1].headers["Cookie"] == f"sid={SECRET}"
+
+
 async def test_a_damaged_file_stops_no_public_page_and_is_not_overwritten(host, site):
     server = host()
     await sign_in(server, site)
@@ -229,6 +237,7 @@ async def test_a_cookie_file_gives_the_host_s_own_cookies(host, tmp_path, encodi
         ('[{"name": "sid"}]', "https://wiki.corp.example", "no Netscape cookie file"),
         (COOKIES, "http://mail.corp.example", "no cookie that a browser would send"),
         ("a.example\tFALSE\t/\tFALSE\t1\ts\tx", "https://a.example", "only expired"),
+        (f"a.example\tFALSE\t/\tFALSE\t0\ts\t{'x' * 4096}", "https://a.example", "longer than"),
     ],
 )
 def test_a_cookie_file_of_no_use_says_why(text, origin, problem):
@@ -258,3 +267,12 @@ def test_a_secret_is_hidden_however_it_is_escaped(middle):
     secret = f"tok3n{middle}Ee4r"
     for spelt in (secret, quote(secret), html.escape(secret), secret.replace("_", "\\_")):
         assert Mask([secret])(f"<{spelt}>") == f"<{'*' * len(spelt)}>"
+
+
+@pytest.mark.parametrize("middle", ["\\" * 40, "\\é\\\\-", "\\%5c", "\\u005c", "\\-" * 30])
+def test_a_secret_with_backslashes_is_hidden_and_does_not_stall_the_search(middle):
+    mask = Mask([secret := f"tok3n{middle}Ee4r"])
+    assert mask(other := "tok3n" + "\\" * 400) == other
+    for spelt in (secret, quote(secret)):
+        assert mask(spelt) == "*" * len(spelt)
+    assert set(mask(json.dumps(secret))) == {'"', "*"}

@@ -19,6 +19,8 @@ _T = TypeVar("_T")
 
 _SHORTEST = 4
 _LONG = 12  # Few settings are as long, and few tokens shorter.
+_MOST_BACKSLASHES = 16  # What four rounds of escaping make of one.
+_BACKSLASH = r"(?i:%(?:25)?5c|&#92;|&#x5c;|&bsol;|\\u005c|\\)"
 _SECRET_NAME = re.compile(r"sess|token|auth|sid|key|secret|pass|jwt|ticket|[cx]srf", re.IGNORECASE)
 _SETTING_NAME = re.compile(r"(?:user|name|lang|locale|theme|zone)$", re.IGNORECASE)
 _SETTING = re.compile(r"true|false|null|none|[A-Z][a-z]+/[A-Z][A-Za-z_]+|https?://\S*|/[a-z/_-]*")
@@ -94,12 +96,20 @@ class Mask:
 
 
 def _in_any_spelling(secret: str) -> str:
-    def spellings(character: str) -> str:
-        if character.isascii() and character.isalnum():
-            return character
-        escaped = "".join(f"%(?:25)?{byte:02x}" for byte in character.encode(errors="replace"))
-        coded = rf"(?i:{escaped}|\\+u{ord(character):04x})"
-        return rf"(?:{coded}|&#?\w{{2,8}};|\\*{re.escape(character)})"
-
-    pattern = "".join(map(spellings, secret))
+    pieces = re.findall(r"(?!\Z)(\\*)(.?)", secret, re.DOTALL)
+    pattern = "".join(_spellings(len(run), character) for run, character in pieces)
     return pattern if is_distinctive(secret) else rf"(?<![^\W_]){pattern}(?![^\W_])"
+
+
+def _spellings(backslashes: int, character: str) -> str:
+    """Match a character with the backslashes before it, both its own and those that escape it.
+
+    They are one run, since trying each way to divide them would take exponential time.
+    """
+    most = _MOST_BACKSLASHES * (backslashes + 1)
+    run = f"{_BACKSLASH}{{{backslashes},{most}}}" if backslashes else ""
+    if not character or (character.isascii() and character.isalnum()):
+        return run + character
+    escaped = "".join(f"%(?:25)?{byte:02x}" for byte in character.encode(errors="replace"))
+    spelt = rf"(?:(?i:{escaped}|u{ord(character):04x})|&#?\w{{2,8}};|{re.escape(character)})"
+    return (run or rf"\\{{0,{most}}}") + spelt
