@@ -31,6 +31,7 @@ _URL = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _LANGUAGE = re.compile(r"[a-z]{2,3}(?:-[a-z0-9]{2,8}){0,2}", re.IGNORECASE | re.ASCII)
+_SECONDS = re.compile(r"\d{1,9}")
 _STYLE = re.compile(r"</?(?:[biu]|em|strong|font)\b[^<>]*>")
 _CHAPTER = re.compile(r"^\W{0,3}((?:\d{1,2}:)?\d{1,2}:\d\d)\b[\s)\]:|.–—-]*(\S.*)", re.MULTILINE)
 _FEWEST_CHAPTERS = 3  # YouTube's own rule, as is that the first starts at 0:00.
@@ -173,7 +174,7 @@ def _about(track: _Track, tracks: list[_Track], asked: str) -> str:
 
 def _document(video: Record, captions: bytes | None, notes: list[str], complete: bool) -> Document:
     description, length = video.text("shortDescription").strip(), video.text("lengthSeconds")
-    duration = int(length) if length.isdecimal() else 0
+    duration = int(length) if _SECONDS.fullmatch(length) else 0
     author = video.text("author")
     content = facts(f"Video by {author}" if author else "Video", duration and _clock(duration))
     sections = [(2, "Description", description)] if description else []
@@ -199,7 +200,7 @@ def _cues(captions: bytes) -> list[tuple[int, str]]:
     for cue in parse_strict_xml(captions).iter("text"):
         text = " ".join(_STYLE.sub("", html.unescape("".join(cue.itertext()))).split())
         start = cue.get("start", "").partition(".")[0]
-        if text and start.isdecimal():
+        if text and _SECONDS.fullmatch(start):
             cues.append((int(start), text))
     if not cues:
         raise UnrecognisedError("the captions hold no text")

@@ -61,6 +61,12 @@ def test_a_member_is_laid_out_as_its_neighbours_are(before, after):
     assert jsonc.with_member(before, ("a", "b"), 1) == after
 
 
+@pytest.mark.parametrize("space", "\x85\xa0\f")
+def test_a_space_that_json_does_not_allow_is_no_empty_file(space):
+    with pytest.raises(ValueError, match="line 1"):
+        jsonc.loads(f"{space}// c")
+
+
 @pytest.mark.parametrize(
     "text",
     ['servers = { other = { command = "a" } }', '[servers]\nother.command = "a"', "# No newline"],

@@ -8,7 +8,8 @@ from typing import Any
 
 # A comment or a text that never ends takes the rest with it, so that nothing is scanned twice.
 _TOKEN = re.compile(
-    r"""(?P<comment>//[^\r\n]*|/\*.*?\*/)|/\*.*|"(?:[^"\\]++|\\.?)*+"?|[^\s"/{}\[\]:,]++|\S""",
+    r"""(?P<comment>//[^\r\n]*|/\*.*?\*/)|/\*.*|"(?:[^"\\]++|\\.?)*+"?"""
+    r"""|[^ \t\r\n"/{}\[\]:,]++|[^ \t\r\n]""",
     re.DOTALL,
 )
 _INDENT = re.compile(r"^[ \t]+(?=\")", re.MULTILINE)
