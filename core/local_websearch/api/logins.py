@@ -3,12 +3,15 @@
 import time
 from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Protocol
+from typing import ClassVar, Protocol
 
 
 @dataclass(frozen=True, kw_only=True)
 class Cookie:
     """It has no domain: it goes to its login's origin, and to no other."""
+
+    LONGEST: ClassVar[int] = 4096
+    """Characters of name and value. Browsers ignore a longer one, and masking it is slow."""
 
     name: str
     value: str = field(repr=False)

@@ -29,7 +29,6 @@ from local_websearch.net.urls import Address, Url
 _Saved = dict[str, dict[str, Any]]
 
 _MOST_COOKIES = 180  # As many as Chromium keeps for one site.
-_LONGEST_COOKIE = 4096  # Browsers ignore a longer one, and masking it would take seconds.
 _FORMER_SECRETS = 50  # Those that the replies of a few pages renew.
 _SAME_EXPIRY_SECONDS = 3600  # A session that each reply prolongs is not written each time.
 
@@ -96,7 +95,7 @@ def _read_cookie(url: Url, header: str) -> Cookie | None:
             expires = mktime_tz(moment)
     path = given.get("path", "")
     path = path if path.startswith("/") else url.path.rpartition("/")[0] or "/"
-    if not (name and equals and pair.isprintable()) or len(name + value) > _LONGEST_COOKIE:
+    if not (name and equals and pair.isprintable()) or len(name + value) > Cookie.LONGEST:
         return None
     return Cookie(name=name, value=value, path=path, expires=expires, http_only="httponly" in given)
 

@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 from local_websearch import Cookie, WebSearchError
 
 _HTTP_ONLY = "#HttpOnly_"
-_LONGEST = 4096
 _COOKIE_LINE = re.compile(
     r"(?P<domain>\S++)\s++(?P<wide>true|false)\s++(?P<path>\S+)\s++(?P<secure>true|false)"
     r"\s+(?:(?P<expires>-?\d{1,20})(?:\.\d*)?\s+)?(?P<name>[^\s=;]+)(?:\s++(?P<value>.*))?",
@@ -46,8 +45,10 @@ def read_cookies(text: str, origin: str) -> list[Cookie]:
         )
         if not is_sent_to(origin, domain, secure=fields["secure"].lower() == "true"):
             continue
-        if len(fields["name"] + (fields["value"] or "")) > _LONGEST:
-            raise WebSearchError(f"has a cookie longer than browsers allow: {_LONGEST} characters")
+        if len(fields["name"] + (fields["value"] or "")) > Cookie.LONGEST:
+            raise WebSearchError(
+                f"has a cookie longer than browsers allow: {Cookie.LONGEST} characters"
+            )
         expires = int(fields["expires"] or 0)
         cookie = Cookie(
             name=fields["name"],
