@@ -389,23 +389,24 @@ def sole_copies(hidden: _Hidden) -> Iterator[LexborNode]:
     paired: set[LexborNode] = set()
     labelled: set[tuple[LexborNode, str]] = set()
     for seen in (node for node, how in hidden.items() if how is Concealment.UNSPOKEN):
+        value = _value(seen)
         beside = [node for node in (element_before(seen), element_after(seen)) if node]
         twins = (n for n in beside if hidden.get(n) is Concealment.DISPLACED and n not in paired)
         if spoken := next(twins, None):
             # The spoken figure is plain, where the visible one may be set in pieces or as stars.
             if _FIGURE.search(_value(spoken)):
                 yield spoken
-            elif _MEANINGFUL.search(_value(seen)):
+            elif _MEANINGFUL.search(value):
                 yield seen
             else:
                 continue
             paired |= {seen, spoken}
-        elif not beside and _NO_ORNAMENT.search(_value(seen)):
+        elif not beside and _NO_ORNAMENT.search(value):
             paired.add(seen)
             shown = seen.parent and short_text(seen.parent, hidden)
-            if _value(seen) not in (shown or "").split():
+            if value not in (shown or "").split():
                 yield seen
-        elif _FIGURE.search(value := _value(seen)) and (holder := _label_holder(seen, value)):
+        elif _FIGURE.search(value) and (holder := _label_holder(seen, value)):
             shown = short_text(holder, hidden) or ""
             if (holder, value) not in labelled and (holder == seen or not _says(shown, value)):
                 labelled.add((holder, value))

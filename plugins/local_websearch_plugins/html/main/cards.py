@@ -18,9 +18,9 @@ _INTRODUCTION = 1_000
 
 
 def with_price(page: Measures, kept: Column, title: int) -> Column:
-    """Keeps the price that a product's page shows under its title, unless one is kept there."""
+    """Keeps the price that a product's page shows under its title."""
     near = (page.position > title) & (page.position <= title + _PRICE_REACH)
-    priced = near & (page.characters[CURRENCY] > 0) & (page.length < _LONGEST_PRICE)
+    priced = near & _is_price(page, _LONGEST_PRICE)
     priced &= ~page.in_furniture & (page.linked == 0)
     priced &= page.within(page.box_has_role("named_price")) | (page.length < _BARE_PRICE)
     if not priced.any():
@@ -36,7 +36,7 @@ def with_whole_items(page: Measures, kept: Column) -> Column:
     if not listed.any():
         return kept
     path, item, length = page.path, page.item, page.length
-    is_price = (page.characters[CURRENCY] > 0) & (length < _BARE_PRICE)
+    is_price = _is_price(page, _BARE_PRICE)
     telling = page.is_heading | page.box_has_role("named_title")[page.box] | is_price
     is_usual = (2 * np.bincount(path, length * kept) > np.bincount(path, length))[path]
     kept = kept | (listed & is_usual)
@@ -50,7 +50,7 @@ def with_named_prices(page: Measures, kept: Column) -> Column:
     The name is its longest link. A short one may be a badge, so the picture's words stay too.
     """
     item, length, in_card = page.item, page.length, _in_card(page)
-    is_price = in_card & (page.characters[CURRENCY] > 0) & (length < _LONGEST_PRICE)
+    is_price = in_card & _is_price(page, _LONGEST_PRICE)
     if not (is_price & kept).any():
         return kept
     is_name = kept & ~is_price & (page.is_heading | (page.linked > 0) | (length > _LONGEST_PRICE))
@@ -75,6 +75,10 @@ def with_index(page: Measures, kept: Column, title: int) -> Column:
     is_index = names.sum() >= _FEWEST_CARDS and own < min(_INTRODUCTION, page.length[cards].sum())
     is_missed = 2 * (names & kept).sum() < names.sum()
     return np.asarray(kept | (cards & (page.linked > 0))) if is_index and is_missed else kept
+
+
+def _is_price(page: Measures, longest: int) -> Column:
+    return np.asarray((page.characters[CURRENCY] > 0) & (page.length < longest))
 
 
 def _in_card(page: Measures) -> Column:
