@@ -50,8 +50,10 @@ def test_retry_after_is_a_finite_wait_or_none(header, wait):
     assert reply(headers={"Retry-After": header}).retry_after == wait
 
 
-def test_a_backslash_ends_the_host():
-    assert Address.parse("http://A.example\\Tide`s").key == "http://a.example/Tide%60s"
+@pytest.mark.parametrize("slashes", ["//", "\\/", "/\\", "\\\\", "\\//", "/\\/"])
+def test_a_backslash_ends_the_host(slashes):
+    address = Address.parse(f"http:{slashes}A.example\\Tide`s")
+    assert address.key == address.url == "http://a.example/Tide%60s"
 
 
 def test_half_an_emoji_costs_no_snippet():

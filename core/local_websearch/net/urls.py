@@ -36,7 +36,7 @@ _PLAIN_URL = lazy_pattern(r"(https?://[a-z0-9.-]+(?::\d+)?)((?:/(?!\.)[A-Za-z0-9
 _PLAIN_FILE = lazy_pattern(r"file:///[A-Za-z0-9._~/-]*+")
 _UNESCAPED_PASSWORD = "is malformed; in a password, write / as %2F, ? as %3F and # as %23"
 # As in a browser, a backslash ends the host.
-_TO_THE_PATH = lazy_pattern(r"^https?:/*[^/?#]*", re.IGNORECASE)
+_TO_THE_PATH = lazy_pattern(r"^https?:[/\\]*[^/?#]*", re.IGNORECASE)
 _KEPT = "%/:?@!$&'()*+,;=[]~"
 _ESCAPE = lazy_pattern(r"%([0-9A-Fa-f]{2})")
 _STRAY = lazy_pattern(r"%[0-9A-Fa-f]?$")
