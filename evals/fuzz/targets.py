@@ -266,7 +266,8 @@ def check_address(name, body):
     address = Address.lenient(body.decode(errors="surrogateescape"))
     assert isinstance(address.merge_key, str)
     if address.host:
-        assert Address.lenient(address.key).key == address.key, "the normal form is not stable"
+        anonymous = replace(address, userinfo="")  # A key holds no credentials.
+        assert Address.lenient(address.key) == anonymous, "the normal form is not stable"
 
 
 def check_arguments(name, body):
