@@ -36,6 +36,15 @@ def test_a_transcript_with_times():
     )
 
 
+@pytest.mark.parametrize("digits", [10, 5000])
+def test_an_impossible_time_costs_only_itself(digits):
+    seconds = "9" * digits
+    video = reply(player(track("en")).text.replace("3725", seconds))
+    document = fetch(YouTube, URL, video, reply(CAPTIONS.replace('"40"', f'"{seconds}"')))
+    assert document.content.startswith("Video by Coast\n")
+    assert document.content.endswith("[0:00] It's high tide: a < b\n\n[1:01:40] The end")
+
+
 def test_chapters_become_headings():
     chapters = "0:00 Start\n0:03 - Moon\n1:00:00 Sun"
     document = fetch(YouTube, URL, player(track("en"), description=chapters), reply(CAPTIONS))
