@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from local_websearch import BlockedError, UnavailableError, UnrecognisedError
+from local_websearch import BlockedError, UnavailableError, UnrecognisedError, WebSearchError
 from local_websearch.testing import Replay, fetch, reply
 from local_websearch_plugins.fetchers.youtube import YouTube
 
@@ -102,6 +102,14 @@ def test_a_video_that_cannot_be_played(status, reason, error):
     answer = json.dumps({"playabilityStatus": {"status": status, "reason": reason}})
     with pytest.raises(error):
         fetch(YouTube, URL, reply(answer))
+
+
+def test_the_client_version_is_a_setting_that_a_refusal_names():
+    http = Replay(reply(status=400))
+    with pytest.raises(WebSearchError, match=r"retired client version 21\.1\.2") as refusal:
+        fetch(YouTube, URL, http=http, settings={"YOUTUBE_CLIENT_VERSION": "21.1.2"})
+    assert http.requests[0].json["context"]["client"]["clientVersion"] == "21.1.2"
+    assert "YOUTUBE_CLIENT_VERSION" in refusal.value.fix
 
 
 @pytest.mark.parametrize(
